@@ -1,0 +1,10 @@
+package settings
+
+// Proxy holds the HTTP proxy for downloads and engines.
+type Proxy struct {
+	HTTPProxy          string `json:"http_proxy" format:"proxy" secret:"url" doc:"The proxy for HTTP."`
+	HTTPSProxy         string `json:"https_proxy" format:"proxy" secret:"url" doc:"The proxy for HTTPS."`
+	NoProxy            string `json:"no_proxy" format:"commas" doc:"Hosts that bypass the proxy, separated by commas. Unset, it is the nodes, the load balancer, both subnets, loopback and the cluster's domains."`
+	AdditionalNoProxy  string `json:"additional_no_proxy" format:"commas" doc:"More hosts for the computed no_proxy."`
+	HTTPSProxyCertFile string `json:"https_proxy_cert_file" format:"path" doc:"A PEM file on the host with the proxy's CA."`
+}
