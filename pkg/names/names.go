@@ -1,0 +1,44 @@
+// Package names holds the public names that Pinion puts on nodes and in clusters.
+package names
+
+// Container engines, as they appear in container_manager and in the engine labels.
+const (
+	Containerd = "containerd"
+	CRIO       = "crio"
+	Docker     = "docker"
+)
+
+// Engines lists every supported engine.
+var Engines = []string{Containerd, CRIO, Docker}
+
+// Node labels, taints, annotations and resources.
+const (
+	EngineLabel          = "pinion.io/container-engine"
+	KubesprayEngineLabel = "kubespray.io/container_manager"
+	IsolationLabel       = "pinion.io/cpu-isolation"
+	ControlPlaneLabel    = "node-role.kubernetes.io/control-plane"
+
+	// StartupTaint keeps pods off a new node until its networks are verified.
+	StartupTaint = "pinion.io/startup"
+	// CordonAnnotation is on a Node while Pinion, and not the operator, has it cordoned. Its value is the reason.
+	CordonAnnotation = "pinion.io/cordoned"
+	// PendingAnnotation lists, one a line, the changes that wait for a drain or a reboot.
+	PendingAnnotation = "pinion.io/pending"
+
+	ExclusiveCores = "pinion.io/exclusive-cores"
+	SharedPool     = "pinion.io/shared-pool"
+)
+
+// FieldManager is the name under which Pinion applies objects.
+const FieldManager = "pinion"
+
+// Paths on a host.
+const (
+	ConfigDir = "/etc/pinion"
+	StateDir  = "/var/lib/pinion"
+	BinDir    = "/usr/local/bin"
+	UnitDir   = "/etc/systemd/system"
+
+	AdminKubeconfig   = "/etc/kubernetes/admin.conf"
+	KubeletKubeconfig = "/etc/kubernetes/kubelet.conf"
+)
