@@ -20,7 +20,7 @@ type thread struct {
 // Favoured turbo cores differ from their neighbours by a few percent, and are not one.
 const kindGap = 12
 
-func build(threads []thread, lastCPU int) (Topology, error) {
+func build(threads []thread) (Topology, error) {
 	if len(threads) == 0 {
 		return Topology{}, errors.New("no CPU is online")
 	}
@@ -44,7 +44,7 @@ func build(threads []thread, lastCPU int) (Topology, error) {
 	for i := range cores {
 		cores[i].Speed = rank[capacities[i]]
 	}
-	return Topology{Cores: cores, LastCPU: max(lastCPU, threads[len(threads)-1].cpu)}, nil
+	return Topology{Cores: cores}, nil
 }
 
 func rankCapacities(capacities []int) map[int]int {

@@ -22,10 +22,6 @@ func Read(root string) (Topology, error) {
 	if err != nil {
 		return Topology{}, err
 	}
-	possible, err := readOptionalList(root, CPUDir+"/possible")
-	if err != nil {
-		return Topology{}, err
-	}
 	efficient, err := readOptionalList(root, "/sys/devices/cpu_atom/cpus")
 	if err != nil {
 		return Topology{}, err
@@ -56,7 +52,7 @@ func Read(root string) (Topology, error) {
 		}
 		threads = append(threads, t)
 	}
-	return build(threads, possible.Last())
+	return build(threads)
 }
 
 // ReadList reads a sysfs file that holds a CPU list.

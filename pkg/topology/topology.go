@@ -83,8 +83,6 @@ func (cores Cores) Sorted() Cores {
 // Topology is a machine's online cores.
 type Topology struct {
 	Cores Cores
-	// LastCPU is what N means in a CPU list: the highest possible CPU, which may be offline.
-	LastCPU int
 }
 
 // WithoutSMT returns the topology as it is after booting with nosmt: each core keeps its first thread.
