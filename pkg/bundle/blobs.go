@@ -1,0 +1,85 @@
+package bundle
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+)
+
+func isManifest(d v1.Descriptor) bool {
+	return d.MediaType.IsIndex() || d.MediaType.IsImage()
+}
+
+// children returns what an index or an image manifest refers to.
+func children(manifest []byte) ([]v1.Descriptor, error) {
+	var refs struct {
+		Manifests []v1.Descriptor `json:"manifests"`
+		Config    *v1.Descriptor  `json:"config"`
+		Layers    []v1.Descriptor `json:"layers"`
+	}
+	if err := json.Unmarshal(manifest, &refs); err != nil {
+		return nil, err
+	}
+	all := refs.Manifests
+	if refs.Config != nil {
+		all = append(all, *refs.Config)
+	}
+	for _, layer := range refs.Layers {
+		// Registries do not hold the base layers of Windows images either.
+		if layer.MediaType.IsDistributable() {
+			all = append(all, layer)
+		}
+	}
+	return all, nil
+}
+
+// walk visits root and every blob below it. It reads a manifest only after its visit, which may
+// therefore fetch or check it.
+func (b *Bundle) walk(root v1.Descriptor, visit func(v1.Descriptor) error) error {
+	if err := visit(root); err != nil {
+		return err
+	}
+	if !isManifest(root) {
+		return nil
+	}
+	data, err := os.ReadFile(b.blobPath(root.Digest))
+	if err != nil {
+		return err
+	}
+	below, err := children(data)
+	if err != nil {
+		return fmt.Errorf("read manifest %s: %w", root.Digest, err)
+	}
+	for _, child := range below {
+		if err := b.walk(child, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// address is where a mirror registry offers an image: upstream's path without the host.
+type address struct {
+	repository string
+	// tag is empty for an image that is named by its digest alone.
+	tag string
+}
+
+func addressOf(image string) (address, error) {
+	ref, err := parseReference(image)
+	if err != nil {
+		return address{}, err
+	}
+	at := address{repository: ref.Context().RepositoryStr()}
+	base, _, pinned := strings.Cut(image, "@")
+	if !pinned {
+		at.tag = ref.Identifier()
+	} else if tag, err := name.NewTag(base, name.WithDefaultTag("")); err == nil {
+		at.tag = tag.TagStr()
+	}
+	return at, nil
+}

@@ -1,0 +1,125 @@
+package bundle
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/layout"
+	"github.com/google/go-containerregistry/pkg/v1/partial"
+	"github.com/google/go-containerregistry/pkg/v1/types"
+	"github.com/google/renameio/v2"
+)
+
+// Writer fills a directory with a bundle. It is not safe for concurrent use.
+type Writer struct {
+	bundle Bundle
+}
+
+// NewWriter starts a bundle in dir. Only what is added from now on is listed by Commit.
+func NewWriter(dir string) (*Writer, error) {
+	for _, sub := range []string{filesDir, filepath.Join(imagesDir, "blobs", "sha256")} {
+		if err := os.MkdirAll(filepath.Join(dir, sub), 0o755); err != nil {
+			return nil, err
+		}
+	}
+	return &Writer{bundle: Bundle{Dir: dir, Manifest: Manifest{FormatVersion: FormatVersion, Files: []File{}, Images: []Image{}}}}, nil
+}
+
+// AddFile adds the file ORIGINAL-HOST/ORIGINAL-PATH, with the content that write produces.
+func (w *Writer) AddFile(path string, write func(io.Writer) error) error {
+	if err := checkFilePath(path); err != nil {
+		return err
+	}
+	dest := w.bundle.FilePath(path)
+	if err := writeAtomically(dest, write); err != nil {
+		return fmt.Errorf("add file %s: %w", path, err)
+	}
+	sum, size, err := SumFile(dest)
+	if err != nil {
+		return err
+	}
+	w.bundle.Files = append(w.bundle.Files, File{Path: path, SHA256: sum, Size: size})
+	return nil
+}
+
+// AddImage adds an image under its upstream name.
+func (w *Writer) AddImage(name string, image v1.Image) error {
+	if _, err := parseReference(name); err != nil {
+		return err
+	}
+	if err := layout.Path(filepath.Join(w.bundle.Dir, imagesDir)).WriteImage(image); err != nil {
+		return fmt.Errorf("add image %s: %w", name, err)
+	}
+	d, err := partial.Descriptor(image)
+	if err != nil {
+		return fmt.Errorf("add image %s: %w", name, err)
+	}
+	w.listImage(name, *d)
+	return nil
+}
+
+func (w *Writer) listImage(name string, d v1.Descriptor) {
+	w.bundle.Images = append(w.bundle.Images, Image{Name: name, Digest: d.Digest, MediaType: d.MediaType, Size: d.Size})
+}
+
+// Commit writes the index of the image layout and then the manifest, which completes the bundle.
+func (w *Writer) Commit() (*Bundle, error) {
+	b := &w.bundle
+	slices.SortFunc(b.Files, func(x, y File) int { return cmp.Compare(x.Path, y.Path) })
+	slices.SortFunc(b.Images, func(x, y Image) int { return cmp.Compare(x.Name, y.Name) })
+
+	index := v1.IndexManifest{SchemaVersion: 2, MediaType: types.OCIImageIndex, Manifests: []v1.Descriptor{}}
+	for _, image := range b.Images {
+		d := image.descriptor()
+		d.Annotations = map[string]string{"org.opencontainers.image.ref.name": image.Name}
+		index.Manifests = append(index.Manifests, d)
+	}
+	if err := writeJSON(filepath.Join(b.Dir, imagesDir, "oci-layout"), map[string]string{"imageLayoutVersion": "1.0.0"}); err != nil {
+		return nil, err
+	}
+	if err := writeJSON(filepath.Join(b.Dir, imagesDir, "index.json"), index); err != nil {
+		return nil, err
+	}
+	if err := writeJSON(filepath.Join(b.Dir, manifestName), b.Manifest); err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+func writeJSON(path string, value any) error {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	return writeBytes(path, append(data, '\n'))
+}
+
+func writeBytes(path string, data []byte) error {
+	return writeAtomically(path, func(w io.Writer) error {
+		_, err := io.Copy(w, bytes.NewReader(data))
+		return err
+	})
+}
+
+func writeAtomically(path string, write func(io.Writer) error) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o644))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = pending.Cleanup() }()
+	if err := write(pending); err != nil {
+		return err
+	}
+	return pending.CloseAtomicallyReplace()
+}

@@ -1,0 +1,206 @@
+package parts
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
+)
+
+// revision is part of every cache key. Raise it when a change to this package alters what a step
+// makes without altering its recipe.
+const revision = 1
+
+const (
+	doneMarker = ".done"
+	// stepDeadline is far beyond the longest build on a slow machine.
+	stepDeadline = time.Hour
+	heartbeat    = 30 * time.Second
+	lockPoll     = 200 * time.Millisecond
+)
+
+// step makes one directory of the cache.
+type step struct {
+	name string
+	// recipe is everything that the result depends on, as data that JSON can encode.
+	recipe any
+	// needs are made first, side by side.
+	needs []*step
+	make  func(ctx context.Context, dir string) error
+}
+
+// cache keeps the result of each step in a directory named for the step's recipe.
+type cache struct {
+	dir string
+
+	mu       sync.Mutex
+	progress io.Writer
+	results  map[string]func() error
+}
+
+func openCache(root string, progress io.Writer) (*cache, error) {
+	var err error
+	if root == "" {
+		if root, err = DefaultCacheDir(); err != nil {
+			return nil, err
+		}
+	}
+	dir, err := filepath.Abs(filepath.Join(root, "parts"))
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, fmt.Errorf("create the lab's cache (PINION_LAB_CACHE moves it): %w", err)
+	}
+	if progress == nil {
+		progress = io.Discard
+	}
+	return &cache{dir: dir, progress: progress, results: map[string]func() error{}}, nil
+}
+
+// Write lets steps that run side by side share the progress writer.
+func (c *cache) Write(p []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.progress.Write(p)
+}
+
+func (c *cache) say(format string, args ...any) {
+	_, _ = fmt.Fprintf(c, "parts: "+format+"\n", args...)
+}
+
+// path is where the step's result, or a file in it, is or will be.
+func (c *cache) path(s *step, file ...string) string {
+	return filepath.Join(append([]string{c.dir, s.key()}, file...)...)
+}
+
+func (s *step) key() string {
+	inputs := []any{revision, s.recipe}
+	for _, need := range s.needs {
+		inputs = append(inputs, need.key())
+	}
+	data, err := json.Marshal(inputs)
+	if err != nil {
+		panic(fmt.Sprintf("the recipe of %s is not plain data: %v", s.name, err))
+	}
+	sum := sha256.Sum256(data)
+	return fmt.Sprintf("%s-%x", s.name, sum[:5])
+}
+
+// ensure makes the steps that are not yet done, side by side and each at most once.
+func (c *cache) ensure(ctx context.Context, steps ...*step) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	c.ensureAll(ctx, cancel, steps)
+	return context.Cause(ctx)
+}
+
+// ensureAll reports through fail, so that the first failure is the one that the user sees and not
+// the cancellations that follow from it.
+func (c *cache) ensureAll(ctx context.Context, fail context.CancelCauseFunc, steps []*step) {
+	var group errgroup.Group
+	for _, s := range steps {
+		c.mu.Lock()
+		result, started := c.results[s.key()]
+		if !started {
+			result = sync.OnceValue(func() error {
+				if isDone(c.path(s)) {
+					return nil
+				}
+				c.ensureAll(ctx, fail, s.needs)
+				return c.run(ctx, s)
+			})
+			c.results[s.key()] = result
+		}
+		c.mu.Unlock()
+		group.Go(func() error {
+			if err := result(); err != nil {
+				fail(fmt.Errorf("prepare %s for the lab: %w", s.name, err))
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+}
+
+func isDone(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, doneMarker))
+	return err == nil
+}
+
+// run makes the step in its final place, because conda and Python environments cannot be moved.
+// The marker, written last, is what makes the result visible.
+func (c *cache) run(ctx context.Context, s *step) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, stepDeadline, fmt.Errorf("not finished after %s", stepDeadline))
+	defer cancel()
+	dir := c.path(s)
+	unlock, err := c.lock(ctx, dir+".lock", s.name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if isDone(dir) {
+		return nil
+	}
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return err
+	}
+	c.say("%s: started", s.name)
+	start := time.Now()
+	result := make(chan error, 1)
+	go func() { result <- s.make(ctx, dir) }()
+	for {
+		select {
+		case <-time.After(heartbeat):
+			c.say("%s: still working after %s", s.name, time.Since(start).Round(time.Second))
+		case err := <-result:
+			if err != nil {
+				return err
+			}
+			c.say("%s: done in %s", s.name, time.Since(start).Round(time.Second))
+			return os.WriteFile(filepath.Join(dir, doneMarker), nil, 0o644)
+		}
+	}
+}
+
+func (c *cache) lock(ctx context.Context, path, what string) (unlock func(), err error) {
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	unlock = func() { _ = f.Close() }
+	for waited := false; ; waited = true {
+		err := unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+		if err == nil {
+			return unlock, nil
+		}
+		if !errors.Is(err, unix.EWOULDBLOCK) {
+			unlock()
+			return nil, fmt.Errorf("lock %s: %w", path, err)
+		}
+		if !waited {
+			c.say("%s: waiting for its lock", what)
+		}
+		select {
+		case <-ctx.Done():
+			unlock()
+			return nil, fmt.Errorf("wait for the holder of %s: %w", path, context.Cause(ctx))
+		case <-time.After(lockPoll):
+		}
+	}
+}
