@@ -139,3 +139,14 @@ func PauseTag(kubernetes string) string {
 	}
 	return "3.10.2"
 }
+
+// EtcdTag is the etcd image that Pinion runs with a Kubernetes version. It is pinned here, and not left to
+// kubeadm, so that a bundle can be made without running kubeadm.
+func EtcdTag(kubernetes string) string {
+	return map[int]string{33: "3.5.24-0", 34: "3.6.5-0", 35: "3.6.6-0", 36: "3.6.8-0"}[Minor(kubernetes)]
+}
+
+// CoreDNSTag is the same for CoreDNS.
+func CoreDNSTag(kubernetes string) string {
+	return map[int]string{33: "v1.12.0", 34: "v1.12.1", 35: "v1.13.1", 36: "v1.14.2"}[Minor(kubernetes)]
+}

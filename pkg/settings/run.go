@@ -1,9 +1,13 @@
 package settings
 
+import "time"
+
 // Run holds the controls of one run. Every host must agree on them.
 type Run struct {
 	// CustomCNIManifestsText is the content of each of custom_cni_manifests, in order.
 	CustomCNIManifestsText []string `json:"custom_cni_manifests_text"`
+	// Started is when the settings were read, by the controller's clock.
+	Started time.Time `json:"started"`
 	// Inventory lists every node, also those outside --limit.
 	Inventory Inventory `json:"inventory"`
 

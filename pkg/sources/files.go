@@ -1,0 +1,58 @@
+// Package sources says which files, images and packages a host needs, and where its settings have them come from.
+package sources
+
+import (
+	"cmp"
+
+	"pinion/pkg/names"
+	"pinion/pkg/problem"
+	"pinion/pkg/release"
+	"pinion/pkg/settings"
+)
+
+// File is a release file with the address and the sum that apply to one host.
+type File struct {
+	release.File
+	URL    string
+	SHA256 string
+	// Variable is the one that chooses the version.
+	Variable string
+	// Overridden is true when the sum comes from the inventory.
+	Overridden bool
+}
+
+// Files lists what a host of this engine and architecture downloads. A file with no known sum is a problem.
+func Files(s settings.Host, engine, arch string) (files []File, problems problem.List) {
+	add := func(component, variable string, versions ...string) {
+		file := File{File: release.File{Component: component, Version: cmp.Or(versions...), Arch: arch}, Variable: variable}
+		override := s.FileOverrides()[component]
+		given := cmp.Or(override.SHA256, s.FileChecksums[file.Path()])
+		file.URL, file.SHA256 = cmp.Or(override.URL, file.File.URL(s.FilesRepo)), cmp.Or(given, file.Pinned())
+		file.Overridden = given != ""
+		if file.SHA256 == "" {
+			problems.Add(variable, "choose another version, or give the file's SHA-256 sum in file_checksums under "+file.Path(),
+				"Pinion has no checksum for %s on %s", file, arch)
+		}
+		files = append(files, file)
+	}
+	add(release.Kubeadm, "kube_version", s.KubeVersion)
+	add(release.Kubelet, "kube_version", s.KubeVersion)
+	if s.ControlPlane {
+		add(release.Kubectl, "kube_version", s.KubeVersion)
+	}
+	add(release.Crictl, "crictl_version", s.CrictlVersion, release.ForKubernetes(release.Crictl, s.KubeVersion))
+	add(release.CNIPlugins, "cni_version", s.CNIVersion, release.CNIPluginsVersion)
+	if !s.DeployContainerEngine {
+		return files, problems
+	}
+	add(release.Runc, "runc_version", s.RuncVersion, release.RuncVersion)
+	switch engine {
+	case names.Containerd:
+		add(release.Containerd, "containerd_version", s.ContainerdVersion, release.ContainerdVersion)
+	case names.CRIO:
+		add(release.CRIO, "crio_version", s.CRIOVersion, release.ForKubernetes(release.CRIO, s.KubeVersion))
+	case names.Docker:
+		add(release.CRIDockerd, "cri_dockerd_version", s.CRIDockerdVersion, release.CRIDockerdVersion)
+	}
+	return files, problems
+}
