@@ -5,8 +5,8 @@ package cmk
 import (
 	"errors"
 
-	"k8s.io/utils/cpuset"
+	"pinion/pkg/cpulist"
 )
 
 // setAffinity lets the controller's programs, which share this package's names, build on macOS.
-func setAffinity(cpuset.CPUSet) error { return errors.ErrUnsupported }
+func setAffinity(cpulist.Set) error { return errors.ErrUnsupported }

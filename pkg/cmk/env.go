@@ -9,7 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"k8s.io/utils/cpuset"
+	"pinion/pkg/cpulist"
+	"pinion/pkg/cpuplan"
 )
 
 // Path is where CMK's manifests expect its command, on the host and in the container.
@@ -24,21 +25,21 @@ const (
 )
 
 // AssignedVariables describes a workload's own CPUs. The mask is upper-case hex with no prefix, as CMK wrote it.
-func AssignedVariables(cpus cpuset.CPUSet) map[string]string {
+func AssignedVariables(cpus cpulist.Set) map[string]string {
 	mask := new(big.Int)
-	for _, cpu := range cpus.UnsortedList() {
+	for _, cpu := range cpus.List() {
 		mask.SetBit(mask, cpu, 1)
 	}
 	return map[string]string{envAssigned: spell(cpus), envMask: strings.ToUpper(mask.Text(16))}
 }
 
 // PoolVariables describes the node's other pools.
-func PoolVariables(shared, housekeeping cpuset.CPUSet) map[string]string {
-	return map[string]string{envShared: spell(shared), envInfra: spell(housekeeping)}
+func PoolVariables(plan cpuplan.Plan) map[string]string {
+	return map[string]string{envShared: spell(plan.Shared.CPUs()), envInfra: spell(plan.Housekeeping.CPUs())}
 }
 
 // spell writes every CPU out. CMK never wrote ranges, so its users split on commas.
-func spell(cpus cpuset.CPUSet) string {
+func spell(cpus cpulist.Set) string {
 	var words []string
 	for _, cpu := range cpus.List() {
 		words = append(words, strconv.Itoa(cpu))

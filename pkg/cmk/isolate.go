@@ -11,8 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"k8s.io/utils/cpuset"
-
+	"pinion/pkg/cpulist"
 	"pinion/pkg/pools"
 )
 
@@ -94,7 +93,7 @@ func parse(args []string) (request, error) {
 }
 
 // resolve returns the part of the container's CPUs that the request means. It allocates nothing: kubelet has.
-func (r request) resolve(getenv func(string) string, root fs.FS) (cpuset.CPUSet, error) {
+func (r request) resolve(getenv func(string) string, root fs.FS) (cpulist.Set, error) {
 	var list, missing string
 	switch r.pool {
 	case "exclusive":
@@ -103,31 +102,31 @@ func (r request) resolve(getenv func(string) string, root fs.FS) (cpuset.CPUSet,
 		list, missing = getenv(pools.EnvShared), "add pinion.io/shared-pool: 1 to the container's resources.limits"
 	case "infra":
 		if getenv(pools.EnvExclusive)+getenv(pools.EnvShared) != "" {
-			return cpuset.New(), errors.New("--pool=infra is out of reach of a container that holds pool CPUs: run this command in a container of its own")
+			return cpulist.Of(), errors.New("--pool=infra is out of reach of a container that holds pool CPUs: run this command in a container of its own")
 		}
 		list, missing = getenv(envInfra), "set cpu_pinning_cmk_compat: true for this node"
 	default:
-		return cpuset.New(), fmt.Errorf("there is no pool %q: use exclusive, shared or infra", r.pool)
+		return cpulist.Of(), fmt.Errorf("there is no pool %q: use exclusive, shared or infra", r.pool)
 	}
-	cpus, err := pools.ParseCPUs(list)
+	cpus, err := cpulist.Parse(list)
 	if err != nil {
-		return cpuset.New(), err
+		return cpulist.Of(), err
 	}
 	if cpus.IsEmpty() {
-		return cpuset.New(), fmt.Errorf("this container has no CPUs of the %s pool: %s", r.pool, missing)
+		return cpulist.Of(), fmt.Errorf("this container has no CPUs of the %s pool: %s", r.pool, missing)
 	}
 	if r.pool == "infra" {
-		return cpus.CPUSet, nil
+		return cpus, nil
 	}
 	if want := getenv(envNumCores); want != "" && r.pool == "exclusive" {
-		if err := checkCoreCount(root, cpus.CPUSet, want); err != nil {
-			return cpuset.New(), err
+		if err := checkCoreCount(root, cpus, want); err != nil {
+			return cpulist.Of(), err
 		}
 	}
-	return r.onSocket(root, cpus.CPUSet)
+	return r.onSocket(root, cpus)
 }
 
-func checkCoreCount(root fs.FS, cpus cpuset.CPUSet, want string) error {
+func checkCoreCount(root fs.FS, cpus cpulist.Set, want string) error {
 	count, err := strconv.Atoi(want)
 	if err != nil || count < 1 {
 		return fmt.Errorf("%s=%s is not a positive number", envNumCores, want)
@@ -140,17 +139,17 @@ func checkCoreCount(root fs.FS, cpus cpuset.CPUSet, want string) error {
 }
 
 // onSocket applies --socket-id. It narrows the shared pool, and only checks exclusive cores, which are already chosen.
-func (r request) onSocket(root fs.FS, cpus cpuset.CPUSet) (cpuset.CPUSet, error) {
+func (r request) onSocket(root fs.FS, cpus cpulist.Set) (cpulist.Set, error) {
 	if r.socket == "-1" {
 		return cpus, nil
 	}
 	sockets, err := groupBy(root, cpus, "physical_package_id")
 	if err != nil {
-		return cpuset.New(), err
+		return cpulist.Of(), err
 	}
-	there := cpuset.New(sockets[r.socket]...)
-	if there.IsEmpty() || r.pool == "exclusive" && !there.Equals(cpus) {
-		return cpuset.New(), fmt.Errorf("--socket-id=%s is not met: kubelet gave CPUs %s, of which %s are on another socket; "+
+	there := cpulist.Of(sockets[r.socket]...)
+	if there.IsEmpty() || r.pool == "exclusive" && !there.Equal(cpus) {
+		return cpulist.Of(), fmt.Errorf("--socket-id=%s is not met: kubelet gave CPUs %s, of which %s are on another socket; "+
 			"drop the option, or keep the pool on that socket with a map of NUMA nodes in cpu_isolation_%s_cores",
 			r.socket, cpus, cpus.Difference(there), r.pool)
 	}
@@ -158,7 +157,7 @@ func (r request) onSocket(root fs.FS, cpus cpuset.CPUSet) (cpuset.CPUSet, error)
 }
 
 // groupBy sorts CPUs by one of their sysfs topology files.
-func groupBy(root fs.FS, cpus cpuset.CPUSet, file string) (map[string][]int, error) {
+func groupBy(root fs.FS, cpus cpulist.Set, file string) (map[string][]int, error) {
 	groups := map[string][]int{}
 	for _, cpu := range cpus.List() {
 		value, err := fs.ReadFile(root, fmt.Sprintf("sys/devices/system/cpu/cpu%d/topology/%s", cpu, file))

@@ -11,7 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"k8s.io/utils/cpuset"
+	"pinion/pkg/cpuplan"
+	"pinion/pkg/topology"
 )
 
 const (
@@ -27,8 +28,6 @@ const (
 	SharedMarker = "shared"
 	// SharedSlots is how many containers may use the shared pool at once.
 	SharedSlots = 256
-	// NoNode is the NUMA node of a core that the kernel assigns to none.
-	NoNode = -1
 )
 
 // The variables that tell a container what it was given. They inform, and grant nothing.
@@ -42,46 +41,27 @@ const (
 type File struct {
 	Version int `json:"version"`
 	// PassThrough makes the shim change nothing. A missing file cannot mean that: it must fail closed.
-	PassThrough  bool   `json:"passThrough,omitempty"`
-	Housekeeping CPUs   `json:"housekeeping"`
-	Shared       []Core `json:"shared,omitempty"`
-	Exclusive    []Core `json:"exclusive,omitempty"`
+	PassThrough bool `json:"passThrough,omitempty"`
+	cpuplan.Plan
 	// Markers is MarkerDir with its links resolved, as engines pass mount sources to the runtime.
 	Markers string `json:"markers,omitempty"`
 	// LocalMemory lists the NUMA nodes to which a pinned container's memory may be bound. Empty binds nothing.
-	LocalMemory CPUs `json:"localMemory,omitzero"`
+	LocalMemory []int `json:"localMemory,omitempty"`
 	// CMK gives containers CMK's variables and its isolate command.
 	CMK bool `json:"cmk,omitempty"`
 }
 
-// Core is a physical core with all its threads.
-type Core struct {
-	CPUs CPUs `json:"cpus"`
-	Node int  `json:"node"`
-	// Cache is equal for cores that share a last-level cache.
-	Cache int `json:"cache"`
-}
-
-// ID is the core's device id and the name of its marker. It spells out the CPUs, so that a grant which kubelet
+// ID is a core's device id and the name of its marker. It spells out the CPUs, so that a grant which kubelet
 // replays after the pools have changed can never mean another core.
-func (c Core) ID() string {
+func ID(c topology.Core) string {
 	return "cpus-" + strings.ReplaceAll(c.CPUs.String(), ",", "_")
-}
-
-// Union returns the CPUs of all the cores.
-func Union(cores []Core) cpuset.CPUSet {
-	var all []int
-	for _, core := range cores {
-		all = append(all, core.CPUs.UnsortedList()...)
-	}
-	return cpuset.New(all...)
 }
 
 // MarkerNames lists the markers that the pools need.
 func (f *File) MarkerNames() []string {
 	var markers []string
 	for _, core := range f.Exclusive {
-		markers = append(markers, core.ID())
+		markers = append(markers, ID(core))
 	}
 	if len(f.Shared) > 0 {
 		markers = append(markers, SharedMarker)
@@ -112,24 +92,29 @@ func (f *File) Validate() error {
 		return fmt.Errorf("format version is %d, and this program reads %d", f.Version, Version)
 	case f.PassThrough:
 		return nil
-	case f.Housekeeping.IsEmpty():
+	case len(f.Housekeeping) == 0:
 		return errors.New("the housekeeping pool is empty")
 	case !filepath.IsAbs(f.Markers):
 		return fmt.Errorf("the marker directory %q is not an absolute path", f.Markers)
 	}
-	seen := map[int]bool{}
-	for _, pool := range [][]Core{{{CPUs: f.Housekeeping}}, f.Shared, f.Exclusive} {
-		for _, core := range pool {
-			if core.CPUs.IsEmpty() {
-				return errors.New("a core has no CPUs")
-			}
-			for _, cpu := range core.CPUs.UnsortedList() {
-				if seen[cpu] {
-					return fmt.Errorf("CPU %d is listed twice", cpu)
-				}
-				seen[cpu] = true
-			}
+	threads := 0
+	for _, core := range f.Cores() {
+		if core.CPUs.IsEmpty() {
+			return errors.New("a core has no CPUs")
 		}
+		threads += core.CPUs.Size()
+	}
+	if f.Cores().CPUs().Size() != threads {
+		return errors.New("a CPU is listed twice")
 	}
 	return nil
+}
+
+// WithIDs returns the cores that have one of the ids.
+func WithIDs(cores topology.Cores, ids []string) topology.Cores {
+	wanted := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		wanted[id] = true
+	}
+	return cores.Where(func(core topology.Core) bool { return wanted[ID(core)] })
 }

@@ -1,13 +1,15 @@
 // Package report defines what the pinning agent publishes on its Node, and what pinion status and doctor read.
 //
-// A report holds no time and no counter, so that it is written only when something has changed. CPU sets are strings
-// in the kernel's list syntax.
+// A report holds no time and no counter, so that it is written only when something has changed.
 package report
 
 import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"pinion/pkg/cpulist"
+	"pinion/pkg/cpuplan"
 )
 
 const (
@@ -25,11 +27,10 @@ const (
 	CheckKubelet = "kubelet-policy"
 )
 
-// The pools that a core can be in.
+// The pools that a container can hold.
 const (
-	Housekeeping = "housekeeping"
-	Shared       = "shared"
-	Exclusive    = "exclusive"
+	Shared    = "shared"
+	Exclusive = "exclusive"
 )
 
 // Report is one node's CPUs as its agent sees them.
@@ -41,30 +42,17 @@ type Report struct {
 	Method string `json:"method"`
 	// Resource is the name under which exclusive cores are offered. It is empty outside agent mode.
 	Resource string `json:"resource,omitempty"`
-
-	Housekeeping string `json:"housekeeping"`
-	Shared       string `json:"shared,omitempty"`
-	Exclusive    string `json:"exclusive,omitempty"`
-	// Cores lists every online core, in every pool.
-	Cores []Core `json:"cores"`
+	// Plan holds every online core, by pool, with its threads and NUMA node.
+	Plan cpuplan.Plan `json:"plan"`
 
 	// Offered is what the Node's allocatable should show. Where it shows none of that, the agent is down.
 	Offered map[string]int `json:"offered,omitempty"`
 	Holders []Holder       `json:"holders,omitempty"`
-	// Checks must all pass for the node to have its label and to offer anything.
+	// Checks that are not advisory must pass for the node to have its label and to offer anything.
 	Checks    []Check     `json:"checks"`
 	Intruders []Intruder  `json:"intruders,omitempty"`
 	Throttled []Throttled `json:"throttled,omitempty"`
 	Warnings  []Warning   `json:"warnings,omitempty"`
-}
-
-// Core is a physical core with its threads.
-type Core struct {
-	CPUs string `json:"cpus"`
-	Pool string `json:"pool"`
-	// Node is the NUMA node, or -1 where the kernel names none.
-	Node   int `json:"node"`
-	Socket int `json:"socket"`
 }
 
 // Workload names a pod, or one of its containers.
@@ -82,14 +70,16 @@ func (w Workload) String() string {
 // Holder is a container to which kubelet gave CPUs. One that asked for both pools is listed once for each.
 type Holder struct {
 	Workload
-	Pool string `json:"pool"`
-	CPUs string `json:"cpus"`
+	Pool string      `json:"pool"`
+	CPUs cpulist.Set `json:"cpus"`
 }
 
 // Check is one condition of isolation.
 type Check struct {
 	Name string `json:"name"`
 	OK   bool   `json:"ok"`
+	// Advisory marks a check whose failure costs some jitter but leaves the pools usable.
+	Advisory bool `json:"advisory,omitempty"`
 	// Detail says what was seen, for a check that fails.
 	Detail string `json:"detail,omitempty"`
 }
@@ -101,7 +91,7 @@ type Intruder struct {
 	// ID is the start of the engine's container id.
 	ID string `json:"id"`
 	// CPUs are the exclusive CPUs that it can run on and should not.
-	CPUs string `json:"cpus"`
+	CPUs cpulist.Set `json:"cpus"`
 	// Unconfined is set where it can run on housekeeping too, as one does that was started without the shim.
 	Unconfined bool `json:"unconfined,omitempty"`
 }
@@ -117,7 +107,7 @@ func (i Intruder) String() string {
 // Throttled is a holder of exclusive cores under a CPU quota that is less than its CPUs, or that has stopped it.
 type Throttled struct {
 	Workload
-	CPUs string `json:"cpus"`
+	CPUs cpulist.Set `json:"cpus"`
 	// LimitMillis is the quota in thousandths of a CPU.
 	LimitMillis int64 `json:"limitMillis"`
 }
@@ -140,16 +130,16 @@ func Parse(annotation string) (*Report, error) {
 	return &r, nil
 }
 
-// Failed returns the checks that do not pass.
+// Failed returns the checks that keep the node from offering its pools.
 func (r *Report) Failed() []Check {
 	var failed []Check
 	for _, check := range r.Checks {
-		if !check.OK {
+		if !check.OK && !check.Advisory {
 			failed = append(failed, check)
 		}
 	}
 	return failed
 }
 
-// Verified reports whether every check passes.
+// Verified reports whether no such check fails.
 func (r *Report) Verified() bool { return len(r.Failed()) == 0 }

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/utils/cpuset"
-
+	"pinion/pkg/cpulist"
 	"pinion/pkg/pools"
+	"pinion/pkg/topology"
 )
 
 type mount struct {
@@ -24,7 +24,7 @@ type grant struct {
 	// pod is false for a container that was started beside Kubernetes.
 	pod               bool
 	mounts            []mount
-	exclusive, shared []pools.Core
+	exclusive, shared topology.Cores
 }
 
 // readGrant finds a container's markers. Only the source of a mount counts: a pod chooses its own variables,
@@ -53,7 +53,7 @@ func readGrant(config object, f *pools.File) (grant, error) {
 		return g, nil
 	}
 	for _, core := range f.Exclusive {
-		if id := core.ID(); markers[id] {
+		if id := pools.ID(core); markers[id] {
 			g.exclusive = append(g.exclusive, core)
 			delete(markers, id)
 		}
@@ -68,33 +68,33 @@ func readGrant(config object, f *pools.File) (grant, error) {
 	return g, nil
 }
 
-func (g grant) cores() []pools.Core { return slices.Concat(g.exclusive, g.shared) }
+func (g grant) cores() topology.Cores { return slices.Concat(g.exclusive, g.shared) }
 
 func (g grant) pinned() bool { return len(g.exclusive)+len(g.shared) > 0 }
 
 // cpus returns the container's cpuset. A container without a grant may ask for a part of housekeeping.
-func (g grant) cpus(asked string) cpuset.CPUSet {
+func (g grant) cpus(asked string) cpulist.Set {
 	if g.pinned() {
-		return pools.Union(g.cores())
+		return g.cores().CPUs()
 	}
-	if set, err := pools.ParseCPUs(asked); err == nil {
-		if part := set.Intersection(g.pools.Housekeeping.CPUSet); !part.IsEmpty() {
+	if set, err := cpulist.Parse(asked); err == nil {
+		if part := set.Intersection(g.pools.Housekeeping.CPUs()); !part.IsEmpty() {
 			return part
 		}
 	}
-	return g.pools.Housekeeping.CPUSet
+	return g.pools.Housekeeping.CPUs()
 }
 
 // mems returns the NUMA nodes to bind memory to. It is empty unless every core's node has memory to bind to.
-func (g grant) mems() cpuset.CPUSet {
+func (g grant) mems() cpulist.Set {
 	var nodes []int
 	for _, core := range g.cores() {
-		if !g.pools.LocalMemory.Contains(core.Node) {
-			return cpuset.New()
+		if !slices.Contains(g.pools.LocalMemory, core.Node) {
+			return cpulist.Of()
 		}
 		nodes = append(nodes, core.Node)
 	}
-	return cpuset.New(nodes...)
+	return cpulist.Of(nodes...)
 }
 
 // confine edits an OCI resources object. On an update, an empty cpuset means "keep", and stays empty.

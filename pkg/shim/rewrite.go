@@ -89,7 +89,7 @@ func (g grant) inform(config object) error {
 		if !g.pinned() && !mentioned && !covered {
 			return nil
 		}
-		maps.Copy(variables, cmk.PoolVariables(pools.Union(g.pools.Shared), g.pools.Housekeeping.CPUSet))
+		maps.Copy(variables, cmk.PoolVariables(g.pools.Plan))
 		if !covered {
 			if err := mountCMK(config); err != nil {
 				return err
