@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"pinion/pkg/lab"
+)
+
+// optionFlags adds the flags that choose a lab, and returns a function that reads them.
+func optionFlags(cmd *cobra.Command) func() (lab.Options, error) {
+	var opts lab.Options
+	cmd.Flags().StringSliceVar(&opts.Nodes, "nodes", nil, "nodes, from cp1-cp9, w1-w99 and vm1 (default cp1,w1,w2, and w3 where there is CRI-O)")
+	cmd.Flags().StringSliceVar(&opts.Extras, "extras", nil, "optional parts to build and serve")
+	return func() (_ lab.Options, err error) {
+		if bundle := os.Getenv("CRIO_BUNDLE"); bundle != "" {
+			opts.CRIOBundle, err = filepath.Abs(bundle)
+		}
+		return opts, err
+	}
+}
+
+func prepareCommand(l *lab.Lab) *cobra.Command {
+	cmd := &cobra.Command{Use: "prepare", Short: "Install what the lab needs and fill its cache, starting nothing", Args: cobra.NoArgs}
+	options := optionFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		opts, err := options()
+		if err == nil {
+			_, err = l.Prepare(cmd.Context(), opts)
+		}
+		return err
+	}
+	return cmd
+}
+
+func upCommand(l *lab.Lab) *cobra.Command {
+	cmd := &cobra.Command{Use: "up", Short: "Start a lab of bare nodes, or add nodes to the running one", Args: cobra.NoArgs}
+	options := optionFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		opts, err := options()
+		if err != nil {
+			return err
+		}
+		if _, err := l.Up(cmd.Context(), opts); err != nil {
+			return err
+		}
+		return printStatus(cmd, l)
+	}
+	return cmd
+}
+
+func downCommand(l *lab.Lab) *cobra.Command {
+	return &cobra.Command{
+		Use: "down", Short: "Remove the lab, keeping only its cache", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return l.Down(context.WithoutCancel(cmd.Context())) },
+	}
+}
+
+func statusCommand(l *lab.Lab) *cobra.Command {
+	cmd := &cobra.Command{Use: "status", Short: "Show the nodes and any faults; fails if the lab is down", Args: cobra.NoArgs}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON, with the paths of the cached parts")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if !*asJSON {
+			return printStatus(cmd, l)
+		}
+		status, err := l.Status(cmd.Context())
+		if err != nil {
+			return err
+		}
+		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(status)
+	}
+	return cmd
+}
+
+func printStatus(cmd *cobra.Command, l *lab.Lab) error {
+	status, err := l.Status(cmd.Context())
+	if err != nil {
+		return err
+	}
+	const row = "%-6s%-13s%s\n"
+	cmd.Printf(row, "NODE", "ADDRESS", "POWER")
+	for _, node := range status.Nodes {
+		power := "off"
+		if node.Running {
+			power = "on"
+		}
+		cmd.Printf(row, node.Name, node.Address, power)
+	}
+	cmd.Printf("\nInventory: %s\nMirror:    http://%s\nRegistry:  %s\n", filepath.Join(l.InventoryDir(), lab.HostsFile), lab.MirrorHost, lab.RegistryHost)
+	for _, f := range status.Faults {
+		cmd.Printf("Fault:     %s\n", f)
+	}
+	return nil
+}
+
+func nodeCommand(l *lab.Lab, action lab.Action, short string) *cobra.Command {
+	cmd := &cobra.Command{Use: string(action) + " NODE...", Short: short, Args: cobra.MinimumNArgs(1)}
+	var kernelArgs string
+	if action == lab.Reboot {
+		cmd.Flags().StringVar(&kernelArgs, "kernel-args", "", "boot vm1 once with these arguments in place of the configured ones")
+	}
+	cmd.RunE = func(cmd *cobra.Command, nodes []string) error {
+		request := lab.NodeRequest{Action: action, Nodes: nodes}
+		if cmd.Flags().Changed("kernel-args") {
+			request.KernelArgs = &kernelArgs
+		}
+		return l.Do(cmd.Context(), request)
+	}
+	return cmd
+}

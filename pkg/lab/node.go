@@ -1,0 +1,84 @@
+package lab
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+)
+
+// Addresses on the lab's network, which exists only in the lab's namespace.
+const (
+	Gateway      = subnet + "1"
+	MirrorHost   = Gateway + ":8080"
+	RegistryHost = Gateway + ":5000"
+
+	subnet = "10.99.0."
+)
+
+// GuestName is the one node that has a kernel of its own.
+const GuestName = "vm1"
+
+var nodeName = regexp.MustCompile(`^(cp[1-9]|w[1-9][0-9]?|vm1)$`)
+
+// Node is a lab machine. Everything about it follows from its name.
+type Node struct {
+	Name string
+	// host is the last byte of its addresses.
+	host int
+}
+
+// ParseNodes returns the named nodes in address order, each once.
+func ParseNodes(names ...string) ([]Node, error) {
+	var nodes []Node
+	for _, name := range names {
+		if !nodeName.MatchString(name) {
+			return nil, fmt.Errorf("no node can be named %q: use cp1 to cp9, w1 to w99 or %s", name, GuestName)
+		}
+		prefix, base := 2, 200
+		switch name[0] {
+		case 'c':
+			base = 10
+		case 'w':
+			prefix, base = 1, 100
+		}
+		number, err := strconv.Atoi(name[prefix:])
+		if err != nil {
+			return nil, err
+		}
+		nodes = append(nodes, Node{Name: name, host: base + number})
+	}
+	slices.SortFunc(nodes, func(a, b Node) int { return a.host - b.host })
+	return slices.Compact(nodes), nil
+}
+
+// DefaultNodes names the nodes of the default cluster.
+func DefaultNodes(crio bool) []string {
+	if crio {
+		return []string{"cp1", "w1", "w2", "w3"}
+	}
+	return []string{"cp1", "w1", "w2"}
+}
+
+// Address is the node's IPv4 address.
+func (n Node) Address() string { return subnet + strconv.Itoa(n.host) }
+
+// ControlPlane says whether the lab's inventory makes the node a control plane.
+func (n Node) ControlPlane() bool { return n.Name[0] == 'c' }
+
+// Guest says whether the node is the QEMU guest.
+func (n Node) Guest() bool { return n.Name == GuestName }
+
+// Engine is the engine that the lab's inventory gives the node.
+func (n Node) Engine() string {
+	switch n.Name {
+	case "w2":
+		return "docker"
+	case "w3":
+		return "crio"
+	}
+	return "containerd"
+}
+
+// mac is fixed so that neighbours' ARP entries stay right across a reboot.
+func (n Node) mac() string { return fmt.Sprintf("52:54:00:99:00:%02x", n.host) }

@@ -1,0 +1,62 @@
+package lab
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// seed writes to dir the files that make the shared image this node, as an
+// installer would: its name, its keys, its resolver and its apt source.
+func (m *machine) seed(dir string, supplies Supplies) error {
+	type file struct {
+		text, from string
+		mode       os.FileMode
+	}
+	files := map[string]file{
+		"etc/hostname":         {text: m.node.Name + "\n"},
+		"etc/hosts":            {text: fmt.Sprintf("127.0.0.1 localhost\n::1 localhost\n%s %s\n", m.node.Address(), m.node.Name)},
+		"etc/machine-id":       {text: strings.ReplaceAll(newUUID(), "-", "") + "\n"},
+		"etc/resolv.conf":      {text: "nameserver " + Gateway + "\n"},
+		"etc/apt/sources.list": {text: "deb [signed-by=/etc/apt/keyrings/lab.gpg] http://" + MirrorHost + "/apt ./\n"},
+
+		"etc/apt/keyrings/lab.gpg":         {from: filepath.Join(supplies.Base.Repository, "key.gpg")},
+		"etc/ssh/authorized_keys":          {from: m.lab.clientKey() + ".pub"},
+		"etc/ssh/ssh_host_ed25519_key":     {from: m.lab.hostKey(m.node), mode: 0o600},
+		"etc/ssh/ssh_host_ed25519_key.pub": {from: m.lab.hostKey(m.node) + ".pub"},
+		"usr/libexec/pinion-lab/runc":      {from: supplies.Parts.RealRunc, mode: 0o755},
+	}
+	for name, f := range files {
+		data := []byte(f.text)
+		if f.from != "" {
+			var err error
+			if data, err = os.ReadFile(f.from); err != nil {
+				return err
+			}
+		}
+		if f.mode == 0 {
+			f.mode = 0o644
+		}
+		if err := putFile(filepath.Join(dir, name), data, f.mode); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// putFile writes a file that nothing reads yet, so it need not be atomic.
+func putFile(path string, data []byte, mode os.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, mode)
+}
+
+func newUUID() string {
+	var b [16]byte
+	_, _ = rand.Read(b[:]) // never fails
+	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}
