@@ -61,11 +61,11 @@ func Key(arg string) string {
 	return key
 }
 
-// Same reports whether two arguments mean the same to the kernel, however they are quoted.
+// Same reports whether two arguments mean the same to the kernel, however they are quoted and their CPUs listed.
 func Same(a, b string) bool {
 	keyA, valueA := Split(a)
 	keyB, valueB := Split(b)
-	return keyA == keyB && valueA == valueB
+	return keyA == keyB && (valueA == valueB || canonical(keyA, valueA) == canonical(keyB, valueB))
 }
 
 // Kernel returns the arguments before "--". What follows that is for init.
@@ -87,29 +87,21 @@ func (l Line) WithKeys(keys ...string) Line {
 	return found
 }
 
-// Value returns the value of the last argument with the key.
-func (l Line) Value(key string) (value string, found bool) {
-	args := l.WithKeys(key)
-	if len(args) == 0 {
-		return "", false
-	}
-	_, value = Split(args[len(args)-1])
-	return value, true
-}
-
 // Has reports whether the kernel gets the argument.
 func (l Line) Has(arg string) bool {
 	return slices.ContainsFunc(l.Kernel(), func(have string) bool { return Same(have, arg) })
 }
 
-// Carries reports whether the kernel gets all of args in their order, with or without others between them.
-func (l Line) Carries(args Line) bool {
-	for _, arg := range l.Kernel() {
-		if len(args) > 0 && Same(arg, args[0]) {
-			args = args[1:]
+// Missing returns those of args that the kernel does not get. A hugepage size and its count go together.
+func (l Line) Missing(args Line) Line {
+	have := l.Settings()
+	var missing Line
+	for _, setting := range args.Settings() {
+		if !slices.ContainsFunc(have, setting.Same) {
+			missing = append(missing, setting...)
 		}
 	}
-	return len(args) == 0
+	return missing
 }
 
 // Append returns the line with args added after the kernel's last argument.
@@ -120,13 +112,22 @@ func (l Line) Append(args Line) Line {
 
 // Without returns the line with one occurrence of each of args removed: the last, since Append adds at the end.
 func (l Line) Without(args Line) Line {
-	rest := slices.Clone(l)
-	for _, arg := range slices.Backward(args) {
-		for i, have := range slices.Backward(rest.Kernel()) {
-			if Same(have, arg) {
-				rest = slices.Delete(rest, i, i+1)
+	groups := l.groups()
+	drop := map[int]bool{}
+	for _, setting := range args.Settings() {
+		for _, group := range slices.Backward(groups) {
+			if !drop[group[0]] && setting.Same(l.at(group)) {
+				for _, i := range group {
+					drop[i] = true
+				}
 				break
 			}
+		}
+	}
+	var rest Line
+	for i, arg := range l {
+		if !drop[i] {
+			rest = append(rest, arg)
 		}
 	}
 	return rest

@@ -1,0 +1,240 @@
+// Package bootloader adds kernel arguments to a host's boot entries, and takes exactly those back.
+package bootloader
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"pinion/pkg/cmdline"
+	"pinion/pkg/host"
+)
+
+// The owners of arguments. Each has its own set, so that neither removes the other's.
+const (
+	OwnerIsolation = "cpu-isolation"
+	OwnerModule    = "kernel_args"
+)
+
+// maxLength is the longest command line on x86-64 and arm64. The kernel cuts a longer one short.
+const maxLength = 2047
+
+// Request is the whole of one owner's arguments. They replace the owner's earlier ones; none removes them.
+type Request struct {
+	Owner string
+	Args  cmdline.Line
+	// Replace allows taking away someone else's arguments that contradict these, until these are removed.
+	Replace bool
+}
+
+// Result is the state of the owner's arguments.
+type Result struct {
+	Bootloader string
+	// RebootRequired says that the running kernel lacks some of them, or has some that were removed.
+	RebootRequired bool
+}
+
+// ManualError says that the operator must add the arguments, because Pinion does not edit this bootloader.
+type ManualError struct {
+	Bootloader string
+	Args       cmdline.Line
+}
+
+// Reason says why Pinion cannot add them.
+func (e *ManualError) Reason() string {
+	if e.Bootloader == None {
+		return "the host does not boot through a bootloader that Pinion can edit"
+	}
+	return "Pinion does not edit the boot entries of " + e.Bootloader
+}
+
+// Fix tells the operator what to do.
+func (e *ManualError) Fix() string {
+	return "add these kernel arguments by hand, reboot and run again: " + e.Args.String()
+}
+
+func (e *ManualError) Error() string { return e.Reason() + "; " + e.Fix() }
+
+// loader is one way of storing arguments.
+type loader interface {
+	// foreign returns the arguments that are not Pinion's, as they were before it replaced any.
+	foreign(rec *record) ([]entry, error)
+	// write makes the files carry the wish beside tuned's arguments, and reports whether any changed.
+	write(rec *record, w wish, tuned cmdline.Line) (bool, error)
+	// generate is the command that makes boot entries of the files, or nil if the files are the entries.
+	generate() []string
+	// entries reads back what the next boot will get.
+	entries() ([]entry, error)
+}
+
+// Owned returns the arguments that Pinion holds for an owner.
+func Owned(h *host.Host, owner string) (cmdline.Line, error) {
+	rec, err := loadRecord(h)
+	if err != nil {
+		return nil, err
+	}
+	return rec.Sets[owner], nil
+}
+
+// Apply makes the boot entries carry the request, and reads them back. It changes nothing if it returns Conflicts
+// or a *ManualError. A bootloader that Pinion does not edit is no error once the kernel runs with the arguments.
+func Apply(h *host.Host, request Request) (Result, error) {
+	h = h.As(stateName)
+	result := Result{Bootloader: Detect(h)}
+	for _, arg := range request.Args {
+		if err := cmdline.Validate(arg); err != nil {
+			return result, fmt.Errorf("the kernel argument %q %w", arg, err)
+		}
+	}
+	running, err := cmdline.Running(h.Root)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return result, err
+	}
+	rec, err := loadRecord(h)
+	if err != nil {
+		return result, err
+	}
+	involved := len(request.Args)+len(rec.Sets[request.Owner]) > 0 || len(rec.Sets) == 0 && len(rec.Edits) > 0 || rec.Stale
+	rec.set(request.Owner, request.Args, running)
+	missing := running.Missing(request.Args)
+	if !Editable(result.Bootloader) {
+		if len(missing) > 0 {
+			return result, &ManualError{result.Bootloader, request.Args}
+		}
+		return result, nil
+	}
+	if overruled := rec.wish().args.Missing(request.Args); len(overruled) > 0 {
+		return result, fmt.Errorf("%s contradicts the host's CPU plan: change the cpu_isolation_ variables instead", overruled)
+	}
+	if involved {
+		if err := update(h, loaderFor(h, result.Bootloader), rec, request.Replace); err != nil {
+			return result, err
+		}
+	}
+	// Without a running kernel to compare with, as in an image, whatever was removed counts as running.
+	result.RebootRequired = len(missing)+len(rec.Retired[request.Owner]) > 0 || running == nil && involved
+	return result, rec.save(h)
+}
+
+func loaderFor(h *host.Host, bootloader string) loader {
+	if bootloader == GRUB {
+		return dropIn{h}
+	}
+	return inPlace{h: h, bls: bootloader == BLS}
+}
+
+func update(h *host.Host, l loader, rec *record, replace bool) error {
+	w, tuned := rec.wish(), tunedArgs(h)
+	if err := settleConflicts(h, l, rec, replace); err != nil {
+		return err
+	}
+	if len(w.rivals(tuned)) > 0 {
+		tuned = nil
+	}
+	// A trial on a copy of the record finds out whether the files can take the wish, before any of them changes.
+	trial, err := loadRecord(h)
+	if err != nil {
+		return err
+	}
+	changes, err := loaderFor(h.DryRun(), Detect(h)).write(trial, w, tuned)
+	if err != nil {
+		return err
+	}
+	rec.Stale = rec.Stale || changes
+	if len(w.rivals(tunedArgs(h))) > 0 {
+		if err := stopTuned(h, rec); err != nil {
+			return err
+		}
+	}
+	if err := rec.save(h); err != nil {
+		return err
+	}
+	if _, err := l.write(rec, w, tuned); err != nil {
+		return err
+	}
+	if len(w.args.WithKeys(slices.Concat(cmdline.IsolationKeys, cmdline.HugepageKeys)...)) == 0 {
+		if err := resumeTuned(h, rec); err != nil {
+			return err
+		}
+	}
+	return publish(h, l, rec)
+}
+
+// settleConflicts refuses rival arguments that the operator has not allowed Pinion to replace, now or on an earlier run.
+func settleConflicts(h *host.Host, l loader, rec *record, replace bool) error {
+	foreign, err := l.foreign(rec)
+	if err != nil {
+		return err
+	}
+	w := rec.wish()
+	var conflicts Conflicts
+	var replaced cmdline.Line
+	for _, e := range append(foreign, entry{tunedSource(h), tunedArgs(h)}) {
+		rivals := w.rivals(e.args)
+		if unsettled := rec.Replaced.Missing(rivals); len(unsettled) > 0 && !replace {
+			conflicts = append(conflicts, Conflict{e.where, unsettled})
+		}
+		replaced = append(replaced, replaced.Missing(rivals)...)
+		kept := e.args.Without(rivals)
+		if length := len(kept.Append(kept.Missing(w.args)).String()); length > maxLength && len(w.args) > 0 {
+			return fmt.Errorf("with the arguments in %s the command line would be %d bytes, and the kernel takes %d: ask for CPUs in fewer ranges, or for fewer arguments",
+				e.where, length, maxLength)
+		}
+	}
+	if conflicts != nil {
+		return conflicts
+	}
+	rec.Replaced = replaced
+	return nil
+}
+
+// publish generates the boot entries if they are behind the files, and fails unless they then carry the wish.
+func publish(h *host.Host, l loader, rec *record) error {
+	command := l.generate()
+	if command != nil && h.Exec == nil {
+		if rec.Stale {
+			h.Log.Warn("nothing is run under another root: run %s there to put the kernel arguments into effect", cmdline.Line(command))
+		}
+		rec.Stale = false
+		return nil
+	}
+	if command != nil && (rec.Stale || readBack(h, l, rec.wish()) != nil) {
+		if err := h.Run(command...); err != nil {
+			return err
+		}
+	}
+	rec.Stale = false
+	if h.Log.Check {
+		return nil
+	}
+	if err := readBack(h, l, rec.wish()); err != nil {
+		return fmt.Errorf("the kernel arguments did not reach the boot entry, so a reboot would not help: %w", err)
+	}
+	return nil
+}
+
+func readBack(h *host.Host, l loader, w wish) error {
+	if len(w.args) == 0 {
+		return nil
+	}
+	entries, err := l.entries()
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		if err := w.check(e); err != nil {
+			return err
+		}
+		for _, arg := range w.args {
+			same := e.args.WithKeys(cmdline.Key(arg))
+			if last := same[len(same)-1]; !w.args.Has(last) && !slices.Contains(repeatable, cmdline.Key(arg)) {
+				h.Log.Warn("%s has %s after %s, and the kernel takes the last", e.where, last, arg)
+			}
+		}
+	}
+	return nil
+}
+
+// repeatable are common arguments of which a later one adds to an earlier one.
+var repeatable = []string{"console", "hugepagesz", "hugepages", "memmap", "modprobe.blacklist", "pci"}

@@ -1,0 +1,100 @@
+package bootloader
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pinion/pkg/cmdline"
+	"pinion/pkg/isolation/hugepages"
+)
+
+// Conflict is someone else's arguments that contradict the request.
+type Conflict struct {
+	// Source is the file or the tuned profile that sets them.
+	Source string
+	Args   cmdline.Line
+}
+
+// Conflicts is the error of a request that contradicts the host's own arguments and may not replace them.
+type Conflicts []Conflict
+
+func (c Conflicts) Error() string {
+	var order []string
+	sources := map[string][]string{}
+	for _, conflict := range c {
+		args := conflict.Args.String()
+		if sources[args] == nil {
+			order = append(order, args)
+		}
+		if !slices.Contains(sources[args], conflict.Source) {
+			sources[args] = append(sources[args], conflict.Source)
+		}
+	}
+	for i, args := range order {
+		order[i] = fmt.Sprintf("%s (from %s)", args, strings.Join(sources[args], ", "))
+	}
+	return "the boot arguments already have " + strings.Join(order, " and ")
+}
+
+// wish is the arguments that the boot entries should carry.
+type wish struct {
+	args cmdline.Line
+	// wholeIsolation says that args are a whole plan, so an isolation argument that they lack contradicts them too.
+	wholeIsolation bool
+}
+
+// rivals returns the arguments of a line that contradict the wish. Only arguments that the kernel takes once can:
+// for the others, such as console, a second value is an addition or an override.
+func (w wish) rivals(line cmdline.Line) cmdline.Line {
+	wanted := w.subjects(w.args)
+	var rivals cmdline.Line
+	subjects := w.subjects(line)
+	for i, setting := range line.Settings() {
+		claimed := slices.Contains(wanted, subjects[i]) || w.wholeIsolation && slices.Contains(cmdline.IsolationKeys, subjects[i])
+		if subjects[i] != "" && claimed && len(w.args.Missing(setting)) > 0 {
+			rivals = append(rivals, setting...)
+		}
+	}
+	return rivals
+}
+
+// subjects says for each setting of a line what it decides, or "" if it may repeat.
+func (wish) subjects(line cmdline.Line) []string {
+	defaultSize := "2M"
+	for _, arg := range line.WithKeys("default_hugepagesz") {
+		_, defaultSize = cmdline.Split(arg)
+	}
+	var subjects []string
+	for _, setting := range line.Settings() {
+		key, value := cmdline.Split(setting[0])
+		switch {
+		case key == "hugepages":
+			key = pagesOf(defaultSize)
+		case key == "hugepagesz":
+			key = pagesOf(value)
+		case key != "default_hugepagesz" && !slices.Contains(cmdline.IsolationKeys, key):
+			key = ""
+		}
+		subjects = append(subjects, key)
+	}
+	return subjects
+}
+
+func pagesOf(size string) string {
+	if parsed, err := hugepages.ParseSize(size); err == nil {
+		size = parsed.String()
+	}
+	return "hugepages of " + size
+}
+
+// check says how a boot entry falls short of the wish.
+func (w wish) check(e entry) error {
+	if missing := e.args.Missing(w.args); len(missing) > 0 {
+		return fmt.Errorf("%s lacks %s", e.where, missing)
+	}
+	if rivals := w.rivals(e.args); len(rivals) > 0 {
+		return fmt.Errorf("%s also has %s", e.where, rivals)
+	}
+	return nil
+}

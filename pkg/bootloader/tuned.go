@@ -1,0 +1,52 @@
+package bootloader
+
+import (
+	"fmt"
+	"strings"
+
+	"pinion/pkg/cmdline"
+	"pinion/pkg/host"
+)
+
+const tunedFile = "/etc/tuned/bootcmdline"
+
+// tunedArgs returns what the active tuned profile adds to the boot entries, through $tuned_params.
+func tunedArgs(h *host.Host) cmdline.Line {
+	variables := shellVariables{}
+	variables.source(h.Text(tunedFile))
+	return cmdline.Parse(variables["TUNED_BOOT_CMDLINE"])
+}
+
+func tunedProfile(h *host.Host) string { return h.Text("/etc/tuned/active_profile") }
+
+func tunedSource(h *host.Host) string {
+	if profile := tunedProfile(h); profile != "" {
+		return fmt.Sprintf("the tuned profile %s in %s", profile, tunedFile)
+	}
+	return "tuned in " + tunedFile
+}
+
+// stopTuned turns the whole profile off, since it also moves interrupts and processes by its own idea of the pools.
+func stopTuned(h *host.Host, rec *record) error {
+	if h.Exec == nil {
+		return fmt.Errorf("%s cannot be replaced under another root: run tuned-adm off there first", tunedSource(h))
+	}
+	if profile := tunedProfile(h); profile != "" {
+		rec.TunedProfile = profile
+	}
+	if err := rec.save(h); err != nil {
+		return err
+	}
+	return h.Run("tuned-adm", "off")
+}
+
+// resumeTuned brings back the profile that stopTuned turned off, unless the operator has chosen another since.
+func resumeTuned(h *host.Host, rec *record) error {
+	if rec.TunedProfile != "" && tunedProfile(h) == "" && h.Which("tuned-adm") != "" {
+		if err := h.Run(append([]string{"tuned-adm", "profile"}, strings.Fields(rec.TunedProfile)...)...); err != nil {
+			return err
+		}
+	}
+	rec.TunedProfile = ""
+	return nil
+}
