@@ -1,0 +1,170 @@
+package isolation
+
+import (
+	"fmt"
+	"maps"
+
+	"pinion/pkg/bootloader"
+	"pinion/pkg/cmdline"
+	"pinion/pkg/cpulist"
+	"pinion/pkg/cpuplan"
+	"pinion/pkg/host"
+	"pinion/pkg/isolation/verify"
+	"pinion/pkg/kubelet"
+	"pinion/pkg/settings"
+)
+
+// owner names the ledger, the state file and the kubelet overlay.
+const owner = "cpu-isolation"
+
+// state is what the running host was last set to.
+type state struct {
+	// Pools is the plan in force.
+	Pools cpuplan.Plan `json:"pools"`
+	// Pages are the hugepage counters that Pinion has set while the host ran.
+	Pages map[string]int `json:"pages,omitempty"`
+	// Workqueues is their mask from before Pinion.
+	Workqueues cpulist.Set `json:"workqueues"`
+	// ByHand are the arguments that the operator added for Pinion, to a bootloader that it does not edit.
+	ByHand cmdline.Line `json:"by_hand,omitempty"`
+}
+
+// Apply isolates the host as the settings ask, or takes isolation back. It never reboots, and leaves restarting kubelet to
+// kubelet.Settle. Boot arguments are always written; without mayDisrupt, what would disturb pods is left as Pending.
+func Apply(h *host.Host, s *settings.Host, mayDisrupt bool) (Status, error) {
+	h = h.As(owner)
+	var last state
+	known, err := h.LoadState(owner, &last)
+	if err != nil {
+		return Status{}, err
+	}
+	if !s.CPUIsolationEnabled {
+		return disable(h, last, known, mayDisrupt)
+	}
+	d, problems := prepare(h, s)
+	if problems != nil {
+		return Status{}, problems
+	}
+	status := Status{Enabled: true, Want: d.Want, KernelArgs: d.args, Hugepages: map[string]int64{}}
+	for _, r := range d.pages {
+		status.Hugepages[r.Size.Resource()] = r.Bytes()
+	}
+	if !known {
+		// A kernel that does not show the mask has none to restore.
+		last.Workqueues, _ = cpulist.ParseMask(h.Text(verify.WorkqueueMask))
+		if err := h.SaveState(owner, last); err != nil {
+			return status, err
+		}
+	}
+	boot, err := setBootArgs(h, s, d.args)
+	if err != nil {
+		return status, err
+	}
+	status.Bootloader, status.RebootNeeded = boot.Bootloader, boot.RebootRequired
+	if !bootloader.Editable(boot.Bootloader) {
+		last.ByHand = d.args
+	}
+	report := verify.Run(h.Root, d.Want)
+	status.Running = report.OK()
+	pages := pageChanges(h, d.counters, last.Pages)
+	switch {
+	case status.RebootNeeded:
+		status.Pending = []string{"reboot for CPU isolation: " + d.Plan.String()}
+		// Cpusets would take effect with systemd's next reload, so they wait for the drain.
+		if status.Configured = mayDisrupt || !d.confinesByCgroup(h); status.Configured {
+			err = writeFiles(h, d)
+		}
+		return status, err
+	case !status.Running:
+		return status, fmt.Errorf("the kernel has its arguments, but %w; `dmesg` says which it dropped", report.Err())
+	case !mayDisrupt && !last.Pools.Equal(d.Plan):
+		status.Pending = []string{"CPU pools: " + d.Plan.String()}
+	case !mayDisrupt && len(pages) > 0:
+		status.Pending = []string{"hugepages"}
+	default:
+		status.Configured = true
+		return status, enforce(h, s, d, last, pages)
+	}
+	status.Configured = d.bootsIsolated
+	return status, nil
+}
+
+func enforce(h *host.Host, s *settings.Host, d desired, last state, pages map[string]int) error {
+	// Until they are set, both the old counters and the new are Pinion's to free.
+	both := maps.Clone(d.afterBoot)
+	maps.Copy(both, last.Pages)
+	last.Pages = both
+	if err := h.SaveState(owner, last); err != nil {
+		return err
+	}
+	if err := writeFiles(h, d); err != nil {
+		return err
+	}
+	if err := setPages(h, pages); err != nil {
+		return err
+	}
+	if err := confineHost(h, d); err != nil {
+		return err
+	}
+	if err := reservePools(h, s, d.Plan); err != nil {
+		return err
+	}
+	last.Pools, last.Pages = d.Plan, d.afterBoot
+	return h.SaveState(owner, last)
+}
+
+// Remove takes back all of isolation, as for a reset. Its Status says whether the kernel still runs with the arguments.
+func Remove(h *host.Host) (Status, error) { return Apply(h, &settings.Host{}, true) }
+
+func disable(h *host.Host, last state, known, mayDisrupt bool) (Status, error) {
+	boot, err := bootloader.Apply(h, bootloader.Request{Owner: bootloader.OwnerIsolation})
+	status := Status{RebootNeeded: boot.RebootRequired}
+	if status.RebootNeeded {
+		status.Pending = []string{"reboot to end CPU isolation"}
+	}
+	if err != nil || !known {
+		return status, err
+	}
+	if len(last.ByHand) > 0 {
+		h.Log.Warn("remove these kernel arguments by hand and reboot: %s", last.ByHand)
+	}
+	if err := releaseHost(h, last); err != nil {
+		return status, err
+	}
+	pages := pageChanges(h, nil, last.Pages)
+	if len(pages) > 0 && !mayDisrupt {
+		status.Pending = append(status.Pending, "free the hugepages")
+		return status, h.SaveState(owner, state{Pages: last.Pages})
+	}
+	if err := setPages(h, pages); err != nil {
+		return status, err
+	}
+	return status, h.DropState(owner)
+}
+
+func releaseHost(h *host.Host, last state) error {
+	for _, group := range hostGroups {
+		if err := releaseGroup(h, group.unit); err != nil {
+			return err
+		}
+	}
+	if _, err := h.Undo(); err != nil {
+		return err
+	}
+	if !last.Workqueues.IsEmpty() {
+		if err := setWorkqueues(h, last.Workqueues); err != nil {
+			return err
+		}
+	}
+	// Only a plan that came into force has reached irqbalance.
+	if len(last.Pools.Housekeeping) > 0 {
+		if err := restartIRQBalance(h); err != nil {
+			return err
+		}
+	}
+	if err := h.DropState("services/" + irqbalanceUnit); err != nil {
+		return err
+	}
+	_, err := kubelet.Overlay(h, owner, nil)
+	return err
+}
