@@ -11,6 +11,7 @@ import (
 	"net/rpc/jsonrpc"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -100,9 +101,7 @@ func (d *daemon) adopt(supplies Supplies) error {
 	if err != nil {
 		return err
 	}
-	mirror := http.NewServeMux()
-	mirror.Handle("/", handlers.Files)
-	mirror.Handle("/apt/", http.StripPrefix("/apt/", http.FileServer(http.Dir(supplies.Base.Repository))))
+	mirror := withRepository(handlers.Files, supplies.Base.Repository)
 	if err := errors.Join(d.servers[fault.Mirror].Handle(mirror), d.servers[fault.Registry].Handle(handlers.Registry)); err != nil {
 		return err
 	}
@@ -116,6 +115,19 @@ func (d *daemon) adopt(supplies Supplies) error {
 		}
 	}
 	return d.lab.Inventory(supplies, nodes).Write(d.lab.InventoryDir())
+}
+
+// withRepository adds the apt repository to the mirror. A ServeMux would answer
+// apt's "/./" with a redirect, in which a version's "+" ends up escaped twice.
+func withRepository(files http.Handler, dir string) http.Handler {
+	repository := http.StripPrefix("/apt/", http.FileServer(http.Dir(dir)))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/apt/") {
+			repository.ServeHTTP(w, r)
+		} else {
+			files.ServeHTTP(w, r)
+		}
+	})
 }
 
 // Do acts on all the nodes at once.

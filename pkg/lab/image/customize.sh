@@ -12,6 +12,8 @@ Defaults:$LAB_PASSWORD_USER timestamp_timeout=0
 EOF
 chmod 0440 "$root/etc/sudoers.d/lab"
 
+echo LANG=C.UTF-8 >"$root/etc/default/locale"
+
 # Each node is given its own identity when it is created.
 rm -f "$root"/etc/ssh/ssh_host_* "$root/var/lib/dbus/machine-id"
 cat >"$root/etc/ssh/sshd_config.d/lab.conf" <<EOF

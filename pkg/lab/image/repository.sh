@@ -9,8 +9,8 @@ APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get --yes --download-only --no-install-rec
 	-o APT::Sandbox::User=root -o Dir::Cache::archives="$LAB_REPOSITORY" install $LAB_OFFERED
 rm -rf partial lock
 
-# apt spells a version's epoch as %3a in file names, which does not survive a URL.
-for deb in *%3a*; do mv "$deb" "$(echo "$deb" | sed 's/_[0-9]*%3a/_/')"; done
+# apt leaves percent signs in file names, and those do not survive a URL.
+for deb in *%*; do mv "$deb" "$(echo "$deb" | sed 's/%../_/g')"; done
 
 apt-ftparchive packages . >Packages
 apt-ftparchive -o APT::FTPArchive::Release::Origin=pinion-lab release . >../Release
