@@ -9,9 +9,9 @@ import (
 
 // thread is what a source knows of one online CPU. Equal keys mean the same core, or the same cache.
 type thread struct {
-	cpu, node int
-	coreKey   string
-	cacheKey  string
+	cpu, node, socket int
+	coreKey           string
+	cacheKey          string
 	// capacity grows with the core's speed, in any unit; it is 0 where the source does not say.
 	capacity int
 }
@@ -37,7 +37,7 @@ func build(threads []thread) (Topology, error) {
 			cacheID[t.cacheKey] = t.cpu
 		}
 		coreIndex[t.coreKey] = len(cores)
-		cores = append(cores, Core{CPUs: cpulist.Of(t.cpu), Node: t.node, Cache: cacheID[t.cacheKey]})
+		cores = append(cores, Core{CPUs: cpulist.Of(t.cpu), Node: t.node, Socket: max(t.socket, 0), Cache: cacheID[t.cacheKey]})
 		capacities = append(capacities, t.capacity)
 	}
 	rank := rankCapacities(capacities)

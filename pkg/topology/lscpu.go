@@ -87,6 +87,7 @@ func parseRow(header []string, line string) (row, thread, error) {
 			return nil, t, fmt.Errorf("%q is not a NUMA node", node)
 		}
 	}
+	t.socket, _ = strconv.Atoi(r["socket"]) // Without the column, all cores count as socket 0.
 	if len(values) <= slices.Index(header, "core") {
 		return nil, t, fmt.Errorf("CPU %d has no Core column", t.cpu)
 	}

@@ -37,7 +37,10 @@ func Read(root string) (Topology, error) {
 		if err != nil {
 			return Topology{}, err
 		}
-		t := thread{cpu: cpu, node: NoNode, coreKey: siblings.Union(cpulist.Of(cpu)).String(), cacheKey: lastCache(root, dir)}
+		t := thread{cpu: cpu, node: NoNode, coreKey: siblings.Union(cpulist.Of(cpu)).String()}
+		// Firmware that names no package leaves -1 or no file, and then all cores count as socket 0.
+		t.socket, _ = strconv.Atoi(readOptional(root, dir+"/topology/physical_package_id"))
+		t.cacheKey = lastCache(root, dir, t.socket)
 		if node, ok := nodes[cpu]; ok {
 			t.node = node
 		}
@@ -106,8 +109,8 @@ func readNodes(root string) (map[int]int, error) {
 }
 
 // lastCache names a CPU's last-level cache by the CPUs that share it, or by the socket where sysfs lists no caches.
-func lastCache(root, cpuDir string) string {
-	key, highest := "socket "+readOptional(root, cpuDir+"/topology/physical_package_id"), 0
+func lastCache(root, cpuDir string, socket int) string {
+	key, highest := fmt.Sprint("socket ", socket), 0
 	for index := 0; ; index++ {
 		dir := fmt.Sprintf("%s/cache/index%d", cpuDir, index)
 		level, err := strconv.Atoi(readOptional(root, dir+"/level"))

@@ -16,6 +16,8 @@ type Core struct {
 	CPUs cpulist.Set `json:"cpus"`
 	// Node is the NUMA node, or NoNode.
 	Node int `json:"node"`
+	// Socket is the physical package. It plays no part in planning.
+	Socket int `json:"socket"`
 	// Cache is equal for cores that share a last-level cache: it is the lowest CPU among them.
 	Cache int `json:"cache"`
 	// Speed ranks the kinds of core on a hybrid machine, the fastest highest. It is 0 where all are alike.

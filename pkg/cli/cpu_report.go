@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"pinion/pkg/cmdline"
+	"pinion/pkg/cpulist"
+	"pinion/pkg/cpumap"
+	"pinion/pkg/cpuplan"
+	"pinion/pkg/isolation/verify"
+	"pinion/pkg/topology"
+)
+
+// cpuPlanReport is what `pinion cpu plan` prints.
+type cpuPlanReport struct {
+	request       cpuplan.Request
+	plan          cpuplan.Plan
+	loadBalancing bool
+	// kept are the running kernel's arguments, where its isolated cores are the plan.
+	kept cmdline.Line
+}
+
+// adopt asks for the whole cores that the running kernel isolates, if there are any.
+func (r *cpuPlanReport) adopt(root string, machine topology.Topology) error {
+	isolated, err := verify.Isolated(root)
+	cores := machine.Cores.Within(isolated.CPUs)
+	if err != nil || len(cores) == 0 {
+		return err
+	}
+	running, err := cmdline.Running(root)
+	r.request.Exclusive, r.request.Tickless = cpuplan.Size{CPUs: cores.CPUs().String()}, false
+	r.kept, r.loadBalancing = running.WithKeys(cmdline.IsolationKeys...), isolated.Domain.IsEmpty()
+	return err
+}
+
+func (r cpuPlanReport) kernelArgs() cmdline.Line {
+	if r.kept != nil {
+		return r.kept
+	}
+	return r.plan.KernelArgs(!r.loadBalancing)
+}
+
+func (r cpuPlanReport) groupVars() []string {
+	vars := []string{"cpu_isolation_enabled: true"}
+	if exclusive := r.request.Exclusive; r.kept == nil {
+		vars = append(vars, fmt.Sprintf("cpu_isolation_exclusive_%s: %s", exclusive.Unit(), exclusive))
+	}
+	if shared := r.request.Shared; len(r.plan.Shared) > 0 {
+		vars = append(vars, fmt.Sprintf("cpu_isolation_shared_%s: %s", shared.Unit(), shared))
+	}
+	if r.request.Layout == cpuplan.Spread {
+		vars = append(vars, "cpu_isolation_layout: "+cpuplan.Spread)
+	}
+	if !r.loadBalancing {
+		vars = append(vars, "cpu_isolation_load_balancing: false")
+	}
+	return vars
+}
+
+func (r cpuPlanReport) writeJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(struct {
+		Housekeeping cpulist.Set `json:"housekeeping"`
+		Shared       cpulist.Set `json:"shared"`
+		Exclusive    cpulist.Set `json:"exclusive"`
+		KernelArgs   []string    `json:"kernel_args"`
+	}{r.plan.Housekeeping.CPUs(), r.plan.Shared.CPUs(), r.plan.Exclusive.CPUs(), r.kernelArgs()})
+}
+
+func (r cpuPlanReport) writeText(w io.Writer) error {
+	if err := cpumap.Draw(w, r.plan, cpumap.OptionsFor(w)); err != nil {
+		return err
+	}
+	title := "Kernel arguments"
+	switch {
+	case len(r.plan.Exclusive)+len(r.plan.Shared) == 0:
+		_, err := fmt.Fprintln(w, "\nNo core is isolated. Ask for some with --exclusive-cores N.")
+		return err
+	case r.kept != nil:
+		title += ", kept as this kernel has them"
+	}
+	_, err := fmt.Fprintf(w, "\n%s:\n  %s\n\ngroup_vars:\n%s\n", title, strings.Join(r.kernelArgs(), "\n  "), strings.Join(r.groupVars(), "\n"))
+	return err
+}
