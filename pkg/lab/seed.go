@@ -21,6 +21,8 @@ func (m *machine) seed(dir string, supplies Supplies) error {
 		"etc/machine-id":       {text: strings.ReplaceAll(newUUID(), "-", "") + "\n"},
 		"etc/resolv.conf":      {text: "nameserver " + Gateway + "\n"},
 		"etc/apt/sources.list": {text: "deb [signed-by=/etc/apt/keyrings/lab.gpg] http://" + MirrorHost + "/apt ./\n"},
+		// A pod that ignores SIGTERM would hold every reboot up for 90 seconds.
+		"etc/systemd/system.conf.d/lab.conf": {text: "[Manager]\nDefaultTimeoutStopSec=8s\n"},
 
 		"etc/apt/keyrings/lab.gpg":         {from: filepath.Join(supplies.Base.Repository, "key.gpg")},
 		"etc/ssh/authorized_keys":          {from: m.lab.clientKey() + ".pub"},
