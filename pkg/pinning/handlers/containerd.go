@@ -69,7 +69,7 @@ func glob(h *host.Host, pattern string) []string {
 	}
 	var paths []string
 	for _, dir := range glob(h, filepath.Dir(pattern)) {
-		paths = append(paths, h.List(dir, filepath.Base(pattern))...)
+		paths = append(paths, list(h, dir, filepath.Base(pattern), ContainerdDropIn)...)
 	}
 	return paths
 }

@@ -38,7 +38,7 @@ func CRIOWithout(h *host.Host, e Engine, skip string) ([]Handler, error) {
 // walk lists every file below dir, whatever its name, as CRI-O reads them.
 func walk(h *host.Host, dir string) []string {
 	var files []string
-	for _, path := range h.List(dir, "*") {
+	for _, path := range list(h, dir, "*", CRIODropIn) {
 		if info, err := os.Stat(h.Path(path)); err == nil && info.IsDir() {
 			files = append(files, walk(h, path)...)
 		} else {

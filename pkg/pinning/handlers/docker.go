@@ -45,11 +45,11 @@ func dockerLive(ctx context.Context) ([]Handler, error) {
 func dockerHandlers(standard string, runtimes map[string]any, file string) []Handler {
 	found := map[string]Handler{}
 	if standard == "" || standard == DockerStock || standard == RuncShim {
-		found[DockerStock] = Handler{Name: DockerStock, Runtime: "runc", File: file}
+		found[DockerStock] = Handler{Name: DockerStock, Runtime: "runc", Default: true, File: file}
 	}
 	for name := range runtimes {
 		settings := table(runtimes, name)
-		handler := Handler{Name: name, Runtime: text(settings, "path"), File: file, Key: []string{"runtimes", name, "path"}, Table: settings}
+		handler := Handler{Name: name, Default: name == standard, Runtime: text(settings, "path"), File: file, Key: []string{"runtimes", name, "path"}, Table: settings}
 		if runcLike(text(settings, "runtimeType")) {
 			key, runtime := binaryName(table(settings, "options"))
 			handler.Runtime, handler.Key = cmp.Or(runtime, "runc"), []string{"runtimes", name, "options", cmp.Or(key, "BinaryName")}

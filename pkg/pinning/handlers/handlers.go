@@ -6,12 +6,19 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"pinion/pkg/host"
 	"pinion/pkg/names"
 	"pinion/pkg/shim"
+)
+
+// Pinion's drop-ins sort after the names that other tools use, so that they wrap those tools' runtimes too.
+const (
+	ContainerdDropIn = "zz-pinion-runtime.toml"
+	CRIODropIn       = "zz-pinion-runtime.conf"
 )
 
 // Engine says where to find a node's engine.
@@ -31,6 +38,8 @@ type Handler struct {
 	Name string
 	// Runtime is the program as configured: a path, or a name to find on PATH.
 	Runtime string
+	// Default marks Docker's default runtime.
+	Default bool
 	// File and Key say where Runtime is set, or would be.
 	File string
 	Key  []string
@@ -57,7 +66,7 @@ func Configured(h *host.Host, e Engine) ([]Handler, error) {
 	return nil, fmt.Errorf("the engine %q is unknown", e.Name)
 }
 
-// Live asks the running engine for its handlers. They have only Name and Runtime.
+// Live asks the running engine for its handlers. They name no File.
 func Live(ctx context.Context, e Engine) ([]Handler, error) {
 	switch e.Name {
 	case names.Containerd:
@@ -87,6 +96,16 @@ func Bypass(handlers []Handler) error {
 		return nil
 	}
 	return fmt.Errorf("%s without pinion-runtime", strings.Join(found, " and "))
+}
+
+// list is h.List that also sees a drop-in which check mode has only planned.
+func list(h *host.Host, dir, pattern, dropIn string) []string {
+	paths := h.List(dir, pattern)
+	if matches, _ := filepath.Match(pattern, dropIn); matches && h.Exists(filepath.Join(dir, dropIn)) {
+		paths = append(paths, filepath.Join(dir, dropIn))
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 func sorted(byName map[string]Handler) []Handler {
