@@ -1,0 +1,42 @@
+// Package apiproxy runs the HAProxy through which a node reaches whichever API server is up.
+// It is a host service and not a static pod, because kubeadm join needs it before kubelet runs.
+package apiproxy
+
+import (
+	"pinion/pkg/host"
+	"pinion/pkg/names"
+	"pinion/templates"
+)
+
+const (
+	unit       = "pinion-api-proxy.service"
+	configFile = names.ConfigDir + "/api-proxy.cfg"
+)
+
+// Config is where the proxy listens, on loopback, and the API servers as address:port.
+type Config struct {
+	// Port is zero where the cluster needs no local proxy.
+	Port     int      `json:"port"`
+	Backends []string `json:"backends"`
+}
+
+// Installed reports whether the host runs the proxy.
+func Installed(h *host.Host) bool { return h.Exists(configFile) }
+
+// Apply starts the proxy, or reloads it for new backends without dropping a connection.
+func Apply(h *host.Host, config Config) error {
+	if config.Port == 0 {
+		return nil
+	}
+	h = h.As("api-proxy")
+	for _, file := range [][2]string{{configFile, "apiproxy/haproxy.cfg"}, {names.UnitDir + "/" + unit, "apiproxy/" + unit}} {
+		text, err := templates.Render(file[1], config)
+		if err != nil {
+			return err
+		}
+		if _, err := h.WriteFile(file[0], text, 0o644); err != nil {
+			return err
+		}
+	}
+	return h.EnsureService(host.Service{Unit: unit, Inputs: []string{configFile}, Reload: true})
+}

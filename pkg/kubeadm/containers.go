@@ -1,0 +1,88 @@
+package kubeadm
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
+
+	"pinion/pkg/engine"
+	"pinion/pkg/host"
+	"pinion/pkg/kubelet"
+	"pinion/pkg/wait"
+)
+
+// Components are the control plane's static pods, each named as its container, in the order in which they start.
+var Components = []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}
+
+// Containers lists the containers of one name in kube-system.
+func Containers(ctx context.Context, endpoint, name string) ([]*cri.Container, error) {
+	client, err := engine.Dial(endpoint)
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	list, err := client.ListContainers(ctx, &cri.ListContainersRequest{Filter: &cri.ContainerFilter{
+		LabelSelector: map[string]string{"io.kubernetes.container.name": name, "io.kubernetes.pod.namespace": "kube-system"}}})
+	return list.GetContainers(), err
+}
+
+// awaitContainer waits until a container of this name runs that was created after since.
+func awaitContainer(h *host.Host, endpoint, name string, since time.Time) error {
+	if h.Log.Check {
+		return nil
+	}
+	return h.WithJournal(wait.For(h.Ctx, "a new "+name+" container", 5*time.Minute, func(ctx context.Context) error {
+		containers, err := Containers(ctx, endpoint, name)
+		if err != nil {
+			return err
+		}
+		for _, c := range containers {
+			// Docker gives whole seconds.
+			if c.State == cri.ContainerState_CONTAINER_RUNNING && c.CreatedAt >= since.Truncate(time.Second).UnixNano() {
+				return nil
+			}
+		}
+		return fmt.Errorf("%d older or stopped ones", len(containers))
+	}), kubelet.Unit)
+}
+
+// restartContainer stops a static pod's container, and waits for kubelet to start it again.
+func restartContainer(h *host.Host, endpoint, name string) error {
+	return h.Log.Do("restart "+name, func() error {
+		containers, err := Containers(h.Ctx, endpoint, name)
+		if err != nil {
+			return err
+		}
+		client, err := engine.Dial(endpoint)
+		if err != nil {
+			return err
+		}
+		defer client.Close()
+		since := time.Now()
+		for _, c := range containers {
+			if _, err := client.StopContainer(h.Ctx, &cri.StopContainerRequest{ContainerId: c.Id, Timeout: 10}); err != nil {
+				return fmt.Errorf("stopping %s: %w", name, err)
+			}
+		}
+		return awaitContainer(h, endpoint, name, since)
+	})
+}
+
+// RenewCertificates renews every certificate that kubeadm manages, and restarts the components that hold the old
+// ones. etcd reads its files for each connection, so it needs no restart.
+func RenewCertificates(h *host.Host, endpoint string) error {
+	if err := h.Run("kubeadm", "certs", "renew", "all", "--config", configFile); err != nil {
+		return err
+	}
+	for _, name := range Components[1:] {
+		if err := restartContainer(h, endpoint, name); err != nil {
+			return err
+		}
+		if err := AwaitAPI(h); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package kubeadm
+
+import (
+	"encoding/base64"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"pinion/pkg/host"
+	"pinion/pkg/kubelet"
+	"pinion/pkg/names"
+)
+
+// attempt is on record from just before kubeadm init or join until it has succeeded.
+const attempt = "kubeadm-attempt"
+
+// Ticket admits a node to a cluster. It is a secret.
+type Ticket struct {
+	// Server is the URL of an API server that is up.
+	Server string `json:"server"`
+	CA     []byte `json:"ca"`
+	Token  string `json:"token"`
+}
+
+// Joined reports whether the host is a node of a cluster. One whose init or join was cut short is not.
+func Joined(h *host.Host) bool { return h.Exists(names.KubeletKubeconfig) && !Interrupted(h) }
+
+// Interrupted reports whether an init or join by Pinion began and did not succeed.
+func Interrupted(h *host.Host) bool {
+	found, _ := h.LoadState(attempt, new(bool)) // A damaged record must not get a working node reset.
+	return found
+}
+
+// Init makes the host the first control plane. keys, when not nil, are those of a backup.
+func Init(h *host.Host, n Node, keys Keys) error {
+	return enter(h, n, keys, func() error {
+		return h.Run("kubeadm", "init", "--config", configFile)
+	})
+}
+
+// Join makes the host a node. A control plane needs the cluster's keys.
+func Join(h *host.Host, n Node, ticket Ticket, keys Keys) error {
+	if !n.Settings.ControlPlane {
+		keys = nil
+	}
+	return enter(h, n, keys, func() error {
+		// The token goes in a file under /run, never on a command line.
+		dir, err := os.MkdirTemp(h.Path("/run"), "pinion-join")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = os.RemoveAll(dir) }()
+		discoveryFile, joinFile := filepath.Join(dir, "discovery.conf"), filepath.Join(dir, "join.yaml")
+		discovery, err := documents(object{"apiVersion": "v1", "kind": "Config", "clusters": []object{{"name": "",
+			"cluster": object{"server": ticket.Server, "certificate-authority-data": base64.StdEncoding.EncodeToString(ticket.CA)}}}})
+		if err != nil {
+			return err
+		}
+		config, err := n.joinConfig(discoveryFile, ticket.Token)
+		if err := errors.Join(err, os.WriteFile(discoveryFile, discovery, 0o600), os.WriteFile(joinFile, config, 0o600)); err != nil {
+			return err
+		}
+		return h.Run("kubeadm", "join", "--config", joinFile)
+	})
+}
+
+func enter(h *host.Host, n Node, keys Keys, run func() error) error {
+	if Joined(h) {
+		return nil
+	}
+	if h.Log.Check {
+		h.Log.Note("make %s a node with kubeadm", n.Settings.NodeName())
+		return nil
+	}
+	if Interrupted(h) {
+		// kubeadm cannot resume. This also takes a half-added control plane out of etcd.
+		if err := h.Run("kubeadm", "reset", "--force", "--cri-socket", n.CRISocket); err != nil {
+			return err
+		}
+		if _, err := h.Delete(n.Settings.EtcdDataDir + "/member"); err != nil {
+			return err
+		}
+	}
+	if err := h.SaveState(attempt, true); err != nil {
+		return err
+	}
+	if n.Settings.ControlPlane {
+		if err := keys.Write(h); err != nil {
+			return err
+		}
+		if _, err := Configure(h, n); err != nil {
+			return err
+		}
+		if err := ensureEncryptionKey(h, n); err != nil {
+			return err
+		}
+	}
+	if err := run(); err != nil {
+		return h.WithJournal(err, kubelet.Unit)
+	}
+	return errors.Join(h.MarkFresh(controlPlane), kubelet.Started(h), h.DropState(attempt))
+}
