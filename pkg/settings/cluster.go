@@ -18,12 +18,12 @@ type Cluster struct {
 	APIServerExtraArgs              map[string]string `json:"kube_kubeadm_apiserver_extra_args" scope:"cluster" doc:"More flags for the API server, named without dashes."`
 	ControllerExtraArgs             map[string]string `json:"kube_kubeadm_controller_extra_args" scope:"cluster" doc:"More flags for the controller manager."`
 	SchedulerExtraArgs              map[string]string `json:"kube_kubeadm_scheduler_extra_args" scope:"cluster" doc:"More flags for the scheduler."`
-	KubeadmIgnorePreflightErrors    []string          `json:"kubeadm_ignore_preflight_errors" doc:"kubeadm preflight checks whose failure is only a warning."`
+	KubeadmIgnorePreflightErrors    []string          `json:"kubeadm_ignore_preflight_errors" format:"word" doc:"kubeadm preflight checks whose failure is only a warning."`
 }
 
 // LoadBalancer is an operator's own endpoint for the API servers.
 type LoadBalancer struct {
-	Address string `json:"address"`
+	Address string `json:"address" format:"host"`
 	// Port is kube_apiserver_port where the inventory gives none.
-	Port int `json:"port"`
+	Port int `json:"port" min:"1" max:"65535"`
 }

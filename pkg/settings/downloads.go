@@ -1,21 +1,33 @@
 package settings
 
+import "pinion/pkg/release"
+
 // Downloads says which files and images to fetch, and from where.
 // An empty version, tag, sum or URL means the one that package release pins.
 type Downloads struct {
 	FilesRepo        string            `json:"files_repo" format:"url" secret:"url" doc:"A mirror of every release file, laid out as ORIGINAL-HOST/ORIGINAL-PATH."`
 	DownloadCAFile   string            `json:"download_ca_file" format:"path" doc:"A PEM file on the host with the CA of that mirror."`
-	FileChecksums    map[string]string `json:"file_checksums" doc:"SHA-256 sums by ORIGINAL-HOST/ORIGINAL-PATH. They add to the pinned sums and override them."`
+	FileChecksums    map[string]string `json:"file_checksums" format:"sha256" doc:"SHA-256 sums by ORIGINAL-HOST/ORIGINAL-PATH. They add to the pinned sums and override them."`
 	RegistryHost     string            `json:"registry_host" scope:"cluster" format:"registry" doc:"A registry that holds every image, in place of upstream's."`
 	RegistryInsecure bool              `json:"registry_insecure" scope:"cluster" doc:"Reach registry_host over plain HTTP or unverified TLS."`
 	RegistryUsername string            `json:"registry_username" doc:"The user at registry_host."`
 	RegistryPassword string            `json:"registry_password" secret:"true" doc:"That user's password."`
 
-	KubeImageRepo   string `json:"kube_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of registry.k8s.io, ahead of registry_host."`
-	GCRImageRepo    string `json:"gcr_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of gcr.io, ahead of registry_host."`
-	DockerImageRepo string `json:"docker_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of docker.io, ahead of registry_host."`
-	QuayImageRepo   string `json:"quay_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of quay.io, ahead of registry_host."`
-	GitHubImageRepo string `json:"github_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of ghcr.io, ahead of registry_host."`
+	DLK8sIOURL           string `json:"dl_k8s_io_url" format:"url" secret:"url" doc:"Takes the place of https://dl.k8s.io, ahead of files_repo."`
+	GitHubURL            string `json:"github_url" format:"url" secret:"url" doc:"Takes the place of https://github.com, ahead of files_repo."`
+	StorageGoogleAPIsURL string `json:"storage_googleapis_url" format:"url" secret:"url" doc:"Takes the place of https://storage.googleapis.com, ahead of files_repo."`
+
+	KubeImageRepo       string `json:"kube_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of registry.k8s.io, ahead of registry_host."`
+	GCRImageRepo        string `json:"gcr_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of gcr.io, ahead of registry_host."`
+	DockerImageRepo     string `json:"docker_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of docker.io, ahead of registry_host."`
+	QuayImageRepo       string `json:"quay_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of quay.io, ahead of registry_host."`
+	GitHubImageRepo     string `json:"github_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of ghcr.io, ahead of registry_host."`
+	PauseImageRepo      string `json:"pod_infra_image_repo" scope:"cluster" format:"registry" doc:"The whole repository of the pause image."`
+	EtcdImageRepo       string `json:"etcd_image_repo" scope:"cluster" format:"registry" doc:"The whole repository of the etcd image."`
+	CoreDNSImageRepo    string `json:"coredns_image_repo" scope:"cluster" format:"registry" doc:"The whole repository of the CoreDNS image."`
+	FlannelImageRepo    string `json:"flannel_image_repo" scope:"cluster" format:"registry" doc:"The whole repository of the flannel image."`
+	FlannelCNIImageRepo string `json:"flannel_init_image_repo" scope:"cluster" format:"registry" doc:"The whole repository of flannel's CNI plugin image."`
+	MultusImageRepo     string `json:"multus_image_repo" scope:"cluster" format:"registry" doc:"The whole repository of the Multus image."`
 
 	ContainerdVersion string `json:"containerd_version" format:"version" doc:"The version of containerd. Unset, it is the pinned one."`
 	RuncVersion       string `json:"runc_version" format:"version" doc:"The version of runc. Unset, it is the pinned one."`
@@ -70,15 +82,21 @@ func (d Downloads) FileOverrides() map[string]FileOverride {
 	}
 }
 
-// ImageRepos maps each upstream registry that a *_image_repo variable replaces to its replacement.
+// ImageRepos maps each upstream registry or whole repository that a *_image_repo variable replaces to its replacement.
 func (d Downloads) ImageRepos() map[string]string {
 	repos := map[string]string{}
 	for upstream, repo := range map[string]string{
-		"registry.k8s.io": d.KubeImageRepo,
-		"gcr.io":          d.GCRImageRepo,
-		"docker.io":       d.DockerImageRepo,
-		"quay.io":         d.QuayImageRepo,
-		"ghcr.io":         d.GitHubImageRepo,
+		"registry.k8s.io":       d.KubeImageRepo,
+		"gcr.io":                d.GCRImageRepo,
+		"docker.io":             d.DockerImageRepo,
+		"quay.io":               d.QuayImageRepo,
+		"ghcr.io":               d.GitHubImageRepo,
+		release.PauseImage:      d.PauseImageRepo,
+		release.EtcdImage:       d.EtcdImageRepo,
+		release.CoreDNSImage:    d.CoreDNSImageRepo,
+		release.FlannelImage:    d.FlannelImageRepo,
+		release.FlannelCNIImage: d.FlannelCNIImageRepo,
+		release.MultusImage:     d.MultusImageRepo,
 	} {
 		if repo != "" {
 			repos[upstream] = repo

@@ -8,14 +8,14 @@ type Engine struct {
 
 	ContainerdRegistriesMirrors []RegistryMirrors `json:"containerd_registries_mirrors" secret:"true" doc:"Mirrors for containerd: a list of prefix, server and mirrors (host, capabilities, skip_verify, override_path, ca, client, header)."`
 	ContainerdRegistryAuth      []RegistryAuth    `json:"containerd_registry_auth" secret:"true" doc:"Credentials for containerd: a list of registry with username and password, or auth."`
-	DockerInsecureRegistries    []string          `json:"docker_insecure_registries" doc:"Registries that Docker reaches without verified TLS."`
+	DockerInsecureRegistries    []string          `json:"docker_insecure_registries" format:"word" doc:"Registries that Docker reaches without verified TLS."`
 	DockerRegistryMirrors       []string          `json:"docker_registry_mirrors" format:"url" doc:"Mirrors of Docker Hub."`
-	CRIOInsecureRegistries      []string          `json:"crio_insecure_registries" doc:"Registries that CRI-O reaches without verified TLS."`
+	CRIOInsecureRegistries      []string          `json:"crio_insecure_registries" format:"word" doc:"Registries that CRI-O reaches without verified TLS."`
 }
 
 // RegistryMirrors lists the mirrors of one registry.
 type RegistryMirrors struct {
-	Prefix  string   `json:"prefix"`
+	Prefix  string   `json:"prefix" format:"registry"`
 	Server  string   `json:"server,omitempty"`
 	Mirrors []Mirror `json:"mirrors"`
 }

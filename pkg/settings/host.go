@@ -9,13 +9,15 @@
 //	choices  the allowed values, separated by commas
 //	min, max the bounds of a number
 //	format   a named check on a string or on each item of a list (see formats.go)
-//	secret   "true" keeps the value out of every report
+//	secret   "true" keeps the value out of every report; "url" hides only a URL's login
 //	doc      what it means; a field without one is not a variable
 package settings
 
 import (
 	"cmp"
 	"slices"
+
+	"pinion/pkg/problem"
 )
 
 // Host is one host's normalised settings. Its JSON is flat, under the variables' own names.
@@ -28,6 +30,9 @@ type Host struct {
 	Groups []string `json:"groups"`
 	// Explicit names the variables that the inventory sets, sorted.
 	Explicit []string `json:"explicit"`
+	// AdoptOnly is what the inventory asks for that Pinion cannot build. A run that would have to create the
+	// cluster refuses with these problems.
+	AdoptOnly problem.List `json:"adopt_only"`
 
 	Node
 	Cluster

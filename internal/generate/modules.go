@@ -1,0 +1,146 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"pinion/pkg/module"
+	"pinion/pkg/modules/cluster"
+	"pinion/pkg/modules/controller"
+	"pinion/pkg/modules/node"
+)
+
+var binaries = []struct {
+	name, runs string
+	modules    module.Set
+}{
+	{"pinion", "Runs on the controller, whatever host the task names.", controller.Modules},
+	{"pinion-node", "Runs on the host as root, and needs no Python there.", node.Modules},
+	{"pinion-cluster", "Runs on a control-plane host as root, and talks only to the API server.", cluster.Modules},
+}
+
+// route is what the action plugin needs to know about a module.
+type route struct {
+	Binary string   `json:"binary"`
+	Reads  []string `json:"reads"`
+	Ships  []string `json:"ships"`
+}
+
+// option is an argument, a result or a role's variable, as ansible-doc reads it.
+type option struct {
+	Description string   `yaml:"description"`
+	Type        string   `yaml:"type"`
+	Elements    string   `yaml:"elements,omitempty"`
+	Required    bool     `yaml:"required,omitempty"`
+	Default     any      `yaml:"default,omitempty"`
+	Choices     []string `yaml:"choices,omitempty"`
+	Returned    string   `yaml:"returned,omitempty"`
+}
+
+func (f files) addModules() error {
+	routes, routing := map[string]route{}, map[string]any{}
+	for _, binary := range binaries {
+		for name, m := range binary.modules {
+			if other, taken := routes[name]; taken {
+				return fmt.Errorf("%s and %s both have a module %s", other.Binary, binary.name, name)
+			}
+			routes[name] = route{binary.name, append([]string{}, m.Reads...), append([]string{}, m.Ships...)}
+			routing[name] = map[string]string{"action_plugin": "pinion.cluster.run"}
+			f["plugins/modules/"+name+".py"] = fmt.Appendf(nil,
+				"# %s\n# Ansible finds a module by this file. The code is in %s, and the docs are in %s.yml.\n", notice, binary.name, name)
+			if err := f.addYAML("plugins/modules/"+name+".yml", sidecar(m, binary.runs)); err != nil {
+				return err
+			}
+		}
+	}
+	table, err := json.MarshalIndent(routes, "", "  ")
+	if err != nil {
+		return err
+	}
+	f["plugins/plugin_utils/modules.json"] = append(table, '\n')
+	return f.addYAML("meta/runtime.yml", map[string]any{"requires_ansible": ">=2.16.0", "plugin_routing": map[string]any{"modules": routing}})
+}
+
+func sidecar(m module.Module, runs string) map[string]any {
+	results := options(m.Result)
+	for name, o := range results {
+		results[name] = option{Description: o.Description, Type: o.Type, Elements: o.Elements, Returned: "success"}
+	}
+	results["changes"] = option{Description: "What changed, or would change in check mode.", Type: "list", Elements: "str", Returned: "changed"}
+	notes := []string{runs, "Supports check mode and diff."}
+	if len(m.Reads) > 0 {
+		notes = append(notes, "Reads what earlier tasks of the run recorded ("+strings.Join(m.Reads, ", ")+").")
+	}
+	description := m.Description
+	if len(description) == 0 {
+		description = []string{m.Summary + "."}
+	}
+	return map[string]any{
+		"DOCUMENTATION": map[string]any{
+			"module": m.Name, "short_description": m.Summary, "description": description,
+			"author": "The Pinion authors", "options": options(m.Args), "notes": notes,
+		},
+		"EXAMPLES": cmp.Or(strings.TrimLeft(m.Examples, "\n"), fmt.Sprintf("- name: %q\n  pinion.cluster.%s:\n", m.Summary, m.Name)),
+		"RETURN":   results,
+	}
+}
+
+func options(t reflect.Type) map[string]option {
+	found := map[string]option{}
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct {
+		return found
+	}
+	for _, field := range reflect.VisibleFields(t) {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name == "" || name == "-" || name[0] == '_' {
+			continue
+		}
+		o := option{
+			Description: cmp.Or(field.Tag.Get("doc"), "The "+strings.ReplaceAll(name, "_", " ")+"."),
+			Type:        ansibleType(field.Type), Required: field.Tag.Get("required") == "true",
+		}
+		if o.Type == "list" {
+			o.Elements = ansibleType(field.Type.Elem())
+		}
+		if text := field.Tag.Get("choices"); text != "" {
+			o.Choices = strings.Split(text, ",")
+		}
+		if text := field.Tag.Get("default"); text != "" && (o.Type == "str" || yaml.Unmarshal([]byte(text), &o.Default) != nil) {
+			o.Default = text
+		}
+		found[name] = o
+	}
+	return found
+}
+
+func ansibleType(t reflect.Type) string {
+	switch {
+	case t.Kind() == reflect.Pointer:
+		return ansibleType(t.Elem())
+	case t.Implements(reflect.TypeFor[json.Marshaler]()):
+		return "raw"
+	}
+	switch t.Kind() {
+	case reflect.String:
+		return "str"
+	case reflect.Bool:
+		return "bool"
+	case reflect.Int, reflect.Int32, reflect.Int64:
+		return "int"
+	case reflect.Float64:
+		return "float"
+	case reflect.Slice:
+		return "list"
+	case reflect.Map, reflect.Struct:
+		return "dict"
+	}
+	return "raw"
+}

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"pinion/pkg/settings"
+)
+
+// roleSections gives the parts of the table that a role acts on. The settings role validates them all.
+var roleSections = map[string][]string{
+	"node":      {"Node", "Engine", "Downloads", "Proxy", "Kubelet", "CPUIsolation", "CPUPinning"},
+	"cluster":   {"Cluster", "Network"},
+	"kubeadm":   {"Cluster", "Network"},
+	"multus":    {"Multus"},
+	"isolation": {"CPUIsolation"},
+	"pinning":   {"CPUPinning"},
+}
+
+// addRoles writes each role's spec under the entry point "variables". ansible-doc shows it, but Ansible
+// validates only an entry point that it runs. That would cost a task per host, and would refuse spellings that
+// the settings module accepts.
+func (f files) addRoles(root string) error {
+	roles, err := filepath.Glob(filepath.Join(root, "roles/*/tasks"))
+	if err != nil {
+		return err
+	}
+	for _, tasks := range roles {
+		role := filepath.Base(filepath.Dir(tasks))
+		summary, err := roleSummary(filepath.Dir(tasks))
+		if err != nil {
+			return err
+		}
+		variables := map[string]option{}
+		for _, v := range settings.Variables() {
+			if role == "settings" || slices.Contains(roleSections[role], v.Section) {
+				variables[v.Name] = roleOption(v)
+			}
+		}
+		spec := map[string]any{
+			"short_description": cmp.Or(summary, "Pinion's "+strings.ReplaceAll(role, "_", " ")+" step"),
+			"description":       []string{"Set variables in the inventory. The role pinion.cluster.settings validates them, and lists them all."},
+			"options":           variables,
+		}
+		if err := f.addYAML("roles/"+role+"/meta/argument_specs.yml", map[string]any{"argument_specs": map[string]any{"variables": spec}}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// roleSummary returns the description in the role's meta/main.yml, if it has one.
+func roleSummary(dir string) (string, error) {
+	content, err := os.ReadFile(filepath.Join(dir, "meta/main.yml"))
+	if os.IsNotExist(err) {
+		return "", nil
+	}
+	var meta struct {
+		Info struct{ Description string } `yaml:"galaxy_info"`
+	}
+	if err := cmp.Or(err, yaml.Unmarshal(content, &meta)); err != nil {
+		return "", fmt.Errorf("%s: %w", dir, err)
+	}
+	return meta.Info.Description, nil
+}
+
+func roleOption(v settings.Variable) option {
+	o := option{Description: v.Doc, Type: ansibleType(v.Type), Choices: v.Choices}
+	if o.Type == "list" {
+		o.Elements = ansibleType(v.Type.Elem())
+	}
+	if v.Default != "" && (o.Type == "str" || yaml.Unmarshal([]byte(v.Default), &o.Default) != nil) {
+		o.Default = v.Default
+	}
+	return o
+}

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pinion/pkg/settings"
+)
+
+var titles = map[string]string{
+	"Node": "Hosts", "Cluster": "Control plane", "Network": "Default network and kube-proxy", "Engine": "Container engine",
+	"Downloads": "Versions and mirrors", "Kubelet": "kubelet", "CPUIsolation": "CPU isolation", "CPUPinning": "CPU pinning",
+	"Run": "Controls of a run",
+}
+
+const variablesIntro = `# Variables
+
+<!-- %s -->
+
+Set these in the inventory or with ` + "`-e`" + `. [Inventories](inventory.md) explains the groups and the accepted spellings.
+
+The scope says which hosts must have the same value: none (host), those with the same ` + "`container_manager`" + ` (engine),
+or all of them (cluster, run).
+`
+
+func variablesPage() []byte {
+	page := bytes.NewBufferString(fmt.Sprintf(variablesIntro, notice))
+	section := ""
+	for _, v := range settings.Variables() {
+		if v.Section != section {
+			section = v.Section
+			fmt.Fprintf(page, "\n## %s\n\n| Variable | Type | Default | Scope | Meaning |\n|---|---|---|---|---|\n", cmp.Or(titles[section], section))
+		}
+		fallback := v.Default
+		if v.Type.Kind() == reflect.Bool {
+			fallback = cmp.Or(fallback, "false")
+		}
+		fmt.Fprintf(page, "| `%s` | %s | %s | %s | %s |\n", v.Name, typeName(v), code(fallback), v.Scope, prose(v.Doc))
+	}
+
+	page.WriteString("\n## Other names\n\nThese are read too. A name with `master` or `control_plane` applies to control planes, and one with `node` to the other hosts.\n\n| Name | Sets |\n|---|---|\n")
+	aliases := settings.Aliases()
+	for _, name := range slices.Sorted(maps.Keys(aliases)) {
+		fmt.Fprintf(page, "| `%s` | `%s` |\n", name, aliases[name])
+	}
+
+	page.WriteString("\n## Kubespray variables that Pinion does not honour\n\nA value in brackets is what Pinion does anyway, and draws no warning.\n")
+	foreignTable(page, settings.Refused, "Refused", "Why")
+	foreignTable(page, settings.AdoptOnly, "Adopted, but not built", "What the cluster has")
+	foreignTable(page, settings.Ignored, "Ignored with a warning", "Why")
+	return page.Bytes()
+}
+
+func foreignTable(page *bytes.Buffer, action, title, column string) {
+	fmt.Fprintf(page, "\n### %s\n\n| Variables | %s |\n|---|---|\n", title, column)
+	var reasons []string
+	names := map[string][]string{}
+	for _, f := range settings.ForeignVariables() {
+		if f.Action != action {
+			continue
+		}
+		if names[f.Reason] == nil {
+			reasons = append(reasons, f.Reason)
+		}
+		names[f.Reason] = append(names[f.Reason], strings.TrimSuffix(code(f.Name)+" ("+f.Same+")", " ()"))
+	}
+	for _, reason := range reasons {
+		fmt.Fprintf(page, "| %s | %s |\n", strings.Join(names[reason], ", "), prose(reason))
+	}
+}
+
+func typeName(v settings.Variable) string {
+	switch v.Type {
+	case reflect.TypeFor[settings.Count]():
+		return "number, or map by NUMA node"
+	case reflect.TypeFor[settings.CPUList]():
+		return "CPU list"
+	case reflect.TypeFor[settings.Duration](), reflect.TypeFor[*settings.Duration]():
+		return "duration"
+	}
+	if len(v.Choices) > 0 {
+		return code(strings.Join(v.Choices, "`, `"))
+	}
+	return map[string]string{"str": "text", "bool": "boolean", "int": "number", "list": "list", "dict": "map", "raw": "any"}[ansibleType(v.Type)]
+}
+
+func code(text string) string {
+	if text == "" {
+		return ""
+	}
+	return "`" + text + "`"
+}
+
+var variableName = regexp.MustCompile(`[a-z]+(_[a-z*]+)+`)
+
+// prose marks variables' names as code, and keeps a bar from ending the table's cell.
+func prose(text string) string {
+	return strings.ReplaceAll(variableName.ReplaceAllString(text, "`$0`"), "|", `\|`)
+}

@@ -1,0 +1,9 @@
+---
+# Written by `make generate`. Do not edit.
+plugin_routing:
+  modules:
+    kernel_args:
+      action_plugin: pinion.cluster.run
+    settings:
+      action_plugin: pinion.cluster.run
+requires_ansible: '>=2.16.0'

@@ -1,0 +1,83 @@
+package settings
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+// resolveFiles makes the controller's paths absolute and reads the manifests.
+func (run *Run) resolveFiles(h Host, inventoryDir string, r *report) {
+	run.ArtifactsDir = local("", cmp.Or(run.ArtifactsDir, filepath.Join(inventoryDir, "artifacts")))
+	run.BackupDir = local("", cmp.Or(run.BackupDir, filepath.Join(run.ArtifactsDir, "backups")))
+	run.BackupFile, run.SettingsFile = local("", run.BackupFile), local("", run.SettingsFile)
+	if h.KubeNetworkPlugin != "custom_cni" {
+		return
+	}
+	for _, name := range h.CustomCNIManifests {
+		content, err := os.ReadFile(local(inventoryDir, name))
+		if err != nil {
+			r.refuse("custom_cni_manifests", err.Error(), "give a file on the controller, absolute or relative to the inventory's directory")
+		} else if err := checkYAML(string(content)); err != nil {
+			r.refuse("custom_cni_manifests", name+": "+err.Error(), "give plain Kubernetes manifests; they are not templated")
+		}
+		run.CustomCNIManifestsText = append(run.CustomCNIManifestsText, string(content))
+	}
+}
+
+func checkYAML(text string) error {
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var document map[string]any
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+// local returns a path on the controller. A relative one starts at base, or else at the working directory.
+func local(base, name string) string {
+	if name == "" {
+		return ""
+	}
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(name, "~/") {
+		return filepath.Join(home, name[2:])
+	}
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(base, name)
+	}
+	if absolute, err := filepath.Abs(name); err == nil {
+		return absolute
+	}
+	return name
+}
+
+var userInfo = regexp.MustCompile(`://[^/]*@`)
+
+// Export renders the settings for settings_file, without secrets.
+func (l Loaded) Export() ([]byte, error) {
+	hosts := map[string]map[string]any{}
+	for name, h := range l.Hosts {
+		values := map[string]any{"control_plane": h.ControlPlane, "worker": h.Worker}
+		for _, v := range Variables() {
+			switch v.field.Tag.Get("secret") {
+			case "":
+				values[v.Name] = v.in(&h, &l.Run).Interface()
+			case "url":
+				address, _, _ := strings.Cut(v.in(&h, &l.Run).String(), "?")
+				values[v.Name] = userInfo.ReplaceAllString(address, "://")
+			}
+		}
+		hosts[name] = values
+	}
+	text, err := json.MarshalIndent(map[string]any{"hosts": hosts, "warnings": l.Warnings}, "", "  ")
+	return append(text, '\n'), err
+}

@@ -1,0 +1,3 @@
+---
+- name: Validate the inventory without contacting a host
+  ansible.builtin.import_playbook: steps/settings.yml

@@ -1,0 +1,34 @@
+---
+# Written by `make generate`. Do not edit.
+DOCUMENTATION:
+  author: The Pinion authors
+  description:
+    - Reads the variables of every node, also those outside --limit, and reports all problems together. It contacts no host.
+    - Later modules of the run receive the settings, which never become Ansible variables.
+  module: settings
+  notes:
+    - Runs on the controller, whatever host the task names.
+    - Supports check mode and diff.
+  options: {}
+  short_description: Normalise and validate the inventory
+EXAMPLES: |
+  - name: Check the inventory
+    pinion.cluster.settings:
+    run_once: true
+    delegate_to: localhost
+    delegate_facts: true
+RETURN:
+  additions:
+    description: The computed groups and SSH options that each host lacks, for add_host.
+    type: list
+    elements: dict
+    returned: success
+  ansible_facts:
+    description: pinion_inventory lists control_planes, workers, nodes and control_planes_outside_run.
+    type: dict
+    returned: success
+  changes:
+    description: What changed, or would change in check mode.
+    type: list
+    elements: str
+    returned: changed

@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reads hosts' variables for a module that asks for them. The module decides what they mean."""
+
+from __future__ import annotations
+
+import datetime
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ansible.inventory.group import Group
+from ansible.vars.plugins import get_vars_from_inventory_sources
+
+
+def plain(value: Any) -> Any:
+    """Turn Ansible's own types, vaulted text among them, into what JSON can hold."""
+    if value is None or isinstance(value, (bool, int)):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, Mapping):
+        return {str(key).lower() if isinstance(key, bool) else str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple, set, range)):
+        return [plain(item) for item in value]
+    return str(value)
+
+
+class InventoryReader:
+    """Answers a module's _pinion_want.
+
+    It adds groups to the inventory, but only to this forked worker's copy. That reaches the hosts
+    outside --limit, which group_by cannot.
+    """
+
+    def __init__(self, task: Any, templar: Any, loader: Any, task_vars: Mapping[str, Any]) -> None:
+        self._task = task
+        self._templar = templar
+        self._loader = loader
+        self._hostvars = task_vars["hostvars"]
+        self._inventory = self._hostvars._inventory
+        self._sources = list(task_vars.get("ansible_inventory_sources") or [])
+
+    def read(self, want: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the groups, and the wanted variables of each host in the wanted groups."""
+        added: dict[str, list[str]] = {}
+        for rule in want["computed_groups"]:
+            if not rule.get("only_with_variables") or self._has_variables(rule["name"]):
+                for name in self._join(rule["name"], rule["from"]):
+                    added.setdefault(name, []).append(rule["name"])
+        self._inventory.reconcile_inventory()
+        names = self._members(want["groups"], want["hosts"])
+        read = names if len(names) <= want["max_hosts"] else []
+        return {
+            "sources": self._sources,
+            "host_count": len(names),
+            "groups": {name: self._members([name]) for name in self._inventory.groups if name in want["groups"]},
+            "group_names": list(self._inventory.groups),
+            "hosts": {name: {**self._host(name, want), "added_groups": added.get(name, [])} for name in read},
+        }
+
+    def _members(self, groups: Iterable[str], hosts: Iterable[str] = ()) -> list[str]:
+        known = self._inventory.groups
+        names = [host.name for group in groups if group in known for host in known[group].get_hosts()]
+        return list(dict.fromkeys(names + [name for name in hosts if name in self._inventory.hosts]))
+
+    def _has_variables(self, name: str) -> bool:
+        if name in self._inventory.groups:
+            return True
+        # Named after its creation, since Ansible warns of a dash in a new group's name.
+        group = Group("probe")
+        group.name = name
+        return bool(get_vars_from_inventory_sources(self._loader, self._sources, [group], "task"))
+
+    def _join(self, name: str, sources: Iterable[str]) -> list[str]:
+        members = set(self._members([name]))
+        missing = [host for host in self._members(sources) if host not in members]
+        if missing:
+            group = self._inventory.groups[self._inventory.add_group(name)]
+            for host in missing:
+                group.add_host(self._inventory.hosts[host])
+        return missing
+
+    def _host(self, name: str, want: Mapping[str, Any]) -> dict[str, Any]:
+        # Without _hosts, Ansible lists the whole play again for each host.
+        raw = self._hostvars._variable_manager.get_vars(
+            play=self._task.get_play(), task=self._task, host=self._inventory.hosts[name], _hosts=[name], _hosts_all=[name]
+        )
+        wanted = set(want["variables"])
+        templar = None
+        values, errors = {}, {}
+        # Only wanted variables are evaluated: others may need missing filters, or create files.
+        for variable in raw.keys() & wanted:
+            value = raw[variable]
+            try:
+                if not _is_literal(value):
+                    templar = templar or self._templar.copy_with_new_env(available_variables=want["fallbacks"] | raw)
+                    value = templar.template(value)
+                values[variable] = plain(value)
+            except Exception as error:  # A filter or lookup can raise anything, and the report names them all.
+                errors[variable] = str(error)
+        prefixes = tuple(want["prefixes"])
+        folded = {key: str(key).lower().replace("-", "_") for key in raw.keys() - wanted}
+        return {
+            "values": values,
+            "errors": errors,
+            "other_names": sorted(key for key, fold in folded.items() if fold in wanted or fold.startswith(prefixes)),
+            "groups": list(raw["group_names"]),
+            "inventory_dir": raw.get("inventory_dir") or "",
+        }
+
+
+def _is_literal(value: Any) -> bool:
+    return value is None or isinstance(value, (int, float)) or (isinstance(value, str) and "{" not in value)

@@ -1,0 +1,237 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Runs one call of a module, on the controller or from a host's cache of binaries."""
+
+from __future__ import annotations
+
+import gzip
+import json
+import os
+import re
+import shlex
+import subprocess
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from . import binaries
+from .records import Records
+
+# A script that cannot run the module prints this mark and the machine's architecture.
+MISS = "pinion-cache-miss"
+
+# The first line of standard input is the environment, which may hold a proxy's password and so
+# stays off the command line. The rest is the module's arguments.
+RUN = """\
+IFS= read -r exports
+miss() {{ echo "{miss} $(uname -m)"; cat >/dev/null; exit 0; }}
+case "$(uname -m)" in {machines}) ;; *) miss;; esac
+[ -x {path} ] || miss
+{verify}
+nl=$(printf '\\n.'); nl=${{nl%.}}; eval "$exports"
+exec {path} {module} -"""
+
+VERIFY = '[ "$(sha256sum <{path})" = "{sha256}  -" ] || miss'
+# A module asks for a binary that it does not find.
+VERIFY_SHIPPED = '[ ! -e {path} ] || [ "$(sha256sum <{path})" = "{sha256}  -" ] || rm -f {path}'
+
+# Racing uploads each verify their own file and rename it. Other versions of the binary then go.
+UPLOAD = """\
+set -e
+umask 022
+{{ mkdir -p {cache} && cd {cache} && t=$(mktemp .upload.XXXXXX); }} || {{ cat >/dev/null; exit 1; }}
+trap 'rm -f "$t"' EXIT
+gzip -dc >"$t" || {{ cat >/dev/null; exit 1; }}
+[ "$(sha256sum <"$t")" = "{sha256}  -" ] || {{ echo "the upload has the wrong checksum" >&2; exit 1; }}
+chmod 755 "$t"
+mv -f "$t" {name}-{sha256}
+for old in {name}-*; do [ "$old" = {name}-{sha256} ] || rm -f "$old"; done
+find . -name '.upload.*' -mmin +60 -exec rm -f {{}} + 2>/dev/null || true"""
+
+
+class RunError(Exception):
+    """A module could not be run, or gave no answer."""
+
+
+class Output(NamedTuple):
+    """What a command left."""
+
+    status: int
+    stdout: str
+    stderr: str
+
+    def answer(self) -> dict[str, Any] | None:
+        """Return the module's JSON object, past any banner that a login printed."""
+        for start in re.finditer(r"^\{", self.stdout, re.MULTILINE):
+            try:
+                value: dict[str, Any] = json.JSONDecoder().raw_decode(self.stdout, start.start())[0]
+            except ValueError:
+                continue
+            if "changed" in value:
+                return value
+        return None
+
+    def failure(self, what: str) -> RunError:
+        """Describe a missing answer. Standard output is left out: half an answer can hold secrets."""
+        hint = ""
+        if re.search("must have a tty|must be run from a terminal", self.stderr):
+            hint = " Pinion needs a become method that works without a terminal: sudo, without requiretty."
+        elif "Permission denied" in self.stderr:
+            hint = (
+                " Connect as root or with become, and if the cache is on a noexec mount, set pinion_cache_dir"
+                " to another directory."
+            )
+        return RunError(f"{what} (exit status {self.status}): {self.stderr.strip()[-2000:]}{hint}")
+
+
+class Builds:
+    """The binaries of one run. Each is checked against the sources once."""
+
+    def __init__(self, records: Records, say: Callable[[str], None]) -> None:
+        self._records = records
+        self._say = say
+
+    def get(self, name: str, target: str) -> binaries.Binary:
+        """Return the binary, built if need be. A failed build is not tried again for each host."""
+
+        def attempt() -> binaries.Binary | str:
+            try:
+                return binaries.ensure(name, target, self._say)
+            except binaries.BuildError as error:
+                return str(error)
+
+        outcome = self._records.once(f"build/{target}/{name}", attempt)
+        if isinstance(outcome, str):
+            raise RunError(outcome)
+        return outcome
+
+    def likely_architecture(self, name: str) -> str:
+        """Guess a host's architecture among those already built, so that a guess never builds."""
+
+        def guess() -> str:
+            sources = binaries.fingerprint()
+            return next((arch for arch in ("amd64", "arm64") if binaries.find(name, f"linux-{arch}", sources)), "")
+
+        return self._records.once(f"build/guess/{name}", guess)
+
+    def compressed(self, binary: binaries.Binary) -> bytes:
+        """Return the binary gzipped, which is done once for all hosts."""
+        path = self._records.folder / f"{binary['sha256']}.gz"
+        self._records.once(
+            f"build/gzip/{binary['sha256']}",
+            lambda: path.write_bytes(gzip.compress(Path(binary["path"]).read_bytes(), compresslevel=3)),
+        )
+        return path.read_bytes()
+
+
+def run_on_controller(
+    builds: Builds, module: str, arguments: Mapping[str, Any], environment: Mapping[str, str]
+) -> dict[str, Any]:
+    """Run a module of the pinion command, as the user who runs Ansible."""
+    done = subprocess.run(
+        [builds.get("pinion", binaries.controller_platform())["path"], "module", module, "-"],
+        input=json.dumps(arguments),
+        env={**os.environ, **environment},
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        check=False,
+    )
+    output = Output(done.returncode, done.stdout, done.stderr)
+    if (answer := output.answer()) is None:
+        raise output.failure(f"module {module} gave no answer")
+    return answer
+
+
+class HostRunner:
+    """Runs modules from one host's cache. With the cache warm, a call is one round trip."""
+
+    def __init__(self, shell: Callable[[str, bytes], Output], builds: Builds, known: Records, cache: str) -> None:
+        self._shell = shell
+        self._builds = builds
+        self._known = known
+        self._cache = cache
+
+    def run(
+        self, name: str, module: str, ships: Sequence[str], arguments: Mapping[str, Any], environment: Mapping[str, str]
+    ) -> dict[str, Any]:
+        """Run a module of the named binary, after uploading it if the cache lacks a good copy."""
+        architecture = self._known.get("host/_architecture") or self._builds.likely_architecture(name)
+        if not architecture:
+            architecture = self._learn(self._shell(f'cat >/dev/null; echo "{MISS} $(uname -m)"', b"\n"))
+        # Hashing takes longer than most modules, so a run does it on its first call and after a crash.
+        verify = not all(self._known.get(f"host/_verified/{each}") for each in (name, *ships))
+        uploaded = False
+        while True:
+            binary = self._builds.get(name, f"linux-{architecture}")
+            shipped = [self._builds.get(ship, f"linux-{architecture}") for ship in ships]
+            data = json.dumps({**arguments, "_pinion_binaries": {ship["name"]: self._describe(ship) for ship in shipped}})
+            script = self._script(binary, shipped, architecture, module, verify)
+            output = self._shell(script, f"{_exports(environment)}\n{data}".encode(errors="surrogateescape"))
+            if (answer := output.answer()) is not None:
+                if verify:
+                    self._known.put("host/_architecture", architecture)
+                    for each in (name, *ships):
+                        self._known.put(f"host/_verified/{each}", True)
+                return answer
+            if MISS not in output.stdout:
+                if verify or self._intact(binary):
+                    raise output.failure(f"module {module} gave no answer")
+                verify = True
+                continue
+            if uploaded:
+                raise RunError(
+                    f"{self._path(binary)} was uploaded but cannot be run. If {self._cache} is on a noexec mount, "
+                    "set pinion_cache_dir to another directory."
+                )
+            architecture = self._learn(output)
+            if binary == self._builds.get(name, f"linux-{architecture}"):
+                self.upload([name])
+                uploaded = True
+
+    def upload(self, names: Iterable[str]) -> None:
+        """Put binaries in the cache. The host's architecture is known after any call."""
+        for name in names:
+            binary = self._builds.get(name, f"linux-{self._known.get('host/_architecture')}")
+            script = UPLOAD.format(cache=shlex.quote(self._cache), name=name, sha256=binary["sha256"])
+            output = self._shell(script, self._builds.compressed(binary))
+            if output.status != 0:
+                raise output.failure(f"cannot store {name} in {self._cache}")
+
+    def _learn(self, output: Output) -> str:
+        found = re.search(rf"^{MISS} (\S+)", output.stdout, re.MULTILINE)
+        if not found:
+            raise output.failure("cannot run a shell on the host")
+        if found[1] not in binaries.ARCHITECTURES:
+            raise RunError(f"the host's architecture is {found[1]}, and Pinion runs on x86_64 and aarch64")
+        self._known.put("host/_architecture", binaries.ARCHITECTURES[found[1]])
+        return binaries.ARCHITECTURES[found[1]]
+
+    def _intact(self, binary: binaries.Binary) -> bool:
+        return binary["sha256"] + "  -" in self._shell(f"read -r _; sha256sum <{self._quoted(binary)}", b"\n").stdout
+
+    def _script(
+        self, binary: binaries.Binary, shipped: Sequence[binaries.Binary], architecture: str, module: str, verify: bool
+    ) -> str:
+        checks = [(VERIFY, binary), *((VERIFY_SHIPPED, ship) for ship in shipped)] if verify else []
+        return RUN.format(
+            miss=MISS,
+            machines="|".join(machine for machine, arch in binaries.ARCHITECTURES.items() if arch == architecture),
+            path=self._quoted(binary),
+            verify="\n".join(check.format(path=self._quoted(each), sha256=each["sha256"]) for check, each in checks),
+            module=module,
+        )
+
+    def _describe(self, binary: binaries.Binary) -> dict[str, str]:
+        return {"sha256": binary["sha256"], "path": self._path(binary)}
+
+    def _path(self, binary: binaries.Binary) -> str:
+        return f"{self._cache}/{binary['name']}-{binary['sha256']}"
+
+    def _quoted(self, binary: binaries.Binary) -> str:
+        return shlex.quote(self._path(binary))
+
+
+def _exports(environment: Mapping[str, str]) -> str:
+    """Write the environment as one line of shell, in which $nl stands for a newline."""
+    words = (shlex.quote(f"{name}={value}").replace("\n", "'\"$nl\"'") for name, value in environment.items())
+    return "; ".join(f"export {word}" for word in words)

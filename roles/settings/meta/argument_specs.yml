@@ -1,0 +1,655 @@
+---
+# Written by `make generate`. Do not edit.
+argument_specs:
+  variables:
+    description:
+      - Set variables in the inventory. The role pinion.cluster.settings validates them, and lists them all.
+    options:
+      access_ip:
+        description: The address that other nodes dial, where it differs from ip.
+        type: str
+      additional_no_proxy:
+        description: More hosts for the computed no_proxy.
+        type: str
+      allow_ungraceful_removal:
+        description: Remove a node even if its drain fails.
+        type: bool
+      ansible_host:
+        description: The address that Ansible connects to. It is never used as the node's IP.
+        type: str
+      apiserver_loadbalancer_domain_name:
+        description: The DNS name of that load balancer.
+        type: str
+      apiserver_proxy_port:
+        description: The loopback port of each node's proxy to the API servers.
+        type: int
+        default: 6444
+      artifacts_dir:
+        description: A directory on the controller. Unset, it is artifacts beside the inventory.
+        type: str
+      backup_dir:
+        description: Where backups go on the controller. Unset, it is backups in artifacts_dir.
+        type: str
+      backup_file:
+        description: The backup to restore, on the controller.
+        type: str
+      cluster_name:
+        description: The cluster's name.
+        type: str
+        default: cluster.local
+      cni_binary_checksum:
+        description: The SHA-256 sum of the CNI plugins archive.
+        type: str
+      cni_download_url:
+        description: The URL of the CNI plugins archive, ahead of files_repo.
+        type: str
+      cni_version:
+        description: The version of the CNI plugins. Unset, it is the pinned one.
+        type: str
+      container_manager:
+        description: The engine to install on a bare host. Unset, it is the one that the host runs, else containerd.
+        type: str
+        choices:
+          - containerd
+          - crio
+          - docker
+      containerd_archive_checksum:
+        description: The SHA-256 sum of the containerd archive.
+        type: str
+      containerd_download_url:
+        description: The URL of the containerd archive, ahead of files_repo.
+        type: str
+      containerd_registries_mirrors:
+        description: 'Mirrors for containerd: a list of prefix, server and mirrors (host, capabilities, skip_verify, override_path, ca, client, header).'
+        type: list
+        elements: dict
+      containerd_registry_auth:
+        description: 'Credentials for containerd: a list of registry with username and password, or auth.'
+        type: list
+        elements: dict
+      containerd_version:
+        description: The version of containerd. Unset, it is the pinned one.
+        type: str
+      coredns_image_repo:
+        description: The whole repository of the CoreDNS image.
+        type: str
+      coredns_image_tag:
+        description: The tag of the CoreDNS image. Unset, it is kubeadm's choice.
+        type: str
+      cpu_isolation_enabled:
+        description: Divide the host's cores into pools.
+        type: bool
+      cpu_isolation_exclusive_cores:
+        description: How many cores are exclusive. With neither this nor a list, they are the running kernel's isolated cores.
+        type: raw
+      cpu_isolation_exclusive_cpus:
+        description: The exclusive CPUs, in place of a count.
+        type: str
+      cpu_isolation_extra_kernel_args:
+        description: More kernel arguments.
+        type: list
+        elements: str
+      cpu_isolation_hugepages:
+        description: Page size (2M, 1G) to a count, or to a map of NUMA node to count.
+        type: dict
+      cpu_isolation_layout:
+        description: packed fills one NUMA node first, and spread alternates.
+        type: str
+        default: packed
+        choices:
+          - packed
+          - spread
+      cpu_isolation_load_balancing:
+        description: false adds domain to isolcpus, for programs that pin each thread.
+        type: bool
+        default: true
+      cpu_isolation_method:
+        description: cpuset enforces the pools with no kernel arguments and no reboot.
+        type: str
+        default: kernel
+        choices:
+          - kernel
+          - cpuset
+      cpu_isolation_near:
+        description: An interface on whose NUMA node packed starts.
+        type: str
+      cpu_isolation_reboot:
+        description: 'Which hosts may reboot: those not yet joined (new), joined ones too (rolling), or none.'
+        type: str
+        default: new
+        choices:
+          - new
+          - rolling
+          - never
+      cpu_isolation_replace_existing:
+        description: Replace an isolcpus argument or tuned profile that contradicts the plan.
+        type: bool
+      cpu_isolation_shared_cores:
+        description: How many cores form the shared pool.
+        type: raw
+      cpu_isolation_shared_cpus:
+        description: The shared CPUs, in place of a count.
+        type: str
+      cpu_pinning_cmk_compat:
+        description: Offer CMK's resource name, label, variables and cmk isolate.
+        type: bool
+      cpu_pinning_local_memory:
+        description: Bind a pinned container's memory and hugepages to its cores' NUMA nodes.
+        type: bool
+      cpu_pinning_metrics_address:
+        description: Where the agent serves Prometheus metrics, as HOST:PORT. Empty serves none.
+        type: str
+        default: 127.0.0.1:9479
+      cpu_pinning_migrate:
+        description: Take over from CMK or another live pinner, under a drain.
+        type: bool
+      cpu_pinning_mode:
+        description: 'Who pins containers on an isolated node: Pinion''s agent, kubelet''s static policy, or nobody.'
+        type: str
+        default: agent
+        choices:
+          - agent
+          - kubelet
+          - none
+      cpu_pinning_taint:
+        description: Taint an isolated node with pinion.io/cpu-pinning=true:NoSchedule, or with CMK's cmk=true:NoSchedule, to keep other pods off it.
+        type: bool
+      cri_dockerd_archive_checksum:
+        description: The SHA-256 sum of the cri-dockerd archive.
+        type: str
+      cri_dockerd_download_url:
+        description: The URL of the cri-dockerd archive, ahead of files_repo.
+        type: str
+      cri_dockerd_version:
+        description: The version of cri-dockerd. Unset, it is the pinned one.
+        type: str
+      cri_socket:
+        description: The engine's CRI endpoint, where it is not the usual one.
+        type: str
+      crictl_binary_checksum:
+        description: The SHA-256 sum of the crictl archive.
+        type: str
+      crictl_download_url:
+        description: The URL of the crictl archive, ahead of files_repo.
+        type: str
+      crictl_version:
+        description: The version of crictl. Unset, it is the pinned one.
+        type: str
+      crio_archive_checksum:
+        description: The SHA-256 sum of the CRI-O bundle.
+        type: str
+      crio_download_url:
+        description: The URL of the CRI-O bundle, ahead of files_repo.
+        type: str
+      crio_insecure_registries:
+        description: Registries that CRI-O reaches without verified TLS.
+        type: list
+        elements: str
+      crio_version:
+        description: The version of CRI-O. Unset, it is the pinned one.
+        type: str
+      custom_cni_manifests:
+        description: Manifest files on the controller, applied for custom_cni. A relative path starts at the inventory's directory.
+        type: list
+        elements: str
+      deploy_container_engine:
+        description: false uses the host's engine as it is.
+        type: bool
+        default: true
+      dl_k8s_io_url:
+        description: Takes the place of https://dl.k8s.io, ahead of files_repo.
+        type: str
+      dns_domain:
+        description: The DNS domain of Services. Unset, it is cluster_name.
+        type: str
+      docker_image_repo:
+        description: Takes the place of docker.io, ahead of registry_host.
+        type: str
+      docker_insecure_registries:
+        description: Registries that Docker reaches without verified TLS.
+        type: list
+        elements: str
+      docker_registry_mirrors:
+        description: Mirrors of Docker Hub.
+        type: list
+        elements: str
+      download_ca_file:
+        description: A PEM file on the host with the CA of that mirror.
+        type: str
+      drain_fallback_enabled:
+        description: After a failed drain, delete the pods in spite of their disruption budgets.
+        type: bool
+      drain_fallback_grace_period:
+        description: drain_grace_period for the fallback.
+        type: int
+        default: 300
+      drain_fallback_retries:
+        description: drain_retries for the fallback.
+        type: int
+      drain_fallback_timeout:
+        description: drain_timeout for the fallback.
+        type: raw
+        default: 360s
+      drain_grace_period:
+        description: Seconds that each pod gets to stop. -1 uses the pod's own.
+        type: int
+        default: 300
+      drain_nodes:
+        description: Drain a node before a disruptive change.
+        type: bool
+        default: true
+      drain_pod_selector:
+        description: Drain only the pods that match this label selector.
+        type: str
+      drain_retries:
+        description: Further attempts after a failed drain.
+        type: int
+        default: 3
+      drain_retry_delay_seconds:
+        description: The pause between attempts.
+        type: int
+        default: 10
+      drain_timeout:
+        description: The deadline of one attempt to drain.
+        type: raw
+        default: 360s
+      etcd_data_dir:
+        description: Where etcd keeps its data.
+        type: str
+        default: /var/lib/etcd
+      etcd_deployment_type:
+        description: Pinion builds a stacked etcd (kubeadm), and leaves an adopted cluster's etcd as it is.
+        type: str
+        default: kubeadm
+        choices:
+          - kubeadm
+          - host
+          - docker
+      etcd_image_repo:
+        description: The whole repository of the etcd image.
+        type: str
+      etcd_image_tag:
+        description: The tag of the etcd image. Unset, it is kubeadm's choice.
+        type: str
+      eviction_hard:
+        description: Hard eviction thresholds, by signal.
+        type: dict
+      file_checksums:
+        description: SHA-256 sums by ORIGINAL-HOST/ORIGINAL-PATH. They add to the pinned sums and override them.
+        type: dict
+      files_repo:
+        description: A mirror of every release file, laid out as ORIGINAL-HOST/ORIGINAL-PATH.
+        type: str
+      flannel_backend_type:
+        description: How flannel carries traffic between nodes.
+        type: str
+        default: vxlan
+        choices:
+          - vxlan
+          - host-gw
+          - wireguard
+      flannel_image_repo:
+        description: The whole repository of the flannel image.
+        type: str
+      flannel_init_image_repo:
+        description: The whole repository of flannel's CNI plugin image.
+        type: str
+      flannel_interface:
+        description: The interface that flannel uses.
+        type: str
+      flannel_version:
+        description: The version of flannel. Unset, it is the pinned one.
+        type: str
+      force_unlock:
+        description: Take the cluster's lock from another run.
+        type: bool
+      gcr_image_repo:
+        description: Takes the place of gcr.io, ahead of registry_host.
+        type: str
+      github_image_repo:
+        description: Takes the place of ghcr.io, ahead of registry_host.
+        type: str
+      github_url:
+        description: Takes the place of https://github.com, ahead of files_repo.
+        type: str
+      http_proxy:
+        description: The proxy for HTTP.
+        type: str
+      https_proxy:
+        description: The proxy for HTTPS.
+        type: str
+      https_proxy_cert_file:
+        description: A PEM file on the host with the proxy's CA.
+        type: str
+      ip:
+        description: The address that kubelet and the control plane bind. Unset, it is that of the default route.
+        type: str
+      kube_apiserver_port:
+        description: The port of each API server.
+        type: int
+        default: 6443
+      kube_cpu_reserved:
+        description: CPU kept for Kubernetes' daemons.
+        type: str
+      kube_encrypt_secret_data:
+        description: Encrypt Secrets in etcd.
+        type: bool
+      kube_ephemeral_storage_reserved:
+        description: Disk space kept for them.
+        type: str
+      kube_feature_gates:
+        description: Feature gates for every component, each as Name=true or Name=false.
+        type: list
+        elements: str
+      kube_image_repo:
+        description: Takes the place of registry.k8s.io, ahead of registry_host.
+        type: str
+      kube_kubeadm_apiserver_extra_args:
+        description: More flags for the API server, named without dashes.
+        type: dict
+      kube_kubeadm_controller_extra_args:
+        description: More flags for the controller manager.
+        type: dict
+      kube_kubeadm_scheduler_extra_args:
+        description: More flags for the scheduler.
+        type: dict
+      kube_memory_reserved:
+        description: Memory kept for them.
+        type: str
+      kube_network_node_prefix:
+        description: The prefix length of each node's share of kube_pods_subnet.
+        type: int
+        default: 24
+      kube_network_plugin:
+        description: The default network. Pinion installs flannel, applies your manifests for custom_cni, and installs none for cni and none. The others it can only adopt.
+        type: str
+        default: flannel
+        choices:
+          - flannel
+          - cni
+          - none
+          - custom_cni
+          - calico
+          - cilium
+          - kube-ovn
+          - kube-router
+          - macvlan
+          - cloud
+          - weave
+      kube_network_plugin_multus:
+        description: Run Multus.
+        type: bool
+        default: true
+      kube_override_hostname:
+        description: The name of the Node object. Unset, it is the inventory hostname.
+        type: str
+      kube_pid_reserved:
+        description: Process ids kept for them.
+        type: str
+      kube_pods_subnet:
+        description: The addresses of pods.
+        type: str
+        default: 10.233.64.0/18
+      kube_proxy_conntrack_max_per_core:
+        description: Tracked connections per core. 0 keeps the kernel's limit.
+        type: int
+      kube_proxy_conntrack_tcp_close_wait_timeout:
+        description: How long a connection in CLOSE_WAIT is tracked. 0 keeps the kernel's value.
+        type: raw
+      kube_proxy_conntrack_tcp_established_timeout:
+        description: How long an idle connection is tracked. 0 keeps the kernel's value.
+        type: raw
+      kube_proxy_mode:
+        description: How kube-proxy programs Services.
+        type: str
+        default: iptables
+        choices:
+          - iptables
+          - ipvs
+          - nftables
+      kube_proxy_remove:
+        description: Install no kube-proxy, for a default network that replaces it.
+        type: bool
+      kube_proxy_strict_arp:
+        description: Strict ARP in ipvs mode, which MetalLB needs.
+        type: bool
+      kube_service_addresses:
+        description: The addresses of Services.
+        type: str
+        default: 10.233.0.0/18
+      kube_version:
+        description: The Kubernetes version, 1.33 to 1.36, with its patch number.
+        type: str
+        default: 1.34.3
+      kubeadm_binary_checksum:
+        description: The SHA-256 sum of kubeadm.
+        type: str
+      kubeadm_download_url:
+        description: The URL of kubeadm, ahead of files_repo.
+        type: str
+      kubeadm_ignore_preflight_errors:
+        description: kubeadm preflight checks whose failure is only a warning.
+        type: list
+        elements: str
+      kubeconfig_localhost:
+        description: Copy the admin kubeconfig to artifacts_dir on the controller.
+        type: bool
+      kubectl_binary_checksum:
+        description: The SHA-256 sum of kubectl.
+        type: str
+      kubectl_download_url:
+        description: The URL of kubectl, ahead of files_repo.
+        type: str
+      kubelet_binary_checksum:
+        description: The SHA-256 sum of kubelet.
+        type: str
+      kubelet_config_extra_args:
+        description: KubeletConfiguration fields, merged over Pinion's.
+        type: dict
+      kubelet_cpu_manager_policy:
+        description: kubelet's CPU manager policy.
+        type: str
+        choices:
+          - none
+          - static
+      kubelet_cpu_manager_policy_options:
+        description: That policy's options.
+        type: dict
+      kubelet_custom_flags:
+        description: More command-line flags, each as --name=value.
+        type: list
+        elements: str
+      kubelet_download_url:
+        description: The URL of kubelet, ahead of files_repo.
+        type: str
+      kubelet_fail_cgroup_v1:
+        description: false lets kubelet 1.35 and later run on cgroup v1.
+        type: bool
+        default: true
+      kubelet_fail_swap_on:
+        description: false lets kubelet run with swap.
+        type: bool
+        default: true
+      kubelet_feature_gates:
+        description: Feature gates for kubelet, in place of kube_feature_gates.
+        type: list
+        elements: str
+      kubelet_max_pods:
+        description: The most pods on the node.
+        type: int
+        default: 110
+      kubelet_topology_manager_policy:
+        description: The Topology Manager's policy. Unset, isolated nodes use best-effort.
+        type: str
+        choices:
+          - none
+          - best-effort
+          - restricted
+          - single-numa-node
+      kubelet_topology_manager_scope:
+        description: What the Topology Manager aligns.
+        type: str
+        choices:
+          - container
+          - pod
+      kubernetes_audit:
+        description: Write the API server's audit log.
+        type: bool
+      loadbalancer_apiserver:
+        description: Your own load balancer in front of the API servers, as address and port. Unset, every node runs a local proxy.
+        type: dict
+      multus_cni_bin_dir:
+        description: Where the Multus pod mounts the plugin directory.
+        type: str
+      multus_cni_bin_dir_host:
+        description: The host's CNI plugin directory. Unset, it is the engine's.
+        type: str
+      multus_cni_conf_dir:
+        description: Where the Multus pod mounts the config directory.
+        type: str
+      multus_cni_conf_dir_host:
+        description: The host's CNI config directory. Unset, it is the engine's.
+        type: str
+      multus_cni_run_dir:
+        description: Where the Multus pod mounts the run directory.
+        type: str
+      multus_cni_run_dir_host:
+        description: The host's run directory.
+        type: str
+        default: /run
+      multus_cni_version:
+        description: 'Only checked: Multus always takes the default network''s cniVersion, with a warning if this differs.'
+        type: str
+      multus_conf_file:
+        description: auto builds Multus's config from the default network's.
+        type: str
+        default: auto
+      multus_daemonset_patch:
+        description: Merged over the engine's rendered DaemonSet.
+        type: dict
+      multus_image_repo:
+        description: The whole repository of the Multus image.
+        type: str
+      multus_kubeconfig_file_host:
+        description: Multus's kubeconfig on the host.
+        type: str
+      multus_mode:
+        description: thin runs as a CNI binary, and thick as a daemon.
+        type: str
+        default: thin
+        choices:
+          - thin
+          - thick
+      multus_namespace_isolation:
+        description: Let pods use only the networks of their own namespace and of default.
+        type: bool
+      multus_networks:
+        description: Secondary networks.
+        type: list
+        elements: dict
+      multus_version:
+        description: The version of Multus. Unset, it is the pinned one.
+        type: str
+      no_proxy:
+        description: Hosts that bypass the proxy, separated by commas. Unset, it is the nodes, the load balancer, both subnets, loopback and the cluster's domains.
+        type: str
+      no_proxy_exclude_workers:
+        description: Leave other workers out of the computed no_proxy, as happens anyway above 500 nodes.
+        type: bool
+      node:
+        description: The hosts that remove-node.yml removes, as an Ansible pattern.
+        type: str
+      node_labels:
+        description: Labels for the Node.
+        type: dict
+      node_taints:
+        description: Taints for the Node, each as key=value:Effect or key:Effect.
+        type: list
+        elements: str
+      pod_infra_image_repo:
+        description: The whole repository of the pause image.
+        type: str
+      quay_image_repo:
+        description: Takes the place of quay.io, ahead of registry_host.
+        type: str
+      reboot_timeout:
+        description: How long a host may take to come back.
+        type: raw
+        default: 900s
+      registry_host:
+        description: A registry that holds every image, in place of upstream's.
+        type: str
+      registry_insecure:
+        description: Reach registry_host over plain HTTP or unverified TLS.
+        type: bool
+      registry_password:
+        description: That user's password.
+        type: str
+      registry_username:
+        description: The user at registry_host.
+        type: str
+      reset_confirmation:
+        description: yes answers reset.yml's question.
+        type: bool
+      reset_nodes:
+        description: Reset a removed host. Set it to false for a dead one.
+        type: bool
+        default: true
+      runc_binary_checksum:
+        description: The SHA-256 sum of runc.
+        type: str
+      runc_download_url:
+        description: The URL of runc, ahead of files_repo.
+        type: str
+      runc_version:
+        description: The version of runc. Unset, it is the pinned one.
+        type: str
+      settings_file:
+        description: Where to write the normalised settings as JSON, without secrets.
+        type: str
+      skip_confirmation:
+        description: Do not ask before removing or resetting.
+        type: bool
+      storage_googleapis_url:
+        description: Takes the place of https://storage.googleapis.com, ahead of files_repo.
+        type: str
+      supplementary_addresses_in_ssl_keys:
+        description: More names and addresses for the API server's certificate.
+        type: list
+        elements: str
+      system_cpu_reserved:
+        description: CPU kept for the operating system.
+        type: str
+      system_ephemeral_storage_reserved:
+        description: Disk space kept for it.
+        type: str
+      system_memory_reserved:
+        description: Memory kept for it.
+        type: str
+      system_pid_reserved:
+        description: Process ids kept for it.
+        type: str
+      upgrade_node_always_cordon:
+        description: Drain also a node that is not Ready or is already cordoned.
+        type: bool
+      upgrade_node_confirm:
+        description: Ask before each node's upgrade.
+        type: bool
+      upgrade_node_fail_if_drain_fails:
+        description: Stop when a drain fails.
+        type: bool
+        default: true
+      upgrade_node_pause_seconds:
+        description: Wait before each node's upgrade.
+        type: int
+      upgrade_node_post_upgrade_confirm:
+        description: Ask before an upgraded node is uncordoned.
+        type: bool
+      upgrade_node_post_upgrade_pause_seconds:
+        description: Wait before an upgraded node is uncordoned.
+        type: int
+      upgrade_node_uncordon_after_drain_failure:
+        description: Uncordon a node whose drain failed.
+        type: bool
+        default: true
+    short_description: Pinion's settings step
