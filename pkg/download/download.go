@@ -31,6 +31,8 @@ type Options struct {
 	Pause time.Duration
 	// Progress, when set, is told the bytes so far and the total, or -1.
 	Progress func(done, total int64)
+	// Wrap, when set, is put around the transport, as a registry's login is.
+	Wrap func(http.RoundTripper) http.RoundTripper
 }
 
 const attempts = 4
@@ -91,9 +93,13 @@ func Fetch(ctx context.Context, address, sum, target string, opts Options) error
 	if opts.Pause == 0 {
 		opts.Pause = 500 * time.Millisecond
 	}
+	client := &http.Client{Transport: transport}
+	if opts.Wrap != nil {
+		client.Transport = opts.Wrap(transport)
+	}
 	part := target + ".part"
 	for attempt := 1; ; attempt++ {
-		if err = transfer(ctx, &http.Client{Transport: transport}, address, sum, part, opts); err == nil {
+		if err = transfer(ctx, client, address, sum, part, opts); err == nil {
 			return os.Rename(part, target)
 		}
 		if attempt == attempts || errors.As(err, &permanentError{}) || ctx.Err() != nil {

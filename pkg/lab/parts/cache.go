@@ -35,7 +35,9 @@ type step struct {
 	recipe any
 	// needs are made first, side by side.
 	needs []*step
-	make  func(ctx context.Context, dir string) error
+	// resumes is set where make can finish what an interrupted call left.
+	resumes bool
+	make    func(ctx context.Context, dir string) error
 }
 
 // cache keeps the result of each step in a directory named for the step's recipe.
@@ -154,10 +156,12 @@ func (c *cache) run(ctx context.Context, s *step) error {
 	if isDone(dir) {
 		return nil
 	}
-	if err := os.RemoveAll(dir); err != nil {
-		return err
+	if !s.resumes {
+		if err := os.RemoveAll(dir); err != nil {
+			return err
+		}
 	}
-	if err := os.Mkdir(dir, 0o755); err != nil {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	c.say("%s: started", s.name)

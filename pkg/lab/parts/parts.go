@@ -10,12 +10,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"pinion/pkg/bundle"
 	"pinion/pkg/release"
+	"pinion/pkg/settings"
 )
 
 // Extras are parts that few scenarios need, so they are made only on request.
@@ -97,6 +99,14 @@ func DefaultCacheDir() (string, error) {
 // Ensure makes the parts that the cache lacks and says where they all are. Several processes may
 // call it at once, and a call that was interrupted is finished by the next.
 func Ensure(ctx context.Context, opts Options) (*Set, error) {
+	gather := fromRegistries
+	if _, err := exec.LookPath("micromamba"); err != nil {
+		gather = upstream{settings: settings.Defaults(), python: venv}.gather
+	}
+	return ensure(ctx, opts, gather)
+}
+
+func ensure(ctx context.Context, opts Options, gather func(context.Context, *cache, Options) (*Set, error)) (*Set, error) {
 	for _, extra := range opts.Extras {
 		if !slices.Contains(extras, extra) {
 			return nil, fmt.Errorf("the lab has no extra %q; choose from %s", extra, strings.Join(extras, ", "))
@@ -110,7 +120,7 @@ func Ensure(ctx context.Context, opts Options) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	set, err := fromRegistries(ctx, c, opts)
+	set, err := gather(ctx, c, opts)
 	if err != nil {
 		return nil, err
 	}

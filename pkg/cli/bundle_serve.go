@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pinion/pkg/bundle"
+)
+
+type bundleServeOptions struct {
+	listen, certFile, keyFile string
+}
+
+func newBundleServeCommand() *cobra.Command {
+	var opts bundleServeOptions
+	cmd := &cobra.Command{
+		Use:   "serve DIR...",
+		Short: "Offer bundles as the file mirror and the registry",
+		Long: `Check bundles against their sums, then offer them, read-only and on one port, as the
+file mirror and the image registry. Where two hold the same name, the first wins.`,
+		Example: "  pinion bundle serve site-a --listen 10.0.0.5:5000",
+		Args:    cobra.MinimumNArgs(1),
+		RunE:    opts.run,
+	}
+	cmd.Flags().StringVar(&opts.listen, "listen", ":5000", "the `address` to listen on")
+	cmd.Flags().StringVar(&opts.certFile, "tls-cert", "", "serve HTTPS with this PEM certificate `file`")
+	cmd.Flags().StringVar(&opts.keyFile, "tls-key", "", "the PEM `file` with that certificate's key")
+	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+	return cmd
+}
+
+func (o *bundleServeOptions) run(cmd *cobra.Command, dirs []string) error {
+	for _, dir := range dirs {
+		b, err := bundle.Open(dir)
+		if err != nil {
+			return err
+		}
+		cmd.PrintErrf("Checking %d files and %d images in %s\n", len(b.Files), len(b.Images), dir)
+		if err := b.Verify(); err != nil {
+			return err
+		}
+	}
+	handler, err := bundle.Serve(dirs...)
+	if err != nil {
+		return err
+	}
+	listener, err := o.listener(cmd.Context())
+	if err != nil {
+		return err
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+
+	scheme, address := "https", bundleAdvertised(listener.Addr())
+	if o.certFile == "" {
+		scheme = "http"
+	}
+	_, _ = fmt.Fprintf(cmd.OutOrStdout(), "Serving until interrupted. In the inventory, set:\n\n  files_repo: \"%s://%s\"\n%s",
+		scheme, address, bundleRegistryVars(address, scheme == "http"))
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+func (o *bundleServeOptions) listener(ctx context.Context) (net.Listener, error) {
+	var config *tls.Config
+	if o.certFile != "" {
+		certificate, err := tls.LoadX509KeyPair(o.certFile, o.keyFile)
+		if err != nil {
+			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+		config = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.listen)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	if config != nil {
+		listener = tls.NewListener(listener, config)
+	}
+	return listener, nil
+}
+
+// bundleAdvertised is the address that hosts should dial: this machine's name, where it listens on all.
+func bundleAdvertised(addr net.Addr) string {
+	if tcp, ok := addr.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
+		if name, err := os.Hostname(); err == nil {
+			return net.JoinHostPort(name, strconv.Itoa(tcp.Port))
+		}
+	}
+	return addr.String()
+}
