@@ -31,7 +31,7 @@ type Request struct {
 // Result is the state of the owner's arguments.
 type Result struct {
 	Bootloader string
-	// RebootRequired says that the running kernel lacks some of them, or has some that were removed.
+	// RebootRequired says that the running kernel lacks some of them, or has some that were removed or replaced.
 	RebootRequired bool
 }
 
@@ -77,6 +77,15 @@ func Owned(h *host.Host, owner string) (cmdline.Line, error) {
 	return rec.Sets[owner], nil
 }
 
+// Retired returns an owner's former arguments that the kernel runs with until the next reboot.
+func Retired(h *host.Host, owner string) (cmdline.Line, error) {
+	rec, err := loadRecord(h)
+	if err != nil {
+		return nil, err
+	}
+	return rec.Retired[owner], nil
+}
+
 // Apply makes the boot entries carry the request, and reads them back. It changes nothing if it returns Conflicts
 // or a *ManualError. A bootloader that Pinion does not edit is no error once the kernel runs with the arguments.
 func Apply(h *host.Host, request Request) (Result, error) {
@@ -112,8 +121,9 @@ func Apply(h *host.Host, request Request) (Result, error) {
 			return result, err
 		}
 	}
+	unwanted := slices.Concat(rec.Retired[request.Owner], wishOf(request.Owner, request.Args).rivals(running))
 	// Without a running kernel to compare with, as in an image, whatever was removed counts as running.
-	result.RebootRequired = len(missing)+len(rec.Retired[request.Owner]) > 0 || running == nil && involved
+	result.RebootRequired = len(missing)+len(unwanted) > 0 || running == nil && involved
 	return result, rec.save(h)
 }
 
@@ -188,53 +198,3 @@ func settleConflicts(h *host.Host, l loader, rec *record, replace bool) error {
 	rec.Replaced = replaced
 	return nil
 }
-
-// publish generates the boot entries if they are behind the files, and fails unless they then carry the wish.
-func publish(h *host.Host, l loader, rec *record) error {
-	command := l.generate()
-	if command != nil && h.Exec == nil {
-		if rec.Stale {
-			h.Log.Warn("nothing is run under another root: run %s there to put the kernel arguments into effect", cmdline.Line(command))
-		}
-		rec.Stale = false
-		return nil
-	}
-	if command != nil && (rec.Stale || readBack(h, l, rec.wish()) != nil) {
-		if err := h.Run(command...); err != nil {
-			return err
-		}
-	}
-	rec.Stale = false
-	if h.Log.Check {
-		return nil
-	}
-	if err := readBack(h, l, rec.wish()); err != nil {
-		return fmt.Errorf("the kernel arguments did not reach the boot entry, so a reboot would not help: %w", err)
-	}
-	return nil
-}
-
-func readBack(h *host.Host, l loader, w wish) error {
-	if len(w.args) == 0 {
-		return nil
-	}
-	entries, err := l.entries()
-	if err != nil {
-		return err
-	}
-	for _, e := range entries {
-		if err := w.check(e); err != nil {
-			return err
-		}
-		for _, arg := range w.args {
-			same := e.args.WithKeys(cmdline.Key(arg))
-			if last := same[len(same)-1]; !w.args.Has(last) && !slices.Contains(repeatable, cmdline.Key(arg)) {
-				h.Log.Warn("%s has %s after %s, and the kernel takes the last", e.where, last, arg)
-			}
-		}
-	}
-	return nil
-}
-
-// repeatable are common arguments of which a later one adds to an earlier one.
-var repeatable = []string{"console", "hugepagesz", "hugepages", "memmap", "modprobe.blacklist", "pci"}

@@ -44,6 +44,10 @@ type wish struct {
 	wholeIsolation bool
 }
 
+func wishOf(owner string, args cmdline.Line) wish {
+	return wish{args: args, wholeIsolation: owner == OwnerIsolation && len(args.WithKeys(cmdline.IsolationKeys...)) > 0}
+}
+
 // rivals returns the arguments of a line that contradict the wish. Only arguments that the kernel takes once can:
 // for the others, such as console, a second value is an addition or an override.
 func (w wish) rivals(line cmdline.Line) cmdline.Line {

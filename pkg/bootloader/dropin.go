@@ -59,10 +59,10 @@ func (d dropIn) evaluate() (cmdline.Line, map[string]string) {
 func (d dropIn) foreign(*record) ([]entry, error) {
 	line, sources := d.evaluate()
 	entries := []entry{}
-	// A size of hugepages depends on default_hugepagesz, so the line is only taken apart where no such argument is.
 	for _, setting := range line.Settings() {
 		where := sources[setting[0]]
 		if slices.Contains(cmdline.HugepageKeys, cmdline.Key(setting[0])) {
+			// A count without a size is of the default size, which another file may set.
 			setting = slices.Concat(line.WithKeys("default_hugepagesz"), setting)
 		}
 		if i := slices.IndexFunc(entries, func(e entry) bool { return e.where == where }); i >= 0 {

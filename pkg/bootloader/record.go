@@ -63,7 +63,7 @@ func retire(old, retired, args, running cmdline.Line) cmdline.Line {
 
 // wish joins the owners' arguments. Where they contradict each other, the CPU plan's win.
 func (r *record) wish() wish {
-	plan := wish{args: r.Sets[OwnerIsolation], wholeIsolation: len(r.Sets[OwnerIsolation].WithKeys(cmdline.IsolationKeys...)) > 0}
+	plan := wishOf(OwnerIsolation, r.Sets[OwnerIsolation])
 	others := r.Sets[OwnerModule].Without(plan.rivals(r.Sets[OwnerModule]))
 	plan.args = slices.Concat(plan.args.Missing(others), plan.args)
 	return plan

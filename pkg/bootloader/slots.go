@@ -67,7 +67,7 @@ const (
 	// addedDefault is a line for a file that has no quoted GRUB_CMDLINE_LINUX. It goes when it is empty again.
 	addedDefault = "\nGRUB_CMDLINE_LINUX=\"${GRUB_CMDLINE_LINUX}\" # Added by Pinion.\n"
 	// addedOptions is the same for an entry without options.
-	addedOptions = "\noptions \n"
+	addedOptions = "\n# Added by Pinion.\noptions \n"
 )
 
 // files returns every place that holds arguments for the installed kernels, or for those to come.

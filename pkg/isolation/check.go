@@ -50,9 +50,8 @@ func checkKernel(h *host.Host, d desired) (problems problem.List) {
 		problems.Add("cpu_isolation_method", "boot a kernel that has it, or set cpu_isolation_method: cpuset",
 			"the kernel %s is built without CONFIG_NO_HZ_FULL, and would ignore nohz_full", h.Text("/proc/sys/kernel/osrelease"))
 	}
-	running := cmdline.Parse(h.Text("/proc/cmdline"))
 	for _, arg := range d.args {
-		if changesTopology(arg) && !running.Has(arg) {
+		if changesTopology(arg) && !running(h).Has(arg) {
 			problems.Add("cpu_isolation_extra_kernel_args", "add it with the kernel_args module and reboot first",
 				"%s can change the CPUs or NUMA nodes that the plan is made from", arg)
 		}
@@ -85,8 +84,8 @@ func checkBoot(h *host.Host, s *settings.Host, d desired) (problems problem.List
 
 func setBootArgs(h *host.Host, s *settings.Host, args cmdline.Line) (bootloader.Result, error) {
 	// GRUB always passes BOOT_IMAGE. Without it, as with a direct-kernel VM, PXE or a container, GRUB's files are not what boots.
-	if running := cmdline.Parse(h.Text("/proc/cmdline")); len(args) > 0 && len(running.WithKeys("BOOT_IMAGE")) == 0 && bootloader.Editable(bootloader.Detect(h)) {
-		if len(running.Missing(args)) > 0 {
+	if len(args) > 0 && len(running(h).WithKeys("BOOT_IMAGE")) == 0 && bootloader.Editable(bootloader.Detect(h)) {
+		if len(running(h).Missing(args)) > 0 {
 			return bootloader.Result{}, &bootloader.ManualError{Bootloader: bootloader.None, Args: args}
 		}
 		return bootloader.Result{Bootloader: bootloader.None}, nil

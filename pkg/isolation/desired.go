@@ -1,6 +1,7 @@
 package isolation
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -34,12 +35,7 @@ func desire(h *host.Host, s *settings.Host) (desired, problem.List) {
 	}
 	switch {
 	case d.Adopted:
-		// The arguments stay as they are, also where they are Pinion's from an earlier plan.
-		owned, err := bootloader.Owned(h, bootloader.OwnerIsolation)
-		if err != nil {
-			problems.Add("", "", "%v", err)
-		}
-		d.args = owned.WithKeys(cmdline.IsolationKeys...)
+		d.args, problems = keptArgs(h)
 	case d.Method == verify.MethodKernel:
 		d.args = d.Plan.KernelArgs(d.Domain)
 	}
@@ -62,12 +58,26 @@ func desire(h *host.Host, s *settings.Host) (desired, problem.List) {
 	return d, problems
 }
 
-// retiringIsolation reports whether the kernel's present isolation is Pinion's own, and goes with the next reboot.
-func retiringIsolation(h *host.Host, s *settings.Host) bool {
-	result, err := bootloader.Apply(h.DryRun(), bootloader.Request{Owner: bootloader.OwnerIsolation})
-	keeps := !s.CPUIsolationExclusiveCores.IsSet() && s.CPUIsolationExclusiveCPUs == ""
-	return err == nil && result.RebootRequired && !keeps
+// keptArgs returns Pinion's isolation arguments from an earlier plan, which stay like anyone's when the pools are the kernel's.
+func keptArgs(h *host.Host) (kept cmdline.Line, problems problem.List) {
+	kept, retired, err := ownIsolation(h)
+	if err != nil {
+		problems.Add("", "", "%v", err)
+	} else if len(retired)+len(running(h).Missing(kept)) > 0 {
+		problems.Add("cpu_isolation_exclusive_cores", "set it, or reboot the host first",
+			"is not set, and the cores that the kernel isolates cannot stand in for it, because they change with the next reboot")
+	}
+	return kept, problems
 }
+
+// ownIsolation returns the isolation arguments that Pinion has in the boot entries, and those that it has since removed.
+func ownIsolation(h *host.Host) (owned, retired cmdline.Line, err error) {
+	owned, ownedErr := bootloader.Owned(h, bootloader.OwnerIsolation)
+	retired, retiredErr := bootloader.Retired(h, bootloader.OwnerIsolation)
+	return owned.WithKeys(cmdline.IsolationKeys...), retired.WithKeys(cmdline.IsolationKeys...), cmp.Or(ownedErr, retiredErr)
+}
+
+func running(h *host.Host) cmdline.Line { return cmdline.Parse(h.Text("/proc/cmdline")) }
 
 func reservesPerNodeAtBoot(h *host.Host) bool {
 	var major, minor int

@@ -56,7 +56,10 @@ func planPools(h *host.Host, s *settings.Host) (want verify.Want, problems probl
 		return want, explain(err)
 	}
 	if want.Domain = !s.CPUIsolationLoadBalancing; !request.Tickless {
-		// The kernel keeps the arguments that it has, so the pools must suit them.
+		// The kernel keeps the arguments that it has, so the pools must suit them. Pinion's own are on their way out.
+		if owned, retired, _ := ownIsolation(h); !want.Adopted && len(owned)+len(retired) > 0 {
+			isolated.Domain = cpulist.Set{}
+		}
 		want.Domain = isolated.Domain.Overlaps(want.Plan.Exclusive.CPUs())
 		problems = checkDomain(h, s, want.Plan, isolated.Domain)
 	}
@@ -101,7 +104,7 @@ func adopt(h *host.Host, machine topology.Topology, shared cpuplan.Size, isolate
 }
 
 func checkDomain(h *host.Host, s *settings.Host, plan cpuplan.Plan, domain cpulist.Set) (problems problem.List) {
-	if cpus := domain.Intersection(plan.Shared.CPUs()); !cpus.IsEmpty() && !retiringIsolation(h, s) {
+	if cpus := domain.Intersection(plan.Shared.CPUs()); !cpus.IsEmpty() {
 		problems.Add("cpu_isolation_shared_"+sizeOf(s.CPUIsolationSharedCores, s.CPUIsolationSharedCPUs).Unit(),
 			"choose shared cores outside "+domain.String(),
 			"takes CPUs %s, which the running kernel keeps out of load balancing, so that containers would pile up on one of them", cpus)
