@@ -46,3 +46,8 @@ func distinct(values []string) []string {
 	slices.Sort(values)
 	return slices.DeleteFunc(slices.Compact(values), func(v string) bool { return v == "" })
 }
+
+// SharesLink reports whether the network's pods on different nodes are on one link.
+func (n Network) SharesLink() bool {
+	return slices.Contains([]string{"macvlan", "ipvlan", "vlan", "host-device"}, n.Type)
+}

@@ -377,7 +377,7 @@ argument_specs:
           - cloud
           - weave
       kube_network_plugin_multus:
-        description: Run Multus.
+        description: Run Multus. false removes Pinion's Multus and leaves any other alone.
         type: bool
         default: true
       kube_override_hostname:
@@ -499,40 +499,53 @@ argument_specs:
         description: Your own load balancer in front of the API servers, as address and port. Unset, every node runs a local proxy.
         type: dict
       multus_cni_bin_dir:
-        description: Where the Multus pod mounts the plugin directory.
+        description: Where the Multus pod mounts the plugin directory. Unset, it is /host/opt/cni/bin.
         type: str
       multus_cni_bin_dir_host:
-        description: The host's CNI plugin directory. Unset, it is the engine's.
+        description: Which of the engine's CNI plugin directories gets Multus.
         type: str
       multus_cni_conf_dir:
-        description: Where the Multus pod mounts the config directory.
+        description: 'No effect: the Multus pod does not mount the config directory.'
         type: str
       multus_cni_conf_dir_host:
-        description: The host's CNI config directory. Unset, it is the engine's.
+        description: The host's CNI config directory. It must be the engine's, which is the default.
         type: str
       multus_cni_run_dir:
-        description: Where the Multus pod mounts the run directory.
+        description: Where the Multus pod mounts the run directory. Unset, it is /host/run.
         type: str
       multus_cni_run_dir_host:
-        description: The host's run directory.
+        description: The host's run directory, which the pod mounts on CRI-O.
         type: str
         default: /run
       multus_cni_version:
         description: 'Only checked: Multus always takes the default network''s cniVersion, with a warning if this differs.'
         type: str
       multus_conf_file:
-        description: auto builds Multus's config from the default network's.
+        description: auto, or a Multus config on the host whose keys are added to the live config.
         type: str
         default: auto
       multus_daemonset_patch:
-        description: Merged over the engine's rendered DaemonSet.
+        description: A strategic merge patch for the engine's DaemonSet.
         type: dict
+      multus_global_namespaces:
+        description: The namespaces whose networks every pod may use under isolation. Unset, it is default.
+        type: list
+        elements: str
       multus_image_repo:
         description: The whole repository of the Multus image.
         type: str
       multus_kubeconfig_file_host:
-        description: Multus's kubeconfig on the host.
+        description: 'No effect: the kubeconfig is in the Multus pod''s own directory.'
         type: str
+      multus_log_level:
+        description: How much Multus logs.
+        type: str
+        default: error
+        choices:
+          - panic
+          - error
+          - verbose
+          - debug
       multus_mode:
         description: thin runs as a CNI binary, and thick as a daemon.
         type: str
@@ -541,12 +554,16 @@ argument_specs:
           - thin
           - thick
       multus_namespace_isolation:
-        description: Let pods use only the networks of their own namespace and of default.
+        description: Let pods use only the networks of their own namespace and of multus_global_namespaces.
         type: bool
       multus_networks:
         description: Secondary networks.
         type: list
         elements: dict
+      multus_timeout:
+        description: 'The deadline of each wait: for Multus''s pods, the default network''s config and the canaries.'
+        type: raw
+        default: 300s
       multus_version:
         description: The version of Multus. Unset, it is the pinned one.
         type: str
@@ -652,4 +669,11 @@ argument_specs:
         description: Uncordon a node whose drain failed.
         type: bool
         default: true
+      whereabouts_reconcile_schedule:
+        description: When whereabouts frees the addresses of pods that vanished, in cron's five fields.
+        type: str
+        default: '''*/15 * * * *'''
+      whereabouts_version:
+        description: The version of whereabouts. Unset, it is the pinned one.
+        type: str
     short_description: Pinion's settings step

@@ -1,0 +1,87 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+
+	"pinion/pkg/kube"
+	"pinion/pkg/module"
+	"pinion/pkg/multus"
+	"pinion/pkg/multusnode"
+	"pinion/pkg/problem"
+	"pinion/pkg/settings"
+)
+
+type multusTakeoverArgs struct {
+	State string   `json:"state" default:"fenced" choices:"fenced,restorable,restored" doc:"fenced starts a takeover. restorable checks that the way back is open, and restored takes it."`
+	Hosts []string `json:"hosts" required:"true" doc:"The inventory hosts in the run."`
+}
+
+func init() {
+	Modules.Add(module.Define(module.Spec{
+		Name:    "multus_takeover",
+		Summary: "Save and fence the Multus that Pinion replaces, or bring it back",
+		Description: []string{
+			"Saves each of Kubespray's or upstream's DaemonSets in a ConfigMap, and fences it so that nodes can leave it one at a time. No pod restarts.",
+			"It must run before the engine labels are set. A Multus that another manager owns is left alone.",
+		},
+		Examples: `- name: Find the Multus that is already there
+  pinion.cluster.multus_takeover:
+    hosts: "{{ ansible_play_batch }}"
+`,
+		Reads: []string{"all/settings"},
+	}, multusTakeover))
+}
+
+// hostSettings returns the named hosts' settings and the names of their Nodes.
+func hostSettings(call *module.Call, hosts []string) (chosen []settings.Host, nodes []string, err error) {
+	var all map[string]settings.Host
+	if err := call.Need(map[string]any{"all/settings": &all}); err != nil {
+		return nil, nil, err
+	}
+	for _, name := range hosts {
+		s, found := all[name]
+		if !found {
+			return nil, nil, fmt.Errorf("hosts: %s is not a node of this run", name)
+		}
+		chosen, nodes = append(chosen, s), append(nodes, s.NodeName())
+	}
+	if len(chosen) == 0 {
+		return nil, nil, errors.New("hosts is empty: name at least one")
+	}
+	return chosen, nodes, nil
+}
+
+func multusTakeover(call *module.Call, args multusTakeoverArgs) (module.None, error) {
+	hosts, nodes, err := hostSettings(call, args.Hosts)
+	if err != nil {
+		return module.None{}, err
+	}
+	survey, err := takeoverStep(call, args.State, hosts, nodes)
+	call.Save(multusnode.SurveyRecord, survey)
+	return module.None{}, err
+}
+
+func takeoverStep(call *module.Call, state string, hosts []settings.Host, nodes []string) (multusnode.Survey, error) {
+	c, err := kube.Connect(call.Log)
+	switch {
+	case errors.Is(err, kube.ErrNoCluster) && call.Log.Check && state == "fenced":
+		return multusnode.Survey{}, nil
+	case err != nil:
+		return multusnode.Survey{}, err
+	case state == "restorable":
+		return multusnode.Survey{Replaceable: true}, multus.CheckRestore(call.Ctx, c, nodes)
+	case state == "restored":
+		return multusnode.Survey{Replaceable: true}, multus.Restore(call.Ctx, c, hosts[0].MultusTimeout.Duration)
+	case !hosts[0].KubeNetworkPluginMultus:
+		return multus.Survey(call.Ctx, c)
+	}
+	var problems problem.List
+	for _, s := range hosts {
+		problems = append(problems, multus.CheckPatch(s)...)
+	}
+	if len(problems) > 0 {
+		return multusnode.Survey{}, problems
+	}
+	return multus.Fence(call.Ctx, c, nodes)
+}

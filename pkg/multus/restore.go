@@ -1,0 +1,143 @@
+package multus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"pinion/pkg/kube"
+	"pinion/pkg/names"
+	"pinion/pkg/problem"
+	"pinion/pkg/wait"
+)
+
+const (
+	// savedPrefix starts the name of the ConfigMap that holds one replaced DaemonSet, under savedKey.
+	savedPrefix = "pinion-replaced-"
+	savedKey    = "daemonset.yaml"
+	// savedLabel is on those ConfigMaps. It is "true" if the DaemonSet had pods.
+	savedLabel = "pinion.io/replaced-multus"
+)
+
+// portable is a DaemonSet as kubectl could apply it again.
+func portable(ds *appsv1.DaemonSet) *appsv1.DaemonSet {
+	annotations := maps.Clone(ds.Annotations)
+	delete(annotations, appsv1.DeprecatedTemplateGeneration)
+	return &appsv1.DaemonSet{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DaemonSet"},
+		ObjectMeta: metav1.ObjectMeta{Name: ds.Name, Namespace: ds.Namespace, Labels: ds.Labels, Annotations: annotations},
+		Spec:       ds.Spec,
+	}
+}
+
+// save keeps a DaemonSet alone. Its service account, rights and ConfigMaps stay in the cluster, where others may use them.
+func save(ctx context.Context, c *kube.Client, ds *appsv1.DaemonSet, hadPods bool) error {
+	text, err := yaml.Marshal(portable(ds))
+	if err != nil {
+		return err
+	}
+	saved := ref("v1", "ConfigMap", Namespace, savedPrefix+ds.Name)
+	saved.SetLabels(map[string]string{managedByLabel: names.FieldManager, savedLabel: strconv.FormatBool(hadPods)})
+	if err := unstructured.SetNestedField(saved.Object, string(text), "data", savedKey); err != nil {
+		return err
+	}
+	_, err = c.Apply(ctx, saved)
+	return err
+}
+
+// loadSaved leaves out the DaemonSets that had no pods: Kubespray's per-engine ones match the labels
+// that Pinion has set since, and would put a second Multus on each node.
+func loadSaved(ctx context.Context, c *kube.Client) (sets []*appsv1.DaemonSet, err error) {
+	options := metav1.ListOptions{LabelSelector: savedLabel + "=true"}
+	err = kube.Each(ctx, c.CoreV1().ConfigMaps(Namespace).List, options, func(saved *corev1.ConfigMap) error {
+		ds := &appsv1.DaemonSet{}
+		if err := yaml.Unmarshal([]byte(saved.Data[savedKey]), ds); err != nil || ds.Name == "" {
+			return errors.Join(fmt.Errorf("the ConfigMap %s holds no DaemonSet in %s", saved.Name, savedKey), err)
+		}
+		sets = append(sets, ds)
+		return nil
+	})
+	if err == nil && len(sets) == 0 {
+		err = fmt.Errorf("there is no Multus to go back to: no ConfigMap in %s has the label %s=true", Namespace, savedLabel)
+	}
+	return sets, err
+}
+
+// CheckRestore refuses a way back that cannot finish. inRun names the run's nodes.
+func CheckRestore(ctx context.Context, c *kube.Client, inRun []string) error {
+	if _, err := loadSaved(ctx, c); err != nil {
+		return err
+	}
+	in, err := findInstalled(ctx, c)
+	if err != nil {
+		return err
+	}
+	nodes, err := c.Nodes(ctx)
+	if err != nil {
+		return err
+	}
+	outside := slices.DeleteFunc(stillUsing(in, nodes, Request{}), func(node string) bool { return slices.Contains(inRun, node) })
+	if len(outside) > 0 {
+		return problem.List{{Host: problem.Hosts(outside), Message: "Pinion's Multus runs there too, and the way back is for all such nodes at once", Fix: "include them in the run"}}
+	}
+	return nil
+}
+
+// Restore brings back the DaemonSets that Pinion replaced, and waits for their pods.
+func Restore(ctx context.Context, c *kube.Client, deadline time.Duration) error {
+	saved, err := loadSaved(ctx, c)
+	if err != nil {
+		return err
+	}
+	in, err := findInstalled(ctx, c)
+	if err != nil {
+		return err
+	}
+	sets := c.AppsV1().DaemonSets(Namespace)
+	for _, original := range saved {
+		if i := slices.IndexFunc(in.replaceable, func(ds *appsv1.DaemonSet) bool { return ds.Name == original.Name }); i >= 0 {
+			err = updateDaemonSet(ctx, c, in.replaceable[i], func(ds *appsv1.DaemonSet) {
+				delete(ds.Annotations, fencedAnnotation)
+				ds.Spec = *original.Spec.DeepCopy()
+			})
+		} else {
+			err = c.Log.Do("create DaemonSet "+Namespace+"/"+original.Name, func() error {
+				_, err := sets.Create(ctx, original, metav1.CreateOptions{FieldManager: names.FieldManager})
+				return err
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	nodes, err := c.Nodes(ctx)
+	if err != nil {
+		return err
+	}
+	err = editNodes(ctx, c, nodes, func(node *corev1.Node) nodeEdit { return nodeEdit{labels: withoutPrefix(node, handoverPrefix)} })
+	if err != nil || c.Log.Check {
+		return err
+	}
+	return wait.For(ctx, "the restored Multus pods", deadline, func(ctx context.Context) error {
+		for _, original := range saved {
+			ds, err := sets.Get(ctx, original.Name, metav1.GetOptions{})
+			if err != nil {
+				return err
+			}
+			if ds.Status.ObservedGeneration < ds.Generation || ds.Status.NumberReady < ds.Status.DesiredNumberScheduled {
+				return fmt.Errorf("%s has %d of %d ready", ds.Name, ds.Status.NumberReady, ds.Status.DesiredNumberScheduled)
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,102 @@
+package multus
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"pinion/pkg/kube"
+	"pinion/pkg/names"
+	"pinion/pkg/problem"
+	"pinion/pkg/wait"
+)
+
+// Uninstall deletes Pinion's Multus and whereabouts. The CRDs and every definition but the canary's stay.
+// In a playbook it holds back while a node outside the run still sends its pods through Multus.
+func Uninstall(ctx context.Context, c *kube.Client, r Request) error {
+	in, err := findInstalled(ctx, c)
+	if err != nil {
+		return err
+	}
+	unsettled := false
+	for _, report := range r.Reports {
+		unsettled = unsettled || report.Unsettled
+	}
+	if r.Settings != nil && len(in.ours) == 0 && !unsettled {
+		return nil
+	}
+	nodes, err := c.Nodes(ctx)
+	if err != nil {
+		return err
+	}
+	reports := r.byNode()
+	if users := stillUsing(in, nodes, r); len(users) > 0 && r.Settings != nil {
+		c.Log.Warn("%s: pods there still go through Multus, so its DaemonSets stay until a run includes them.", problem.Hosts(users))
+		inRun := slices.DeleteFunc(nodes, func(n *corev1.Node) bool { return reports[n.Name] == nil })
+		return editNodes(ctx, c, inRun, func(*corev1.Node) nodeEdit {
+			return nodeEdit{annotations: map[string]string{NodeAnnotation: Proof{Mode: modeOff}.String()}}
+		})
+	} else if len(users) > 0 {
+		c.Log.Warn("%s: new pods cannot start there until cluster.yml runs with kube_network_plugin_multus false.", problem.Hosts(users))
+	}
+	if err := deleteObjects(ctx, c, in); err != nil {
+		return err
+	}
+	err = editNodes(ctx, c, nodes, func(node *corev1.Node) nodeEdit {
+		return nodeEdit{labels: withoutPrefix(node, NetworkLabelPrefix), annotations: map[string]string{NodeAnnotation: ""}}
+	})
+	if err != nil || !unsettled {
+		return err
+	}
+	for _, report := range reports {
+		report.Pending = report.Unsettled
+	}
+	return awaitGone(ctx, c, r)
+}
+
+func stillUsing(in installed, nodes []*corev1.Node, r Request) (users []string) {
+	reports := r.byNode()
+	for _, node := range nodes {
+		if reports[node.Name] == nil && in.ours[node.Labels[names.EngineLabel]] != nil && ProofOf(node).Mode != modeOff {
+			users = append(users, node.Name)
+		}
+	}
+	return users
+}
+
+func deleteObjects(ctx context.Context, c *kube.Client, in installed) error {
+	m, err := Render(nil)
+	if err != nil {
+		return err
+	}
+	doomed := append(m.Shared, ref(definitionVersion, definitionKind, Namespace, canaryName))
+	for _, engine := range names.Engines {
+		if in.ours[engine] != nil {
+			doomed = append(doomed, daemonSetRef(DaemonSetName(engine)))
+		}
+	}
+	if err := deleteAll(ctx, c, doomed); err != nil || in.survey().Others() {
+		return err // Another Multus goes on serving the declared networks.
+	}
+	return removeWhereabouts(ctx, c)
+}
+
+// awaitGone waits for the pods on the run's nodes, which would write again what the hosts are about to remove.
+func awaitGone(ctx context.Context, c *kube.Client, r Request) error {
+	if c.Log.Check {
+		return nil
+	}
+	reports := r.byNode()
+	return wait.For(ctx, "the Multus pods to go", r.settings().MultusTimeout.Duration, func(ctx context.Context) error {
+		options := metav1.ListOptions{LabelSelector: "app=multus," + names.EngineLabel}
+		return kube.Each(ctx, c.CoreV1().Pods(Namespace).List, options, func(pod *corev1.Pod) error {
+			if reports[pod.Spec.NodeName] != nil {
+				return fmt.Errorf("%s is still on %s", pod.Name, pod.Spec.NodeName)
+			}
+			return nil
+		})
+	})
+}

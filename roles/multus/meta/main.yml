@@ -1,0 +1,3 @@
+---
+galaxy_info:
+  description: Label each node's engine and run Multus, taking over from Kubespray's or upstream's

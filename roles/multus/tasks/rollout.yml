@@ -1,0 +1,12 @@
+---
+- name: Run Multus and declare the secondary networks
+  pinion.cluster.multus:
+    hosts: "{{ ansible_play_batch }}"
+    upgrade: "{{ pinion_multus_upgrade | default(false) }}"
+  run_once: true  # noqa: run-once[task]
+  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+  register: __pinion_multus
+
+- name: Verify the nodes whose Multus changed
+  ansible.builtin.include_tasks: prove.yml
+  when: __pinion_multus.pending
