@@ -105,25 +105,24 @@ func ensureVersion(text string) string {
 // of its own, the link becomes the runtime that it stands for.
 func unsetTOML(text string) string {
 	lines := slices.Collect(strings.Lines(text))
-	var kept []string
-	// othersBelow is true while someone else's keys follow in the same table: then its header must stay.
-	othersBelow := false
-	for _, line := range slices.Backward(lines) {
+	// The lines that define the built-in handler must stay once someone has put options of their own below them.
+	builtOn, inAdded := false, false
+	for _, line := range lines {
 		content := strings.TrimSpace(line)
-		added := strings.HasSuffix(content, addedMark)
-		if mine, old, replaced := strings.Cut(line, replacedMark); replaced {
-			line = strings.TrimSuffix(mine, strings.TrimLeft(mine, " \t")) + old
-		}
-		if !added || isHeader(line) && othersBelow {
-			kept = append(kept, strings.Replace(line, addedMark, "", 1))
-		}
 		if isHeader(line) {
-			othersBelow = false
-		} else if !added && content != "" && content[0] != '#' {
-			othersBelow = true
+			inAdded = strings.HasSuffix(content, addedMark)
+		} else if inAdded && content != "" && content[0] != '#' && !strings.HasSuffix(content, addedMark) {
+			builtOn = true
 		}
 	}
-	slices.Reverse(kept)
+	var kept []string
+	for _, line := range lines {
+		if mine, old, replaced := strings.Cut(line, replacedMark); replaced {
+			kept = append(kept, strings.TrimSuffix(mine, strings.TrimLeft(mine, " \t"))+old)
+		} else if !strings.Contains(line, addedMark) || builtOn && !link.MatchString(line) {
+			kept = append(kept, strings.Replace(line, addedMark, "", 1))
+		}
+	}
 	return link.ReplaceAllStringFunc(strings.Join(kept, ""), func(path string) string {
 		runtime, _ := shim.Unwrap(path)
 		return runtime

@@ -1,0 +1,117 @@
+package audit_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"pinion/pkg/agent/agenttest"
+	"pinion/pkg/agent/audit"
+	"pinion/pkg/agent/config"
+	"pinion/pkg/pools/poolstest"
+)
+
+type container = agenttest.Container
+
+var (
+	core2  = []string{"cpus-2_10"}
+	holder = container{Pod: "a", Name: "app", CPUs: "2,10", Devices: core2}
+)
+
+// summary audits once, and describes the findings in a line.
+func summary(t *testing.T, auditor *audit.Auditor) string {
+	t.Helper()
+	found, err := auditor.Run(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var parts []string
+	for _, h := range found.Holders {
+		parts = append(parts, fmt.Sprintf("%s holds %s", h, h.CPUs))
+	}
+	for _, i := range found.Intruders {
+		parts = append(parts, fmt.Sprintf("%s intrudes on %s%s", i, i.CPUs, map[bool]string{true: " unconfined"}[i.Unconfined]))
+	}
+	for _, limited := range found.Throttled {
+		parts = append(parts, fmt.Sprintf("%s throttled at %dm", limited, limited.LimitMillis))
+	}
+	for _, w := range found.Warnings {
+		parts = append(parts, fmt.Sprintf("%s warned", w))
+	}
+	if found.Doubt {
+		parts = append(parts, "doubt")
+	}
+	return strings.Join(parts, "; ")
+}
+
+func TestFindings(t *testing.T) {
+	plain := container{Name: "plain", CPUs: "0-15"}
+	for name, c := range map[string]struct {
+		containers []container
+		want       string
+	}{
+		"a holder beside its sidecar and sandbox": {
+			[]container{holder, {Pod: "a", Name: "side", CPUs: poolstest.Housekeeping}, {Pod: "a", CPUs: poolstest.Housekeeping}}, "ns/a/app holds 2,10"},
+		"a container that bypassed the shim": {[]container{{Pod: "b", Name: "c", CPUs: "0-15"}}, "ns/b/c intrudes on 2-3,5-7,10-11,13-15 unconfined"},
+		"a sandbox that bypassed it":         {[]container{{Pod: "b", CPUs: "0-15"}}, "ns/b intrudes on 2-3,5-7,10-11,13-15 unconfined"},
+		"a container outside Kubernetes":     {[]container{plain}, "container " + plain.ID()[:12] + " intrudes on 2-3,5-7,10-11,13-15 unconfined"},
+		"a marker through hostPath":          {[]container{holder, {Pod: "b", Name: "c", CPUs: "2,10"}}, "ns/a/app holds 2,10; ns/b/c intrudes on 2,10"},
+		"a holder with a core too many":      {[]container{{Pod: "a", Name: "app", CPUs: "2-3,10", Devices: core2}}, "ns/a/app holds 2,10; ns/a/app intrudes on 3"},
+		"a running init container":           {[]container{{Pod: "a", Name: "init", CPUs: "2,10", Devices: core2, Init: true}}, ""},
+		"init and app container both ask":    {[]container{{Pod: "a", Name: "init", Devices: core2, Init: true}, holder}, "ns/a/app holds 2,10; ns/a/init warned"},
+		"a limit below the CPUs":             {[]container{{Pod: "a", Name: "app", CPUs: "2,10", Devices: core2, PodQuota: 100000}}, "ns/a/app holds 2,10; ns/a/app throttled at 1000m"},
+		"a limit that covers them":           {[]container{{Pod: "a", Name: "app", CPUs: "2,10", Devices: core2, PodQuota: 200000}}, "ns/a/app holds 2,10"},
+	} {
+		for _, v1 := range []bool{false, true} {
+			t.Run(fmt.Sprintf("%s/v1=%t", name, v1), func(t *testing.T) {
+				node := agenttest.New(t)
+				node.CgroupV1 = v1
+				node.Run(c.containers...)
+				auditor := audit.New(node.Root, node.Config)
+				if first := summary(t, auditor); strings.Contains(first, "intrudes") || strings.Contains(first, "doubt") != strings.Contains(c.want, "intrudes") {
+					t.Errorf("the first audit found %q", first)
+				}
+				if got := summary(t, auditor); got != c.want {
+					t.Errorf("got %q, want %q", got, c.want)
+				}
+			})
+		}
+	}
+}
+
+func TestAForceDeletedPodIntrudesOnlyOnceItsCoreIsGivenAgain(t *testing.T) {
+	node := agenttest.New(t)
+	auditor := audit.New(node.Root, node.Config)
+	node.Run(holder)
+	summary(t, auditor)
+	dying := container{Pod: "a", Name: "app", CPUs: "2,10"}
+	node.Run(dying)
+	if got := summary(t, auditor); got != "" {
+		t.Errorf("with the core free: %q", got)
+	}
+	node.Run(dying, container{Pod: "b", Name: "app", CPUs: "2,10", Devices: core2})
+	summary(t, auditor)
+	if got := summary(t, auditor); got != "ns/b/app holds 2,10; ns/a/app intrudes on 2,10" {
+		t.Errorf("with the core given again: %q", got)
+	}
+}
+
+func TestACheckpointOfAnotherFormatAccusesNoInitContainer(t *testing.T) {
+	node := agenttest.New(t)
+	node.Run(container{Pod: "a", Name: "init", CPUs: "2,10", Devices: core2, Init: true})
+	node.Write(config.Checkpoint, `{"Data":{"PodDeviceEntries":[{"DeviceIDs":["cpus-2_10"]}]}}`)
+	if got := summary(t, audit.New(node.Root, node.Config)); got != "" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestHoldersAreKeptWhileKubeletIsAway(t *testing.T) {
+	node := agenttest.New(t)
+	node.Run(holder)
+	auditor := audit.New(node.Root, node.Config)
+	summary(t, auditor)
+	node.Remove("/var/lib/kubelet/pod-resources")
+	if found, err := auditor.Run(t.Context()); err == nil || len(found.Holders) != 1 {
+		t.Errorf("got %+v, %v", found, err)
+	}
+}
