@@ -28,9 +28,9 @@ func TestCPUPinningRefusals(t *testing.T) {
 			h.CPUIsolationEnabled = true
 			c.set(&h)
 			h.validateCPUPinning(r)
-			if c.variable == "" && len(r.problems) > 0 ||
-				c.variable != "" && (len(r.problems) != 1 || r.problems[0].Variable != c.variable || !strings.Contains(r.problems[0].Fix, c.fix)) {
-				t.Errorf("got %v", r.problems)
+			if c.variable == "" && len(r.refusals) > 0 ||
+				c.variable != "" && (len(r.refusals) != 1 || r.refusals[0].Variable != c.variable || !strings.Contains(r.refusals[0].Fix, c.fix)) {
+				t.Errorf("got %v", r.refusals)
 			}
 		})
 	}
