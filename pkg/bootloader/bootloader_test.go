@@ -277,10 +277,14 @@ func TestRefusalsChangeNothing(t *testing.T) {
 
 func FuzzDefaultsFile(f *testing.F) {
 	f.Add("GRUB_CMDLINE_LINUX=\"a \\\n ${B:+$B }\"\nGRUB_CMDLINE_LINUX_DEFAULT='c' # d\nmenuentry 'x' --id y {\nlinux /v $a\n}\n")
+	f.Add(`GRUB_CMDLINE_LINUX_DEFAULT="not closed`)
 	f.Fuzz(func(t *testing.T, text string) {
 		shellVariables{}.source(text)
 		parseMenu(text)
-		file := defaults(text)
+		file, err := defaults(text)
+		if err != nil {
+			return
+		}
 		var texts []string
 		for _, s := range file.slots {
 			texts = append(texts, s.text)

@@ -78,7 +78,11 @@ func (p inPlace) files() ([]file, error) {
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, defaults(string(content)))
+		f, err := defaults(string(content))
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, f)
 	}
 	if !p.bls {
 		return files, nil
@@ -143,7 +147,7 @@ func blsEntry(path, content string) file {
 	return f
 }
 
-func defaults(content string) file {
+func defaults(content string) (file, error) {
 	f := file{path: defaultsFile, content: content}
 	f.finish = func(content string) (string, error) { return strings.Replace(content, addedDefault, "", 1), nil }
 	last := -1
@@ -157,7 +161,9 @@ func defaults(content string) file {
 			last = i
 		}
 	}
-	if last < 0 {
+	if last < 0 && strings.HasSuffix(content, addedDefault) {
+		return f, fmt.Errorf("%s has a quote that is not closed", defaultsFile)
+	} else if last < 0 {
 		return defaults(content + addedDefault)
 	}
 	f.slots[last].takesArgs = true
@@ -166,7 +172,7 @@ func defaults(content string) file {
 			f.slots[last].beside = append(f.slots[last].beside, cmdline.Parse(s.text)...)
 		}
 	}
-	return f
+	return f, nil
 }
 
 // pad keeps an environment block at its size, since GRUB writes to the file's disk blocks directly.
