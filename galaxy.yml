@@ -13,7 +13,7 @@ tags: [infrastructure, linux, networking, kubernetes]
 # A git install obeys this list too, and builds from the Go sources, so they must stay.
 build_ignore:
   - .*
-  - "*.conf"
+  - "*admin.conf"
   - "*.creds"
   - "*.ini"
   - "*kubeconfig"

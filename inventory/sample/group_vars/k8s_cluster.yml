@@ -1,0 +1,12 @@
+---
+# These apply to every node. docs/variables.md lists all variables.
+kube_version: 1.34.3
+kube_network_plugin: flannel
+kube_network_plugin_multus: true
+
+# Neither range may overlap the hosts' network. This one has room for 64 nodes.
+kube_pods_subnet: 10.233.64.0/18
+kube_service_addresses: 10.233.0.0/18
+
+# Writes artifacts/admin.conf beside hosts.ini.
+kubeconfig_localhost: true

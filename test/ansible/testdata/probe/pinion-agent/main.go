@@ -1,0 +1,4 @@
+// A binary for the probe to ship.
+package main
+
+func main() {}
