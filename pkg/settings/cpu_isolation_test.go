@@ -19,7 +19,7 @@ func TestValidateCPUIsolation(t *testing.T) {
 	} {
 		var r report
 		(&Host{CPUIsolation: isolation}).validateCPUIsolation(&r)
-		if len(r.refusals) != min(len(want), 1) || want != "" && !strings.Contains(r.refusals[0].message, want) {
+		if len(r.refusals) != min(len(want), 1) || want != "" && !strings.Contains(r.refusals[0].Message, want) {
 			t.Errorf("got %v; want %q", r.refusals, want)
 		}
 	}

@@ -21,7 +21,7 @@ type Variable struct {
 	// Section is the name of the struct that declares it.
 	Section string
 	Doc     string
-	// Default is YAML text, or empty for the type's zero value.
+	// Default is the value as one would type it, or empty for the type's zero value.
 	Default string
 	Scope   string
 	Choices []string
@@ -41,7 +41,7 @@ var table = sync.OnceValue(func() (rows []Variable) {
 				continue
 			}
 			row := Variable{
-				Name: jsonName(f), Section: owner.Name(), Doc: f.Tag.Get("doc"), Default: f.Tag.Get("default"),
+				Name: jsonName(f), Section: owner.Name(), Doc: f.Tag.Get("doc"), Default: defaultText(f.Tag),
 				Scope: f.Tag.Get("scope"), Choices: choices(f.Tag), Secret: f.Tag.Get("secret") != "", Type: f.Type, field: f,
 			}
 			if len(f.Index) > 1 {
@@ -72,6 +72,9 @@ func jsonName(f reflect.StructField) string {
 	return name
 }
 
+// defaultText drops the quotes that YAML needs around some text.
+func defaultText(tag reflect.StructTag) string { return strings.Trim(tag.Get("default"), "'") }
+
 func choices(tag reflect.StructTag) []string {
 	return strings.FieldsFunc(tag.Get("choices"), func(r rune) bool { return r == ',' })
 }
@@ -80,7 +83,7 @@ func choices(tag reflect.StructTag) []string {
 func applyDefaults(target any) {
 	v := reflect.ValueOf(target).Elem()
 	for _, f := range reflect.VisibleFields(v.Type()) {
-		if text := f.Tag.Get("default"); text != "" {
+		if text := defaultText(f.Tag); text != "" {
 			if bad := decode(v.FieldByIndex(f.Index), text, f.Tag); bad != nil {
 				panic(fmt.Sprintf("the default of %s: %s", f.Name, bad.message))
 			}

@@ -32,7 +32,7 @@ func TestAnsibleDocShowsEveryRole(t *testing.T) {
 		args = append(args, "pinion.cluster."+role.Name())
 	}
 	shown := command(t, checkout, nil, "ansible-doc", args...).succeeded().omits("ERROR").says("cpu_isolation_exclusive_cores")
-	shown.text = strings.ToLower(shown.text)
+	shown.text = strings.ReplaceAll(strings.ToLower(shown.text), "*", "")
 	for _, name := range args[2:] {
 		shown.says(name + " (")
 	}

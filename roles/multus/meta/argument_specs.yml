@@ -75,7 +75,7 @@ argument_specs:
       whereabouts_reconcile_schedule:
         description: When whereabouts frees the addresses of pods that vanished, in cron's five fields.
         type: str
-        default: '''*/15 * * * *'''
+        default: '*/15 * * * *'
       whereabouts_version:
         description: The version of whereabouts. Unset, it is the pinned one.
         type: str
