@@ -152,7 +152,7 @@ func update(h *host.Host, l loader, rec *record, replace bool) error {
 		return err
 	}
 	rec.Stale = rec.Stale || changes
-	if len(w.rivals(tunedArgs(h))) > 0 {
+	if len(w.rivals(tunedProfileArgs(h))) > 0 {
 		if err := stopTuned(h, rec); err != nil {
 			return err
 		}
@@ -180,7 +180,7 @@ func settleConflicts(h *host.Host, l loader, rec *record, replace bool) error {
 	w := rec.wish()
 	var conflicts Conflicts
 	var replaced cmdline.Line
-	for _, e := range append(foreign, entry{tunedSource(h), tunedArgs(h)}) {
+	for _, e := range append(foreign, entry{tunedSource(h), tunedProfileArgs(h)}) {
 		rivals := w.rivals(e.args)
 		if unsettled := rec.Replaced.Missing(rivals); len(unsettled) > 0 && !replace {
 			conflicts = append(conflicts, Conflict{e.where, unsettled})

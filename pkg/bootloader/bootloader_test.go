@@ -209,6 +209,13 @@ func TestTuned(t *testing.T) {
 	}
 }
 
+func TestArgumentsOfTunedThatNoEntryUsesAreAdded(t *testing.T) {
+	tr := withEntry(t, "ro")
+	tr.write(map[string]string{tunedFile: `TUNED_BOOT_CMDLINE="nohz_full=2-3"`})
+	tr.set(OwnerIsolation, plan, false)
+	tr.wantOptions("ro " + plan)
+}
+
 func TestOwnersKeepTheirOwnArguments(t *testing.T) {
 	tr := withEntry(t, "ro")
 	tr.set(OwnerModule, "iommu=pt isolcpus=1 nohz_full=2-3", false)

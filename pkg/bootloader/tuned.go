@@ -2,6 +2,7 @@ package bootloader
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"pinion/pkg/cmdline"
@@ -10,8 +11,21 @@ import (
 
 const tunedFile = "/etc/tuned/bootcmdline"
 
-// tunedArgs returns what the active tuned profile adds to the boot entries, through $tuned_params.
+// tunedArgs returns what the active tuned profile adds to the boot entries. That is nothing once their
+// $tuned_params has been lost, as happens when a tool replaces GRUB's files.
 func tunedArgs(h *host.Host) cmdline.Line {
+	paths := append(h.List(dropInDir, "*.cfg"), defaultsFile)
+	if Detect(h) == BLS {
+		paths = h.List(entriesDir, "*.conf")
+	}
+	if !slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(h.Text(path), "tuned_params") }) {
+		return nil
+	}
+	return tunedProfileArgs(h)
+}
+
+// tunedProfileArgs returns the arguments that the active profile asks for, which say how it would divide the CPUs.
+func tunedProfileArgs(h *host.Host) cmdline.Line {
 	variables := shellVariables{}
 	variables.source(h.Text(tunedFile))
 	return cmdline.Parse(variables["TUNED_BOOT_CMDLINE"])

@@ -86,7 +86,7 @@ func (d *drawing) grid(cores topology.Cores) {
 		if node == topology.NoNode {
 			title = "No NUMA node"
 		}
-		fmt.Fprintf(d, "%s: %s, %s\n", title, count(len(onNode), "core"), count(onNode.CPUs().Size(), "CPU"))
+		fmt.Fprintf(&d.Builder, "%s: %s, %s\n", title, count(len(onNode), "core"), count(onNode.CPUs().Size(), "CPU"))
 		for _, group := range byKind(onNode) {
 			if group.title != "" {
 				d.WriteString(indent + group.title + "\n")
@@ -160,7 +160,7 @@ func (d *drawing) holders(cores topology.Cores) {
 	}
 	d.WriteString("\n* held\n")
 	for _, core := range held {
-		fmt.Fprintf(d, "%s%-*s  %s\n", indent, width, core.CPUs, d.Holders[core.CPUs.String()])
+		fmt.Fprintf(&d.Builder, "%s%-*s  %s\n", indent, width, core.CPUs, d.Holders[core.CPUs.String()])
 	}
 }
 

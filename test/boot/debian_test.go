@@ -59,6 +59,15 @@ func TestDebianRivalsAreNamedOrReplaced(t *testing.T) {
 	s.restore("grub", original)
 }
 
+func TestDebianArgumentsOfTunedAreNotDoubled(t *testing.T) {
+	s := newDebian(t, map[string]string{
+		"/etc/tuned/bootcmdline":        `TUNED_BOOT_CMDLINE="skew_tick=1 nohz_full=2-3"`,
+		"/etc/default/grub.d/tuned.cfg": `GRUB_CMDLINE_LINUX_DEFAULT="${GRUB_CMDLINE_LINUX_DEFAULT:+$GRUB_CMDLINE_LINUX_DEFAULT }\$tuned_params"`,
+	})
+	s.set("grub", present(plan))
+	s.expect("the entry", s.menuArgs(debianConfig), "console=tty0 isolcpus=managed_irq,2-3 irqaffinity=0-1 quiet $tuned_params")
+}
+
 func TestDebianArgumentsStayText(t *testing.T) {
 	s := newDebian(t, nil)
 	s.set("grub", map[string]any{"args": []string{`dyndbg="file a.c +p"`, "memmap=4G$8G", "a=$(>/ran);`>/ran`"}})
