@@ -20,6 +20,8 @@ const (
 	guestNode = "vm1"
 	// guestPatience is generous, because the guest is emulated.
 	guestPatience = 5 * time.Minute
+	// guestFastBoot are the arguments of its usual boots that save time under emulation.
+	guestFastBoot = "quiet mitigations=off"
 )
 
 // isolationGuest is a cluster with the guest, and what the guest was like before Pinion.

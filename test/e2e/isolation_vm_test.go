@@ -105,7 +105,7 @@ func (g *isolationGuest) changeCount(t *testing.T) {
 func (g *isolationGuest) rerun(t *testing.T) { g.play(t, 0).RequireUnchanged(t) }
 
 func (g *isolationGuest) bootWithoutArguments(t *testing.T) {
-	g.RebootWithKernelArgs(t, "")
+	g.RebootWithKernelArgs(t, guestFastBoot)
 	g.waitForKubelet(t)
 	g.wantNode(t, guestNode, "label= exclusive=0 shared=false cpu=6 hugepages=0")
 	// The next ordinary boot has the arguments again, and needs no playbook.
@@ -127,7 +127,7 @@ func (g *isolationGuest) disable(t *testing.T) {
 }
 
 func (g *isolationGuest) adopt(t *testing.T) {
-	g.RebootWithKernelArgs(t, "isolcpus=6-7")
+	g.RebootWithKernelArgs(t, guestFastBoot+" isolcpus=6-7")
 	g.waitForKubelet(t)
 	g.SetHostVars(guestNode, labtest.Vars{"cpu_isolation_enabled": true, "cpu_isolation_exclusive_cores": nil})
 	if out := g.play(t, 0).Output; !strings.Contains(strings.Join(strings.Fields(out), " "), "keeps CPUs 6-7 out of load balancing") {
