@@ -11,21 +11,12 @@ import (
 
 func (h *Host) validateKubelet(r *report) {
 	h.KubeletCustomFlags = splitFlags(h.KubeletCustomFlags, r)
-	source := h.unify(&h.KubeletCPUManagerPolicy, "kubelet_cpu_manager_policy", "cpu-manager-policy", "cpuManagerPolicy", r)
+	h.unify(&h.KubeletCPUManagerPolicy, "kubelet_cpu_manager_policy", "cpu-manager-policy", "cpuManagerPolicy", r)
 	h.unify(&h.KubeletTopologyManagerPolicy, "kubelet_topology_manager_policy", "topology-manager-policy", "topologyManagerPolicy", r)
 	h.unify(&h.KubeletTopologyManagerScope, "kubelet_topology_manager_scope", "topology-manager-scope", "topologyManagerScope", r)
 
-	pinner := "none"
-	if h.CPUIsolationEnabled {
-		pinner = h.CPUPinningMode
-	}
-	switch policy := h.KubeletCPUManagerPolicy; {
-	case policy == "static" && pinner == "agent":
-		r.refuse(source, "kubelet's static CPU policy and the pinning agent would both set containers' CPUs",
-			"remove the policy, or set cpu_pinning_mode: kubelet")
-	case policy == "none" && pinner == "kubelet":
-		r.refuse(source, "turns off the CPU policy that cpu_pinning_mode: kubelet needs", "remove it")
-	case policy == "static" && pinner == "none" && !h.reservesCPU():
+	pinned := h.CPUIsolationEnabled && h.CPUPinningMode != "none"
+	if h.KubeletCPUManagerPolicy == "static" && !pinned && !h.reservesCPU() {
 		// kubelet does not start with this policy and nothing reserved. The amount is Kubespray's default.
 		h.KubeCPUReserved = "100m"
 	}
@@ -67,9 +58,9 @@ func splitFlags(items []string, r *report) (flags []string) {
 	return flags
 }
 
-// unify reads a setting that has three spellings into its variable, and returns the spelling that gave it.
-func (h *Host) unify(value *string, variable, flag, key string, r *report) (source string) {
-	source = variable
+// unify reads a setting that has three spellings into its variable.
+func (h *Host) unify(value *string, variable, flag, key string, r *report) {
+	source := variable
 	take := func(from, text string) {
 		if *value != "" && *value != text {
 			r.refuse(from, fmt.Sprintf("sets %s to %s, but %s says %s", flag, text, source, *value), "keep only "+variable)
@@ -84,5 +75,4 @@ func (h *Host) unify(value *string, variable, flag, key string, r *report) (sour
 			take("kubelet_custom_flags", text)
 		}
 	}
-	return source
 }
