@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"pinion/pkg/names"
 	"pinion/pkg/problem"
@@ -53,7 +54,9 @@ func (site Site) Needs() (Needs, error) {
 		}
 	}
 	for _, path := range manifests {
-		if !filepath.IsAbs(path) {
+		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+			path = filepath.Join(home, path[2:])
+		} else if !filepath.IsAbs(path) {
 			path = filepath.Join(site.InventoryDir, path)
 		}
 		if err := needs.AddManifest(path); err != nil {

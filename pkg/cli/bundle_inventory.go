@@ -1,10 +1,10 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -41,16 +41,14 @@ func checkBundleInventory(cmd *cobra.Command, inventory string, ansibleArgs []st
 	if inventory != "" {
 		args = append(args, "--inventory", inventory)
 	}
-	cmd.PrintErrln("Reading the inventory")
-	var output bytes.Buffer
 	ansible := exec.CommandContext(cmd.Context(), "ansible-playbook", args...)
 	// Standard input stays connected for --ask-vault-pass.
-	ansible.Stdin, ansible.Stdout, ansible.Stderr = cmd.InOrStdin(), &output, &output
+	ansible.Stdin, ansible.Stdout, ansible.Stderr = cmd.InOrStdin(), cmd.ErrOrStderr(), cmd.ErrOrStderr()
 	if err := ansible.Run(); err != nil {
-		return nil, fmt.Errorf("ansible-playbook %s: %w\n%s", playbook, err, bytes.TrimSpace(output.Bytes()))
+		return nil, fmt.Errorf("%s did not pass, for the reason above: %w", playbook, err)
 	}
 	if _, err := os.Stat(file); err != nil {
-		return nil, fmt.Errorf("the inventory names no hosts of a cluster; check --inventory\n%s", bytes.TrimSpace(output.Bytes()))
+		return nil, errors.New("the inventory names no hosts of a cluster; check --inventory")
 	}
 	return readBundleSettings(file)
 }
