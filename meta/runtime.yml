@@ -16,4 +16,6 @@ plugin_routing:
       action_plugin: pinion.cluster.run
     settings:
       action_plugin: pinion.cluster.run
+    verify:
+      action_plugin: pinion.cluster.run
 requires_ansible: '>=2.16.0'

@@ -1,0 +1,113 @@
+package cluster
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"pinion/pkg/kube"
+	"pinion/pkg/module"
+	"pinion/pkg/multus"
+	"pinion/pkg/names"
+	"pinion/pkg/pincheck"
+	"pinion/pkg/problem"
+	"pinion/pkg/settings"
+)
+
+type verifyArgs struct {
+	Hosts []string `json:"hosts" required:"true" doc:"The inventory hosts to verify."`
+}
+
+type verifyResult struct {
+	Verified []string `json:"verified" doc:"A line for each node that has no problem, with what was checked."`
+}
+
+func init() {
+	Modules.Add(module.Define(module.Spec{
+		Name:    "verify",
+		Summary: "Prove that nodes give pods their networks and their cores",
+		Description: []string{
+			"Starts a short-lived pod on each node, which must get a second interface, and checks the node's CPU pinning as its agent has measured it.",
+			"Fails with every problem, running pods that lack a network they asked for among them.",
+		},
+		Examples: `- name: Verify every node
+  pinion.cluster.verify:
+    hosts: "{{ ansible_play_batch }}"
+`,
+		Reads: []string{"all/settings"},
+	}, verifyNodes))
+}
+
+func verifyNodes(call *module.Call, args verifyArgs) (result verifyResult, err error) {
+	hosts, _, err := hostSettings(call, args.Hosts)
+	if err != nil {
+		return result, err
+	}
+	c, err := kube.Connect(call.Log)
+	if err != nil {
+		return result, err
+	}
+	nodes, err := c.Nodes(call.Ctx)
+	if err != nil {
+		return result, err
+	}
+	problems, present := verifyNodeObjects(hosts, nodes)
+	withMultus := hosts[0].KubeNetworkPluginMultus
+	if withMultus {
+		found, err := multus.Verify(call.Ctx, c, present, hosts[0].MultusTimeout.Duration)
+		if err != nil {
+			return result, err
+		}
+		problems = append(problems, found...)
+	}
+	lacking, err := multus.Audit(call.Ctx, c, present)
+	if err != nil {
+		return result, err
+	}
+	problems = append(problems, lacking...)
+
+	faulty := map[string]bool{}
+	for _, p := range problems {
+		faulty[p.Host] = true
+	}
+	for _, s := range hosts {
+		if !faulty[s.NodeName()] && !faulty[""] {
+			result.Verified = append(result.Verified, verifiedLine(s, withMultus && !call.Log.Check))
+		}
+	}
+	return result, problems.Err()
+}
+
+// verifyNodeObjects also returns the nodes that are Ready for a canary.
+func verifyNodeObjects(hosts []settings.Host, nodes []*corev1.Node) (problems problem.List, ready []string) {
+	byName := map[string]*corev1.Node{}
+	for _, node := range nodes {
+		byName[node.Name] = node
+	}
+	for _, s := range hosts {
+		var own problem.List
+		if node := byName[s.NodeName()]; node == nil {
+			own.Add("", "run scale.yml", "the cluster has no such Node")
+		} else if err := kube.NodeReady(node); err != nil {
+			own.Add("", "see `journalctl -u kubelet` on the node", "%v", err)
+		} else {
+			ready, own = append(ready, node.Name), pincheck.Node(s, node)
+			if node.Labels[names.EngineLabel] == "" {
+				own.Add("", "run cluster.yml", "the Node has no label %s", names.EngineLabel)
+			}
+		}
+		problems = append(problems, own.On(s.NodeName())...)
+	}
+	return problems, ready
+}
+
+func verifiedLine(s settings.Host, canary bool) string {
+	line := s.NodeName() + ": Ready"
+	if canary {
+		line += ", a pod got its second interface"
+	}
+	if s.CPUIsolationEnabled {
+		line += fmt.Sprintf(", CPU isolation holds (%s, %s)", s.CPUIsolationMethod, s.CPUPinningMode)
+	}
+	return line
+}

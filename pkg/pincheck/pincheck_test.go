@@ -1,0 +1,60 @@
+package pincheck
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"pinion/pkg/cpulist"
+	"pinion/pkg/names"
+	"pinion/pkg/report"
+	"pinion/pkg/settings"
+)
+
+func TestNode(t *testing.T) {
+	type world struct {
+		s      settings.Host
+		node   corev1.Node
+		report report.Report
+	}
+	for want, edit := range map[string]func(*world){
+		"":                              func(*world) {},
+		"is false, but the Node has":    func(w *world) { w.s.CPUIsolationEnabled = false },
+		"the node runs cpuset and none": func(w *world) { w.report.Mode = "none" },
+		"check irq: on 0-3":             func(w *world) { w.report.Checks = []report.Check{{Name: "irq", Detail: "on 0-3"}} },
+		"but the label":                 func(w *world) { w.node.Labels = nil },
+		"but the Node has 0":            func(w *world) { w.node.Status.Allocatable = nil },
+		"container abc can run on":      func(w *world) { w.report.Intruders = []report.Intruder{{ID: "abc", CPUs: cpulist.Of(1)}} },
+		"format version 9":              func(w *world) { w.report.Version = 9 },
+	} {
+		w := world{s: settings.Defaults()}
+		w.s.CPUIsolationEnabled, w.s.CPUIsolationMethod = true, "cpuset"
+		w.report = report.Report{Version: report.Version, Mode: "agent", Method: "cpuset", Offered: map[string]int{names.ExclusiveCores: 1}}
+		w.node.Labels = map[string]string{names.IsolationLabel: "cpuset"}
+		w.node.Status.Allocatable = corev1.ResourceList{names.ExclusiveCores: resource.MustParse("1")}
+		edit(&w)
+		text, err := json.Marshal(w.report)
+		if err != nil {
+			t.Fatal(err)
+		}
+		w.node.Annotations = map[string]string{report.Annotation: string(text)}
+		got := Node(w.s, &w.node)
+		if want == "" && len(got) > 0 || want != "" && (len(got) != 1 || !strings.Contains(got[0].Message, want)) {
+			t.Errorf("got %v, want one problem with %q", got, want)
+		}
+	}
+}
+
+func TestNodeWithNoAgent(t *testing.T) {
+	s := settings.Defaults()
+	if got := Node(s, &corev1.Node{}); len(got) > 0 {
+		t.Errorf("a node with no isolation has %v", got)
+	}
+	s.CPUIsolationEnabled = true
+	if got := Node(s, &corev1.Node{}); len(got) != 1 || !strings.Contains(got[0].Message, "no agent has reported") {
+		t.Errorf("got %v", got)
+	}
+}

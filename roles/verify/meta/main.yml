@@ -1,0 +1,3 @@
+---
+galaxy_info:
+  description: Prove that each node gives pods their networks and their cores

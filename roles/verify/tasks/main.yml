@@ -1,0 +1,12 @@
+---
+- name: Verify networks and pinning
+  pinion.cluster.verify:
+    hosts: "{{ ansible_play_batch }}"
+  run_once: true  # noqa: run-once[task]
+  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+  register: __pinion_verify
+
+- name: Show what was verified
+  ansible.builtin.debug:
+    msg: "{{ __pinion_verify.verified }}"
+  run_once: true  # noqa: run-once[task]
