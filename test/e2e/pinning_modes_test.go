@@ -1,0 +1,134 @@
+//go:build drills
+
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"pinion/pkg/agent/config"
+	"pinion/pkg/lab"
+	"pinion/pkg/names"
+	"pinion/pkg/report"
+	"pinion/pkg/shim"
+	"pinion/test/labtest"
+)
+
+// TestPinningDrillsOfModes moves running nodes to CMK's names and to kubelet mode, and then removes pinning.
+func TestPinningDrillsOfModes(t *testing.T) {
+	c := labtest.Shared(t)
+	c.Spoil(t)
+	nodes := pinningNodes(t, c)
+	for _, n := range nodes {
+		n.readPools(t)
+	}
+	static, compatible := nodes[0], nodes[1]
+	// kubespray 8535: kubelet must come back under the static policy.
+	c.SetHostVars(static.name, labtest.Vars{"cpu_pinning_mode": "kubelet"})
+	c.SetHostVars(compatible.name, labtest.Vars{"cpu_pinning_cmk_compat": true, "cpu_pinning_taint": true})
+	c.MustPlaybook(t, "cluster.yml")
+	t.Run("a CMK manifest", compatible.runsCMKManifest)
+	t.Run("a Guaranteed pod in kubelet mode", static.pinsGuaranteedPod)
+
+	c.SetHostVars(static.name, labtest.Vars{"cpu_pinning_mode": nil})
+	c.SetHostVars(compatible.name, labtest.Vars{"cpu_pinning_cmk_compat": nil, "cpu_pinning_taint": nil})
+	c.MustPlaybook(t, "cluster.yml")
+	if !pinningEach(t, "back in agent mode", nodes, (*pinningNode).startSurvivor) {
+		return
+	}
+	c.SetVars(lab.IsolatedGroup, labtest.Vars{"cpu_isolation_enabled": false})
+	c.MustPlaybook(t, "cluster.yml")
+	pinningEach(t, "disabled under running pods", nodes, (*pinningNode).wantNoTraceButTheShim)
+	pinningEach(t, "the last sandbox goes", nodes, func(n *pinningNode, t *testing.T) {
+		n.kubectl(t, "delete", "pods", "--all")
+		n.SSH(t, n.name, "crictl stopp $(crictl pods --quiet)")
+	})
+	c.MustPlaybook(t, "cluster.yml")
+	pinningEach(t, "the shim goes after it", nodes, func(n *pinningNode, t *testing.T) {
+		if left := n.SSH(t, n.name, "ls -d "+shim.Binary+" "+shim.LinkDir+" /etc/pinion/pools.json /var/lib/pinion/markers /var/lib/pinion/*/pinning* /var/lib/pinion/pinning* 2>/dev/null; true"); left != "" {
+			t.Errorf("left behind: %s", left)
+		}
+	})
+	c.MustPlaybook(t, "cluster.yml").RequireUnchanged(t)
+}
+
+// traces describes what pinning has on the Node.
+func (n *pinningNode) traces(t *testing.T) string {
+	node := labtest.Get[corev1.Node](t, n.Cluster, "node", n.name)
+	text := pinningJSON(t, []any{node.Labels, node.Spec.Taints, node.Status.Capacity, node.Status.Conditions}) + fmt.Sprint(node.Annotations[report.Annotation] != "")
+	var found []string
+	for _, trace := range []string{names.IsolationLabel, config.CMKLabel, `"key":"cmk"`, names.ExclusiveCores, config.CMKResource, report.Condition, "]true"} {
+		if strings.Contains(text, trace) {
+			found = append(found, strings.NewReplacer("]true", "report", `"key":"cmk"`, "taint").Replace(trace))
+		}
+	}
+	return strings.Join(found, " ")
+}
+
+func (n *pinningNode) wantTraces(t *testing.T, want ...string) {
+	t.Helper()
+	if got := n.traces(t); got != strings.Join(want, " ") {
+		t.Errorf("%s has %q, want %q", n.name, got, want)
+	}
+}
+
+func (n *pinningNode) runsCMKManifest(t *testing.T) {
+	n.wantTraces(t, names.IsolationLabel, config.CMKLabel, "taint", config.CMKResource, report.Condition, "report")
+	n.applyExample(t, "cmk-pod.yaml")
+	for container, cpus := range map[string]fmt.Stringer{"exclusive": n.exclusive, "infra": n.housekeeping} {
+		got := n.log(t, "cmk-isolate", container, 5)
+		if t.Log(container, "\n", got); !strings.HasPrefix(got, fmt.Sprintf("Cpus_allowed_list:\t%s\nCMK_CPUS_ASSIGNED=", cpus)) {
+			t.Errorf("%s is not on CPUs %s", container, cpus)
+		}
+	}
+	if got := n.Exec(t, n.namespace, "cmk-isolate", "/opt/bin/cmk isolate --pool=shared true 2>&1; true"); !strings.Contains(got, "add pinion.io/shared-pool") {
+		t.Errorf("--pool=shared said %q", got)
+	}
+	n.waitUntilOffered(t, 1)
+	n.wantPromise(t, 1)
+	n.kubectl(t, "delete", "pod", "cmk-isolate")
+}
+
+func (n *pinningNode) pinsGuaranteedPod(t *testing.T) {
+	n.wantTraces(t, names.IsolationLabel, report.Condition, "report")
+	n.apply(t, pinningPod("guaranteed", n.spec(n.container("c", "cpu", fmt.Sprint(n.exclusive.Size()), "memory", "64Mi"))))
+	n.wantFirstAct(t, "guaranteed", "c", n.exclusive)
+	n.waitForReport(t, "the holder", func(r *report.Report, _ corev1.Node) bool {
+		return len(r.Holders) == 1 && r.Holders[0].CPUs.Equal(n.exclusive)
+	})
+	n.kubectl(t, "delete", "pod", "guaranteed")
+}
+
+// kubernetes 138446: the pod's init container asks for the core too, and kubelet restarts when pinning is disabled.
+func (n *pinningNode) startSurvivor(t *testing.T) {
+	n.wantTraces(t, names.IsolationLabel, names.ExclusiveCores, report.Condition, "report")
+	first, spec := n.pinned("init"), n.spec(n.pinned("c"))
+	first["command"], spec["initContainers"] = []string{"awk", "/^Cpus_allowed_list/ {print $2}", "/proc/self/status"}, []pinningObject{first}
+	n.apply(t, pinningPod("survivor", spec))
+	n.wantFirstAct(t, "survivor", "init", n.exclusive)
+	n.wantFirstAct(t, "survivor", "c", n.exclusive)
+	n.waitForReport(t, "a warning of the init container", func(r *report.Report, _ corev1.Node) bool {
+		return len(r.Warnings) == 1 && r.Warnings[0].Pod == "survivor" && r.Intruders == nil
+	})
+}
+
+func (n *pinningNode) wantNoTraceButTheShim(t *testing.T) {
+	n.apply(t, pinningPod("new", n.spec(n.container("c"))))
+	n.wantFirstAct(t, "new", "c", n.housekeeping.Union(n.exclusive))
+	n.wantTraces(t)
+	const look = `systemctl list-unit-files --no-legend 'pinion-agent*'; ls /var/lib/kubelet/device-plugins/pinion* /usr/local/bin/pinion-agent /opt/bin/cmk 2>/dev/null
+grep -rl pinion/shim /etc/containerd /etc/crio /etc/docker 2>/dev/null; ls ` + shim.Binary
+	if got := strings.TrimSpace(n.SSH(t, n.name, look)); got != shim.Binary {
+		t.Errorf("the host has:\n%s", got)
+	}
+	status := labtest.Get[corev1.Pod](t, n.Cluster, "--namespace="+n.namespace, "pod", "survivor").Status
+	if status.Phase != corev1.PodRunning || status.ContainerStatuses[0].RestartCount > 0 {
+		t.Fatalf("the pinned pod did not carry on: %+v", status)
+	}
+	if got := strings.TrimSpace(n.Exec(t, n.namespace, "survivor", "awk '/^Cpus_allowed_list/ {print $2}' /proc/self/status")); got != n.exclusive.String() {
+		t.Errorf("it now runs on CPUs %s", got)
+	}
+}
