@@ -26,7 +26,9 @@ func TestIsolationInGuest(t *testing.T) {
 		{"only that node is isolated", g.othersAreUntouched, true},
 		{"a pod gets both threads of a core", g.podGetsACore, true},
 		{"unpinned threads spread", g.threadsSpread, true},
+		{"pinning follows the NUMA nodes", func(t *testing.T) { pinningInGuest(t, g.Cluster) }, true},
 		{"a changed count drains and reboots once", g.changeCount, false},
+		{"the shared pool is shared", func(t *testing.T) { pinningSharedInGuest(t, g.Cluster) }, true},
 		{"a further run changes nothing", g.rerun, true},
 		{"a boot without the arguments withdraws the cores", g.bootWithoutArguments, false},
 		{"disabling restores the original", g.disable, false},
@@ -40,17 +42,17 @@ func TestIsolationInGuest(t *testing.T) {
 
 func (g *isolationGuest) join(t *testing.T) {
 	g.SetHostVars(guestNode, labtest.Vars{
-		"cpu_isolation_enabled":        true,
-		"cpu_isolation_exclusive_cpus": "4-N",
-		"cpu_isolation_shared_cores":   1,
-		"cpu_isolation_hugepages":      map[string]any{"2M": map[string]int{"0": 8, "1": 16}},
-		"cpu_pinning_local_memory":     true,
+		"cpu_isolation_enabled":           true,
+		"cpu_isolation_exclusive_cpus":    "2-N",
+		"kubelet_topology_manager_policy": "single-numa-node",
+		"cpu_isolation_hugepages":         map[string]any{"2M": map[string]int{"0": 8, "1": 16}},
+		"cpu_pinning_local_memory":        true,
 	})
 	g.play(t, 1)
 	g.wantEqual(t, "the command line", g.addedArgs(t),
-		"isolcpus=managed_irq,4-7 nohz_full=4-7 rcu_nocbs=4-7 irqaffinity=0-1 systemd.cpu_affinity=0-1 hugepagesz=2M hugepages=0:8,1:16")
-	g.wantKernel(t, "nohz_full=4-7 isolated= irq=03 workqueues=03 init=0-1 pages=8,16")
-	g.wantNode(t, guestNode, "label=kernel exclusive=2 shared=true cpu=2 hugepages=48Mi")
+		"isolcpus=managed_irq,2-7 nohz_full=2-7 rcu_nocbs=2-7 irqaffinity=0-1 systemd.cpu_affinity=0-1 hugepagesz=2M hugepages=0:8,1:16")
+	g.wantKernel(t, "nohz_full=2-7 isolated= irq=03 workqueues=03 init=0-1 pages=8,16")
+	g.wantNode(t, guestNode, "label=kernel exclusive=3 shared=false cpu=2 hugepages=48Mi")
 }
 
 // CMK advertised every node, isolated or not.
@@ -65,7 +67,7 @@ func (g *isolationGuest) othersAreUntouched(t *testing.T) {
 
 func (g *isolationGuest) podGetsACore(t *testing.T) {
 	namespace := g.startPinned(t, 1)
-	if got := g.pinnedCPUs(t, namespace); got != "4-5" && got != "6-7" {
+	if got := g.pinnedCPUs(t, namespace); got != "2-3" && got != "4-5" && got != "6-7" {
 		t.Errorf("the pod started on CPUs %s", got)
 	}
 }
@@ -81,21 +83,21 @@ func (g *isolationGuest) changeCount(t *testing.T) {
 	namespace := g.startPinned(t, 1)
 	pod := g.podNames(t, namespace)
 	g.SetHostVars(guestNode, labtest.Vars{
-		"cpu_isolation_exclusive_cpus": nil, "cpu_isolation_exclusive_cores": 1, "cpu_isolation_shared_cores": nil,
+		"cpu_isolation_exclusive_cpus": nil, "cpu_isolation_exclusive_cores": 1, "cpu_isolation_shared_cores": 1,
 		"cpu_isolation_hugepages": map[string]any{"2M": 8},
 	})
 	if out := g.play(t, 0).Output; !strings.Contains(out, "reboot for CPU isolation") {
 		t.Errorf("the summary names no pending reboot:\n%s", out)
 	}
-	g.wantNode(t, guestNode, "label=kernel exclusive=2 shared=true cpu=2 hugepages=48Mi")
+	g.wantNode(t, guestNode, "label=kernel exclusive=3 shared=false cpu=2 hugepages=48Mi")
 	g.wantEqual(t, "the pod while the reboot is pending", g.podNames(t, namespace), pod)
 
 	g.SetHostVars(guestNode, labtest.Vars{"cpu_isolation_reboot": "rolling"})
 	g.play(t, 1)
 	g.wantEqual(t, "the command line", g.addedArgs(t),
-		"isolcpus=managed_irq,2-3 nohz_full=2-3 rcu_nocbs=2-3 irqaffinity=0-1,4-7 systemd.cpu_affinity=0-1,4-7 hugepagesz=2M hugepages=8")
-	g.wantKernel(t, "nohz_full=2-3 isolated= irq=f3 workqueues=f3 init=0-1,4-7 pages=4,4")
-	g.wantNode(t, guestNode, "label=kernel exclusive=1 shared=false cpu=6 hugepages=16Mi")
+		"isolcpus=managed_irq,2-3 nohz_full=2-3 rcu_nocbs=2-3 irqaffinity=0-1,4-5 systemd.cpu_affinity=0-1,4-5 hugepagesz=2M hugepages=8")
+	g.wantKernel(t, "nohz_full=2-3 isolated= irq=33 workqueues=33 init=0-1,4-5 pages=4,4")
+	g.wantNode(t, guestNode, "label=kernel exclusive=1 shared=true cpu=4 hugepages=16Mi")
 	g.wantEqual(t, "the new pod's CPUs", g.pinnedCPUs(t, namespace), "2-3")
 	if pods := g.podNames(t, namespace); strings.Contains(pods, pod) {
 		t.Errorf("%s was not drained: %s", pod, pods)
@@ -107,11 +109,11 @@ func (g *isolationGuest) rerun(t *testing.T) { g.play(t, 0).RequireUnchanged(t) 
 func (g *isolationGuest) bootWithoutArguments(t *testing.T) {
 	g.RebootWithKernelArgs(t, guestFastBoot)
 	g.waitForKubelet(t)
-	g.wantNode(t, guestNode, "label= exclusive=0 shared=false cpu=6 hugepages=0")
+	g.wantNode(t, guestNode, "label= exclusive=0 shared=false cpu=4 hugepages=0")
 	// The next ordinary boot has the arguments again, and needs no playbook.
 	g.Reboot(t, guestNode)
 	g.waitForKubelet(t)
-	g.wantNode(t, guestNode, "label=kernel exclusive=1 shared=false cpu=6 hugepages=16Mi")
+	g.wantNode(t, guestNode, "label=kernel exclusive=1 shared=true cpu=4 hugepages=16Mi")
 }
 
 func (g *isolationGuest) disable(t *testing.T) {
@@ -129,7 +131,7 @@ func (g *isolationGuest) disable(t *testing.T) {
 func (g *isolationGuest) adopt(t *testing.T) {
 	g.RebootWithKernelArgs(t, guestFastBoot+" isolcpus=6-7")
 	g.waitForKubelet(t)
-	g.SetHostVars(guestNode, labtest.Vars{"cpu_isolation_enabled": true, "cpu_isolation_exclusive_cores": nil})
+	g.SetHostVars(guestNode, labtest.Vars{"cpu_isolation_enabled": true, "cpu_isolation_exclusive_cores": nil, "cpu_isolation_shared_cores": nil})
 	if out := g.play(t, 0).Output; !strings.Contains(strings.Join(strings.Fields(out), " "), "keeps CPUs 6-7 out of load balancing") {
 		t.Errorf("no warning that the arguments mean domain:\n%s", out)
 	}
