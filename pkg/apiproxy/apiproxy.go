@@ -3,6 +3,9 @@
 package apiproxy
 
 import (
+	"fmt"
+	"net/netip"
+
 	"pinion/pkg/host"
 	"pinion/pkg/names"
 	"pinion/templates"
@@ -20,6 +23,19 @@ type Config struct {
 	Backends []string `json:"backends"`
 }
 
+// Validate refuses a config that would cut the node off, or that is more than addresses.
+func (c Config) Validate() error {
+	if c.Port < 1 || c.Port > 65535 || len(c.Backends) == 0 {
+		return fmt.Errorf("the API proxy needs a port and at least one backend, not port %d and %q", c.Port, c.Backends)
+	}
+	for _, backend := range c.Backends {
+		if _, err := netip.ParseAddrPort(backend); err != nil {
+			return fmt.Errorf("backends: %q is not address:port; set ip for each control plane", backend)
+		}
+	}
+	return nil
+}
+
 // Installed reports whether the host runs the proxy.
 func Installed(h *host.Host) bool { return h.Exists(configFile) }
 
@@ -27,6 +43,9 @@ func Installed(h *host.Host) bool { return h.Exists(configFile) }
 func Apply(h *host.Host, config Config) error {
 	if config.Port == 0 {
 		return nil
+	}
+	if err := config.Validate(); err != nil {
+		return err
 	}
 	h = h.As("api-proxy")
 	for _, file := range [][2]string{{configFile, "apiproxy/haproxy.cfg"}, {names.UnitDir + "/" + unit, "apiproxy/" + unit}} {

@@ -24,18 +24,7 @@ func Flags(s settings.Host, node Node) []string {
 		"--node-ip=" + node.IP,
 		// Only registration reads this. It lets Multus start before the playbook has labelled the Node.
 		"--node-labels=" + names.EngineLabel + "=" + node.Engine,
-	}, customFlags(s)...)
-}
-
-// customFlags opens items written as "--flag value", which Kubespray's environment file would split.
-func customFlags(s settings.Host) (flags []string) {
-	for _, flag := range s.KubeletCustomFlags {
-		if name, value, spaced := strings.Cut(flag, " "); spaced && !strings.Contains(name, "=") {
-			flag = name + "=" + strings.TrimSpace(value)
-		}
-		flags = append(flags, flag)
-	}
-	return flags
+	}, s.KubeletCustomFlags...)
 }
 
 // Config returns this host's settings, which go in a drop-in over the cluster-wide file that kubeadm keeps.
@@ -58,12 +47,8 @@ func Config(s settings.Host, node Node) map[string]any {
 			config[key] = value
 		}
 	}
-	kubeCPU := s.KubeCPUReserved
-	if kubeCPU == "" && s.SystemCPUReserved == "" && cpuPolicy(ParseFlags(customFlags(s)), config, s.KubeletConfigExtraArgs) == "static" {
-		kubeCPU = "100m" // kubelet refuses the static policy with nothing reserved.
-	}
 	for key, values := range map[string]map[string]string{
-		"kubeReserved":            reserved(kubeCPU, s.KubeMemoryReserved, s.KubeEphemeralStorageReserved, s.KubePIDReserved),
+		"kubeReserved":            reserved(s.KubeCPUReserved, s.KubeMemoryReserved, s.KubeEphemeralStorageReserved, s.KubePIDReserved),
 		"systemReserved":          reserved(s.SystemCPUReserved, s.SystemMemoryReserved, s.SystemEphemeralStorageReserved, s.SystemPIDReserved),
 		"evictionHard":            s.EvictionHard,
 		"cpuManagerPolicyOptions": s.KubeletCPUManagerPolicyOptions,

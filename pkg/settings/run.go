@@ -36,6 +36,9 @@ type Run struct {
 	UpgradeNodeUncordonAfterDrainFailure bool `json:"upgrade_node_uncordon_after_drain_failure" default:"true" doc:"Uncordon a node whose drain failed."`
 	UpgradeNodeFailIfDrainFails          bool `json:"upgrade_node_fail_if_drain_fails" default:"true" doc:"Stop when a drain fails."`
 
+	PreDrainHooks    []string `json:"pre_drain_hooks" doc:"Task files to run on each node before its drain. A relative path starts at the inventory's directory."`
+	PostUpgradeHooks []string `json:"post_upgrade_hooks" doc:"Task files to run on each changed node before it is uncordoned."`
+
 	Node                   string `json:"node" format:"commas" doc:"The hosts that remove-node.yml removes, as an Ansible pattern."`
 	ResetNodes             bool   `json:"reset_nodes" default:"true" doc:"Reset a removed host. Set it to false for a dead one."`
 	AllowUngracefulRemoval bool   `json:"allow_ungraceful_removal" doc:"Remove a node even if its drain fails."`

@@ -27,7 +27,7 @@ func Files(s settings.Host, engine, arch string) (files []File, problems problem
 		file := File{File: release.File{Component: component, Version: cmp.Or(versions...), Arch: arch}, Variable: variable}
 		override := s.FileOverrides()[component]
 		given := cmp.Or(override.SHA256, s.FileChecksums[file.Path()])
-		file.URL, file.SHA256 = cmp.Or(override.URL, file.File.URL(s.FilesRepo)), cmp.Or(given, file.Pinned())
+		file.URL, file.SHA256 = s.FileURL(file.File), cmp.Or(given, file.Pinned())
 		file.Overridden = given != ""
 		if file.SHA256 == "" {
 			problems.Add(variable, "choose another version, or give the file's SHA-256 sum in file_checksums under "+file.Path(),

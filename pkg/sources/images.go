@@ -10,6 +10,9 @@ import (
 
 // Repository maps an upstream repository, or a bare registry, to the site's: the host changes and the path stays.
 func Repository(s settings.Host, upstream string) string {
+	if whole := s.ImageRepos()[upstream]; whole != "" {
+		return whole
+	}
 	registry, path, _ := strings.Cut(upstream, "/")
 	return strings.TrimSuffix(cmp.Or(s.ImageRepos()[registry], s.RegistryHost, registry)+"/"+path, "/")
 }

@@ -1,0 +1,3 @@
+---
+- name: Run the collection playbook
+  ansible.builtin.import_playbook: pinion.cluster.migrate_engine

@@ -1,0 +1,81 @@
+package cluster
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"pinion/pkg/facts"
+	"pinion/pkg/multus"
+	"pinion/pkg/names"
+	"pinion/pkg/plan"
+)
+
+// Summary returns a table with a row for each host of the run, and a line for each that the run did not finish.
+// alive lists the hosts that have not failed.
+func Summary(p plan.Plan, statuses map[string]facts.Status, nodes []*corev1.Node, alive []string) (table string, faults []string) {
+	byName, lives := map[string]*corev1.Node{}, map[string]bool{}
+	for _, node := range nodes {
+		byName[node.Name] = node
+	}
+	for _, name := range alive {
+		lives[name] = true
+	}
+	var text strings.Builder
+	rows := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	row := func(cells ...string) { _, _ = fmt.Fprintln(rows, strings.Join(cells, "\t")) }
+	unfinished := func(name, state, why string) {
+		row(name, "-", "-", "-", "-", state)
+		faults = append(faults, name+": "+why)
+	}
+	row("NODE", "KUBELET", "ENGINE", "MULTUS", "POOLS", "PENDING")
+	for _, name := range p.Hosts {
+		status, node := statuses[name], cmp.Or(byName[p.NodeNames[name]], &corev1.Node{})
+		if !lives[name] {
+			unfinished(name, "failed", "failed; see its error above")
+			continue
+		}
+		pending := slices.Concat(status.Pending, status.Held)
+		if status.RolledBack != "" {
+			pending, faults = append(pending, "change of engine taken back"), append(faults, name+": "+status.RolledBack)
+		}
+		if node.Spec.Unschedulable && node.Annotations[names.CordonAnnotation] == "" {
+			pending = append(pending, "cordoned by an operator")
+		}
+		row(name, cmp.Or(node.Status.NodeInfo.KubeletVersion, "-"), strings.TrimSpace(status.Engine.Name+" "+status.Engine.Version),
+			cmp.Or(multus.ProofOf(node).Mode, "-"), status.Isolation.Summary(), cmp.Or(strings.Join(pending, "; "), "-"))
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Stopped)) {
+		unfinished(name, "left out", p.Stopped[name])
+	}
+	for _, name := range p.Unreachable {
+		unfinished(name, "unreachable", "could not be reached; run this again once it is back")
+	}
+	_ = rows.Flush() // A strings.Builder takes every write.
+	return text.String() + kubesprayAdvice(p.Hosts, statuses), faults
+}
+
+// kubesprayAdvice groups the hosts that need the same variables.
+func kubesprayAdvice(hosts []string, statuses map[string]facts.Status) string {
+	groups := map[string][]string{}
+	for _, name := range hosts {
+		if keep := statuses[name].Keep; keep != nil {
+			variables, _ := json.Marshal(keep) // It was decoded from JSON.
+			groups[string(variables)] = append(groups[string(variables)], name)
+		}
+	}
+	if len(groups) == 0 {
+		return ""
+	}
+	advice := "\nSo that Kubespray does not undo this, give its runs (and not Pinion's) these variables:\n"
+	for _, variables := range slices.Sorted(maps.Keys(groups)) {
+		advice += fmt.Sprintf("  --limit %s -e '%s'\n", strings.Join(groups[variables], ","), variables)
+	}
+	return advice
+}

@@ -1,0 +1,117 @@
+// Package facts describes a host before a run changes it (Facts) and after (Status).
+package facts
+
+import (
+	"cmp"
+	"net"
+	"runtime"
+	"strings"
+	"time"
+
+	"pinion/pkg/distro"
+	"pinion/pkg/engine"
+	"pinion/pkg/host"
+	"pinion/pkg/kubeadm"
+	"pinion/pkg/kubelet"
+	"pinion/pkg/names"
+	"pinion/pkg/problem"
+	"pinion/pkg/settings"
+)
+
+// OriginState is stored before Pinion first changes a host that is not a node yet.
+const OriginState = "origin"
+
+// Facts are what a host says of itself. They do not depend on its settings.
+type Facts struct {
+	Hostname  string      `json:"hostname"`
+	Arch      string      `json:"arch"`
+	OS        distro.OS   `json:"os"`
+	DefaultIP string      `json:"default_ip"`
+	MachineID string      `json:"machine_id"`
+	Time      time.Time   `json:"time"`
+	Engine    engine.Info `json:"engine"`
+
+	// Joined is true for a node of a cluster. Built is true where Pinion made it one, or began to.
+	Joined bool `json:"joined"`
+	Built  bool `json:"built"`
+	// NodeName and NodeIP are those that a joined host's kubelet uses.
+	NodeName string `json:"node_name,omitempty"`
+	NodeIP   string `json:"node_ip,omitempty"`
+	// Kubespray is true where kubelet runs on Kubespray's files.
+	Kubespray bool `json:"kubespray,omitempty"`
+
+	ControlPlane bool `json:"control_plane"`
+	// APIFault says why a control plane's API server is not ready.
+	APIFault    string `json:"api_fault,omitempty"`
+	StackedEtcd bool   `json:"stacked_etcd,omitempty"`
+	Encrypts    bool   `json:"encrypts,omitempty"`
+	Audits      bool   `json:"audits,omitempty"`
+
+	// Problems are added by preflight.
+	Problems problem.List `json:"problems,omitempty"`
+}
+
+// Gather reads a host's facts, and changes nothing.
+func Gather(h *host.Host) Facts {
+	f := Facts{
+		Hostname:  cmp.Or(h.Text("/proc/sys/kernel/hostname"), h.Text("/etc/hostname")),
+		OS:        distro.Read(h),
+		MachineID: h.Text("/etc/machine-id"),
+		Time:      time.Now(),
+		Engine:    engine.Detect(h),
+		Joined:    kubeadm.Joined(h),
+		Built:     h.Exists(names.StateDir + "/" + OriginState + ".json"),
+	}
+	if h.Live() {
+		f.Arch, f.DefaultIP = runtime.GOARCH, defaultIP(h)
+	}
+	if !f.Joined {
+		return f
+	}
+	live := kubelet.Find(h)
+	f.NodeName, f.Kubespray = strings.ToLower(cmp.Or(live.Flags["hostname-override"], f.Hostname)), h.Exists("/etc/kubernetes/kubelet.env")
+	f.NodeIP, _, _ = strings.Cut(live.Flags["node-ip"], ",")
+	if server := kubeadm.StaticPodFlags(h, "kube-apiserver"); server != nil {
+		f.ControlPlane, f.StackedEtcd = true, kubeadm.StaticPodFlags(h, "etcd") != nil
+		f.Encrypts, f.Audits = server[kubeadm.EncryptionFlag] != "", server["audit-policy-file"] != ""
+		if !h.Live() {
+			return f
+		}
+		if err := kubeadm.APIReady(h.Ctx, h); err != nil {
+			f.APIFault = err.Error()
+		}
+	}
+	return f
+}
+
+// defaultIP is the first IPv4 address of the interface that has the default route.
+func defaultIP(h *host.Host) string {
+	for line := range strings.Lines(h.Text("/proc/net/route")) {
+		route := strings.Fields(line)
+		if len(route) < 8 || route[1] != "00000000" || route[7] != "00000000" {
+			continue
+		}
+		link, err := net.InterfaceByName(route[0])
+		if err != nil {
+			continue
+		}
+		addresses, _ := link.Addrs()
+		for _, address := range addresses {
+			if network, ok := address.(*net.IPNet); ok && network.IP.To4() != nil {
+				return network.IP.String()
+			}
+		}
+	}
+	return ""
+}
+
+// Adopted reports whether the host is a node that something other than Pinion built.
+func (f Facts) Adopted() bool { return f.Joined && !f.Built }
+
+// IP is the address that the host's kubelet and control plane bind.
+func (f Facts) IP(s settings.Host) string { return cmp.Or(s.IP, f.NodeIP, f.DefaultIP) }
+
+// WantedEngine is container_manager or, with that unset, whatever the host already runs, else containerd.
+func (f Facts) WantedEngine(s settings.Host) string {
+	return cmp.Or(s.ContainerManager, f.Engine.Configured, f.Engine.Name, cmp.Or(f.Engine.Running...), names.Containerd)
+}

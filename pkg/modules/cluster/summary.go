@@ -1,0 +1,43 @@
+package cluster
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"pinion/pkg/cluster"
+	"pinion/pkg/facts"
+	"pinion/pkg/kube"
+	"pinion/pkg/module"
+	"pinion/pkg/plan"
+)
+
+type summaryArgs struct {
+	Alive []string `json:"alive" required:"true" doc:"The hosts that have not failed."`
+}
+
+type summaryResult struct {
+	Table  string   `json:"table" doc:"A row for each host: kubelet, engine, Multus, pools and anything pending."`
+	Faults []string `json:"faults,omitempty" doc:"A line for each host that the run did not finish."`
+}
+
+func init() {
+	Modules.Add(module.Define(module.Spec{
+		Name:        "summary",
+		Summary:     "Sum up a run",
+		Description: []string{"Changes nothing."},
+		Examples:    "- name: Sum up\n  pinion.cluster.summary:\n    alive: \"{{ ansible_play_hosts }}\"\n  run_once: true\n  delegate_to: cp1\n",
+		Reads:       []string{"run/plan", "all/status"},
+	}, func(call *module.Call, args summaryArgs) (result summaryResult, err error) {
+		var p plan.Plan
+		var statuses map[string]facts.Status
+		if _, err := call.Record("all/status", &statuses); err != nil {
+			return result, err
+		}
+		var nodes []*corev1.Node
+		err = onCluster(call, map[string]any{"run/plan": &p}, "", func(c *kube.Client) (err error) {
+			nodes, err = c.Nodes(call.Ctx)
+			return err
+		})
+		result.Table, result.Faults = cluster.Summary(p, statuses, nodes, args.Alive)
+		return result, err
+	}))
+}

@@ -1,0 +1,48 @@
+package node
+
+import (
+	"fmt"
+
+	"pinion/pkg/module"
+	setup "pinion/pkg/node"
+)
+
+type nodeSetupArgs struct {
+	Drained  bool `json:"drained" doc:"The node is drained, so changes that disturb pods may be made."`
+	Rebooted bool `json:"rebooted" doc:"The host has just rebooted, so it is an error if it still needs a reboot."`
+}
+
+type nodeSetupResult struct {
+	Pending []string `json:"pending,omitempty" doc:"The changes that wait for a drain."`
+	Reboot  bool     `json:"reboot" doc:"The host needs a reboot, and its settings allow one."`
+}
+
+func init() {
+	Modules.Add(module.Define(module.Spec{
+		Name:    "node_setup",
+		Summary: "Bring a host to its settings",
+		Description: []string{"Installs the prerequisites, the engine and kubelet, isolates CPUs and installs pinning. On the first control plane it also starts the cluster.",
+			"On a host that Pinion did not build, it touches only isolation and pinning."},
+		Examples: "- name: Set up the host\n  pinion.cluster.node_setup:\n",
+		Reads:    append([]string{"host/keys"}, briefingRecords...),
+		Ships:    []string{"pinion-agent", "pinion-runtime"},
+	}, func(call *module.Call, args nodeSetupArgs) (nodeSetupResult, error) {
+		b, err := brief(call)
+		if err != nil {
+			return nodeSetupResult{}, err
+		}
+		pass := setup.Setup{Host: b.host, Settings: b.settings, Facts: b.facts, Orders: b.orders, Drained: args.Drained, Binary: call.Binary}
+		if _, err := call.Record("host/keys", &pass.Keys); err != nil {
+			return nodeSetupResult{}, err
+		}
+		status, err := pass.Run()
+		if err == nil && args.Rebooted && status.Reboot && !call.Log.Check {
+			err = fmt.Errorf("%s: the host came back with other kernel arguments than those configured (%s). Fix: see which entry its bootloader starts",
+				call.HostName, b.host.Text("/proc/cmdline"))
+		}
+		if err == nil {
+			call.Save("host/status", status)
+		}
+		return nodeSetupResult{Pending: status.Pending, Reboot: status.Reboot}, err
+	}))
+}

@@ -1,0 +1,167 @@
+package node
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"pinion/pkg/apiproxy"
+	"pinion/pkg/distro"
+	"pinion/pkg/engine"
+	"pinion/pkg/engine/setup"
+	"pinion/pkg/install"
+	"pinion/pkg/kubeadm"
+	"pinion/pkg/kubelet"
+	"pinion/pkg/plan"
+	"pinion/pkg/release"
+	"pinion/pkg/sources"
+)
+
+// build installs the engine and Kubernetes on a host that is Pinion's own.
+func (n *Setup) build() error {
+	h, name := n.Host, n.Orders.Engine
+	if n.status.Joined {
+		// The facts date from before an earlier pass.
+		n.status.Engine = engine.Detect(h)
+	}
+	if current := n.status.Engine.Configured; n.status.Joined && current != "" && current != name {
+		if err := n.migrate(current, name); err != nil {
+			return err
+		}
+		name = n.status.Engine.Configured
+	}
+	files, err := n.filesToInstall(name)
+	if err != nil {
+		return err
+	}
+	if err := recordOrigin(h, n.Settings); err != nil {
+		return err
+	}
+	if err := n.installEngine(name, files); err != nil {
+		return err
+	}
+	if err := errors.Join(setup.PointCrictl(h, n.status.Engine.Endpoint), apiproxy.Apply(h, n.Orders.Proxy)); err != nil {
+		return err
+	}
+	if !n.status.Joined {
+		if err := setup.Pull(h, n.Settings, n.status.Engine.Endpoint, sources.Images(n.Settings)); err != nil {
+			return err
+		}
+	}
+	n.status.KubeletVersion = n.Settings.KubeVersion
+	return n.configureKubelet(n.status.Engine)
+}
+
+// filesToInstall fetches what the host lacks, and returns the files that may go in now. Another version of what a
+// joined node runs goes in only under upgrade-cluster.yml's drain; until then n.Settings keeps the running version.
+func (n *Setup) filesToInstall(name string) ([]sources.File, error) {
+	h := n.Host
+	all, unknownSums := sources.Files(n.Settings, name, n.Facts.Arch)
+	if err := unknownSums.On(n.Settings.Name).Err(); err != nil {
+		return nil, err
+	}
+	var repairs, upgrades []sources.File
+	var steps []string
+	for _, file := range all {
+		switch have := install.Version(h, file.Component); {
+		case n.status.Joined && have != "" && have != file.Version:
+			upgrades = append(upgrades, file)
+			if file.Component != release.Kubeadm && file.Component != release.Kubectl {
+				steps = append(steps, fmt.Sprintf("%s %s to %s", file.Component, have, file.Version))
+			}
+		case !install.Current(h, file):
+			repairs = append(repairs, file)
+		}
+	}
+	if len(upgrades) == 0 {
+		return repairs, install.Fetch(h, n.Settings, repairs)
+	}
+	running := cmp.Or(install.Version(h, release.Kubelet), n.Settings.KubeVersion)
+	summary := cmp.Or(strings.Join(steps, ", "), "kubeadm and kubectl")
+	if n.Orders.Action != plan.Upgrade {
+		n.status.Held, n.Settings.KubeVersion = append(n.status.Held, summary+" (run upgrade-cluster.yml)"), running
+		return repairs, install.Fetch(h, n.Settings, repairs)
+	}
+	if err := install.Fetch(h, n.Settings, slices.Concat(repairs, upgrades)); err != nil {
+		return nil, err
+	}
+	if n.status.Engine.Name != "" { // A stopped engine is started below, and the drained pass pulls.
+		if err := setup.Pull(h, n.Settings, n.status.Engine.Endpoint, sources.Images(n.Settings)); err != nil {
+			return nil, err
+		}
+	}
+	if !n.Drained {
+		n.status.Pending, n.Settings.KubeVersion = append(n.status.Pending, summary), running
+		return repairs, nil
+	}
+	files := slices.Concat(repairs, upgrades)
+	if running == n.Settings.KubeVersion {
+		return files, nil
+	}
+	// kubelet goes in after kubeadm has done its part: its version is what tells a rerun that the job is finished.
+	if i := slices.IndexFunc(files, func(f sources.File) bool { return f.Component == release.Kubeadm }); i >= 0 {
+		if err := install.Unpack(h, files[i]); err != nil {
+			return nil, err
+		}
+		files = slices.Delete(files, i, i+1)
+	}
+	return files, kubeadm.Upgrade(h, n.kubeadm())
+}
+
+// installEngine puts files and packages in place, and leaves the engine running and described in the status.
+func (n *Setup) installEngine(name string, files []sources.File) error {
+	h, s := n.Host, n.Settings
+	if s.DeployContainerEngine {
+		if err := setup.Configure(h, s, name); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(files, func(f sources.File) bool { return f.Component == release.Kubelet }) {
+		if err := kubelet.OweRestart(h); err != nil {
+			return err
+		}
+	}
+	var group errgroup.Group
+	group.Go(func() error { return install.UnpackAll(h, files) })
+	group.Go(func() error {
+		// Forwarding is on before Docker first starts, so that it leaves the FORWARD policy alone.
+		early := distro.PrepareKernel(h)
+		if err := distro.InstallPackages(h, s, name, n.Facts.OS); err != nil || early == nil {
+			return err
+		}
+		return distro.PrepareKernel(h) // modprobe may have come with the packages.
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	endpoint := cmp.Or(s.CRISocket, engine.Endpoints[name])
+	if s.DeployContainerEngine {
+		pending, err := setup.Start(h, name, n.mayDisrupt())
+		if err != nil {
+			return err
+		}
+		n.status.Pending, endpoint = append(n.status.Pending, pending...), engine.Endpoints[name]
+	}
+	info := engine.At(h, endpoint, "kubelet is set to "+endpoint)
+	if info.Name == "" && h.Log.Check {
+		info = engine.Planned(name)
+	} else if info.Name == "" {
+		return errors.New(info.Evidence)
+	}
+	n.status.Engine = info
+	return nil
+}
+
+func (n *Setup) configureKubelet(e engine.Info) error {
+	resolvConf := "/etc/resolv.conf"
+	if strings.Contains(n.Host.Text(resolvConf), "127.0.0.53") {
+		resolvConf = "/run/systemd/resolve/resolv.conf" // Inside a pod the stub's address is the pod itself, and CoreDNS would loop.
+	}
+	pending, err := kubelet.Configure(n.Host, n.Settings, kubelet.Node{IP: n.Facts.IP(n.Settings), Engine: e.Name, Endpoint: e.Endpoint, ResolvConf: resolvConf}, n.mayDisrupt())
+	n.status.Pending = append(n.status.Pending, pending...)
+	return err
+}

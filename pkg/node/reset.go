@@ -1,0 +1,147 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pinion/pkg/distro"
+	"pinion/pkg/engine"
+	"pinion/pkg/engine/setup"
+	"pinion/pkg/facts"
+	"pinion/pkg/host"
+	"pinion/pkg/isolation"
+	"pinion/pkg/kubelet"
+	"pinion/pkg/multusnode"
+	"pinion/pkg/names"
+	"pinion/pkg/pinning"
+)
+
+// Reset undoes what Pinion did to a host, from any half-built state. An adopted host stays a node.
+// The record of the host's origin goes last, so an interrupted reset is finished by another.
+func Reset(h *host.Host) error {
+	if err := h.Lock(); err != nil {
+		return err
+	}
+	var before origin
+	built, err := h.LoadState(facts.OriginState, &before)
+	if err != nil {
+		return err
+	}
+	if built {
+		if err := stopPods(h); err != nil {
+			return err
+		}
+	} else if h.Exists(names.KubeletKubeconfig) && h.Exists(names.ConfigDir) {
+		h.Log.Warn("Pinion did not build this host: its kubelet and engine stay, and pods that were pinned or had extra networks should be recreated")
+	}
+	if err := errors.Join(multusnode.Remove(h), pinning.Remove(h)); err != nil {
+		return err
+	}
+	if status, err := isolation.Remove(h); err != nil {
+		return err
+	} else if status.RebootNeeded {
+		h.Log.Warn("the kernel keeps its isolation arguments until the host is rebooted")
+	}
+	if built {
+		err = unbuild(h, before)
+	} else {
+		err = kubelet.Settle(h)
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := h.Delete(names.ConfigDir); err != nil || h.Log.Check {
+		return err
+	}
+	// Pinion's own bookkeeping and module cache are no change to report.
+	return errors.Join(removeQuietly(h, names.StateDir), removeQuietly(h, "/run/pinion.lock"))
+}
+
+func stopPods(h *host.Host) error {
+	if err := h.DisableService(kubelet.Unit); err != nil {
+		return err
+	}
+	for _, name := range names.Engines {
+		e := engine.Info{Name: name, Endpoint: engine.Endpoints[name]}
+		if removeSandboxes(h, e) == nil {
+			continue
+		}
+		// A pod network cannot be torn down through Multus once the API server is gone. Without a config, engines skip it.
+		if err := multusnode.Remove(h); err != nil {
+			return err
+		}
+		if err := removeSandboxes(h, e); err != nil {
+			h.Log.Warn("%v", err)
+		}
+	}
+	// Whatever an engine could not stop, or a dead engine left, is in this slice.
+	return h.StopService("kubepods.slice")
+}
+
+func unbuild(h *host.Host, before origin) error {
+	system := distro.Read(h)
+	packages, err := distro.Added(h, system)
+	if err != nil {
+		return err
+	}
+	ownDocker := slices.Contains(packages, "docker.io") || slices.Contains(packages, "docker-ce")
+	if ownDocker {
+		// With live-restore on, containers would outlive the engine that is about to go.
+		if ids, _ := h.Query("docker", "ps", "--quiet"); ids != "" {
+			return fmt.Errorf("the Docker that Pinion installed runs containers that are not Kubernetes' (%s): stop them and run this again", strings.Join(strings.Fields(ids), ", "))
+		}
+		for _, unit := range []string{"cri-dockerd.service", "docker.socket", "docker.service"} {
+			if err := h.StopService(unit); err != nil {
+				return err
+			}
+		}
+	}
+	for _, unit := range []string{"containerd.service", "crio.service"} {
+		if !slices.Contains(before.Active, unit) {
+			if err := h.StopService(unit); err != nil {
+				return err
+			}
+		}
+	}
+	if err := cleanNetwork(h, ownDocker); err != nil {
+		return err
+	}
+	if err := undoAll(h, system); err != nil {
+		return err
+	}
+	if err := removeData(h, before); err != nil {
+		return err
+	}
+	for _, unit := range before.Active {
+		verb := "restart"
+		if unit == "docker.service" {
+			verb = "reload-or-restart" // A restart would stop its containers.
+		}
+		if err := h.Run("systemctl", verb, unit); err != nil {
+			return h.WithJournal(err, unit)
+		}
+	}
+	return nil
+}
+
+func undoAll(h *host.Host, system distro.OS) error {
+	if _, err := h.As("api-proxy").Undo(); err != nil {
+		return err
+	}
+	for _, name := range names.Engines {
+		if err := setup.Remove(h, name); err != nil {
+			return err
+		}
+	}
+	if err := distro.RemovePackages(h, system); err != nil {
+		return err
+	}
+	for _, owner := range h.Owners() {
+		if _, err := h.As(owner).Undo(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

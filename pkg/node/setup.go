@@ -1,0 +1,149 @@
+// Package node brings one host to its settings, and takes that back. It orders the work of the domain packages.
+package node
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pinion/pkg/engine"
+	"pinion/pkg/facts"
+	"pinion/pkg/host"
+	"pinion/pkg/isolation"
+	"pinion/pkg/kubeadm"
+	"pinion/pkg/kubelet"
+	"pinion/pkg/multusnode"
+	"pinion/pkg/pinning"
+	"pinion/pkg/plan"
+	"pinion/pkg/settings"
+)
+
+// Setup is one pass over a host. Every pass does what it safely can, and lists the rest in its status.
+type Setup struct {
+	Host     *host.Host
+	Settings settings.Host
+	Facts    facts.Facts
+	Orders   plan.Orders
+	// Drained says that the node's workloads are gone.
+	Drained bool
+	Binary  pinning.Binaries
+	// Keys, when not nil, are those of a backup, for the host that starts the cluster.
+	Keys kubeadm.Keys
+
+	status facts.Status
+}
+
+// Run makes the pass.
+func (n *Setup) Run() (facts.Status, error) {
+	h := n.Host
+	if err := h.Lock(); err != nil {
+		return n.status, err
+	}
+	n.status = facts.Status{Joined: kubeadm.Joined(h), Adopted: n.Facts.Adopted(), Engine: n.Facts.Engine, BootID: h.Text("/proc/sys/kernel/random/boot_id")}
+	if n.Settings.CPUIsolationEnabled {
+		// A missing binary makes the action plugin repeat the call, so ask before any work.
+		for _, name := range []string{"pinion-agent", "pinion-runtime"} {
+			if _, err := n.Binary(name); err != nil {
+				return n.status, err
+			}
+		}
+	}
+	steps := []func() error{n.isolate, func() error { return kubelet.Settle(h) }}
+	if !n.status.Adopted {
+		steps = slices.Concat([]func() error{n.build}, steps, []func() error{n.controlPlane})
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return n.status, err
+		}
+	}
+	if n.Orders.Action == plan.Reboot && !n.Drained {
+		n.status.Pending = append(n.status.Pending, "reboot")
+	}
+	if n.Facts.Kubespray {
+		n.status.Keep = n.kubesprayVariables()
+	}
+	n.status.Changed = h.Log.Changed()
+	return n.status, nil
+}
+
+func (n *Setup) mayDisrupt() bool { return n.Drained || !n.status.Joined }
+
+func (n *Setup) isolate() (err error) {
+	h, s := n.Host, &n.Settings
+	if n.status.Isolation, err = isolation.Apply(h, s, n.mayDisrupt()); err != nil {
+		return err
+	}
+	switch iso := n.status.Isolation; {
+	case !iso.RebootNeeded:
+		n.status.Pending = append(n.status.Pending, iso.Pending...)
+	case isolation.MayReboot(s, n.status.Joined):
+		n.status.Reboot, n.status.Pending = true, append(n.status.Pending, iso.Pending...)
+	default:
+		n.status.Held = append(n.status.Held, cmp.Or(strings.Join(iso.Pending, ", "), "reboot")+" (run reboot.yml, or set cpu_isolation_reboot: rolling)")
+	}
+	if n.status.Pinning, err = pinning.Apply(h, s, n.status.Engine, n.status.Isolation, n.Binary, n.mayDisrupt()); err != nil {
+		return err
+	}
+	n.status.Pending = append(n.status.Pending, n.status.Pinning.Pending...)
+	if n.status.Joined {
+		return nil
+	}
+	return multusnode.Prepare(h, *s, n.status.Engine)
+}
+
+// Kubeadm describes the host to kubeadm.
+func Kubeadm(s settings.Host, f facts.Facts, orders plan.Orders, e engine.Info) kubeadm.Node {
+	return kubeadm.Node{Settings: s, Cluster: orders.Cluster, IP: f.IP(s), CRISocket: e.Endpoint}
+}
+
+func (n *Setup) kubeadm() kubeadm.Node {
+	return Kubeadm(n.Settings, n.Facts, n.Orders, n.status.Engine)
+}
+
+// controlPlane starts the cluster within the setup, so that the other hosts' setup overlaps with it.
+func (n *Setup) controlPlane() error {
+	h := n.Host
+	if n.Orders.Init && !n.status.Joined && !n.status.Reboot {
+		n.status.Joined = true
+		return kubeadm.Init(h, n.kubeadm(), n.Keys)
+	}
+	if !n.Settings.ControlPlane || !n.status.Joined {
+		return nil
+	}
+	stale, err := kubeadm.Configure(h, n.kubeadm())
+	switch {
+	case err != nil:
+		return err
+	case !n.Drained:
+		n.status.Reconfigure = stale
+		return nil
+	case stale && !h.Log.Check:
+		return kubeadm.Reconfigure(h, n.kubeadm())
+	}
+	return kubeadm.AwaitAPI(h)
+}
+
+// kubesprayVariables are those under which a Kubespray run writes back what Pinion changed on this host.
+func (n *Setup) kubesprayVariables() map[string]any {
+	keep := map[string]any{"kube_network_plugin_multus": false}
+	if !n.status.Isolation.Enabled {
+		return keep
+	}
+	keep["deploy_container_engine"] = false
+	config := kubelet.Find(n.Host).Config
+	for key, variable := range map[string]string{"topologyManagerPolicy": "kubelet_topology_manager_policy",
+		"cpuManagerPolicy": "kubelet_cpu_manager_policy", "cpuManagerPolicyOptions": "kubelet_cpu_manager_policy_options"} {
+		if value, ok := config[key]; ok {
+			keep[variable] = value
+		}
+	}
+	if reserved, _ := config["systemReserved"].(map[string]any); reserved["cpu"] != nil {
+		keep["system_cpu_reserved"] = fmt.Sprint(reserved["cpu"])
+	}
+	if cpus, ok := config["reservedSystemCPUs"]; ok {
+		keep["kubelet_config_extra_args"] = map[string]any{"reservedSystemCPUs": cpus}
+	}
+	return keep
+}

@@ -1,0 +1,61 @@
+---
+# Removes the hosts that -e node=PATTERN names. Take them out of the inventory afterwards.
+- name: Settings and preflight
+  ansible.builtin.import_playbook: prepare.yml
+  vars:
+    pinion_action: remove
+
+- name: Check and confirm
+  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.hosts | default([]) or '!all' }}"
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  pre_tasks:
+    - name: Check that etcd keeps its quorum
+      pinion.cluster.etcd_member:
+        state: removable
+      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+  roles:
+    - pinion.cluster.confirm
+    - pinion.cluster.api_proxy
+
+- name: Remove the nodes, one at a time
+  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.hosts | default([]) or '!all' }}"
+  gather_facts: false
+  become: true
+  serial: 1
+  any_errors_fatal: true
+  tasks:
+    - name: Cordon and drain
+      pinion.cluster.node_drain:
+      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+
+    - name: Leave etcd
+      pinion.cluster.etcd_member:
+      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+
+    # This comes before the Node goes, which a running kubelet would register again.
+    - name: Reset the host
+      pinion.cluster.node_reset:
+      when: hostvars.localhost.ansible_facts.pinion_plan.resets
+
+    - name: Delete the Node
+      pinion.cluster.node_delete:
+      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+
+    - name: Drop the Multus DaemonSet of an engine that has lost its last node
+      pinion.cluster.multus:
+      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+
+- name: Finish
+  hosts: "{{ hostvars.localhost.ansible_facts.pinion_inventory.nodes | default([]) or '!all' }}"
+  gather_facts: false
+  become: true
+  tags: [always]
+  tasks:
+    - name: Give the cluster's lock back
+      ansible.builtin.import_role:
+        name: pinion.cluster.summary
+        tasks_from: unlock
+  roles:
+    - pinion.cluster.kubeconfig

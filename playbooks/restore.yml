@@ -1,0 +1,35 @@
+---
+# Puts the cluster's objects back as they are in -e backup_file=PATH. It needs no API server.
+- name: Settings and preflight
+  ansible.builtin.import_playbook: prepare.yml
+  vars:
+    pinion_action: restore
+
+- name: Restore
+  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.hosts | default([]) or '!all' }}"
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  pre_tasks:
+    - name: Read the backup
+      pinion.cluster.backup_file:
+        state: loaded
+      run_once: true  # noqa: run-once[task]
+  roles:
+    - pinion.cluster.confirm
+  tasks:
+    - name: Unpack the snapshot beside etcd's data
+      pinion.cluster.etcd_restore:
+        state: staged
+
+    - name: Stop the control plane
+      pinion.cluster.etcd_restore:
+        state: stopped
+
+    - name: Start it on the restored data
+      pinion.cluster.etcd_restore:
+        state: started
+
+    - name: Wait for the API server
+      pinion.cluster.etcd_restore:
+        state: ready

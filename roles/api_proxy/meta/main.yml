@@ -1,0 +1,3 @@
+---
+galaxy_info:
+  description: Make the other nodes' local proxies follow a change of control planes

@@ -1,0 +1,3 @@
+---
+galaxy_info:
+  description: Ask before a step that cannot be taken back

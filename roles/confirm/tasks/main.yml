@@ -1,0 +1,14 @@
+---
+- name: Ask the operator
+  when: not (hostvars.localhost.ansible_facts.pinion_plan.confirmed or ansible_check_mode)
+  run_once: true  # noqa: run-once[task]
+  block:
+    - name: Ask for a yes
+      ansible.builtin.pause:
+        prompt: "This will {{ hostvars.localhost.ansible_facts.pinion_plan.action }} {{ hostvars.localhost.ansible_facts.pinion_plan.hosts | join(', ') }}. Type yes to go on"
+      register: __pinion_answer
+
+    - name: Stop without a yes
+      ansible.builtin.fail:
+        msg: Nothing was changed. Type yes at the prompt, or give -e skip_confirmation=true (for reset.yml also -e reset_confirmation=yes).
+      when: __pinion_answer.user_input | default('') | trim | lower != 'yes'

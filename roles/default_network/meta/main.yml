@@ -1,0 +1,3 @@
+---
+galaxy_info:
+  description: Install flannel or the operator's own manifests, except on an adopted cluster

@@ -1,0 +1,3 @@
+---
+galaxy_info:
+  description: Copy the administrator's kubeconfig to the controller, with kubeconfig_localhost

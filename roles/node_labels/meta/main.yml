@@ -1,0 +1,3 @@
+---
+galaxy_info:
+  description: Label and taint the Nodes from detection and from the inventory

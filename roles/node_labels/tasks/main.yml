@@ -1,0 +1,6 @@
+---
+- name: Label the nodes
+  pinion.cluster.node_labels:
+    nodes: "{{ ansible_play_batch }}"
+  run_once: true  # noqa: run-once[task]
+  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"

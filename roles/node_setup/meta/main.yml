@@ -1,0 +1,3 @@
+---
+galaxy_info:
+  description: Install the engine and kubelet, isolate CPUs and install pinning, on each host

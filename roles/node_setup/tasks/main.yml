@@ -1,0 +1,16 @@
+---
+- name: Take the keys of a backup for a new cluster
+  pinion.cluster.backup_file:
+    state: loaded
+  run_once: true  # noqa: run-once[task]
+  when: backup_file | default('') | length > 0
+
+- name: Set up each host
+  pinion.cluster.node_setup:
+
+- name: List the hosts that reboot, join or are drained
+  pinion.cluster.plan:
+  run_once: true  # noqa: run-once[task]
+  delegate_to: localhost
+  delegate_facts: true
+  become: false

@@ -1,0 +1,3 @@
+---
+galaxy_info:
+  description: Look at every host and at the cluster, report all problems together, and take the cluster's lock

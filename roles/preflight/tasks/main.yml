@@ -1,0 +1,43 @@
+---
+# A host that cannot be reached stays in the play; the plan leaves it out, and the summary names it.
+- name: Look at each host
+  pinion.cluster.preflight:
+    checks: "{{ __pinion_action in ['install', 'scale', 'upgrade', 'migrate', 'reboot'] }}"
+  ignore_unreachable: true
+
+- name: Look at the control planes outside the run
+  pinion.cluster.preflight:
+    name: "{{ item }}"
+  run_once: true  # noqa: run-once[task]
+  delegate_to: "{{ item }}"
+  loop: "{{ hostvars.localhost.ansible_facts.pinion_inventory.control_planes_outside_run }}"
+  ignore_unreachable: true
+
+- name: Choose the control plane to ask
+  pinion.cluster.plan:
+    action: "{{ __pinion_action }}"
+    hosts: "{{ ansible_play_hosts_all }}"
+    targets: "{{ query('ansible.builtin.inventory_hostnames', node) if __pinion_action == 'remove' and node | default('') else [] }}"
+  run_once: true  # noqa: run-once[task]
+  delegate_to: localhost
+  delegate_facts: true
+  become: false
+
+- name: Ask the cluster
+  when: __pinion_action not in ['reset', 'restore']
+  run_once: true  # noqa: run-once[task]
+  block:
+    - name: Look at the cluster
+      pinion.cluster.cluster_state:
+      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+
+    - name: Check every host against the cluster
+      pinion.cluster.plan:
+      delegate_to: localhost
+      delegate_facts: true
+      become: false
+
+    - name: Take the cluster's lock
+      pinion.cluster.cluster_lock:
+      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+      when: hostvars.localhost.ansible_facts.pinion_plan.locks

@@ -1,0 +1,2 @@
+---
+__pinion_action: "{{ pinion_action | default('install') }}"

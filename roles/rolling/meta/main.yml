@@ -1,0 +1,3 @@
+---
+galaxy_info:
+  description: Cordon, drain, change, verify and uncordon a batch of nodes

@@ -1,0 +1,37 @@
+---
+- name: Before the drain
+  ansible.builtin.import_tasks: gate.yml
+  vars:
+    __pinion_gate: "{{ hostvars.localhost.ansible_facts.pinion_plan.before }}"
+    __pinion_next: drain
+
+- name: Cordon and drain
+  pinion.cluster.node_drain:
+  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+
+- name: Make the changes that needed the drain
+  pinion.cluster.node_setup:
+    drained: true
+  register: __pinion_setup
+
+- name: Reboot
+  ansible.builtin.import_tasks: reboot.yml
+  when: __pinion_setup.reboot or hostvars.localhost.ansible_facts.pinion_plan.action == 'reboot'
+
+- name: Hand Multus over and verify it
+  ansible.builtin.import_role:
+    name: pinion.cluster.multus
+    tasks_from: node
+
+- name: Before the uncordon
+  ansible.builtin.import_tasks: gate.yml
+  vars:
+    __pinion_gate: "{{ hostvars.localhost.ansible_facts.pinion_plan.after }}"
+    __pinion_next: uncordon
+
+- name: Verify and uncordon
+  pinion.cluster.node_release:
+    nodes: "{{ ansible_play_batch }}"
+    uncordon: true
+  run_once: true  # noqa: run-once[task]
+  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"

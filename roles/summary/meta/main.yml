@@ -1,0 +1,3 @@
+---
+galaxy_info:
+  description: Give the cluster's lock back, and print a row for each node

@@ -1,0 +1,21 @@
+---
+- name: Give the cluster's lock back
+  ansible.builtin.import_tasks: unlock.yml
+
+- name: Gather the summary
+  pinion.cluster.summary:
+    alive: "{{ ansible_play_hosts }}"
+  run_once: true  # noqa: run-once[task]
+  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+  register: __pinion_summary
+
+- name: Summary
+  ansible.builtin.debug:
+    msg: "{{ __pinion_summary.table }}"
+  run_once: true  # noqa: run-once[task]
+
+- name: Name the hosts that are not finished
+  ansible.builtin.fail:
+    msg: "{{ __pinion_summary.faults | join('\n') }}"
+  run_once: true  # noqa: run-once[task]
+  when: __pinion_summary.faults is defined

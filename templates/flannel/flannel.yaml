@@ -1,0 +1,99 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: kube-flannel
+  labels: {pod-security.kubernetes.io/enforce: privileged}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: flannel, namespace: kube-flannel}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: flannel}
+rules:
+  - {apiGroups: [""], resources: [pods], verbs: [get]}
+  - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: flannel}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: flannel}
+subjects:
+  - {kind: ServiceAccount, name: flannel, namespace: kube-flannel}
+---
+{{- $network := dict "Network" .Settings.KubePodsSubnet "Backend" (dict "Type" .Settings.FlannelBackendType) | toRawJson }}
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: kube-flannel-cfg, namespace: kube-flannel}
+data:
+  net-conf.json: {{ toRawJson $network }}
+  cni-conf.json: |
+    {
+      "name": "cbr0",
+      "cniVersion": "0.3.1",
+      "plugins": [
+        {"type": "flannel", "delegate": {"hairpinMode": true, "isDefaultGateway": true}},
+        {"type": "portmap", "capabilities": {"portMappings": true}}
+      ]
+    }
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: kube-flannel-ds
+  namespace: kube-flannel
+  labels: {app: flannel}
+spec:
+  selector:
+    matchLabels: {app: flannel}
+  template:
+    metadata:
+      labels: {app: flannel}
+      # flanneld reads its config once, so a change must replace the pods.
+      annotations: {pinion.io/config: {{ sha256sum $network | trunc 16 | toRawJson }}}
+    spec:
+      serviceAccountName: flannel
+      hostNetwork: true
+      priorityClassName: system-node-critical
+      nodeSelector: {kubernetes.io/os: linux}
+      tolerations:
+        - operator: Exists
+      initContainers:
+        - name: install-plugin
+          image: {{ toRawJson .Plugin }}
+          command: [cp, -f, /flannel, /opt/cni/bin/flannel]
+          volumeMounts:
+            - {name: cni-bin, mountPath: /opt/cni/bin}
+        - name: install-config
+          image: {{ toRawJson .Daemon }}
+          command: [cp, -f, /etc/kube-flannel/cni-conf.json, /etc/cni/net.d/10-flannel.conflist]
+          volumeMounts:
+            - {name: cni-conf, mountPath: /etc/cni/net.d}
+            - {name: config, mountPath: /etc/kube-flannel}
+      containers:
+        - name: flannel
+          image: {{ toRawJson .Daemon }}
+          command: [/opt/bin/flanneld, --ip-masq, --kube-subnet-mgr, {{ .Settings.FlannelInterface | default "$(NODE_IP)" | print "--iface=" | toRawJson }}]
+          env:
+            - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+            - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+            - {name: NODE_IP, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}
+            # Dialling the endpoint, and not the Service, spares flanneld the wait for kube-proxy.
+            - {name: KUBERNETES_SERVICE_HOST, value: {{ toRawJson .Host }}}
+            - {name: KUBERNETES_SERVICE_PORT, value: {{ toRawJson .Port }}}
+          resources:
+            requests: {cpu: 50m, memory: 50Mi}
+          securityContext:
+            capabilities: {add: [NET_ADMIN, NET_RAW]}
+          volumeMounts:
+            - {name: run, mountPath: /run/flannel}
+            - {name: config, mountPath: /etc/kube-flannel}
+            - {name: xtables-lock, mountPath: /run/xtables.lock}
+      volumes:
+        - {name: run, hostPath: {path: /run/flannel, type: DirectoryOrCreate}}
+        - {name: cni-bin, hostPath: {path: /opt/cni/bin, type: DirectoryOrCreate}}
+        - {name: cni-conf, hostPath: {path: /etc/cni/net.d, type: DirectoryOrCreate}}
+        - {name: xtables-lock, hostPath: {path: /run/xtables.lock, type: FileOrCreate}}
+        - {name: config, configMap: {name: kube-flannel-cfg}}
