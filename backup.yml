@@ -1,3 +1,3 @@
 ---
-- name: Run the collection playbook
-  ansible.builtin.import_playbook: pinion.cluster.backup
+- name: Run backup
+  ansible.builtin.import_playbook: playbooks/backup.yml

@@ -1,3 +1,3 @@
 ---
-- name: Run the collection playbook
-  ansible.builtin.import_playbook: pinion.cluster.cluster
+- name: Run cluster
+  ansible.builtin.import_playbook: playbooks/cluster.yml

@@ -1,3 +1,3 @@
 ---
-- name: Run the collection playbook
-  ansible.builtin.import_playbook: pinion.cluster.migrate_engine
+- name: Run migrate-engine
+  ansible.builtin.import_playbook: playbooks/migrate_engine.yml

@@ -1,3 +1,3 @@
 ---
-- name: Run the collection playbook
-  ansible.builtin.import_playbook: pinion.cluster.reboot
+- name: Run reboot
+  ansible.builtin.import_playbook: playbooks/reboot.yml

@@ -1,3 +1,3 @@
 ---
-- name: Run the collection playbook
-  ansible.builtin.import_playbook: pinion.cluster.remove_node
+- name: Run remove-node
+  ansible.builtin.import_playbook: playbooks/remove_node.yml

@@ -1,3 +1,3 @@
 ---
-- name: Run the collection playbook
-  ansible.builtin.import_playbook: pinion.cluster.renew_certificates
+- name: Run renew-certificates
+  ansible.builtin.import_playbook: playbooks/renew_certificates.yml

@@ -1,3 +1,3 @@
 ---
-- name: Run the collection playbook
-  ansible.builtin.import_playbook: pinion.cluster.reset
+- name: Run reset
+  ansible.builtin.import_playbook: playbooks/reset.yml

@@ -1,3 +1,3 @@
 ---
-- name: Run the collection playbook
-  ansible.builtin.import_playbook: pinion.cluster.restore
+- name: Run restore
+  ansible.builtin.import_playbook: playbooks/restore.yml

@@ -1,3 +1,3 @@
 ---
-- name: Run the collection playbook
-  ansible.builtin.import_playbook: pinion.cluster.scale
+- name: Run scale
+  ansible.builtin.import_playbook: playbooks/scale.yml

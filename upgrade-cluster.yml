@@ -1,3 +1,3 @@
 ---
-- name: Run the collection playbook
-  ansible.builtin.import_playbook: pinion.cluster.upgrade_cluster
+- name: Run upgrade-cluster
+  ansible.builtin.import_playbook: playbooks/upgrade_cluster.yml

@@ -2,7 +2,33 @@
 # Written by `make generate`. Do not edit.
 plugin_routing:
   modules:
+    admin_kubeconfig:
+      action_plugin: pinion.cluster.run
+    api_proxy:
+      action_plugin: pinion.cluster.run
+    backup_file:
+      action_plugin: pinion.cluster.run
+    certificates:
+      action_plugin: pinion.cluster.run
+    cluster_lock:
+      action_plugin: pinion.cluster.run
+    cluster_state:
+      action_plugin: pinion.cluster.run
+    control_plane_keys:
+      action_plugin: pinion.cluster.run
+    default_network:
+      action_plugin: pinion.cluster.run
+    etcd_member:
+      action_plugin: pinion.cluster.run
+    etcd_restore:
+      action_plugin: pinion.cluster.run
+    etcd_snapshot:
+      action_plugin: pinion.cluster.run
+    join_token:
+      action_plugin: pinion.cluster.run
     kernel_args:
+      action_plugin: pinion.cluster.run
+    kubeconfig_file:
       action_plugin: pinion.cluster.run
     multus:
       action_plugin: pinion.cluster.run
@@ -14,7 +40,31 @@ plugin_routing:
       action_plugin: pinion.cluster.run
     multus_takeover:
       action_plugin: pinion.cluster.run
+    node_delete:
+      action_plugin: pinion.cluster.run
+    node_drain:
+      action_plugin: pinion.cluster.run
+    node_facts:
+      action_plugin: pinion.cluster.run
+    node_join:
+      action_plugin: pinion.cluster.run
+    node_labels:
+      action_plugin: pinion.cluster.run
+    node_reboot:
+      action_plugin: pinion.cluster.run
+    node_release:
+      action_plugin: pinion.cluster.run
+    node_reset:
+      action_plugin: pinion.cluster.run
+    node_setup:
+      action_plugin: pinion.cluster.run
+    plan:
+      action_plugin: pinion.cluster.run
+    preflight:
+      action_plugin: pinion.cluster.run
     settings:
+      action_plugin: pinion.cluster.run
+    summary:
       action_plugin: pinion.cluster.run
     verify:
       action_plugin: pinion.cluster.run

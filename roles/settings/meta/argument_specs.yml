@@ -586,6 +586,14 @@ argument_specs:
       pod_infra_image_repo:
         description: The whole repository of the pause image.
         type: str
+      post_upgrade_hooks:
+        description: Task files to run on each changed node before it is uncordoned.
+        type: list
+        elements: str
+      pre_drain_hooks:
+        description: Task files to run on each node before its drain. A relative path starts at the inventory's directory.
+        type: list
+        elements: str
       quay_image_repo:
         description: Takes the place of quay.io, ahead of registry_host.
         type: str

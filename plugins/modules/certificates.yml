@@ -1,0 +1,22 @@
+---
+# Written by `make generate`. Do not edit.
+DOCUMENTATION:
+  author: The Pinion authors
+  description:
+    - Renews them for a year under the same CA, and restarts the components that hold the old ones. Each call renews.
+  module: certificates
+  notes:
+    - Runs on the host as root, and needs no Python there.
+    - Supports check mode and diff.
+    - Reads what earlier tasks of the run recorded (host/settings, host/facts, host/orders).
+  options: {}
+  short_description: Renew a control plane's certificates
+EXAMPLES: |
+  - name: Renew
+    pinion.cluster.certificates:
+RETURN:
+  changes:
+    description: What changed, or would change in check mode.
+    type: list
+    elements: str
+    returned: changed

@@ -1,0 +1,24 @@
+---
+# Written by `make generate`. Do not edit.
+DOCUMENTATION:
+  author: The Pinion authors
+  description:
+    - Reads the version, the Nodes, the lock, and what stands in Multus's way. It changes nothing.
+  module: cluster_state
+  notes:
+    - Runs on a control-plane host as root, and talks only to the API server.
+    - Supports check mode and diff.
+    - Reads what earlier tasks of the run recorded (run/plan, run/settings, host/settings, all/facts).
+  options: {}
+  short_description: Read what a plan needs of the cluster
+EXAMPLES: |
+  - name: Look at the cluster
+    pinion.cluster.cluster_state:
+    run_once: true
+    delegate_to: cp1
+RETURN:
+  changes:
+    description: What changed, or would change in check mode.
+    type: list
+    elements: str
+    returned: changed

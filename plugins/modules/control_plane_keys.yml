@@ -1,0 +1,28 @@
+---
+# Written by `make generate`. Do not edit.
+DOCUMENTATION:
+  author: The Pinion authors
+  description:
+    - Runs on a control plane. The keys travel in the run's private records, and are never shown.
+  module: control_plane_keys
+  notes:
+    - Runs on the host as root, and needs no Python there.
+    - Supports check mode and diff.
+  options:
+    hosts:
+      description: The joining control planes. No other host is sent the keys.
+      type: list
+      elements: str
+      required: true
+  short_description: Hand the cluster's keys to new control planes
+EXAMPLES: |
+  - name: Fetch the keys
+    pinion.cluster.control_plane_keys:
+      hosts: [cp2]
+    delegate_to: cp1
+RETURN:
+  changes:
+    description: What changed, or would change in check mode.
+    type: list
+    elements: str
+    returned: changed

@@ -1,0 +1,28 @@
+---
+# Written by `make generate`. Do not edit.
+DOCUMENTATION:
+  author: The Pinion authors
+  description:
+    - Runs on a control plane with a stacked etcd, which keeps its three newest snapshots. Each call takes one.
+  module: etcd_snapshot
+  notes:
+    - Runs on the host as root, and needs no Python there.
+    - Supports check mode and diff.
+  options:
+    fetch:
+      description: Also hand the snapshot and the cluster's keys to the backup_file module.
+      type: bool
+  short_description: Take an etcd snapshot
+EXAMPLES: |
+  - name: Take a snapshot
+    pinion.cluster.etcd_snapshot:
+RETURN:
+  changes:
+    description: What changed, or would change in check mode.
+    type: list
+    elements: str
+    returned: changed
+  path:
+    description: The gzipped snapshot on the host.
+    type: str
+    returned: success

@@ -1,0 +1,27 @@
+---
+# Written by `make generate`. Do not edit.
+DOCUMENTATION:
+  author: The Pinion authors
+  description:
+    - With kubeconfig_localhost, writes what admin_kubeconfig read to admin.conf in artifacts_dir.
+  module: kubeconfig_file
+  notes:
+    - Runs on the controller, whatever host the task names.
+    - Supports check mode and diff.
+    - Reads what earlier tasks of the run recorded (run/settings, run/kubeconfig).
+  options: {}
+  short_description: Save the administrator's kubeconfig on the controller
+EXAMPLES: |
+  - name: Save the kubeconfig
+    pinion.cluster.kubeconfig_file:
+    run_once: true
+RETURN:
+  changes:
+    description: What changed, or would change in check mode.
+    type: list
+    elements: str
+    returned: changed
+  path:
+    description: The file on the controller.
+    type: str
+    returned: success

@@ -1,0 +1,23 @@
+---
+# Written by `make generate`. Do not edit.
+DOCUMENTATION:
+  author: The Pinion authors
+  description:
+    - Acts for the task's host, under the drain_* variables, if it has changes pending or is being removed. The Node records that the cordon is Pinion's.
+  module: node_drain
+  notes:
+    - Runs on a control-plane host as root, and talks only to the API server.
+    - Supports check mode and diff.
+    - Reads what earlier tasks of the run recorded (run/settings, host/settings, host/orders, host/status).
+  options: {}
+  short_description: Cordon and drain a node
+EXAMPLES: |
+  - name: Drain
+    pinion.cluster.node_drain:
+    delegate_to: cp1
+RETURN:
+  changes:
+    description: What changed, or would change in check mode.
+    type: list
+    elements: str
+    returned: changed

@@ -1,0 +1,22 @@
+---
+# Written by `make generate`. Do not edit.
+DOCUMENTATION:
+  author: The Pinion authors
+  description:
+    - Runs kubeadm join with the token from join_token, which never reaches a command line. A join that was cut short is reset and made again.
+  module: node_join
+  notes:
+    - Runs on the host as root, and needs no Python there.
+    - Supports check mode and diff.
+    - Reads what earlier tasks of the run recorded (host/status, host/keys, run/ticket, host/settings, host/facts, host/orders).
+  options: {}
+  short_description: Join a host to the cluster
+EXAMPLES: |
+  - name: Join
+    pinion.cluster.node_join:
+RETURN:
+  changes:
+    description: What changed, or would change in check mode.
+    type: list
+    elements: str
+    returned: changed

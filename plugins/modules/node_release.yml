@@ -1,0 +1,31 @@
+---
+# Written by `make generate`. Do not edit.
+DOCUMENTATION:
+  author: The Pinion authors
+  description:
+    - Waits until each new or changed Node is Ready and shows its host's boot, kubelet, engine, cores and hugepages, and then lifts its startup taint.
+  module: node_release
+  notes:
+    - Runs on a control-plane host as root, and talks only to the API server.
+    - Supports check mode and diff.
+    - Reads what earlier tasks of the run recorded (all/settings, all/status).
+  options:
+    nodes:
+      description: The inventory hosts to act on. Unset, they are all that this run has set up.
+      type: list
+      elements: str
+    uncordon:
+      description: Also lift the cordon that node_drain set. An operator's own cordon stays.
+      type: bool
+  short_description: Verify nodes and open them to pods
+EXAMPLES: |
+  - name: Open the nodes to pods
+    pinion.cluster.node_release:
+    run_once: true
+    delegate_to: cp1
+RETURN:
+  changes:
+    description: What changed, or would change in check mode.
+    type: list
+    elements: str
+    returned: changed

@@ -1,0 +1,52 @@
+---
+# Written by `make generate`. Do not edit.
+DOCUMENTATION:
+  author: The Pinion authors
+  description:
+    - 'Runs on the controller, on all that the run has gathered so far: first to choose the control plane to ask, then to report every problem before anything changes, and last to list the hosts that join, reboot or are drained.'
+  module: plan
+  notes:
+    - Runs on the controller, whatever host the task names.
+    - Supports check mode and diff.
+    - Reads what earlier tasks of the run recorded (run/request, run/settings, run/cluster, all/settings, all/facts, all/status).
+  options:
+    action:
+      description: What the run is for. Unset, it is what an earlier call said, or install.
+      type: str
+      choices:
+        - install
+        - scale
+        - upgrade
+        - migrate
+        - reboot
+        - renew
+        - verify
+        - remove
+        - reset
+        - backup
+        - restore
+    hosts:
+      description: The nodes that --limit lets through. Only the first call needs it.
+      type: list
+      elements: str
+    targets:
+      description: The nodes to remove. Only the first call needs it.
+      type: list
+      elements: str
+  short_description: Decide what a run does to which hosts
+EXAMPLES: |
+  - name: Plan
+    pinion.cluster.plan:
+    run_once: true
+    delegate_to: localhost
+    delegate_facts: true
+RETURN:
+  ansible_facts:
+    description: pinion_plan holds the host lists that later plays aim at.
+    type: dict
+    returned: success
+  changes:
+    description: What changed, or would change in check mode.
+    type: list
+    elements: str
+    returned: changed

@@ -1,0 +1,29 @@
+---
+# Written by `make generate`. Do not edit.
+DOCUMENTATION:
+  author: The Pinion authors
+  description:
+    - 'Changes nothing, and does not fail on a problem: the plan module reports those of all hosts together.'
+  module: preflight
+  notes:
+    - Runs on the host as root, and needs no Python there.
+    - Supports check mode and diff.
+    - Reads what earlier tasks of the run recorded (host/settings).
+  options:
+    checks:
+      description: Also look for what stands in the way of setting the host up.
+      type: bool
+      default: true
+    name:
+      description: The host that the task is delegated to, whose facts these then are.
+      type: str
+  short_description: Gather a host's facts and problems
+EXAMPLES: |
+  - name: Look at the host
+    pinion.cluster.preflight:
+RETURN:
+  changes:
+    description: What changed, or would change in check mode.
+    type: list
+    elements: str
+    returned: changed

@@ -1,0 +1,39 @@
+---
+# Written by `make generate`. Do not edit.
+DOCUMENTATION:
+  author: The Pinion authors
+  description:
+    - Changes nothing.
+  module: summary
+  notes:
+    - Runs on a control-plane host as root, and talks only to the API server.
+    - Supports check mode and diff.
+    - Reads what earlier tasks of the run recorded (run/plan, all/status).
+  options:
+    alive:
+      description: The hosts that have not failed.
+      type: list
+      elements: str
+      required: true
+  short_description: Sum up a run
+EXAMPLES: |
+  - name: Sum up
+    pinion.cluster.summary:
+      alive: "{{ ansible_play_hosts }}"
+    run_once: true
+    delegate_to: cp1
+RETURN:
+  changes:
+    description: What changed, or would change in check mode.
+    type: list
+    elements: str
+    returned: changed
+  faults:
+    description: A line for each host that the run did not finish.
+    type: list
+    elements: str
+    returned: success
+  table:
+    description: 'A row for each host: kubelet, engine, Multus, pools and anything pending.'
+    type: str
+    returned: success

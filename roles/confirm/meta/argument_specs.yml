@@ -1,0 +1,8 @@
+---
+# Written by `make generate`. Do not edit.
+argument_specs:
+  variables:
+    description:
+      - Set variables in the inventory. The role pinion.cluster.settings validates them, and lists them all.
+    options: {}
+    short_description: Ask before a step that cannot be taken back

@@ -1,0 +1,8 @@
+---
+# Written by `make generate`. Do not edit.
+argument_specs:
+  variables:
+    description:
+      - Set variables in the inventory. The role pinion.cluster.settings validates them, and lists them all.
+    options: {}
+    short_description: Give the cluster's lock back, and print a row for each node
