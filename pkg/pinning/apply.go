@@ -37,7 +37,11 @@ func Apply(h *host.Host, s *settings.Host, e engine.Info, iso isolation.Status, 
 		pending, err = n.disable(mayDisrupt)
 	case !iso.Enabled:
 	case n.joined() && (!iso.Running || len(iso.Pending) > 0):
-		// The old pools stay until isolation has caught up, which has a drain or a reboot of its own.
+		// The old pools stay until isolation has caught up, which has a drain or a reboot of its own. They must still
+		// hold, also on an engine that is new.
+		if n.Agent != nil {
+			pending, err = n.enable(s, e, n.Agent.Isolation, binary, mayDisrupt)
+		}
 	default:
 		pending, err = n.enable(s, e, iso.Want, binary, mayDisrupt)
 	}

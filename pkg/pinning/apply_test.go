@@ -112,6 +112,11 @@ func TestAPendingRebootKeepsTheOldPools(t *testing.T) {
 	if th.apply(true); th.Log.Changed() {
 		t.Errorf("changed %+v", th.Log.Entries())
 	}
+	th.e = engine.Planned(names.Docker)
+	status := th.apply(true)
+	if !strings.Contains(th.Text("/etc/docker/daemon.json"), shim.LinkDir) || status.Capacity[names.SharedPool] == 0 {
+		t.Errorf("a new engine must be held to the old pools: %+v", status)
+	}
 }
 
 func TestAnInterruptedChangeIsMadeAgainInFull(t *testing.T) {

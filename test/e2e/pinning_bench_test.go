@@ -70,7 +70,7 @@ func (n *pinningNode) benchShim(b *testing.B) {
 	linux := spec["linux"].(pinningObject)
 	spec["root"], linux["cgroupsPath"] = pinningObject{"path": own + "/rootfs"}, "/kubepods-pinprobe"
 	linux["namespaces"] = []pinningObject{{"type": "mount"}, {"type": "pid"}, {"type": "ipc"}, {"type": "uts"}}
-	// Both runtimes set the same cpuset, so that the difference is the shim's own work.
+	// Both runtimes set the same cpuset, so that the difference is the shim's own work. The space makes it write the file.
 	n.WriteFile(b, n.name, bundle+"/config.json", strings.Replace(pinningJSON(b, spec), "{", "{ ", 1))
 	link := shim.Wrap(runc)
 	out := n.SSH(b, n.name, fmt.Sprintf("mkdir -p $(dirname %[1]s) && ln -sf %[2]s %[1]s && %[3]s create %[4]s %[5]s %[1]s", link, shim.Binary, pinningProbe, bundle, runc))

@@ -47,7 +47,7 @@ type sighting struct {
 // New returns the auditor of the node whose files are under root.
 func New(root string, c *config.Config) *Auditor { return &Auditor{root: root, config: c} }
 
-// Run audits the node. When kubelet or the engine does not answer, it returns the last findings with the error.
+// Run audits the node. When kubelet or the engine does not answer, it returns what it still knows with the error.
 func (a *Auditor) Run(ctx context.Context) (Findings, error) {
 	if a.config.Mode == config.ModeNone {
 		return Findings{}, nil
@@ -65,7 +65,10 @@ func (a *Auditor) Run(ctx context.Context) (Findings, error) {
 	var fresh map[string]identity
 	if slices.ContainsFunc(containers, func(c running) bool { return a.seen[c.id].Pod == "" }) {
 		if fresh, err = a.identify(ctx); err != nil {
-			return a.last, err
+			// Without a name, a container on pool CPUs alone may be a holder. One on housekeeping too cannot be.
+			containers = slices.DeleteFunc(containers, func(c running) bool {
+				return a.seen[c.id].Pod == "" && !c.cpus.Overlaps(a.config.Isolation.Plan.Housekeeping.CPUs())
+			})
 		}
 	}
 	ledger := newLedger(holders, a.checkpoint())
@@ -82,7 +85,7 @@ func (a *Auditor) Run(ctx context.Context) (Findings, error) {
 	found.sort()
 	a.last, a.seen = found, seen
 	a.last.Doubt = false
-	return found, nil
+	return found, err
 }
 
 // ledger is kubelet's account of the exclusive pool.

@@ -115,3 +115,16 @@ func TestHoldersAreKeptWhileKubeletIsAway(t *testing.T) {
 		t.Errorf("got %+v, %v", found, err)
 	}
 }
+
+func TestAnEngineThatDoesNotAnswerHidesNoUnconfinedContainer(t *testing.T) {
+	node := agenttest.New(t)
+	stray := container{Pod: "b", Name: "c", CPUs: "0-15"}
+	node.Run(holder, stray)
+	node.Remove("/cri.sock")
+	auditor := audit.New(node.Root, node.Config)
+	_, firstErr := auditor.Run(t.Context())
+	found, err := auditor.Run(t.Context())
+	if firstErr == nil || err == nil || len(found.Intruders) != 1 || found.Intruders[0].ID != stray.ID()[:12] {
+		t.Errorf("got %+v, %v", found, err)
+	}
+}
