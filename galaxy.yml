@@ -16,7 +16,7 @@ build_ignore:
   - "*admin.conf"
   - "*.creds"
   - "*.ini"
-  - "*kubeconfig"
+  - kubeconfig
   - ansible.cfg
   - artifacts
   - bin

@@ -124,7 +124,7 @@ func loadHost(h Host, vars HostVars) *loadedHost {
 func (n *loadedHost) assign(v Variable, value any) bool {
 	if text, isScalar := scalar(value); value == nil || (isScalar && text == "") {
 		if v.Default != "" && slices.Contains(v.Choices, "none") {
-			n.report.refuse(v.Name, "is empty, or a None or null that Ansible reads as empty", `write "none" in quotes, or remove the variable`)
+			n.report.refuse(v.Name, "is empty, or a None or null that Ansible reads as empty", `give it a value, with "none" in quotes, or remove it`)
 		}
 		// Only free text can be empty on purpose.
 		if value == nil || v.Type.Kind() != reflect.String || v.Choices != nil || v.field.Tag.Get("format") != "" {

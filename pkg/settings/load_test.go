@@ -111,7 +111,7 @@ func TestOneMistakeGivesOneMessage(t *testing.T) {
 		{``, `kube_override_hostname: cp1`, "cp1 is also cp1's"},
 		{`kube_pods_subnet: 10.0.0.1/16`, ``, "given by its first address"},
 		{`kube_pods_subnet: 10.0.0.0/24`, ``, "has room for 1 nodes"},
-		{`kube_network_plugin: null`, ``, `write "none" in quotes`},
+		{`kube_network_plugin: null`, ``, `with "none" in quotes`},
 		{`kube_apiserver_port: 6444`, ``, "apiserver_proxy_port: is the same"},
 		{`kube_apiserver_port: 70000`, ``, "use 65535 or less"},
 		{`loadbalancer_apiserver: {adress: a}`, ``, "did you mean address?"},

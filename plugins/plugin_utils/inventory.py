@@ -87,7 +87,11 @@ class InventoryReader:
     def _host(self, name: str, want: Mapping[str, Any]) -> dict[str, Any]:
         # Without _hosts, Ansible lists the whole play again for each host.
         raw = self._hostvars._variable_manager.get_vars(
-            play=self._task.get_play(), task=self._task, host=self._inventory.hosts[name], _hosts=[name], _hosts_all=[name]
+            play=self._task.get_play(),
+            task=self._task,
+            host=self._inventory.hosts[name],
+            _hosts=[name],
+            _hosts_all=[name],
         )
         wanted = set(want["variables"])
         templar = None

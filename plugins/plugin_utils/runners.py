@@ -164,7 +164,9 @@ class HostRunner:
         while True:
             binary = self._builds.get(name, f"linux-{architecture}")
             shipped = [self._builds.get(ship, f"linux-{architecture}") for ship in ships]
-            data = json.dumps({**arguments, "_pinion_binaries": {ship["name"]: self._describe(ship) for ship in shipped}})
+            data = json.dumps(
+                {**arguments, "_pinion_binaries": {ship["name"]: self._describe(ship) for ship in shipped}}
+            )
             script = self._script(binary, shipped, architecture, module, verify)
             output = self._shell(script, f"{_exports(environment)}\n{data}".encode(errors="surrogateescape"))
             if (answer := output.answer()) is not None:
