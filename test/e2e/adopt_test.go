@@ -29,7 +29,7 @@ func TestAdopt(t *testing.T) {
 	before := b.adoptSnapshot(t)
 
 	multusStep(t, "check mode shows the takeover and changes nothing", func(t *testing.T) {
-		const state = "get nodes,daemonsets,configmaps --all-namespaces --show-labels --output=custom-columns=:metadata.name,:metadata.labels,:metadata.generation"
+		const state = "get nodes,daemonsets,configmaps --all-namespaces --output=custom-columns=:metadata.name,:metadata.labels,:metadata.generation"
 		objects := c.Kubectl(t, strings.Fields(state)...)
 		multusRequireText(t, c.MustPlaybook(t, "cluster.yml", "--check", "--diff"),
 			"DaemonSet kube-system/kube-multus-containerd", "/etc/cni/net.d/00-multus.conf", "type: OnDelete", "delete DaemonSet kube-system/"+adoptOld)
