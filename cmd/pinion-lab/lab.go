@@ -45,7 +45,7 @@ func upCommand(l *lab.Lab) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if _, err := l.Up(cmd.Context(), opts); err != nil {
+		if err := l.Up(cmd.Context(), opts); err != nil {
 			return err
 		}
 		return printStatus(cmd, l)

@@ -35,20 +35,17 @@ func runCommand(l *lab.Lab) *cobra.Command {
 		if err != nil && !errors.Is(err, lab.ErrDown) {
 			return err
 		}
-		started := false
 		if err != nil || len(opts.Nodes)+len(opts.Extras) > 0 {
 			if len(opts.Nodes) == 0 {
 				opts.Nodes = status.Running()
 			}
-			if started, err = l.Up(ctx, opts); err != nil {
+			if err := l.Up(ctx, opts); err != nil {
 				return err
 			}
 		}
 		err = attach(ctx, l, args)
-		if started {
-			if err := l.Down(context.WithoutCancel(ctx)); err != nil {
-				return err
-			}
+		if err := l.DownIfStarted(context.WithoutCancel(ctx)); err != nil {
+			return err
 		}
 		return err
 	}

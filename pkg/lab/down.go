@@ -82,6 +82,23 @@ func (l *Lab) Down(ctx context.Context) error {
 	return l.remove()
 }
 
+// DownIfStarted removes the lab if it is the one that this Lab's Up started,
+// and not one that was there before or has since taken its place.
+func (l *Lab) DownIfStarted(ctx context.Context) error {
+	if l.started == "" {
+		return nil
+	}
+	unlock, err := image.Lock(ctx, l.lockPath(), l.Progress)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if daemon, _ := l.daemonProcess(); daemon.Identity != l.started {
+		return nil
+	}
+	return l.remove()
+}
+
 func (l *Lab) remove() error {
 	daemon, err := l.daemonProcess()
 	if err != nil && !errors.Is(err, ErrDown) {

@@ -39,7 +39,7 @@ func (g *guest) connect(ctx context.Context) (*exec.Cmd, error) {
 	if err := ip(ctx, nil, "tuntap add "+name+" mode tap", "link set "+name+" master "+bridge+" up"); err != nil {
 		return nil, err
 	}
-	args := append(image.QEMUArgs(), "-smp", "8,sockets=2,cores=2,threads=2", "-m", "4G",
+	args := append(image.QEMUArgs(g.supplies.Guest.KVM), "-smp", "8,sockets=2,cores=2,threads=2", "-m", "4G",
 		"-drive", "if=virtio,format=qcow2,cache=unsafe,file="+g.path("disk.qcow2"),
 		"-drive", "if=virtio,format=raw,readonly=on,file="+g.path("seed.tar"),
 		"-netdev", "tap,id=lab,script=no,downscript=no,ifname="+name,

@@ -20,6 +20,9 @@ var (
 	labRequirements = []requirement{
 		{"runc", "runc"}, {"ip", "iproute2"}, {"nsenter", "util-linux"}, {"unshare", "util-linux"},
 		{"ssh", "openssh-client"}, {"ssh-keygen", "openssh-client"},
+	}
+	// buildRequirements are not needed with a cache that was filled elsewhere.
+	buildRequirements = []requirement{
 		{"mmdebstrap", "mmdebstrap"}, {"apt-ftparchive", "apt-utils"}, {"gpg", "gpg"}, {"gpg-agent", "gpg-agent"},
 		{"/usr/share/keyrings/debian-archive-keyring.gpg", "debian-archive-keyring"},
 	}
@@ -45,6 +48,12 @@ func (l *Lab) prepareHost(ctx context.Context, guest bool) error {
 		return err
 	}
 	wanted := labRequirements
+	if guest || !l.images().HasBase() {
+		if _, err := exec.LookPath("go"); err != nil {
+			return errors.New(`the lab needs go on PATH to fill its cache; sudo resets PATH, so use sudo env "PATH=$PATH"`)
+		}
+		wanted = slices.Concat(wanted, buildRequirements)
+	}
 	if guest {
 		wanted = slices.Concat(wanted, guestRequirements)
 	}

@@ -26,6 +26,9 @@ type Lab struct {
 	CacheDir string
 	// Progress receives a line for each slow step.
 	Progress io.Writer
+
+	// started is the identity of the daemon that Up started, if it started one.
+	started string
 }
 
 // New returns the machine's lab.

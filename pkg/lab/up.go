@@ -21,11 +21,10 @@ const DaemonCommand = "daemon"
 func (l *Lab) lockPath() string { return l.path("..") }
 
 // Up starts the lab if it is down, and brings up those of the nodes that are
-// not running. It says whether it started the lab. If it fails or ctx ends, a
-// lab that it started is removed again.
-func (l *Lab) Up(ctx context.Context, opts Options) (started bool, err error) {
+// not running. If it fails or ctx ends, a lab that it started is removed again.
+func (l *Lab) Up(ctx context.Context, opts Options) error {
 	if err := requireRoot(); err != nil {
-		return false, err
+		return err
 	}
 	if status, err := l.Status(ctx); err == nil {
 		// What a running lab offers, it goes on offering.
@@ -37,37 +36,37 @@ func (l *Lab) Up(ctx context.Context, opts Options) (started bool, err error) {
 	}
 	supplies, err := l.Prepare(ctx, opts)
 	if err != nil {
-		return false, err
+		return err
 	}
 	if len(opts.Nodes) == 0 {
 		supplies.Options.Nodes = DefaultNodes(supplies.Parts.CRIO)
 	}
-	if started, err = l.ensureDaemon(ctx); err == nil {
+	if err = l.ensureDaemon(ctx); err == nil {
 		err = l.call(ctx, "Up", supplies, &none{})
 	}
-	if err != nil && started {
-		return false, errors.Join(err, l.Down(context.WithoutCancel(ctx)))
+	if err != nil {
+		return errors.Join(err, l.DownIfStarted(context.WithoutCancel(ctx)))
 	}
-	return started, err
+	return nil
 }
 
-func (l *Lab) ensureDaemon(ctx context.Context) (started bool, err error) {
+func (l *Lab) ensureDaemon(ctx context.Context) error {
 	unlock, err := image.Lock(ctx, l.lockPath(), l.Progress)
 	if err != nil {
-		return false, err
+		return err
 	}
 	defer unlock()
 	if _, err := l.daemonProcess(); err == nil {
-		return false, nil
+		return nil
 	}
 	if err := checkKernel(ctx); err != nil {
-		return false, err
+		return err
 	}
 	// A lab that was killed, or that the machine's reboot ended, has left its state.
 	if err := l.remove(); err != nil {
-		return false, err
+		return err
 	}
-	return true, l.startDaemon(ctx)
+	return l.startDaemon(ctx)
 }
 
 func (l *Lab) startDaemon(ctx context.Context) error {
@@ -101,6 +100,7 @@ func (l *Lab) startDaemon(ctx context.Context) error {
 	if err != nil {
 		return errors.Join(err, cmd.Process.Kill())
 	}
+	l.started = record.Identity
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
 	for deadline := time.After(30 * time.Second); !exists(l.socket()); {

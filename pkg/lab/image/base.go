@@ -49,10 +49,19 @@ type Base struct {
 	Repository string
 }
 
+func baseRecipe() []string {
+	return []string{suite, strings.Join(installed, ","), strings.Join(offered, ","), customizeScript, repositoryScript}
+}
+
+// HasBase says whether Base has nothing to build.
+func (c Cache) HasBase() bool {
+	_, err := os.Stat(c.path("node", baseRecipe()))
+	return err == nil
+}
+
 // Base returns the node image, building it if the cache lacks it.
 func (c Cache) Base(ctx context.Context) (Base, error) {
-	recipe := []string{suite, strings.Join(installed, ","), strings.Join(offered, ","), customizeScript, repositoryScript}
-	dir, err := c.entry(ctx, "node", "building the node image and its apt repository", recipe, func(dir string) error {
+	dir, err := c.entry(ctx, "node", "building the node image and its apt repository", baseRecipe(), func(dir string) error {
 		return bootstrap(ctx, dir, installed, customizeScript, repositoryScript)
 	})
 	return Base{Root: filepath.Join(dir, "root"), Repository: filepath.Join(dir, "apt")}, err

@@ -24,11 +24,15 @@ type Cache struct {
 	Progress io.Writer
 }
 
+func (c Cache) path(name string, recipe []string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", recipe))
+	return filepath.Join(c.Dir, fmt.Sprintf("%s-%x", name, sum[:6]))
+}
+
 // entry returns the directory that build filled for this recipe. A build is
 // renamed into place, so an interrupted one is never taken for a finished one.
 func (c Cache) entry(ctx context.Context, name, what string, recipe []string, build func(dir string) error) (string, error) {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", recipe))
-	dir := filepath.Join(c.Dir, fmt.Sprintf("%s-%x", name, sum[:6]))
+	dir := c.path(name, recipe)
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
 		return dir, err
 	}

@@ -35,11 +35,18 @@ var (
 type Guest struct {
 	// Disk is a raw disk with GRUB and a bare system.
 	Disk string
+	// KVM says that this host runs the guest's kernel under KVM. Otherwise it is emulated.
+	KVM bool
 }
 
 // QEMUArgs describes a machine with a serial console on standard output and no other device.
-func QEMUArgs() []string {
-	return []string{"-nodefaults", "-display", "none", "-serial", "stdio", "-accel", "tcg,thread=multi", "-cpu", "Nehalem"}
+func QEMUArgs(kvm bool) []string {
+	accelerator := "tcg,thread=multi"
+	if kvm {
+		accelerator = "kvm"
+	}
+	// KVM would pass an AMD host's vendor on, and with it this model shows no sibling threads.
+	return []string{"-nodefaults", "-display", "none", "-serial", "stdio", "-accel", accelerator, "-cpu", "Nehalem,vendor=GenuineIntel"}
 }
 
 // Guest returns the guest's image, building it if the cache lacks it.
@@ -57,9 +64,26 @@ func (c Cache) Guest(ctx context.Context) (Guest, error) {
 		if err := installGRUB(ctx, disk, root); err != nil {
 			return err
 		}
+		if err := command.Run(ctx, "cp", filepath.Join(root, "vmlinuz"), dir); err != nil {
+			return err
+		}
 		return os.RemoveAll(root)
 	})
-	return Guest{Disk: filepath.Join(dir, "disk.raw")}, err
+	if err != nil {
+		return Guest{}, err
+	}
+	return Guest{Disk: filepath.Join(dir, "disk.raw"), KVM: kvmWorks(ctx, filepath.Join(dir, "vmlinuz"))}, nil
+}
+
+// kvmWorks boots the kernel until it finds that it has no disk. That /dev/kvm
+// opens proves little: some nested hypervisors run only kernels made for them.
+// The deadline is about what emulation needs, so KVM is used only where it is no slower.
+func kvmWorks(ctx context.Context, kernel string) bool {
+	ctx, cancel := context.WithTimeout(ctx, 4*time.Second)
+	defer cancel()
+	out, err := command.Output(command.New(ctx, QEMU, append(QEMUArgs(true), "-m", "256M", "-no-reboot",
+		"-kernel", kernel, "-append", "console=ttyS0 quiet panic=-1")...))
+	return err == nil && strings.Contains(out, "Unable to mount root fs")
 }
 
 // writeDisk partitions and fills a sparse file, with no loop device and no mount.
@@ -80,7 +104,7 @@ func writeDisk(ctx context.Context, disk, root string) error {
 func installGRUB(ctx context.Context, disk, root string) error {
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Minute)
 	defer cancel()
-	out, err := command.Output(command.New(ctx, QEMU, append(QEMUArgs(), "-m", "1G", "-no-reboot",
+	out, err := command.Output(command.New(ctx, QEMU, append(QEMUArgs(false), "-m", "1G", "-no-reboot",
 		"-drive", "if=virtio,format=raw,cache=unsafe,file="+disk,
 		"-kernel", filepath.Join(root, "vmlinuz"), "-initrd", filepath.Join(root, "initrd.img"),
 		"-append", GuestKernelArgs+" rw quiet panic=-1 init=/usr/libexec/pinion-lab/install-grub")...))
