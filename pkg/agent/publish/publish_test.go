@@ -30,7 +30,8 @@ type apiServer struct {
 func (s *apiServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	body, err := io.ReadAll(r.Body)
+	var err error
+	body, _ := io.ReadAll(r.Body) // A short body fails where it is decoded.
 	switch call := r.Method + " " + r.URL.Path; call {
 	case "POST /apis/authentication.k8s.io/v1/selfsubjectreviews":
 		_, err = io.WriteString(w, `{"status":{"userInfo":{"username":"system:node:w1"}}}`)
