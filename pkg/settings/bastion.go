@@ -28,12 +28,8 @@ func additions(in Input, nodes []string, r *report) []Addition {
 		addition := Addition{Name: name, Groups: append([]string{}, vars.AddedGroups...)}
 		own := vars.text("ansible_ssh_common_args")
 		routed := strings.Contains(strings.ToLower(own), "proxy") || strings.Contains(" "+own, " -J")
-		switch {
-		case jump == "" || routed || name == bastionName(in):
-		case own != "":
-			r.warn("ansible_ssh_common_args", "is set and names no ProxyJump or ProxyCommand, so the bastion is not used")
-		default:
-			addition.SSHCommonArgs = jump
+		if jump != "" && !routed && name != bastionName(in) {
+			addition.SSHCommonArgs = strings.TrimSpace(own + " " + jump)
 		}
 		if len(addition.Groups) > 0 || addition.SSHCommonArgs != "" {
 			list = append(list, addition)

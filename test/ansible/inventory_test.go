@@ -176,7 +176,7 @@ func afterSettings(t *testing.T, hosts, tasks string, args ...string) outcome {
 func TestAControlPlaneOutsideTheLimitGetsItsGroupsAndItsBastion(t *testing.T) {
 	hosts := inventory(t, map[string]string{
 		"hosts.ini":                  "[kube-master]\ncp1\n[kube-node]\nw1\n[bastion]\nbastion ansible_host=jump.invalid ansible_user=gate ansible_port=2222\n",
-		"group_vars/k8s_cluster.yml": "ansible_user: ops\n",
+		"group_vars/k8s_cluster.yml": "ansible_user: ops\nansible_ssh_common_args: -o Compression=yes\n",
 		"ssh":                        "#!/bin/sh\nprintf '%s\\n' \"$@\" >\"$0.args\"\n",
 	})
 	ssh := filepath.Join(filepath.Dir(hosts), "ssh")
@@ -184,7 +184,7 @@ func TestAControlPlaneOutsideTheLimitGetsItsGroupsAndItsBastion(t *testing.T) {
     - {raw: "true", delegate_to: cp1}
     - debug: {msg: "outside={{ hostvars.localhost.ansible_facts.pinion_inventory.control_planes_outside_run | join }}"}
 `, "--limit", "w1", "-e", "ansible_ssh_executable="+ssh).succeeded().says("outside=cp1")
-	outcome{t: t, text: read(t, ssh+".args")}.says(`User="ops"`, "ProxyCommand=ssh -l gate -p 2222 -W '[%h]:%p' -- jump.invalid", "cp1")
+	outcome{t: t, text: read(t, ssh+".args")}.says(`User="ops"`, "Compression=yes", "ProxyCommand=ssh -l gate -p 2222 -W '[%h]:%p' -- jump.invalid", "cp1")
 }
 
 func TestNoPlayFollowsRefusedSettings(t *testing.T) {
