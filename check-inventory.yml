@@ -1,3 +1,3 @@
 ---
 - name: Check the inventory
-  ansible.builtin.import_playbook: playbooks/check-inventory.yml
+  ansible.builtin.import_playbook: playbooks/check_inventory.yml

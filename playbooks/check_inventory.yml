@@ -1,4 +1,3 @@
 ---
-# A collection's playbook can be run by name only if the name has no dash.
-- name: Check the inventory
-  ansible.builtin.import_playbook: check-inventory.yml
+- name: Validate the inventory without contacting a host
+  ansible.builtin.import_playbook: steps/settings.yml

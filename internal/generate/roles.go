@@ -13,14 +13,18 @@ import (
 	"pinion/pkg/settings"
 )
 
-// roleSections gives the parts of the table that a role acts on. The settings role validates them all.
-var roleSections = map[string][]string{
-	"node":      {"Node", "Engine", "Downloads", "Proxy", "Kubelet", "CPUIsolation", "CPUPinning"},
-	"cluster":   {"Cluster", "Network"},
-	"kubeadm":   {"Cluster", "Network"},
-	"multus":    {"Multus"},
-	"isolation": {"CPUIsolation"},
-	"pinning":   {"CPUPinning"},
+// roleVariables gives what each role acts on, as sections of the table or the starts of variables' names.
+var roleVariables = map[string][]string{
+	"settings":        {""},
+	"api_proxy":       {"apiserver_", "kube_apiserver_port", "loadbalancer_apiserver"},
+	"confirm":         {"skip_confirmation", "reset_confirmation"},
+	"default_network": {"Network"},
+	"kubeconfig":      {"kubeconfig_localhost", "artifacts_dir"},
+	"multus":          {"Multus", "multus_"},
+	"node_labels":     {"node_labels", "node_taints", "kube_override_hostname"},
+	"node_setup":      {"Node", "Engine", "Downloads", "Proxy", "Kubelet", "CPUIsolation", "CPUPinning"},
+	"preflight":       {"Node", "Cluster", "force_unlock"},
+	"rolling":         {"drain_", "upgrade_node_", "reboot_timeout", "cpu_isolation_reboot"},
 }
 
 // addRoles writes each role's spec under the entry point "variables". ansible-doc shows it, but Ansible
@@ -31,6 +35,11 @@ func (f files) addRoles(root string) error {
 	if err != nil {
 		return err
 	}
+	for role := range roleVariables {
+		if !slices.Contains(roles, filepath.Join(root, "roles", role, "tasks")) {
+			return fmt.Errorf("roleVariables names %s, which is not a role", role)
+		}
+	}
 	for _, tasks := range roles {
 		role := filepath.Base(filepath.Dir(tasks))
 		summary, err := roleSummary(filepath.Dir(tasks))
@@ -39,7 +48,7 @@ func (f files) addRoles(root string) error {
 		}
 		variables := map[string]option{}
 		for _, v := range settings.Variables() {
-			if role == "settings" || slices.Contains(roleSections[role], v.Section) {
+			if slices.ContainsFunc(roleVariables[role], func(s string) bool { return s == v.Section || strings.HasPrefix(v.Name, s) }) {
 				variables[v.Name] = roleOption(v)
 			}
 		}
@@ -74,6 +83,9 @@ func roleOption(v settings.Variable) option {
 	o := option{Description: v.Doc, Type: ansibleType(v.Type), Choices: v.Choices}
 	if o.Type == "list" {
 		o.Elements = ansibleType(v.Type.Elem())
+	}
+	if o.Type == "bool" {
+		o.Default = false
 	}
 	if v.Default != "" && (o.Type == "str" || yaml.Unmarshal([]byte(v.Default), &o.Default) != nil) {
 		o.Default = v.Default

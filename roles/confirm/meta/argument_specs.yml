@@ -4,5 +4,13 @@ argument_specs:
   variables:
     description:
       - Set variables in the inventory. The role pinion.cluster.settings validates them, and lists them all.
-    options: {}
+    options:
+      reset_confirmation:
+        description: yes answers reset.yml's question.
+        type: bool
+        default: false
+      skip_confirmation:
+        description: Do not ask before removing or resetting.
+        type: bool
+        default: false
     short_description: Ask before a step that cannot be taken back

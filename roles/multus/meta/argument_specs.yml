@@ -42,6 +42,9 @@ argument_specs:
         description: The namespaces whose networks every pod may use under isolation. Unset, it is default.
         type: list
         elements: str
+      multus_image_repo:
+        description: The whole repository of the Multus image.
+        type: str
       multus_kubeconfig_file_host:
         description: 'No effect: the kubeconfig is in the Multus pod''s own directory.'
         type: str
@@ -64,6 +67,7 @@ argument_specs:
       multus_namespace_isolation:
         description: Let pods use only the networks of their own namespace and of multus_global_namespaces.
         type: bool
+        default: false
       multus_networks:
         description: Secondary networks.
         type: list
@@ -72,6 +76,9 @@ argument_specs:
         description: 'The deadline of each wait: for Multus''s pods, the default network''s config and the canaries.'
         type: raw
         default: 300s
+      multus_version:
+        description: The version of Multus. Unset, it is the pinned one.
+        type: str
       whereabouts_reconcile_schedule:
         description: When whereabouts frees the addresses of pods that vanished, in cron's five fields.
         type: str

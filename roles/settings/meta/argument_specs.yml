@@ -14,6 +14,7 @@ argument_specs:
       allow_ungraceful_removal:
         description: Remove a node even if its drain fails.
         type: bool
+        default: false
       ansible_host:
         description: The address that Ansible connects to. It is never used as the node's IP.
         type: str
@@ -79,6 +80,7 @@ argument_specs:
       cpu_isolation_enabled:
         description: Divide the host's cores into pools.
         type: bool
+        default: false
       cpu_isolation_exclusive_cores:
         description: How many cores are exclusive. With neither this nor a list, they are the running kernel's isolated cores.
         type: raw
@@ -124,6 +126,7 @@ argument_specs:
       cpu_isolation_replace_existing:
         description: Replace an isolcpus argument or tuned profile that contradicts the plan.
         type: bool
+        default: false
       cpu_isolation_shared_cores:
         description: How many cores form the shared pool.
         type: raw
@@ -133,9 +136,11 @@ argument_specs:
       cpu_pinning_cmk_compat:
         description: Offer CMK's resource name, label, variables and cmk isolate.
         type: bool
+        default: false
       cpu_pinning_local_memory:
         description: Bind a pinned container's memory and hugepages to its cores' NUMA nodes.
         type: bool
+        default: false
       cpu_pinning_metrics_address:
         description: Where the agent serves Prometheus metrics, as HOST:PORT. Empty serves none.
         type: str
@@ -143,6 +148,7 @@ argument_specs:
       cpu_pinning_migrate:
         description: Take over from CMK or another live pinner, under a drain.
         type: bool
+        default: false
       cpu_pinning_mode:
         description: 'Who pins containers on an isolated node: Pinion''s agent, kubelet''s static policy, or nobody.'
         type: str
@@ -154,6 +160,7 @@ argument_specs:
       cpu_pinning_taint:
         description: Taint an isolated node with pinion.io/cpu-pinning=true:NoSchedule, or with CMK's cmk=true:NoSchedule, to keep other pods off it.
         type: bool
+        default: false
       cri_dockerd_archive_checksum:
         description: The SHA-256 sum of the cri-dockerd archive.
         type: str
@@ -219,6 +226,7 @@ argument_specs:
       drain_fallback_enabled:
         description: After a failed drain, delete the pods in spite of their disruption budgets.
         type: bool
+        default: false
       drain_fallback_grace_period:
         description: drain_grace_period for the fallback.
         type: int
@@ -303,6 +311,7 @@ argument_specs:
       force_unlock:
         description: Take the cluster's lock from another run.
         type: bool
+        default: false
       gcr_image_repo:
         description: Takes the place of gcr.io, ahead of registry_host.
         type: str
@@ -334,6 +343,7 @@ argument_specs:
       kube_encrypt_secret_data:
         description: Encrypt Secrets in etcd.
         type: bool
+        default: false
       kube_ephemeral_storage_reserved:
         description: Disk space kept for them.
         type: str
@@ -410,9 +420,11 @@ argument_specs:
       kube_proxy_remove:
         description: Install no kube-proxy, for a default network that replaces it.
         type: bool
+        default: false
       kube_proxy_strict_arp:
         description: Strict ARP in ipvs mode, which MetalLB needs.
         type: bool
+        default: false
       kube_service_addresses:
         description: The addresses of Services.
         type: str
@@ -434,6 +446,7 @@ argument_specs:
       kubeconfig_localhost:
         description: Copy the admin kubeconfig to artifacts_dir on the controller.
         type: bool
+        default: false
       kubectl_binary_checksum:
         description: The SHA-256 sum of kubectl.
         type: str
@@ -495,6 +508,7 @@ argument_specs:
       kubernetes_audit:
         description: Write the API server's audit log.
         type: bool
+        default: false
       loadbalancer_apiserver:
         description: Your own load balancer in front of the API servers, as address and port. Unset, every node runs a local proxy.
         type: dict
@@ -556,6 +570,7 @@ argument_specs:
       multus_namespace_isolation:
         description: Let pods use only the networks of their own namespace and of multus_global_namespaces.
         type: bool
+        default: false
       multus_networks:
         description: Secondary networks.
         type: list
@@ -573,6 +588,7 @@ argument_specs:
       no_proxy_exclude_workers:
         description: Leave other workers out of the computed no_proxy, as happens anyway above 500 nodes.
         type: bool
+        default: false
       node:
         description: The hosts that remove-node.yml removes, as an Ansible pattern.
         type: str
@@ -607,6 +623,7 @@ argument_specs:
       registry_insecure:
         description: Reach registry_host over plain HTTP or unverified TLS.
         type: bool
+        default: false
       registry_password:
         description: That user's password.
         type: str
@@ -616,6 +633,7 @@ argument_specs:
       reset_confirmation:
         description: yes answers reset.yml's question.
         type: bool
+        default: false
       reset_nodes:
         description: Reset a removed host. Set it to false for a dead one.
         type: bool
@@ -635,6 +653,7 @@ argument_specs:
       skip_confirmation:
         description: Do not ask before removing or resetting.
         type: bool
+        default: false
       storage_googleapis_url:
         description: Takes the place of https://storage.googleapis.com, ahead of files_repo.
         type: str
@@ -657,9 +676,11 @@ argument_specs:
       upgrade_node_always_cordon:
         description: Drain also a node that is not Ready or is already cordoned.
         type: bool
+        default: false
       upgrade_node_confirm:
         description: Ask before each node's upgrade.
         type: bool
+        default: false
       upgrade_node_fail_if_drain_fails:
         description: Stop when a drain fails.
         type: bool
@@ -670,6 +691,7 @@ argument_specs:
       upgrade_node_post_upgrade_confirm:
         description: Ask before an upgraded node is uncordoned.
         type: bool
+        default: false
       upgrade_node_post_upgrade_pause_seconds:
         description: Wait before an upgraded node is uncordoned.
         type: int
@@ -684,4 +706,4 @@ argument_specs:
       whereabouts_version:
         description: The version of whereabouts. Unset, it is the pinned one.
         type: str
-    short_description: Pinion's settings step
+    short_description: Normalise and validate every variable of the inventory

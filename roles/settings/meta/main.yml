@@ -1,0 +1,3 @@
+---
+galaxy_info:
+  description: Normalise and validate every variable of the inventory
