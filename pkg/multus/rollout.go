@@ -68,8 +68,10 @@ func (r Request) markPending(in installed, nodes []*corev1.Node) {
 		}
 		ds := in.ours[report.Engine]
 		starting := slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == names.StartupTaint })
+		// A node that Pinion has drained may have rebooted or changed its engine's version.
+		drained := node.Annotations[names.CordonAnnotation] != ""
 		report.NetworkDue = due
-		report.Pending = ds == nil || report.Unsettled || starting || len(withoutPrefix(node, handoverPrefix)) > 0 ||
+		report.Pending = ds == nil || report.Unsettled || starting || drained || len(withoutPrefix(node, handoverPrefix)) > 0 ||
 			ProofOf(node).Fingerprint != fingerprint(ds, report)
 		if ds != nil {
 			report.Mode = ModeOf(ds)

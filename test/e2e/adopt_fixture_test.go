@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -38,7 +39,8 @@ registry.config_path = "/etc/containerd/certs.d"
 disable_apparmor = true
 [plugins.'io.containerd.cri.v1.runtime'.containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"
-options.SystemdCgroup = true
+[plugins.'io.containerd.cri.v1.runtime'.containerd.runtimes.runc.options]
+SystemdCgroup = true
 END
 echo 'server = "http://@registry@"' >/etc/containerd/certs.d/@registry@/hosts.toml
 cat >/etc/systemd/system/containerd.service <<END
@@ -236,7 +238,7 @@ func adoptBuild(t *testing.T, nodes ...string) *labtest.Cluster {
 	for _, node := range nodes[1:] {
 		c.SSH(t, node, join+" --ignore-preflight-errors all")
 	}
-	c.Kubeconfig = t.TempDir() + "/admin.conf"
+	multusMust(t, os.MkdirAll(filepath.Dir(c.Kubeconfig), 0o700))
 	multusMust(t, os.WriteFile(c.Kubeconfig, []byte(c.SSH(t, nodes[0], "cat /etc/kubernetes/admin.conf")), 0o600))
 	return c
 }

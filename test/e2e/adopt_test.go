@@ -28,7 +28,7 @@ func TestAdopt(t *testing.T) {
 	workloads := b.start(t, "extra@eth1", workers...)
 	before := b.adoptSnapshot(t)
 
-	multusStep(t, "check mode shows the takeover and changes nothing", func(t *testing.T) {
+	t.Run("check mode shows the takeover and changes nothing", func(t *testing.T) {
 		const state = "get nodes,daemonsets,configmaps --all-namespaces --output=custom-columns=:metadata.name,:metadata.labels,:metadata.generation"
 		objects := c.Kubectl(t, strings.Fields(state)...)
 		multusRequireText(t, c.MustPlaybook(t, "cluster.yml", "--check", "--diff"),
@@ -39,7 +39,7 @@ func TestAdopt(t *testing.T) {
 		c.SSH(t, "w1", "test ! -e /etc/pinion/multus.json && grep -q /etc/cni/net.d/multus.d /etc/cni/net.d/00-multus.conf")
 	})
 
-	multusStep(t, "Cilium's cni-exclusive is refused", func(t *testing.T) {
+	t.Run("Cilium's cni-exclusive is refused", func(t *testing.T) {
 		c.Kubectl(t, "--namespace=kube-system", "create", "configmap", "cilium-config", "--from-literal=cni-exclusive=true")
 		defer c.Kubectl(t, "--namespace=kube-system", "delete", "configmap", "cilium-config")
 		result := c.Playbook(t, "cluster.yml")
@@ -67,10 +67,11 @@ func TestAdopt(t *testing.T) {
 	multusStep(t, "the way back", func(t *testing.T) {
 		b.churn(t, workers, func() { c.MustPlaybook(t, "restore-multus.yml") })
 		b.requireOwner(t, adoptOld, nodes...)
+		c.MustPlaybook(t, "verify.yml")
 		c.SSH(t, "w1", "test ! -e /etc/systemd/system/pinion-multus.path && grep -q /etc/cni/net.d/multus.d /etc/cni/net.d/00-multus.conf")
 	})
 
-	multusStep(t, "a Multus that Helm owns is left alone", func(t *testing.T) {
+	t.Run("a Multus that Helm owns is left alone", func(t *testing.T) {
 		c.Kubectl(t, "--namespace=kube-system", "annotate", "daemonset", adoptOld, "meta.helm.sh/release-name=networking")
 		multusRequireText(t, c.MustPlaybook(t, "cluster.yml"), "belongs to the Helm release networking")
 		b.requireOwner(t, adoptOld, nodes...)

@@ -205,14 +205,6 @@ func multusRequireText(t *testing.T, result labtest.Result, texts ...string) {
 	}
 }
 
-// multusStep runs one of a scenario's ordered steps, and ends the scenario if it fails.
-func multusStep(t *testing.T, name string, step func(t *testing.T)) {
-	t.Helper()
-	if !t.Run(name, step) {
-		t.FailNow()
-	}
-}
-
 // followDefaultNetwork puts a bridge network ahead of the cluster's own on these nodes, behind a leftover Multus config,
 // and changes its version. No playbook runs.
 func (b *multusBench) followDefaultNetwork(t *testing.T, nodes []string) {

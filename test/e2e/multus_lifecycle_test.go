@@ -29,12 +29,12 @@ func TestMultusLifecycle(t *testing.T) {
 		c.MustPlaybook(t, "cluster.yml")
 	}
 
-	multusStep(t, "a multus_cni_version above the default network's is not deployed", func(t *testing.T) {
+	t.Run("a multus_cni_version above the default network's is not deployed", func(t *testing.T) {
 		multusRequireText(t, install, "multus_cni_version is 0.4.0, but the default network (10-flannel.conflist) has 0.3.1")
 		b.requireInterfaces(t, workers...)
 	})
-	multusStep(t, "whereabouts, thin", b.requireWhereabouts)
-	multusStep(t, "reboot, thin", func(t *testing.T) { b.rebootUnderChurn(t, workers) })
+	t.Run("whereabouts, thin", b.requireWhereabouts)
+	t.Run("reboot, thin", func(t *testing.T) { b.rebootUnderChurn(t, workers) })
 
 	multusStep(t, "thin to thick", func(t *testing.T) {
 		b.churn(t, workers, func() { setMode(t, "thick") })
@@ -42,19 +42,19 @@ func TestMultusLifecycle(t *testing.T) {
 			c.SSH(t, node, `grep -q '"type": "multus-shim"' /etc/cni/net.d/00-multus.conf`)
 		}
 	})
-	multusStep(t, "thick gives the interfaces on every engine, and releases every address", func(t *testing.T) {
+	t.Run("thick gives the interfaces on every engine, and releases every address", func(t *testing.T) {
 		before := b.leases(t, workers...)
 		b.requireInterfaces(t, workers...)
 		b.requireReleased(t, before, workers...)
 		c.MustPlaybook(t, "cluster.yml").RequireUnchanged(t)
 	})
-	multusStep(t, "whereabouts, thick", b.requireWhereabouts)
-	multusStep(t, "thick follows the default network's version", func(t *testing.T) { b.followDefaultNetwork(t, workers) })
-	multusStep(t, "the thick pods are deleted", func(t *testing.T) {
+	t.Run("whereabouts, thick", b.requireWhereabouts)
+	t.Run("thick follows the default network's version", func(t *testing.T) { b.followDefaultNetwork(t, workers) })
+	t.Run("the thick pods are deleted", func(t *testing.T) {
 		b.churn(t, workers, func() { c.Kubectl(t, "--namespace=kube-system", "delete", "pods", "--selector=app=multus") })
 	})
-	multusStep(t, "reboot, thick", func(t *testing.T) { b.rebootUnderChurn(t, workers) })
-	multusStep(t, "thick breaks without propagation, and the canary says so", b.requirePropagation)
+	t.Run("reboot, thick", func(t *testing.T) { b.rebootUnderChurn(t, workers) })
+	t.Run("thick breaks without propagation, and the canary says so", b.requirePropagation)
 
 	multusStep(t, "thick to thin", func(t *testing.T) {
 		before := b.leases(t, workers...)
@@ -66,7 +66,7 @@ func TestMultusLifecycle(t *testing.T) {
 			t.Errorf("of the thick pods' addresses %v, thin did not release %v", held, leaked)
 		}
 	})
-	multusStep(t, "only declared definitions are removed", func(t *testing.T) {
+	t.Run("only declared definitions are removed", func(t *testing.T) {
 		c.SetVars("all", labtest.Vars{"multus_networks": nil})
 		c.MustPlaybook(t, "cluster.yml")
 		left := c.Kubectl(t, "get", "net-attach-def,daemonsets", "--all-namespaces", "--output=name")
@@ -74,7 +74,7 @@ func TestMultusLifecycle(t *testing.T) {
 			t.Errorf("the cluster has:\n%s", left)
 		}
 	})
-	multusStep(t, "Multus is turned off, one node first", b.requireOff)
+	t.Run("Multus is turned off, one node first", b.requireOff)
 }
 
 // rebootUnderChurn also requires the directories under /run to be there before kubelet, and older pods to come back whole.
@@ -164,4 +164,12 @@ func (b *multusBench) requireOff(t *testing.T) {
 	}
 	b.Kubectl(t, "--namespace="+b.ns, "get", "net-attach-def", "extra")
 	b.MustPlaybook(t, "cluster.yml").RequireUnchanged(t)
+}
+
+// multusStep runs one of a scenario's ordered steps, and ends the scenario if it fails.
+func multusStep(t *testing.T, name string, step func(t *testing.T)) {
+	t.Helper()
+	if !t.Run(name, step) {
+		t.FailNow()
+	}
 }

@@ -45,7 +45,7 @@ func TestMultus(t *testing.T) {
 	b := newMultusBench(t, labtest.Shared(t))
 	workers := b.Workers()
 
-	multusStep(t, "each node has its engine's pod, and only CRI-O's mounts /run", func(t *testing.T) {
+	t.Run("each node has its engine's pod, and only CRI-O's mounts /run", func(t *testing.T) {
 		for _, node := range labtest.Get[corev1.NodeList](t, b.Cluster, "nodes").Items {
 			engine, _, _ := strings.Cut(strings.ReplaceAll(node.Status.NodeInfo.ContainerRuntimeVersion, "-", ""), ":")
 			b.requireOwner(t, "kube-multus-"+engine, node.Name)
@@ -58,7 +58,7 @@ func TestMultus(t *testing.T) {
 		}
 	})
 
-	multusStep(t, "the example has its interfaces, and a pod with no annotation the default network", func(t *testing.T) {
+	t.Run("the example has its interfaces, and a pod with no annotation the default network", func(t *testing.T) {
 		example, err := os.ReadFile(filepath.Join(labtest.Root(t), "examples/two-interfaces.yaml"))
 		multusMust(t, err)
 		b.Apply(t, strings.ReplaceAll(string(example), "docker.io/library/busybox:1.37", b.Image), "--namespace="+b.ns)
@@ -72,7 +72,7 @@ func TestMultus(t *testing.T) {
 		b.Kubectl(t, "--namespace="+b.ns, "delete", "deployments,pods", "--all", "--wait=false")
 	})
 
-	multusStep(t, "an arm64 node gets a pod", func(t *testing.T) {
+	t.Run("an arm64 node gets a pod", func(t *testing.T) {
 		labels := map[string]string{corev1.LabelArchStable: "arm64", names.EngineLabel: names.Containerd}
 		_, err := b.api.CoreV1().Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "arm", Labels: labels}}, metav1.CreateOptions{})
 		multusMust(t, err)
@@ -90,7 +90,7 @@ func TestMultus(t *testing.T) {
 		})
 	})
 
-	multusStep(t, "pods start after the token has rotated", func(t *testing.T) {
+	t.Run("pods start after the token has rotated", func(t *testing.T) {
 		node, pod := workers[0], b.multusPods(t)[workers[0]][0]
 		token := b.Kubectl(t, "--namespace=kube-system", "create", "token", pod.Spec.ServiceAccountName, "--bound-object-kind=Pod", "--bound-object-name="+pod.Name)
 		// kubelet would do this after 48 minutes.
@@ -104,17 +104,17 @@ func TestMultus(t *testing.T) {
 		b.requireInterfaces(t, node)
 	})
 
-	multusStep(t, "no pod lacks its interface while the Multus pods are deleted", func(t *testing.T) {
+	t.Run("no pod lacks its interface while the Multus pods are deleted", func(t *testing.T) {
 		b.churn(t, workers, func() {
 			b.Kubectl(t, "--namespace=kube-system", "delete", "pods", "--selector=app=multus,"+names.EngineLabel)
 		})
 	})
 
-	multusStep(t, "the live config follows the default network from 0.3.1 to 1.0.0", func(t *testing.T) {
+	t.Run("the live config follows the default network from 0.3.1 to 1.0.0", func(t *testing.T) {
 		b.followDefaultNetwork(t, workers)
 	})
 
-	multusStep(t, "verify.yml passes, and then names a pod that lacks its network", func(t *testing.T) {
+	t.Run("verify.yml passes, and then names a pod that lacks its network", func(t *testing.T) {
 		result := b.MustPlaybook(t, "verify.yml")
 		result.RequireUnchanged(t)
 		multusRequireText(t, result, workers[0]+": Ready, a pod got its second interface")

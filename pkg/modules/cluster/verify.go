@@ -52,7 +52,11 @@ func verifyNodes(call *module.Call, args verifyArgs) (result verifyResult, err e
 		return result, err
 	}
 	problems, present := verifyNodeObjects(hosts, nodes)
-	withMultus := hosts[0].KubeNetworkPluginMultus
+	survey, err := multus.Survey(call.Ctx, c)
+	if err != nil {
+		return result, err
+	}
+	withMultus := hosts[0].KubeNetworkPluginMultus || survey.Others()
 	if withMultus {
 		found, err := multus.Verify(call.Ctx, c, present, hosts[0].MultusTimeout.Duration)
 		if err != nil {

@@ -1,0 +1,3 @@
+---
+- name: Run verify
+  ansible.builtin.import_playbook: playbooks/verify.yml
