@@ -1,7 +1,7 @@
 version: "2"
 run:
   timeout: 20m
-  build-tags: [ansible, lab, vm, lifecycle, drills, bench]
+  build-tags: [ansible, boot, lab, vm, lifecycle, drills, bench]
 linters:
   default: standard
   enable: [errorlint, misspell, unconvert, copyloopvar]
