@@ -114,7 +114,7 @@ func TestOneMistakeGivesOneMessage(t *testing.T) {
 		{`kube_network_plugin: null`, ``, `with "none" in quotes`},
 		{`kube_apiserver_port: 6444`, ``, "apiserver_proxy_port: is the same"},
 		{`kube_apiserver_port: 70000`, ``, "use 65535 or less"},
-		{`loadbalancer_apiserver: {adress: a}`, ``, "did you mean address?"},
+		{`loadbalancer_apiserver: {addr: a}`, ``, "The keys are address, port"},
 		{`cpu_isolation_reboot: false`, ``, "YAML reads yes, no, on and off as booleans"},
 		{`cpu_isolation_exclusive_cores: 2-5`, ``, "is not a count"},
 		{`multus_mod: thick`, ``, "did you mean multus_mode?"},
