@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -64,6 +65,9 @@ func lookalike(groups []string, right ...string) string {
 	return ""
 }
 
+// markBeforeText finds a byte-order mark that spoils an INI file's first line. Before a comment it does no harm.
+var markBeforeText = regexp.MustCompile(`^\x{feff}[^#\r\n]`)
+
 // checkEncodings names the inventory files that Ansible skips or misreads with only a warning.
 func checkEncodings(sources []string, r *report) (found bool) {
 	for _, source := range sources {
@@ -74,7 +78,7 @@ func checkEncodings(sources []string, r *report) (found bool) {
 			switch {
 			case bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff")):
 				r.refuse(name, "the file is UTF-16, which Ansible cannot read", "save it as UTF-8 without a byte-order mark")
-			case bytes.HasPrefix(start, []byte("\ufeff")) && !isYAML:
+			case markBeforeText.Match(start) && !isYAML:
 				r.refuse(name, "the file starts with a byte-order mark, which Ansible's INI reader takes for text", "save it as UTF-8 without a byte-order mark")
 			default:
 				continue
@@ -95,6 +99,6 @@ func fileStart(name string) []byte {
 		return nil
 	}
 	defer func() { _ = file.Close() }()
-	start, _ := io.ReadAll(io.LimitReader(file, 3))
+	start, _ := io.ReadAll(io.LimitReader(file, 4))
 	return start
 }

@@ -109,7 +109,7 @@ func TestAnEmptyControlPlaneStopsTheRun(t *testing.T) {
 
 func TestValuesAsPeopleTypeThem(t *testing.T) {
 	c := check(t, inventory(t, map[string]string{
-		"hosts.ini": "[kube_control_plane]\r\ncp1\r\n[kube_node]\r\nw1 cpu_isolation_enabled=YES cpu_isolation_exclusive_cpus=2,3 container_manager=CRI-O\r\n",
+		"hosts.ini": "\ufeff# Saved by Notepad\r\n[kube_control_plane]\r\ncp1\r\n[kube_node]\r\nw1 cpu_isolation_enabled=YES cpu_isolation_exclusive_cpus=2,3 container_manager=CRI-O\r\n",
 		"group_vars/k8s-cluster.yml": "\ufeffkube_version: ' v1.33.4 '\r\nkubelet_max_pods: '250'\r\nkube_proxy_mode: NFTables\r\n" +
 			"node_labels: {built: 2024-01-02, rack: 7}\r\nnode_taints: a=b:noschedule\r\n",
 	}), "-e", `{"cpu_isolation_hugepages": {"1G": {"0": "2"}}}`)

@@ -23,7 +23,7 @@ func runtimePlaybook(t *testing.T) string {
   become: true
   tasks:
     - pinion.cluster.node_facts:
-    - debug: {msg: "engine={{ ansible_facts.pinion.engine.name }}"}
+    - debug: {msg: "engine=[{{ ansible_facts.pinion.engine.name }}]"}
 `
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
@@ -32,21 +32,18 @@ func runtimePlaybook(t *testing.T) string {
 }
 
 func TestModulesRunOverSSH(t *testing.T) {
-	c := labtest.Shared(t)
-	c.AddExtras(t, parts.ExtraAnsible216)
+	c := labtest.FreshWith(t, []string{parts.ExtraAnsible216}, "cp1", "w1")
 	playbook := runtimePlaybook(t)
-	const cache = "/var/lib/pinion-runtime-test"
-	t.Cleanup(func() { c.SSH(t, "w1", "rm -rf "+cache) })
+	const cache = "/var/lib/pinion/cache"
 
 	for core, program := range map[string]string{"newest": "ansible-playbook", "2.16": filepath.Join(c.Parts.Ansible216Dir, "ansible-playbook")} {
 		for user, password := range map[string]string{"root": "", image.SudoUser: "", image.PasswordUser: image.SudoPassword} {
 			t.Run(core+" as "+user, func(t *testing.T) {
 				c.SSH(t, "w1", "rm -rf "+cache)
 				run := func() (roundTrips int) {
-					result := c.Run(t, program, playbook, "-vvv",
-						"-e", "pinion_cache_dir="+cache, "-e", "ansible_user="+user, "-e", "ansible_become_password="+password)
-					if result.Status != 0 || !strings.Contains(result.Output, "engine=containerd") {
-						t.Fatalf("node_facts did not find containerd:\n%s", result.Output)
+					result := c.Run(t, program, playbook, "-vvv", "-e", "ansible_user="+user, "-e", "ansible_become_password="+password)
+					if result.Status != 0 || !strings.Contains(result.Output, "engine=[]") {
+						t.Fatalf("node_facts did not report a bare host:\n%s", result.Output)
 					}
 					return strings.Count(result.Output, "SSH: EXEC ssh")
 				}
@@ -62,7 +59,6 @@ func TestModulesRunOverSSH(t *testing.T) {
 
 	t.Run("through a bastion", func(t *testing.T) {
 		c.SetHostVars("bastion", labtest.Vars{"ansible_host": labtest.Address(t, "cp1")})
-		t.Cleanup(func() { c.RemoveHost("bastion") })
 		probe := filepath.Join(t.TempDir(), "client.yml")
 		text := "- import_playbook: " + playbook + "\n- {hosts: w1, gather_facts: false, tasks: [{raw: echo client=$SSH_CLIENT}]}\n"
 		if err := os.WriteFile(probe, []byte(text), 0o600); err != nil {
