@@ -37,6 +37,19 @@ func prepareCommand(l *lab.Lab) *cobra.Command {
 	return cmd
 }
 
+func toolsCommand(l *lab.Lab) *cobra.Command {
+	return &cobra.Command{
+		Use: "tools", Short: "Fill the cache, and print the directory that has ansible-playbook and kubectl", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			supplies, err := l.Prepare(cmd.Context(), lab.Options{})
+			if err == nil {
+				cmd.Println(supplies.Parts.BinDir)
+			}
+			return err
+		},
+	}
+}
+
 func upCommand(l *lab.Lab) *cobra.Command {
 	cmd := &cobra.Command{Use: "up", Short: "Start a lab of bare nodes, or add nodes to the running one", Args: cobra.NoArgs}
 	options := optionFlags(cmd)

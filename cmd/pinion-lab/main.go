@@ -55,7 +55,7 @@ func execute(ctx context.Context) error {
 	root.SetOut(os.Stdout)
 	root.CompletionOptions.HiddenDefaultCmd = true
 	root.AddCommand(
-		prepareCommand(l), upCommand(l), downCommand(l), statusCommand(l), runCommand(l), sshCommand(l),
+		prepareCommand(l), toolsCommand(l), upCommand(l), downCommand(l), statusCommand(l), runCommand(l), sshCommand(l),
 		nodeCommand(l, lab.Reboot, "Shut nodes down in order and start them again"),
 		nodeCommand(l, lab.Stop, "Cut nodes' power"),
 		nodeCommand(l, lab.Start, "Power stopped nodes on"),
