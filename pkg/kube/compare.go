@@ -23,6 +23,9 @@ func holds(live, want any) bool {
 			if key == "stringData" && want["kind"] == "Secret" {
 				have = decoded(fields["data"])
 			}
+			if (key == "requests" || key == "limits") && sameQuantities(have, value) {
+				continue
+			}
 			if !holds(have, value) {
 				return false
 			}
@@ -41,12 +44,18 @@ func holds(live, want any) bool {
 	if live == nil {
 		return reflect.ValueOf(want).IsZero()
 	}
-	if live == want {
-		return true
+	return live == want
+}
+
+func sameQuantities(live, want any) bool {
+	have, _ := live.(map[string]any)
+	wanted, ok := want.(map[string]any)
+	for name, value := range wanted {
+		a, errA := apiresource.ParseQuantity(fmt.Sprint(have[name]))
+		b, errB := apiresource.ParseQuantity(fmt.Sprint(value))
+		ok = ok && errA == nil && errB == nil && a.Equal(b)
 	}
-	a, errA := apiresource.ParseQuantity(fmt.Sprint(live))
-	b, errB := apiresource.ParseQuantity(fmt.Sprint(want))
-	return errA == nil && errB == nil && a.Equal(b)
+	return ok
 }
 
 func decoded(data any) map[string]any {

@@ -38,7 +38,7 @@ func (n *Setup) build() error {
 	if err != nil {
 		return err
 	}
-	if err := recordOrigin(h, n.Settings); err != nil {
+	if err := recordOrigin(h, n.Settings.EtcdDataDir); err != nil {
 		return err
 	}
 	if err := n.installEngine(name, files); err != nil {

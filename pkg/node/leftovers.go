@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pinion/pkg/host"
+	"pinion/pkg/names"
 )
 
 // clusterFiles are a node's identity. They go even from a directory that held an operator's files before.
@@ -26,9 +27,13 @@ func removeData(h *host.Host, before origin) error {
 		doomed = append(doomed, slices.DeleteFunc(h.List(dir, "*"), func(path string) bool { return path == dir+"/lost+found" })...)
 	}
 	// Deleting through a pod's volume would reach the data behind it, so every mount goes first.
-	mounts := mountsUnder(h, doomed)
-	for _, mount := range slices.Backward(append(mounts, h.List("/run/netns", "cni-*")...)) {
-		if err := h.Run("umount", "--lazy", mount); err != nil && slices.Contains(mountsUnder(h, doomed), mount) {
+	resolved := make([]string, len(doomed))
+	for i, path := range doomed {
+		resolved[i] = h.Path(path)
+	}
+	mounted := func() []string { return mountsUnder(h.Text("/proc/self/mounts"), resolved) }
+	for _, mount := range slices.Backward(append(mounted(), h.List("/run/netns", "cni-*")...)) {
+		if err := h.Run("umount", "--lazy", mount); err != nil && slices.Contains(mounted(), mount) {
 			return err
 		}
 	}
@@ -43,12 +48,8 @@ func removeData(h *host.Host, before origin) error {
 var octalEscape = regexp.MustCompile(`\\[0-7]{3}`)
 
 // mountsUnder lists the mount points at or below any of the paths, in the order in which they were mounted.
-func mountsUnder(h *host.Host, paths []string) (mounts []string) {
-	resolved := make([]string, len(paths))
-	for i, path := range paths {
-		resolved[i] = h.Path(path)
-	}
-	for line := range strings.Lines(h.Text("/proc/self/mounts")) {
+func mountsUnder(table string, paths []string) (mounts []string) {
+	for line := range strings.Lines(table) {
 		fields := strings.Fields(line)
 		if len(fields) < 2 {
 			continue
@@ -57,14 +58,26 @@ func mountsUnder(h *host.Host, paths []string) (mounts []string) {
 			code, _ := strconv.ParseUint(escape[1:], 8, 8)
 			return string([]byte{byte(code)})
 		})
-		if slices.ContainsFunc(resolved, func(path string) bool { return mount == path || strings.HasPrefix(mount, path+"/") }) {
+		if slices.ContainsFunc(paths, func(path string) bool { return mount == path || strings.HasPrefix(mount, path+"/") }) {
 			mounts = append(mounts, mount)
 		}
 	}
 	return mounts
 }
 
-func removeQuietly(h *host.Host, path string) error { return os.RemoveAll(h.Path(path)) }
+// removeState deletes Pinion's own bookkeeping and module cache, which is no change to report. The record of boot
+// arguments stays while it still has something to take back, such as those of the kernel_args module.
+func removeState(h *host.Host) error {
+	for _, path := range append(h.List(names.StateDir, "*"), "/run/pinion.lock") {
+		if path != names.StateDir+"/kernel-args.json" {
+			if err := os.RemoveAll(h.Path(path)); err != nil {
+				return err
+			}
+		}
+	}
+	_ = os.Remove(h.Path(names.StateDir)) // It stays with that record in it.
+	return nil
+}
 
 var (
 	clusterRule = regexp.MustCompile(`(^:|^-A | -[jg] )(KUBE-|FLANNEL|CNI-|CRIO-)`)

@@ -3,7 +3,6 @@ package node
 import (
 	"pinion/pkg/facts"
 	"pinion/pkg/host"
-	"pinion/pkg/settings"
 )
 
 // origin is how a host stood before Pinion, as far as a reset needs to know it.
@@ -25,12 +24,12 @@ var dataDirs = []string{
 }
 
 // recordOrigin also marks the host as built by Pinion, so it comes before every other change.
-func recordOrigin(h *host.Host, s settings.Host) error {
+func recordOrigin(h *host.Host, etcdDir string) error {
 	var o origin
 	if found, err := h.LoadState(facts.OriginState, &o); found || err != nil {
 		return err
 	}
-	for _, dir := range append([]string{s.EtcdDataDir}, dataDirs...) {
+	for _, dir := range append([]string{etcdDir}, dataDirs...) {
 		if !h.Exists(dir) {
 			o.Absent = append(o.Absent, dir)
 		} else if entries := h.List(dir, "*"); len(entries) == 0 || len(entries) == 1 && entries[0] == dir+"/lost+found" {

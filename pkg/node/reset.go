@@ -55,8 +55,7 @@ func Reset(h *host.Host) error {
 	if _, err := h.Delete(names.ConfigDir); err != nil || h.Log.Check {
 		return err
 	}
-	// Pinion's own bookkeeping and module cache are no change to report.
-	return errors.Join(removeQuietly(h, names.StateDir), removeQuietly(h, "/run/pinion.lock"))
+	return removeState(h)
 }
 
 func stopPods(h *host.Host) error {

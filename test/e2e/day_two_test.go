@@ -20,7 +20,9 @@ func TestMigrateEngine(t *testing.T) {
 	c.Apply(t, clusterBridge+"---"+clusterWorkload(c, "w2"), "-n", "default")
 	clusterCheckWorkload(t, c, "default", "w2")
 	c.SSH(t, "w2", "docker run --detach --name mine --network none "+c.Image+" sleep 9999")
-	mine := func() string { return c.SSH(t, "w2", "docker inspect --format '{{.State.Running}} {{.State.Pid}}' mine") }
+	mine := func() string {
+		return c.SSH(t, "w2", "docker inspect --format '{{.State.Running}} {{.State.Pid}}' mine")
+	}
 	before := mine()
 	requireOn := func(t *testing.T, engine string) {
 		t.Helper()
