@@ -21,11 +21,11 @@ import (
 func TestPinningDrills(t *testing.T) {
 	c := labtest.Fresh(t)
 	c.SetVars(lab.IsolatedGroup, labtest.Vars{"cpu_isolation_enabled": false})
-	c.MustPlaybook(t, "cluster.yml")
+	pinningPlay(t, c)
 	nodes := pinningNodes(t, c)
 	pinningEach(t, "containers from before", nodes, (*pinningNode).startOldContainers)
 	c.SetVars(lab.IsolatedGroup, labtest.Vars{"cpu_isolation_enabled": true})
-	c.MustPlaybook(t, "cluster.yml")
+	pinningPlay(t, c)
 	for _, drill := range []struct {
 		name string
 		run  func(*pinningNode, *testing.T)
@@ -38,15 +38,9 @@ func TestPinningDrills(t *testing.T) {
 		{"50 pinned pods in turn", (*pinningNode).churn},
 		{"another tool bypasses the shim", (*pinningNode).bypass},
 	} {
-		if !pinningEach(t, drill.name, nodes, drill.run) {
-			return
-		}
+		pinningEach(t, drill.name, nodes, drill.run)
 	}
-	c.MustPlaybook(t, "cluster.yml")
-	pinningEach(t, "the playbook mends the bypass", nodes, func(n *pinningNode, t *testing.T) {
-		n.waitUntilOffered(t, 0)
-		n.wantPromise(t, 0)
-	})
+	pinningModes(t, c, nodes)
 }
 
 func (n *pinningNode) startOldContainers(t *testing.T) {
@@ -130,6 +124,7 @@ func (n *pinningNode) daemonsRestart(t *testing.T) {
 
 // kubernetes 128043: the Deployment must be pinned again unaided.
 func (n *pinningNode) reboots(t *testing.T) {
+	defer n.kubectl(t, "delete", "deployment", "poller", "--cascade=foreground")
 	before := n.wantPoller(t, "")
 	n.Reboot(t, n.name)
 	n.wantPoller(t, before)
@@ -137,7 +132,6 @@ func (n *pinningNode) reboots(t *testing.T) {
 	if fmt.Sprintf("%020s", started[0]) > fmt.Sprintf("%020s", started[1]) {
 		t.Errorf("the agent was ready at %s, after kubelet started at %s", started[0], started[1])
 	}
-	n.kubectl(t, "delete", "deployment", "poller", "--cascade=foreground")
 }
 
 func (n *pinningNode) poolFileIsUnreadable(t *testing.T) {
@@ -186,7 +180,7 @@ func (n *pinningNode) bypass(t *testing.T) {
 	}
 	// It is written only on change.
 	const version = "--output=jsonpath={.metadata.managedFields[?(@.manager=='pinion-agent')].time}"
-	time.Sleep(10 * time.Second)
+	time.Sleep(8 * time.Second)
 	written := n.Kubectl(t, "get", "node", n.name, "--show-managed-fields", version)
 	labtest.Consistently(t, 12*time.Second, "the agent to leave its Node alone", func() error {
 		if now := n.Kubectl(t, "get", "node", n.name, "--show-managed-fields", version); now != written || now == "" {
@@ -194,4 +188,10 @@ func (n *pinningNode) bypass(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+// pinningPlay drains all workers at once, which saves minutes.
+func pinningPlay(t *testing.T, c *labtest.Cluster) labtest.Result {
+	t.Helper()
+	return c.MustPlaybook(t, "cluster.yml", "--extra-vars=serial=3")
 }

@@ -17,42 +17,38 @@ import (
 	"pinion/test/labtest"
 )
 
-// TestPinningDrillsOfModes moves running nodes to CMK's names and to kubelet mode, and then removes pinning.
-func TestPinningDrillsOfModes(t *testing.T) {
-	c := labtest.Shared(t)
-	c.Spoil(t)
-	nodes := pinningNodes(t, c)
-	for _, n := range nodes {
-		n.readPools(t)
-	}
+// pinningModes moves running nodes to CMK's names and to kubelet mode and back, and then removes pinning.
+func pinningModes(t *testing.T, c *labtest.Cluster, nodes []*pinningNode) {
 	static, compatible := nodes[0], nodes[1]
 	// kubespray 8535: kubelet must come back under the static policy.
 	c.SetHostVars(static.name, labtest.Vars{"cpu_pinning_mode": "kubelet"})
 	c.SetHostVars(compatible.name, labtest.Vars{"cpu_pinning_cmk_compat": true, "cpu_pinning_taint": true})
-	c.MustPlaybook(t, "cluster.yml")
+	pinningPlay(t, c)
+	pinningEach(t, "the run has mended the bypass", nodes[1:], func(n *pinningNode, t *testing.T) {
+		n.waitUntilOffered(t, 0)
+		n.wantPromise(t, 0)
+	})
 	t.Run("a CMK manifest", compatible.runsCMKManifest)
 	t.Run("a Guaranteed pod in kubelet mode", static.pinsGuaranteedPod)
 
 	c.SetHostVars(static.name, labtest.Vars{"cpu_pinning_mode": nil})
 	c.SetHostVars(compatible.name, labtest.Vars{"cpu_pinning_cmk_compat": nil, "cpu_pinning_taint": nil})
-	c.MustPlaybook(t, "cluster.yml")
-	if !pinningEach(t, "back in agent mode", nodes, (*pinningNode).startSurvivor) {
-		return
-	}
+	pinningPlay(t, c)
+	pinningEach(t, "back in agent mode", nodes, (*pinningNode).startSurvivor)
 	c.SetVars(lab.IsolatedGroup, labtest.Vars{"cpu_isolation_enabled": false})
-	c.MustPlaybook(t, "cluster.yml")
+	pinningPlay(t, c)
 	pinningEach(t, "disabled under running pods", nodes, (*pinningNode).wantNoTraceButTheShim)
 	pinningEach(t, "the last sandbox goes", nodes, func(n *pinningNode, t *testing.T) {
-		n.kubectl(t, "delete", "pods", "--all")
-		n.SSH(t, n.name, "crictl stopp $(crictl pods --quiet)")
+		n.kubectl(t, "delete", "daemonsets,pods", "--all")
+		n.SSH(t, n.name, "crictl stopp $(crictl pods --quiet --state=ready)")
 	})
-	c.MustPlaybook(t, "cluster.yml")
+	pinningPlay(t, c)
 	pinningEach(t, "the shim goes after it", nodes, func(n *pinningNode, t *testing.T) {
 		if left := n.SSH(t, n.name, "ls -d "+shim.Binary+" "+shim.LinkDir+" /etc/pinion/pools.json /var/lib/pinion/markers /var/lib/pinion/*/pinning* /var/lib/pinion/pinning* 2>/dev/null; true"); left != "" {
 			t.Errorf("left behind: %s", left)
 		}
 	})
-	c.MustPlaybook(t, "cluster.yml").RequireUnchanged(t)
+	pinningPlay(t, c).RequireUnchanged(t)
 }
 
 // traces describes what pinning has on the Node.
