@@ -16,6 +16,9 @@ import (
 // managedAnnotation lists the labels and taints that came from the inventory, so that they go when it drops them.
 const managedAnnotation = "pinion.io/managed"
 
+// criSocketAnnotation is where kubeadm up to 1.33 looks for the engine. It must follow a change of engine.
+const criSocketAnnotation = "kubeadm.alpha.kubernetes.io/cri-socket"
+
 type managed struct {
 	Format int      `json:"format"`
 	Labels []string `json:"labels,omitempty"`
@@ -46,6 +49,10 @@ func (m Member) label(node *corev1.Node) (warnings []string) {
 	}
 	maps.Copy(node.Labels, m.Settings.NodeLabels)
 	node.Labels[names.EngineLabel], node.Labels[names.KubesprayEngineLabel] = detected, detected
+
+	if node.Annotations[criSocketAnnotation] != "" && !m.Status.Adopted {
+		node.Annotations[criSocketAnnotation] = m.Status.Engine.Endpoint
+	}
 
 	next := managed{Format: 1, Labels: slices.Sorted(maps.Keys(m.Settings.NodeLabels))}
 	for _, text := range slices.Concat(m.Settings.NodeTaints, pins.Taints) {

@@ -29,6 +29,10 @@ func Reset(h *host.Host) error {
 	if err != nil {
 		return err
 	}
+	ownDocker, err := ownsDocker(h)
+	if err != nil {
+		return err
+	}
 	if built {
 		if err := stopPods(h); err != nil {
 			return err
@@ -45,7 +49,7 @@ func Reset(h *host.Host) error {
 		h.Log.Warn("the kernel keeps its isolation arguments until the host is rebooted")
 	}
 	if built {
-		err = unbuild(h, before)
+		err = unbuild(h, before, ownDocker)
 	} else {
 		err = kubelet.Settle(h)
 	}
@@ -79,18 +83,22 @@ func stopPods(h *host.Host) error {
 	return h.StopService("kubepods.slice")
 }
 
-func unbuild(h *host.Host, before origin) error {
-	system := distro.Read(h)
-	packages, err := distro.Added(h, system)
-	if err != nil {
-		return err
+// ownsDocker reports whether Pinion installed Docker, which the reset will then remove. It refuses while that would
+// take an operator's containers along.
+func ownsDocker(h *host.Host) (bool, error) {
+	packages, err := distro.Added(h, distro.Read(h))
+	if !slices.Contains(packages, "docker.io") && !slices.Contains(packages, "docker-ce") {
+		return false, err
 	}
-	ownDocker := slices.Contains(packages, "docker.io") || slices.Contains(packages, "docker-ce")
+	running, _ := h.Query("docker", "ps", "--format", "{{.Names}}") // A stopped Docker lists none.
+	if theirs := slices.DeleteFunc(strings.Fields(running), func(name string) bool { return strings.HasPrefix(name, "k8s_") }); len(theirs) > 0 {
+		return true, fmt.Errorf("the Docker that Pinion installed runs containers that are not Kubernetes': %s. Fix: stop them, and run this again", strings.Join(theirs, ", "))
+	}
+	return true, nil
+}
+
+func unbuild(h *host.Host, before origin, ownDocker bool) error {
 	if ownDocker {
-		// With live-restore on, containers would outlive the engine that is about to go.
-		if ids, _ := h.Query("docker", "ps", "--quiet"); ids != "" {
-			return fmt.Errorf("the Docker that Pinion installed runs containers that are not Kubernetes' (%s): stop them and run this again", strings.Join(strings.Fields(ids), ", "))
-		}
 		for _, unit := range []string{"cri-dockerd.service", "docker.socket", "docker.service"} {
 			if err := h.StopService(unit); err != nil {
 				return err
@@ -107,7 +115,7 @@ func unbuild(h *host.Host, before origin) error {
 	if err := cleanNetwork(h, ownDocker); err != nil {
 		return err
 	}
-	if err := undoAll(h, system); err != nil {
+	if err := undoAll(h); err != nil {
 		return err
 	}
 	if err := removeData(h, before); err != nil {
@@ -125,7 +133,7 @@ func unbuild(h *host.Host, before origin) error {
 	return nil
 }
 
-func undoAll(h *host.Host, system distro.OS) error {
+func undoAll(h *host.Host) error {
 	if _, err := h.As("api-proxy").Undo(); err != nil {
 		return err
 	}
@@ -134,7 +142,7 @@ func undoAll(h *host.Host, system distro.OS) error {
 			return err
 		}
 	}
-	if err := distro.RemovePackages(h, system); err != nil {
+	if err := distro.RemovePackages(h, distro.Read(h)); err != nil {
 		return err
 	}
 	for _, owner := range h.Owners() {

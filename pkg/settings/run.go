@@ -17,13 +17,13 @@ type Run struct {
 	ForceUnlock         bool   `json:"force_unlock" doc:"Take the cluster's lock from another run."`
 
 	DrainNodes               bool     `json:"drain_nodes" default:"true" doc:"Drain a node before a disruptive change."`
-	DrainGracePeriod         int      `json:"drain_grace_period" default:"300" min:"-1" doc:"Seconds that each pod gets to stop. -1 uses the pod's own."`
+	DrainGracePeriod         int      `json:"drain_grace_period" default:"-1" min:"-1" doc:"Seconds that each pod gets to stop. -1 gives each its own terminationGracePeriodSeconds."`
 	DrainTimeout             Duration `json:"drain_timeout" default:"360s" doc:"The deadline of one attempt to drain."`
 	DrainRetries             int      `json:"drain_retries" default:"3" min:"0" doc:"Further attempts after a failed drain."`
 	DrainRetryDelaySeconds   int      `json:"drain_retry_delay_seconds" default:"10" min:"0" doc:"The pause between attempts."`
 	DrainPodSelector         string   `json:"drain_pod_selector" doc:"Drain only the pods that match this label selector."`
 	DrainFallbackEnabled     bool     `json:"drain_fallback_enabled" doc:"After a failed drain, delete the pods in spite of their disruption budgets."`
-	DrainFallbackGracePeriod int      `json:"drain_fallback_grace_period" default:"300" min:"-1" doc:"drain_grace_period for the fallback."`
+	DrainFallbackGracePeriod int      `json:"drain_fallback_grace_period" default:"-1" min:"-1" doc:"drain_grace_period for the fallback."`
 	DrainFallbackTimeout     Duration `json:"drain_fallback_timeout" default:"360s" doc:"drain_timeout for the fallback."`
 	DrainFallbackRetries     int      `json:"drain_fallback_retries" min:"0" doc:"drain_retries for the fallback."`
 	RebootTimeout            Duration `json:"reboot_timeout" default:"900s" doc:"How long a host may take to come back."`

@@ -15,6 +15,7 @@ import (
 type planArgs struct {
 	Action  string   `json:"action" choices:"install,scale,upgrade,migrate,reboot,renew,verify,remove,reset,backup,restore" doc:"What the run is for. Unset, it is what an earlier call said, or install."`
 	Hosts   []string `json:"hosts" doc:"The nodes that --limit lets through. Only the first call needs it."`
+	Alive   []string `json:"alive" doc:"Those of hosts on which preflight has not failed. Only the first call needs it."`
 	Targets []string `json:"targets" doc:"The nodes to remove. Only the first call needs it."`
 }
 
@@ -72,6 +73,10 @@ func makePlan(call *module.Call, args planArgs) (planResult, error) {
 	}
 	in.Targets = slices.DeleteFunc(in.Targets, func(name string) bool { return !slices.Contains(in.InRun, name) })
 
+	if request.Alive != nil && len(request.Alive) < len(request.Hosts) {
+		failed := slices.DeleteFunc(request.Hosts, func(name string) bool { return slices.Contains(request.Alive, name) })
+		return result, problem.List{{Host: problem.Hosts(failed), Message: "preflight could not run, so nothing was changed", Fix: "mend the error above"}}
+	}
 	outcome := plan.Make(in)
 	p := &outcome.Plan
 	p.Holder = request.Holder

@@ -1,10 +1,11 @@
 ---
-# Delegation reaches the nodes outside --limit. One that is down catches up at its next cluster.yml.
+# Delegation reaches the nodes outside --limit. One that is down catches up at its next cluster.yml;
+# under run_once it would end the play.
 - name: Update the other nodes' lists of API servers
   pinion.cluster.api_proxy:
     port: "{{ hostvars.localhost.ansible_facts.pinion_plan.proxy.port }}"
     backends: "{{ hostvars.localhost.ansible_facts.pinion_plan.proxy.backends }}"
-  run_once: true  # noqa: run-once[task]
   delegate_to: "{{ item }}"
-  loop: "{{ hostvars.localhost.ansible_facts.pinion_plan.proxy_updates }}"
+  loop: "{{ hostvars.localhost.ansible_facts.pinion_plan.proxy_updates if inventory_hostname == ansible_play_batch[0] else [] }}"
   ignore_unreachable: true
+  any_errors_fatal: false
