@@ -25,6 +25,10 @@ DOCUMENTATION:
         - reset
         - backup
         - restore
+    alive:
+      description: Those of hosts on which preflight has not failed. Only the first call needs it.
+      type: list
+      elements: str
     hosts:
       description: The nodes that --limit lets through. Only the first call needs it.
       type: list

@@ -20,7 +20,7 @@ argument_specs:
       drain_fallback_grace_period:
         description: drain_grace_period for the fallback.
         type: int
-        default: 300
+        default: -1
       drain_fallback_retries:
         description: drain_retries for the fallback.
         type: int
@@ -29,9 +29,9 @@ argument_specs:
         type: raw
         default: 360s
       drain_grace_period:
-        description: Seconds that each pod gets to stop. -1 uses the pod's own.
+        description: Seconds that each pod gets to stop. -1 gives each its own terminationGracePeriodSeconds.
         type: int
-        default: 300
+        default: -1
       drain_nodes:
         description: Drain a node before a disruptive change.
         type: bool
