@@ -144,7 +144,7 @@ func Purge(h *host.Host, report Report, shared bool) error {
 	} else {
 		doomed = append(doomed, Dir)
 		if !shared {
-			doomed = append(doomed, binaries(report.Paths)...)
+			doomed = append(doomed, podsFiles(h, report.Paths)...)
 		}
 	}
 	if err := deleteAll(h, doomed); err != nil {
@@ -183,10 +183,7 @@ func Remove(h *host.Host) error {
 		return err
 	}
 	if ranMultus {
-		doomed := append(binaries(c.Paths), CacheDir, RunDir, Dir)
-		if h.Exists(path.Join(WhereaboutsDir, WhereaboutsMarker)) {
-			doomed = append(doomed, WhereaboutsDir, path.Join(c.Paths.BinDirs[0], "whereabouts"))
-		}
+		doomed := append(podsFiles(h, c.Paths), RunDir, Dir)
 		if err := errors.Join(removeCanaryBridge(h), deleteAll(h, doomed)); err != nil {
 			return err
 		}
@@ -197,7 +194,12 @@ func Remove(h *host.Host) error {
 	return h.DropState(stateName)
 }
 
-func binaries(paths Paths) (files []string) {
+// podsFiles lists what the Multus and whereabouts pods put outside their own directories.
+func podsFiles(h *host.Host, paths Paths) []string {
+	files := []string{CacheDir}
+	if h.Exists(path.Join(WhereaboutsDir, WhereaboutsMarker)) {
+		files = append(files, path.Join(paths.BinDirs[0], "whereabouts"), WhereaboutsDir)
+	}
 	for _, name := range []string{cniconf.ThinPlugin, cniconf.ThickPlugin, "passthru"} {
 		files = append(files, path.Join(paths.BinDirs[0], name))
 	}

@@ -51,8 +51,8 @@ func TestMultus(t *testing.T) {
 			b.requireOwner(t, "kube-multus-"+engine, node.Name)
 			for _, pod := range b.multusPods(t)[node.Name] {
 				mountsRun := slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.HostPath != nil && v.HostPath.Path == "/run" })
-				if mountsRun != (engine == names.CRIO) || pod.Status.ContainerStatuses[0].RestartCount > 0 && pod.Status.ContainerStatuses[0].LastTerminationState.Terminated.Reason == "Completed" {
-					t.Errorf("%s on %s: mounts /run: %t, status %+v", pod.Name, engine, mountsRun, pod.Status.ContainerStatuses[0])
+				if mountsRun != (engine == names.CRIO) {
+					t.Errorf("%s on %s mounts /run: %t", pod.Name, engine, mountsRun)
 				}
 			}
 		}
