@@ -30,8 +30,8 @@ func AwaitRollout(ctx context.Context, c *kube.Client, r Request) error {
 		return err
 	}
 	r.markPending(in, nodes)
-	if c.Log.Check {
-		return nil
+	if err := restartOnDamaged(ctx, c, in, r, nodes); err != nil || c.Log.Check {
+		return err
 	}
 	var late map[string]error
 	err = wait.For(ctx, "Multus's pods", r.settings().MultusTimeout.Duration, func(ctx context.Context) error {
@@ -77,6 +77,27 @@ func (r Request) markPending(in installed, nodes []*corev1.Node) {
 			report.Mode = ModeOf(ds)
 		}
 	}
+}
+
+// restartOnDamaged replaces the pod of a node that has lost its files. A node with no proof may only be waiting for them.
+func restartOnDamaged(ctx context.Context, c *kube.Client, in installed, r Request, nodes []*corev1.Node) error {
+	reports := r.byNode()
+	for _, node := range nodes {
+		report := reports[node.Name]
+		if report == nil || !report.Damaged || ProofOf(node).Fingerprint == "" || in.ours[report.Engine] == nil {
+			continue
+		}
+		pods, err := podsOf(ctx, c, in.ours[report.Engine])
+		if err != nil {
+			return err
+		}
+		if pod := pods[node.Name]; podReady(pod) == nil {
+			if _, err := c.Delete(ctx, ref("v1", "Pod", Namespace, pod.Name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func fingerprint(ds *appsv1.DaemonSet, report *multusnode.Report) string {

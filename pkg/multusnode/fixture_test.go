@@ -90,6 +90,9 @@ func (f *fixture) podStarts(mode string) {
 		_ = os.Chtimes(f.root+beacon(earlier), time.Time{}, time.Now().Add(-time.Minute))
 	}
 	f.write(DefaultBinDir+"/"+pluginOf(mode), mode+" binary")
+	if mode == Thin {
+		f.write(Kubeconfig, "token: secret")
+	}
 	f.write(beacon(mode), "{}")
 	f.sync()
 }

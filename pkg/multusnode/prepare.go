@@ -60,7 +60,8 @@ func Arm(h *host.Host, s settings.Host, e engine.Info, takeover bool) (Report, e
 	if h.Log.Check && err == nil {
 		outcome, err = syncLocked(h, s.MultusMode)
 	}
-	report.Unsettled = st.Handover || outcome.Waiting != nil || len(h.Log.Entries()) > before
+	report.Damaged = st.Mode != "" && lacksPodsFiles(h, c.Paths, st.Mode)
+	report.Unsettled = report.Damaged || st.Handover || outcome.Waiting != nil || len(h.Log.Entries()) > before
 	report.note(h, s, outcome)
 	return report, err
 }
@@ -96,11 +97,13 @@ func configure(h *host.Host, s settings.Host, c config, text []byte, takeover bo
 	}
 	if !joined(h) {
 		st.Mode = s.MultusMode
-		if err := installStandIn(h.As(lastingOwner), c.Paths, pluginOf(st.Mode)); err != nil {
-			return st, err
-		}
 	} else if _, found := otherMultus(dir); found && (takeover || st.Mode == "") || takeover && st.Replaced != nil {
 		st.Handover = true
+	}
+	if st.Mode != "" {
+		if err := errors.Join(installStandIn(h.As(lastingOwner), c.Paths, pluginOf(st.Mode)), restoreFlannel(h, s, c, dir, st)); err != nil {
+			return st, err
+		}
 	}
 	if err := h.SaveState(stateName, st); err != nil {
 		return st, err

@@ -36,6 +36,8 @@ type Report struct {
 	Digest string `json:"digest,omitempty"`
 	// Unsettled is true when the host has changed, or has a takeover or a removal to finish.
 	Unsettled bool `json:"unsettled,omitempty"`
+	// Damaged is true when the host lacks a file that the Multus pod writes as it starts.
+	Damaged bool `json:"damaged,omitempty"`
 	// Leaving is true when Pinion's Multus is being taken off the host.
 	Leaving bool `json:"leaving,omitempty"`
 	// Network is the default network, once the live config is in front of it.

@@ -141,7 +141,6 @@ func TestTurningOff(t *testing.T) {
 			f := newFixture(t, true, map[string]string{"10-net.conflist": flannel})
 			f.engine = engine.Planned(name)
 			f.arm(false)
-			f.write(Kubeconfig, "token: secret")
 			f.podStarts(Thin)
 			report, err := Disarm(f.host(), f.settings, f.engine, false)
 			f.must(err)
@@ -204,5 +203,23 @@ func TestUsersConfFileAddsItsKeys(t *testing.T) {
 	f.requireConfigs("00-multus.conf=ours:multus")
 	if live := f.read(netD + cniconf.LiveConf); !strings.Contains(live, "/var/log/m") || !strings.Contains(live, "cbr0") {
 		t.Errorf("the config is:\n%s", live)
+	}
+}
+
+func TestDriftIsRepairedOrReported(t *testing.T) {
+	for file, damaged := range map[string]bool{
+		netD + cniconf.LiveConf: false, netD + "10-flannel.conflist": false, DefaultBinDir + "/multus": true, Kubeconfig: true,
+	} {
+		f := newFixture(t, true, map[string]string{"10-flannel.conflist": flannel})
+		f.arm(false)
+		f.podStarts(Thin)
+		f.remove(file)
+		if report := f.arm(false); !report.Unsettled || report.Damaged != damaged || f.arm(false).Damaged != damaged {
+			t.Errorf("without %s, the report is %+v", file, report)
+		}
+		f.requireConfigs("00-multus.conf=ours:multus 10-flannel.conflist")
+		if f.read(DefaultBinDir+"/multus") == "" {
+			t.Errorf("without %s, CRI-O would skip the live config", file)
+		}
 	}
 }

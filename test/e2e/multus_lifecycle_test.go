@@ -41,6 +41,11 @@ func TestMultusLifecycle(t *testing.T) {
 		b.requireInterfaces(t, workers...)
 	})
 	t.Run("whereabouts, thin", b.requireWhereabouts)
+	t.Run("a run repairs deleted files", func(t *testing.T) {
+		c.SSH(t, "w1", "rm /opt/cni/bin/multus /etc/cni/net.d/10-flannel.conflist")
+		c.MustPlaybook(t, "cluster.yml", "--limit", "w1")
+		b.requireInterfaces(t, "w1")
+	})
 	t.Run("reboot, thin", func(t *testing.T) { b.rebootUnderChurn(t, workers) })
 
 	multusStep(t, "thin to thick", func(t *testing.T) {
