@@ -3,10 +3,11 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
+
+	"k8s.io/klog/v2"
 
 	"pinion/pkg/cli"
 	"pinion/pkg/modules/controller"
@@ -17,11 +18,10 @@ func main() {
 	if len(os.Args) > 1 && os.Args[1] == "module" {
 		os.Exit(controller.Modules.Main(os.Args[2:], os.Stdin, os.Stdout))
 	}
+	// client-go logs errors that it also returns.
+	klog.SetLogger(klog.Logger{})
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := cli.NewRootCommand(os.Args[0]).ExecuteContext(ctx)
+	status := cli.Main(ctx, os.Args, os.Stdout, os.Stderr)
 	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "pinion:", err)
-		os.Exit(1)
-	}
+	os.Exit(status)
 }

@@ -5,13 +5,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
-	"golang.org/x/term"
-
+	"pinion/pkg/cpulist"
 	"pinion/pkg/cpuplan"
+	"pinion/pkg/screen"
 	"pinion/pkg/topology"
 )
 
@@ -25,19 +24,14 @@ type Options struct {
 	Width int
 	// Color tints each pool. Its letter says the same, so nothing is lost without it.
 	Color bool
-	// Holders names who holds a core, by the core's CPU list such as "2,18".
-	Holders map[string]string
+	// Held marks each core that has one of these CPUs with a star.
+	Held cpulist.Set
 }
 
 // OptionsFor returns the options that suit w: its width and colour if it is a terminal, unless NO_COLOR is set.
 func OptionsFor(w io.Writer) Options {
-	file, ok := w.(*os.File)
-	if !ok || !term.IsTerminal(int(file.Fd())) {
-		return Options{}
-	}
-	// An unknown size is 0, which means the default.
-	width, _, _ := term.GetSize(int(file.Fd()))
-	return Options{Width: width, Color: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	style := screen.StyleFor(w)
+	return Options{Width: style.Width, Color: style.Color}
 }
 
 type pool struct {
@@ -62,7 +56,6 @@ func Draw(w io.Writer, plan cpuplan.Plan, options Options) error {
 	cores := plan.Cores()
 	d.grid(cores)
 	d.legend(cores)
-	d.holders(cores)
 	_, err := io.WriteString(w, d.String())
 	return err
 }
@@ -129,7 +122,7 @@ func byKind(cores topology.Cores) []kind {
 
 func (d *drawing) cell(p pool, core topology.Core) string {
 	cell := p.letter + "[" + core.CPUs.String() + "]"
-	if d.Holders[core.CPUs.String()] != "" {
+	if core.CPUs.Overlaps(d.Held) {
 		cell += "*"
 	}
 	return cell
@@ -146,21 +139,6 @@ func (d *drawing) legend(cores topology.Cores) {
 		margin := len(p.letter + label)
 		lines := wrap(p.cores.CPUs().String(), d.Width-margin)
 		d.WriteString(d.tinted(p, p.letter) + label + strings.Join(lines, "\n"+strings.Repeat(" ", margin)) + "\n")
-	}
-}
-
-func (d *drawing) holders(cores topology.Cores) {
-	held := cores.Where(func(c topology.Core) bool { return d.Holders[c.CPUs.String()] != "" })
-	if len(held) == 0 {
-		return
-	}
-	width := 0
-	for _, core := range held {
-		width = max(width, len(core.CPUs.String()))
-	}
-	d.WriteString("\n* held\n")
-	for _, core := range held {
-		fmt.Fprintf(&d.Builder, "%s%-*s  %s\n", indent, width, core.CPUs, d.Holders[core.CPUs.String()])
 	}
 }
 

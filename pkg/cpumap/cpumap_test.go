@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"pinion/pkg/cpulist"
 	"pinion/pkg/cpuplan"
 	"pinion/pkg/topology"
 	"pinion/pkg/topology/topologytest"
@@ -26,7 +27,7 @@ func draw(t *testing.T, machine topology.Topology, request cpuplan.Request, opti
 var small = cpuplan.Request{Exclusive: cpuplan.Size{Cores: 2}, Shared: cpuplan.Size{Cores: 1}}
 
 func TestDraw(t *testing.T) {
-	got := draw(t, topologytest.Server(2, 3, 2), small, Options{Holders: map[string]string{"2,8": "net/router"}})
+	got := draw(t, topologytest.Server(2, 3, 2), small, Options{Held: cpulist.Of(2, 8)})
 	want := `NUMA node 0: 3 cores, 6 CPUs
   H[0,6]  E[1,7]  E[2,8]*
 NUMA node 1: 3 cores, 6 CPUs
@@ -35,9 +36,6 @@ NUMA node 1: 3 cores, 6 CPUs
 H housekeeping  3 cores  CPUs 0,3,5-6,9,11
 S shared        1 core   CPUs 4,10
 E exclusive     2 cores  CPUs 1-2,7-8
-
-* held
-  2,8  net/router
 `
 	if got != want {
 		t.Fatalf("got\n%s", got)

@@ -1,0 +1,189 @@
+package doctor
+
+import (
+	"fmt"
+	"strings"
+
+	"pinion/pkg/agent/config"
+	"pinion/pkg/isolation/verify"
+	"pinion/pkg/names"
+	"pinion/pkg/report"
+	"pinion/pkg/snapshot"
+)
+
+const unreadableReport = "the node's CPU report is damaged or newer than this program; pinion status NODE says which"
+
+// eachReport visits the nodes that have an agent's report.
+func eachReport(visit func(*exam, *snapshot.Node)) func(*exam) {
+	return eachNode(func(e *exam, n *snapshot.Node) {
+		switch {
+		case n.ReportError != nil:
+			e.skip(n.Name, unreadableReport)
+		case n.Report == nil:
+		case n.NotReady != nil:
+			e.skip(n.Name, "the node is not Ready, so its CPU report may be old")
+		default:
+			visit(e, n)
+		}
+	})
+}
+
+// eachFreshReport leaves out those whose agent is down.
+func eachFreshReport(visit func(*exam, *snapshot.Node)) func(*exam) {
+	return eachReport(func(e *exam, n *snapshot.Node) {
+		if n.AgentDown() != "" {
+			e.skip(n.Name, "the agent is down, so its CPU report may be old")
+		} else {
+			visit(e, n)
+		}
+	})
+}
+
+func (e *exam) unbacked(n *snapshot.Node) {
+	if n.ReportError != nil {
+		e.skip(n.Name, unreadableReport)
+		return
+	}
+	r, label := n.Report, n.Labels[names.IsolationLabel]
+	var claims []string
+	if label != "" && (r == nil || !r.Verified() || r.Method != label) {
+		claims = append(claims, "the label "+names.IsolationLabel+"="+label)
+	}
+	for _, resource := range snapshot.CPUResources {
+		amount := max(n.Capacity[resource], n.Allocatable[resource])
+		if r == nil && resource == config.CMKResource && amount > 0 {
+			e.skip(n.Name, "the cores are CMK's, and the API does not show whether they are isolated; see /sys/devices/system/cpu/isolated")
+		} else if !backed(n, resource, amount) {
+			claims = append(claims, fmt.Sprintf("%d of %s", amount, resource))
+		}
+	}
+	if claims == nil {
+		return
+	}
+	behind := "no agent reports isolation there"
+	if r != nil && r.Verified() {
+		behind = fmt.Sprintf("its agent reports method %s, pinning mode %s and %s", r.Method, r.Mode, r.Plan)
+	} else if r != nil {
+		behind = "its agent finds the isolation broken"
+	}
+	e.add(Finding{
+		Node: n.Name, Evidence: fmt.Sprintf("The node has %s, but %s.", strings.Join(claims, " and "), behind),
+		Fix:     "Run the playbook, which removes what is not true. To isolate the node, first set cpu_isolation_enabled: true.",
+		Command: playbook("cluster.yml", n.Name),
+	})
+}
+
+// backed reports whether the node's pools can honour this much of a resource.
+func backed(n *snapshot.Node, resource string, amount int64) bool {
+	r := n.Report
+	if amount == 0 || r == nil {
+		return amount == 0
+	}
+	if _, offered := r.Offered[resource]; !offered {
+		return false
+	}
+	// kubelet keeps withdrawn cores in the capacity, and takes them out of what is allocatable.
+	if !r.Verified() {
+		return n.Allocatable[resource] == 0
+	}
+	return resource == names.SharedPool || amount <= int64(len(r.Plan.Exclusive))
+}
+
+func (e *exam) agentDown(n *snapshot.Node) {
+	if n.Report.Mode != config.ModeAgent {
+		e.skip(n.Name, "outside cpu_pinning_mode agent, the API does not show whether the agent runs; see systemctl status pinion-agent")
+	} else if resource := n.AgentDown(); resource != "" {
+		e.add(Finding{
+			Node: n.Name, Evidence: fmt.Sprintf("The agent last offered %d of %s, and kubelet has none. Running pods stay pinned, and new ones cannot get cores here.",
+				n.Report.Offered[resource], resource),
+			Fix: "Start it. If it stops again, read journalctl -u pinion-agent.", Command: command("ssh", n.Name, "sudo", "systemctl", "restart", "pinion-agent"),
+		})
+	}
+}
+
+func failures(r *report.Report, advisory bool) string {
+	var failed []string
+	for _, c := range r.Checks {
+		if !c.OK && c.Advisory == advisory {
+			failed = append(failed, c.Name+": "+c.Detail)
+		}
+	}
+	return strings.Join(failed, "; ")
+}
+
+func (e *exam) isolationBroken(n *snapshot.Node) {
+	if failed := failures(n.Report, false); failed != "" {
+		e.add(Finding{
+			Node: n.Name, Evidence: "The agent has withdrawn the node's cores. " + failed + ".",
+			Fix:     "Run the playbook, which restores the settings and says whether they need a reboot.",
+			Command: playbook("cluster.yml", n.Name),
+		})
+	}
+}
+
+// jitter leaves out the cpuset method, which does not promise to keep the kernel's own work off the pools.
+func (e *exam) jitter(n *snapshot.Node) {
+	if failed := failures(n.Report, true); failed != "" && n.Report.Method == verify.MethodKernel {
+		e.add(Finding{
+			Severity: Warning, Node: n.Name, Evidence: "Some of the host's own work can run on isolated cores. " + failed + ".",
+			Fix:     "Run the playbook. If the kernel's arguments are your own, let Pinion set them: give cpu_isolation_exclusive_cpus.",
+			Command: playbook("cluster.yml", n.Name),
+		})
+	}
+}
+
+// audited reports whether the node's agent looks for what the current check reports, which it does in agent mode alone.
+func (e *exam) audited(n *snapshot.Node) bool {
+	if n.Report.Mode != config.ModeAgent {
+		e.skip(n.Name, "the agent audits containers only under cpu_pinning_mode agent")
+	}
+	return n.Report.Mode == config.ModeAgent
+}
+
+func podOf(w report.Workload) string {
+	return report.Workload{Namespace: w.Namespace, Pod: w.Pod}.String()
+}
+
+func (e *exam) intruders(n *snapshot.Node) {
+	if !e.audited(n) {
+		return
+	}
+	for _, i := range n.Report.Intruders {
+		f := Finding{
+			Node: n.Name, Pod: podOf(i.Workload), Evidence: fmt.Sprintf("%s can run on the exclusive CPUs %s, which kubelet did not give it.", i, i.CPUs),
+			Fix: "Delete the pod. Its replacement starts on housekeeping.", Command: kubectl(i.Namespace, "delete", "pod", i.Pod),
+		}
+		if i.Unconfined {
+			f.Evidence += " It was started without Pinion's runtime, or its cpuset was widened."
+		}
+		if i.Pod == "" {
+			tool := map[bool]string{true: "docker", false: "crictl"}[n.Engine == names.Docker]
+			f.Fix = "It belongs to no pod. Stop it with the tool that started it, and start it again with the engine's default runtime."
+			f.Command = command("ssh", n.Name, "sudo", tool, "stop", i.ID)
+			// ssh hands its words to a second shell.
+			if command(i.ID) != i.ID {
+				f.Command = ""
+			}
+		}
+		e.add(f)
+	}
+}
+
+func (e *exam) throttled(n *snapshot.Node) {
+	if !e.audited(n) {
+		return
+	}
+	for _, t := range n.Report.Throttled {
+		e.add(Finding{
+			Node: n.Name, Pod: podOf(t.Workload),
+			Evidence: fmt.Sprintf("Container %s holds CPUs %s, but a CPU limit of %dm stops it for part of each period.", t.Container, t.CPUs, t.LimitMillis),
+			Fix:      fmt.Sprintf("Remove resources.limits.cpu from the container, or raise it above %d, and recreate the pod.", t.CPUs.Size()),
+		})
+	}
+}
+
+func (e *exam) pinningRisks(n *snapshot.Node) {
+	for _, w := range n.Report.Warnings {
+		e.add(Finding{Severity: Warning, Node: n.Name, Pod: podOf(w.Workload), Evidence: w.Message + ".", Fix: "Change the pod's manifest, and recreate it."})
+	}
+}

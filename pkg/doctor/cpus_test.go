@@ -1,0 +1,81 @@
+package doctor
+
+import (
+	"testing"
+
+	"pinion/pkg/agent/config"
+	"pinion/pkg/cpulist"
+	"pinion/pkg/names"
+	"pinion/pkg/report"
+	"pinion/pkg/snapshot/snapshottest"
+)
+
+func TestIsolation(t *testing.T) {
+	const audits = "isolation-broken,intruder,throttled,jitter,pinning-risk"
+	offer := func(node, resource string, capacity, allocatable int64) func(cluster) {
+		return func(c cluster) { snapshottest.Offer(c.Node(node), resource, capacity, allocatable) }
+	}
+	failCheck := func(c cluster) {
+		c.report("w1", func(r *report.Report) {
+			r.Checks = []report.Check{{Name: "nohz_full", Detail: "want 2-7, got none"}}
+			r.Offered = map[string]int{names.ExclusiveCores: 0, names.SharedPool: 0}
+		})
+	}
+	advisory := func(method string) func(cluster) {
+		return func(c cluster) {
+			c.Node("w1").Labels[names.IsolationLabel] = method
+			c.report("w1", func(r *report.Report) {
+				r.Method, r.Checks = method, []report.Check{{Name: "workqueues", Advisory: true}}
+			})
+		}
+	}
+	run(t, []scenario{
+		{name: "a bare label", spoil: func(c cluster) { c.Node("cp1").Labels[names.IsolationLabel] = "kernel" }, want: "isolation-unbacked node cp1", says: "cpu-isolation=kernel|no agent"},
+		{name: "another method's label", spoil: func(c cluster) { c.Node("w1").Labels[names.IsolationLabel] = "cpuset" }, want: "isolation-unbacked node w1", says: "method kernel"},
+		{name: "bare capacity", spoil: offer("cp1", names.ExclusiveCores, 4, 4), want: "isolation-unbacked node cp1", says: "4 of pinion.io/exclusive-cores"},
+		{name: "withdrawn capacity", spoil: offer("cp1", names.ExclusiveCores, 0, 0)},
+		{name: "more than the pool", spoil: offer("w1", names.ExclusiveCores, 5, 5), want: "isolation-unbacked node w1"},
+		{name: "the same cores under CMK's name", spoil: offer("w1", config.CMKResource, 4, 4), want: "isolation-unbacked node w1"},
+		{name: "CMK's own", spoil: offer("cp1", config.CMKResource, 4, 4), want: "-isolation-unbacked cp1"},
+		{name: "broken and withdrawn", want: "isolation-broken node w1", says: "nohz_full: want 2-7, got none", spoil: func(c cluster) {
+			failCheck(c)
+			delete(c.Node("w1").Labels, names.IsolationLabel)
+			offer("w1", names.ExclusiveCores, 4, 0)(c)
+			offer("w1", names.SharedPool, 100, 0)(c)
+		}},
+		{name: "broken and still on offer", spoil: failCheck, want: "isolation-unbacked node w1; isolation-broken node w1"},
+		{name: "the agent is down", spoil: offer("w2", names.ExclusiveCores, 4, 0), want: "agent-down node w2; -" + audits + " w2", says: "systemctl restart pinion-agent"},
+		{name: "kubelet pins", want: "-agent-down w1; -intruder,throttled w1", spoil: func(c cluster) {
+			c.report("w1", func(r *report.Report) { r.Mode, r.Offered = config.ModeKubelet, nil })
+			c.Node("w1").Status.Capacity, c.Node("w1").Status.Allocatable = nil, nil
+		}},
+		{name: "a newer agent", spoil: func(c cluster) { c.report("w1", func(r *report.Report) { r.Version++ }) }, want: "-isolation-unbacked,agent-down," + audits + " w1"},
+		{name: "jitter", spoil: advisory("kernel"), want: "?jitter node w1", says: "workqueues"},
+		{name: "jitter that cpuset allows", spoil: advisory("cpuset")},
+	})
+}
+
+func TestContainersOnExclusiveCores(t *testing.T) {
+	app, cpus := report.Workload{Namespace: "net", Pod: "router", Container: "app"}, cpulist.Of(1, 9)
+	intrude := func(i report.Intruder) func(cluster) {
+		return func(c cluster) {
+			c.report("w2", func(r *report.Report) { r.Intruders, r.Offered[names.ExclusiveCores] = []report.Intruder{i}, 0 })
+			snapshottest.Offer(c.Node("w2"), names.ExclusiveCores, 4, 0)
+		}
+	}
+	run(t, []scenario{
+		{name: "a pod", spoil: intrude(report.Intruder{Workload: app, CPUs: cpus}), want: "intruder pod net/router on w2", says: "CPUs 1,9|delete pod router"},
+		{name: "docker run", spoil: intrude(report.Intruder{ID: "0123456789ab", CPUs: cpus, Unconfined: true}), want: "intruder node w2", says: "ssh w2 sudo docker stop 0123456789ab"},
+		{name: "a name stays one word", spoil: intrude(report.Intruder{Workload: report.Workload{Namespace: "n", Pod: "a; b"}}), want: "intruder pod n/a; b on w2", says: "delete pod 'a; b'"},
+		{name: "throttled", want: "throttled" + router, says: "limit of 100m|above 2", spoil: func(c cluster) {
+			c.report("w1", func(r *report.Report) {
+				r.Throttled = []report.Throttled{{Workload: app, CPUs: cpus, LimitMillis: 100}}
+			})
+		}},
+		{name: "a risk", want: "?pinning-risk" + router, says: "init container", spoil: func(c cluster) {
+			c.report("w1", func(r *report.Report) {
+				r.Warnings = []report.Warning{{Workload: app, Message: "init container asks for cores"}}
+			})
+		}},
+	})
+}
