@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -15,6 +17,13 @@ import (
 )
 
 const adoptOld = "kube-multus-ds-" + runtime.GOARCH
+
+// adoptRoleAlone is an operator's own playbook, as docs/adopting.md has it.
+const adoptRoleAlone = `
+- import_playbook: pinion.cluster.prepare
+- {hosts: k8s_cluster, gather_facts: false, become: true, roles: [pinion.cluster.multus]}
+- import_playbook: pinion.cluster.finish
+`
 
 func TestAdopt(t *testing.T) {
 	nodes, workers := []string{"cp1", "w1", "w2"}, []string{"w1", "w2"}
@@ -79,11 +88,13 @@ func TestAdopt(t *testing.T) {
 		b.requireInterfaces(t, "w1")
 	})
 
-	multusStep(t, "upstream's thick DaemonSet, which deletes the config as it stops", func(t *testing.T) {
+	multusStep(t, "upstream's thick DaemonSet, which deletes the config as it stops, with the role alone", func(t *testing.T) {
 		c.Kubectl(t, "--namespace=kube-system", "delete", "daemonset", adoptOld, "--cascade=foreground")
 		c.Apply(t, adoptThickDaemonSet)
 		adoptAwaitOld(t, c, "kube-multus-ds", "multus-shim")
-		b.churn(t, workers, func() { c.MustPlaybook(t, "cluster.yml") })
+		playbook := filepath.Join(t.TempDir(), "own.yml")
+		multusMust(t, os.WriteFile(playbook, []byte(adoptRoleAlone), 0o600))
+		b.churn(t, workers, func() { c.MustPlaybook(t, playbook) })
 		b.requireAdopted(t, before, workloads)
 	})
 }
