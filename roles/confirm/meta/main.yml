@@ -1,3 +1,4 @@
 ---
 galaxy_info:
+  standalone: false
   description: Ask before a step that cannot be taken back

@@ -11,7 +11,9 @@
   pinion.cluster.preflight:
     name: "{{ item }}"
   delegate_to: "{{ item }}"
-  loop: "{{ hostvars.localhost.ansible_facts.pinion_inventory.control_planes_outside_run if inventory_hostname == ansible_play_batch[0] else [] }}"
+  loop: >-
+    {{ hostvars.localhost.ansible_facts.pinion_inventory.control_planes_outside_run
+       if inventory_hostname == ansible_play_batch[0] else [] }}
   ignore_unreachable: true
   any_errors_fatal: false
 

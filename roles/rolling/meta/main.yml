@@ -1,3 +1,4 @@
 ---
 galaxy_info:
+  standalone: false
   description: Cordon, drain, change, verify and uncordon a batch of nodes
