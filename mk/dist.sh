@@ -5,7 +5,9 @@ set -eu
 cd "$(dirname "$0")/.."
 command -v ansible-galaxy >/dev/null || { echo "make dist needs ansible-galaxy: install ansible-core" >&2; exit 1; }
 
-python3 plugins/plugin_utils/binaries.py "$@"
+# Ansible's own Python is new enough, and may be the only one.
+python=$(ansible-galaxy --version </dev/null 2>&1 | sed -n 's/^ *python version = .*(\(.*\))$/\1/p')
+"${python:-python3}" plugins/plugin_utils/binaries.py "$@"
 
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"pinion/pkg/lab"
 	"pinion/pkg/lab/image"
 	"pinion/test/labtest"
 )
@@ -33,7 +34,7 @@ func TestTheTarballBuildsAClusterAndShowsNoSecret(t *testing.T) {
 		"ansible_user": image.PasswordUser, "ansible_become_password": image.SudoPassword,
 		"kube_encrypt_secret_data": true, "kubernetes_audit": true,
 		"registry_username": "ops", "registry_password": password,
-		"https_proxy": "http://ops:" + password + "@proxy.invalid:3128",
+		"https_proxy": "http://ops:" + password + "@proxy.invalid:3128", "additional_no_proxy": lab.Gateway,
 	})
 	output := installCollection(t, c, tarballs[0], "ansible-playbook")("-vvv", "--diff").Output
 	installWorks(t, c)
