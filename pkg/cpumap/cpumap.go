@@ -48,9 +48,10 @@ type drawing struct {
 // Draw writes a cell for each core, such as E[2,18] for an exclusive core with threads 2 and 18, and then a legend.
 func Draw(w io.Writer, plan cpuplan.Plan, options Options) error {
 	options.Width = cmp.Or(options.Width, defaultWidth)
+	// Blue is lost on a black background, and yellow on a white one.
 	d := &drawing{Options: options, pools: []pool{
-		{cpuplan.Housekeeping, "H", "34", plan.Housekeeping},
-		{cpuplan.Shared, "S", "33", plan.Shared},
+		{cpuplan.Housekeeping, "H", "", plan.Housekeeping},
+		{cpuplan.Shared, "S", "35", plan.Shared},
 		{cpuplan.Exclusive, "E", "1;32", plan.Exclusive},
 	}}
 	cores := plan.Cores()
@@ -143,7 +144,7 @@ func (d *drawing) legend(cores topology.Cores) {
 }
 
 func (d *drawing) tinted(p pool, text string) string {
-	if !d.Color {
+	if !d.Color || p.tint == "" {
 		return text
 	}
 	return "\x1b[" + p.tint + "m" + text + "\x1b[0m"

@@ -31,7 +31,7 @@ func eachReport(visit func(*exam, *snapshot.Node)) func(*exam) {
 // eachFreshReport leaves out those whose agent is down.
 func eachFreshReport(visit func(*exam, *snapshot.Node)) func(*exam) {
 	return eachReport(func(e *exam, n *snapshot.Node) {
-		if n.AgentDown() != "" {
+		if n.AgentDown() {
 			e.skip(n.Name, "the agent is down, so its CPU report may be old")
 		} else {
 			visit(e, n)
@@ -92,7 +92,9 @@ func backed(n *snapshot.Node, resource string, amount int64) bool {
 func (e *exam) agentDown(n *snapshot.Node) {
 	if n.Report.Mode != config.ModeAgent {
 		e.skip(n.Name, "outside cpu_pinning_mode agent, the API does not show whether the agent runs; see systemctl status pinion-agent")
-	} else if resource := n.AgentDown(); resource != "" {
+	} else if resource := n.Lost(); resource != "" && n.Settling {
+		e.skip(n.Name, "the agent has just changed its offer, and kubelet has not yet followed; try again in 20 s")
+	} else if resource != "" {
 		e.add(Finding{
 			Node: n.Name, Evidence: fmt.Sprintf("The agent last offered %d of %s, and kubelet has none. Running pods stay pinned, and new ones cannot get cores here.",
 				n.Report.Offered[resource], resource),

@@ -3,6 +3,9 @@ package doctor
 import (
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"pinion/pkg/agent/config"
 	"pinion/pkg/cpulist"
 	"pinion/pkg/names"
@@ -45,6 +48,11 @@ func TestIsolation(t *testing.T) {
 		}},
 		{name: "broken and still on offer", spoil: failCheck, want: "isolation-unbacked node w1; isolation-broken node w1"},
 		{name: "the agent is down", spoil: offer("w2", names.ExclusiveCores, 4, 0), want: "agent-down node w2; -" + audits + " w2", says: "systemctl restart pinion-agent"},
+		{name: "the agent has just offered its cores again", want: "-agent-down w2", spoil: func(c cluster) {
+			offer("w2", names.ExclusiveCores, 4, 0)(c)
+			status := &c.Node("w2").Status
+			status.Conditions = append(status.Conditions, corev1.NodeCondition{Type: report.Condition, LastHeartbeatTime: metav1.Now()})
+		}},
 		{name: "kubelet pins", want: "-agent-down w1; -intruder,throttled w1", spoil: func(c cluster) {
 			c.report("w1", func(r *report.Report) { r.Mode, r.Offered = config.ModeKubelet, nil })
 			c.Node("w1").Status.Capacity, c.Node("w1").Status.Allocatable = nil, nil

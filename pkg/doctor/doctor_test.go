@@ -34,7 +34,7 @@ func TestNodes(t *testing.T) {
 		}
 	}
 	alive := plan.Holder{Controller: thisMachine, PID: os.Getpid(), Birth: plan.Birth(os.Getpid()), Playbook: "reboot.yml"}
-	dead, elsewhere := alive, alive
+	dead, elsewhere, removal := alive, alive, plan.Holder{Controller: thisMachine, Birth: "1", Playbook: "remove-node.yml"}
 	dead.Birth, elsewhere.Controller = "1", "laptop"
 	run(t, []scenario{
 		{name: "down", want: "node-not-ready node w1; -agent-down,isolation-broken,intruder,throttled,jitter,pinning-risk w1", says: "stopped posting", spoil: func(c cluster) {
@@ -47,6 +47,7 @@ func TestNodes(t *testing.T) {
 		}},
 		{name: "cordoned by a run that failed", spoil: cordon(nil), want: "left-cordoned node w1", says: "for: reboot|cluster.yml --limit w1"},
 		{name: "cordoned by a run that died", spoil: cordon(&dead), want: "left-cordoned node w1", says: "has died|reboot.yml --limit w1"},
+		{name: "cordoned by a run that took arguments", spoil: cordon(&removal), want: "left-cordoned node w1", says: "remove-node.yml|the same arguments"},
 		{name: "cordoned by a run elsewhere", spoil: cordon(&elsewhere), want: "left-cordoned node w1", says: "on laptop|force_unlock"},
 		{name: "cordoned by a live run", spoil: cordon(&alive), want: "?run-lock lease kube-system/pinion-run", says: "It is alive"},
 		{name: "startup taint", want: "join-unfinished node w2", spoil: func(c cluster) { c.Node("w2").Spec.Taints = []corev1.Taint{{Key: names.StartupTaint}} }},

@@ -22,6 +22,9 @@ const (
 	runElsewhere
 )
 
+// resumable are the playbooks that need no arguments to finish one node.
+var resumable = []string{"cluster.yml", "scale.yml", "reboot.yml", "upgrade-cluster.yml"}
+
 func stateOfRun(lock *plan.Holder, hostname string) runState {
 	switch {
 	case lock == nil:
@@ -55,8 +58,10 @@ func (e *exam) unfinished(n *snapshot.Node, evidence string) {
 		return
 	}
 	f := Finding{Node: n.Name, Evidence: evidence, Fix: "Run the playbook again, which finishes the job.", Command: playbook("cluster.yml", n.Name)}
-	if e.Lock != nil && strings.HasSuffix(e.Lock.Playbook, ".yml") {
+	if e.Lock != nil && slices.Contains(resumable, e.Lock.Playbook) {
 		f.Command = playbook(e.Lock.Playbook, n.Name)
+	} else if e.Lock != nil {
+		f.Fix, f.Command = "Run that playbook again with the same arguments, which finishes the job.", ""
 	}
 	switch e.run {
 	case runDead:

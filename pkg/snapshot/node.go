@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -18,6 +19,9 @@ import (
 
 // CPUResources are the names under which a node can offer its pools.
 var CPUResources = []string{names.ExclusiveCores, names.SharedPool, config.CMKResource}
+
+// settleTime covers kubelet's delay in passing a change of devices on to the Node, which is up to 10 s.
+const settleTime = 20 * time.Second
 
 // Node is the digest of a Node.
 type Node struct {
@@ -46,6 +50,8 @@ type Node struct {
 	// Report is nil where no agent has written one, or where ReportError says that it cannot be read.
 	Report      *report.Report
 	ReportError error
+	// Settling says that the agent has just changed its verdict, so Allocatable may not have followed yet.
+	Settling bool
 	// Capacity and Allocatable hold those CPUResources that are not zero.
 	Capacity, Allocatable map[string]int64
 	// Hugepages has the largest size first.
@@ -83,6 +89,9 @@ func digestNode(node *corev1.Node) *Node {
 	if text := node.Annotations[report.Annotation]; text != "" {
 		n.Report, n.ReportError = report.Parse(text)
 	}
+	n.Settling = slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == report.Condition && time.Since(c.LastHeartbeatTime.Time).Abs() < settleTime
+	})
 	return n
 }
 
@@ -110,9 +119,12 @@ func hugepages(capacity corev1.ResourceList) (pages []Hugepages) {
 	return pages
 }
 
-// AgentDown returns a resource that the report offers and kubelet no longer has, or "". An agent writes no heartbeat,
-// but kubelet withdraws a device plugin's resources as soon as it loses it.
-func (n *Node) AgentDown() string {
+// AgentDown reports whether the agent is gone. It writes no heartbeat, but kubelet withdraws a device plugin's resources
+// as soon as it loses it.
+func (n *Node) AgentDown() bool { return n.Lost() != "" && !n.Settling }
+
+// Lost returns a resource that the report offers and kubelet does not have, or "".
+func (n *Node) Lost() string {
 	for _, name := range CPUResources {
 		if n.Report != nil && n.Report.Offered[name] > 0 && n.Allocatable[name] == 0 {
 			return name

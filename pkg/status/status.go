@@ -151,7 +151,7 @@ func isolationOf(n *snapshot.Node) Isolation {
 		return Isolation{State: Off}
 	}
 	i := Isolation{State: OK, Method: r.Method, Pinning: r.Mode, Intruders: len(r.Intruders)}
-	if n.AgentDown() != "" {
+	if n.AgentDown() {
 		i.State = AgentDown
 	} else if !r.Verified() {
 		i.State = Broken

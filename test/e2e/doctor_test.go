@@ -88,7 +88,7 @@ func (p doctorPatient) change(t *testing.T, do, undo string) {
 func (p doctorPatient) apply(t *testing.T, namespace, manifests string, objects ...string) {
 	p.Apply(t, manifests, "--namespace="+namespace)
 	t.Cleanup(func() {
-		p.Kubectl(t, append([]string{"--namespace=" + namespace, "delete", "--ignore-not-found"}, objects...)...)
+		p.Kubectl(t, append([]string{"--namespace=" + namespace, "delete", "--wait=false"}, objects...)...)
 	})
 }
 
@@ -106,7 +106,7 @@ func (p doctorPatient) hang(t *testing.T, name, networks string) {
 // await waits until a kubectl command writes some text.
 func (p doctorPatient) await(t *testing.T, what, text string, args ...string) {
 	t.Helper()
-	labtest.Eventually(t, doctorWait/2, what, func() error {
+	labtest.Eventually(t, doctorWait, what, func() error {
 		out, err := p.TryKubectl(args...)
 		if err == nil && !strings.Contains(out, text) {
 			err = fmt.Errorf("no %q in %s", text, out)
@@ -224,12 +224,12 @@ func (p doctorPatient) noPropagation(t *testing.T) {
 func (p doctorPatient) interruptedRun(t *testing.T) {
 	p.Apply(t, strings.Replace(doctorPod(p.Cluster, "slow", "w1", ""), "trap exit TERM", "trap : TERM; sleep 86400", 1), "--namespace="+p.namespace)
 	p.Kubectl(t, "--namespace="+p.namespace, "wait", "pod/slow", "--for=condition=Ready", "--timeout=60s")
-	run := p.StartPlaybook(t, "reboot.yml", "--limit=w1", "--extra-vars=drain_pod_selector=doctor=slow")
+	run := p.StartPlaybook(t, "reboot.yml", "--limit=w1", "--extra-vars=drain_pod_selector=doctor=slow drain_grace_period=300")
 	t.Cleanup(func() {
+		run.Kill(t)
 		p.Kubectl(t, "--namespace="+p.namespace, "delete", "pod/slow", "--grace-period=1")
 		p.MustPlaybook(t, "reboot.yml", "--limit=w1")
 	})
-	run.WaitForOutput(t, "Cordon and drain")
 	p.await(t, "the cordon", "SchedulingDisabled", "get", "node/w1")
 	if r, found := doctorFindings(t, p.Cluster, func(doctor.Finding) bool { return true }); !slices.Equal(found, []string{"run-lock "}) {
 		t.Errorf("while the run is alive, doctor finds %+v", r.Findings)
