@@ -22,7 +22,7 @@ import (
 func State(ctx context.Context, c *kube.Client) (state plan.Cluster, err error) {
 	about, err := c.Discovery().ServerVersion()
 	if err != nil {
-		return state, fmt.Errorf("the API server at %s does not answer: %w", c.Config.Host, err)
+		return state, fmt.Errorf("the API server at %s does not answer: %w. Fix: on a control plane, start kubelet if it is stopped, and read journalctl -u kubelet", c.Config.Host, err)
 	}
 	state.Version, state.Nodes = strings.TrimPrefix(about.GitVersion, "v"), map[string]plan.Node{}
 	if err := readKubeadmConfig(ctx, c, &state); err != nil {
