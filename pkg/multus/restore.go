@@ -25,7 +25,7 @@ const (
 	// savedPrefix starts the name of the ConfigMap that holds one replaced DaemonSet, under savedKey.
 	savedPrefix = "pinion-replaced-"
 	savedKey    = "daemonset.yaml"
-	// savedLabel is on those ConfigMaps. It is "true" if the DaemonSet had pods.
+	// savedLabel is on those ConfigMaps. It is "true" on those that the way back restores.
 	savedLabel = "pinion.io/replaced-multus"
 )
 
@@ -53,6 +53,21 @@ func save(ctx context.Context, c *kube.Client, ds *appsv1.DaemonSet, hadPods boo
 	}
 	_, err = c.Apply(ctx, saved)
 	return err
+}
+
+// shelveSaved keeps the DaemonSets of an earlier takeover, which have gone since, out of this one's way back.
+func shelveSaved(ctx context.Context, c *kube.Client, present []*appsv1.DaemonSet) error {
+	configMaps := c.CoreV1().ConfigMaps(Namespace)
+	return kube.Each(ctx, configMaps.List, metav1.ListOptions{LabelSelector: savedLabel + "=true"}, func(saved *corev1.ConfigMap) error {
+		if slices.ContainsFunc(present, func(ds *appsv1.DaemonSet) bool { return saved.Name == savedPrefix+ds.Name }) {
+			return nil
+		}
+		return c.Log.Do("shelve ConfigMap "+Namespace+"/"+saved.Name, func() error {
+			saved.Labels[savedLabel] = "false"
+			_, err := configMaps.Update(ctx, saved, metav1.UpdateOptions{FieldManager: names.FieldManager})
+			return err
+		})
+	})
 }
 
 // loadSaved leaves out the DaemonSets that had no pods: Kubespray's per-engine ones match the labels

@@ -46,6 +46,11 @@ func Fence(ctx context.Context, c *kube.Client, moving []string) (multusnode.Sur
 	if err != nil {
 		return survey, err
 	}
+	if len(in.ours) == 0 {
+		if err := shelveSaved(ctx, c, in.replaceable); err != nil {
+			return survey, err
+		}
+	}
 	inRun := map[string]bool{}
 	for _, name := range moving {
 		inRun[name] = true

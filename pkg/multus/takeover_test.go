@@ -108,3 +108,17 @@ func TestFenceKeepsTheOldPodUntilItsNodeIsProven(t *testing.T) {
 		t.Errorf("the strategy is %s, and a second fence changes:\n%s", ds.Spec.UpdateStrategy.Type, diff)
 	}
 }
+
+func TestWayBackLeadsOnlyToTheLastTakeover(t *testing.T) {
+	saved := func(name string) *corev1.ConfigMap {
+		return &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: savedPrefix + name, Labels: map[string]string{savedLabel: "true"}},
+			Data:       map[string]string{savedKey: "metadata: {name: " + name + "}"},
+		}
+	}
+	c := client(saved("kube-multus-ds-amd64"), saved("kube-multus-ds"))
+	must(t, shelveSaved(t.Context(), c, []*appsv1.DaemonSet{daemonSet(t, "name: kube-multus-ds", "")}))
+	if sets, err := loadSaved(t.Context(), c); err != nil || len(sets) != 1 || sets[0].Name != "kube-multus-ds" {
+		t.Errorf("it would restore %d DaemonSets: %v", len(sets), err)
+	}
+}

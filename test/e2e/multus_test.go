@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -93,9 +94,10 @@ func TestMultus(t *testing.T) {
 	t.Run("pods start after the token has rotated", func(t *testing.T) {
 		node, pod := workers[0], b.multusPods(t)[workers[0]][0]
 		token := b.Kubectl(t, "--namespace=kube-system", "create", "token", pod.Spec.ServiceAccountName, "--bound-object-kind=Pod", "--bound-object-name="+pod.Name)
-		// kubelet would do this after 48 minutes.
-		b.SSHInput(t, node, fmt.Sprintf("cd /var/lib/kubelet/pods/%s/volumes/*projected/kube-api-access-*/..data && cat >new && mv new token", pod.UID), strings.NewReader(token))
-		labtest.Eventually(t, multusPatience, "the kubeconfig to hold the new token", func() error {
+		rotate := fmt.Sprintf("cd /var/lib/kubelet/pods/%s/volumes/*projected/kube-api-access-*/..data && cat >new && mv new token", pod.UID)
+		labtest.Eventually(t, 30*time.Second, "the kubeconfig to hold the new token", func() error {
+			// kubelet would do this after 48 minutes. It may also put its own token back at any time.
+			b.SSHInput(t, node, rotate, strings.NewReader(token))
 			if !strings.Contains(b.SSH(t, node, "cat "+multusnode.Kubeconfig), token) {
 				return errors.New("it has another")
 			}
