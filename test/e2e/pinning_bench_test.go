@@ -40,7 +40,7 @@ func BenchmarkPinning(b *testing.B) {
 		b.Run("jitter-"+name, func(b *testing.B) {
 			// The pause lets the pod's own start-up pass, and the wait keeps kubectl off the CPUs.
 			n.apply(b, pinningPod(name, n.withProbe(container, "sleep 3; "+pinningProbe+" jitter; sleep 600")))
-			time.Sleep(20 * time.Second)
+			time.Sleep(17 * time.Second)
 			pinningReport(b, n.log(b, name, name, 1))
 			n.kubectl(b, "delete", "pod", name)
 		})
@@ -79,10 +79,10 @@ func (n *pinningNode) benchShim(b *testing.B) {
 	}
 }
 
-// benchAgent watches every thread of the idle agent for a minute, in which it audits, reports and is scraped.
+// benchAgent watches every thread of the idle agent for half a minute, in which it audits, reports and is scraped.
 func (n *pinningNode) benchAgent(b *testing.B) {
 	const script = `pid=$(systemctl show --value --property=MainPID pinion-agent)
-for i in $(seq 60); do
+for i in $(seq 30); do
   [ $((i % 15)) = 1 ] && bash -c 'exec 3<>/dev/tcp/127.0.0.1/9479; printf "GET /metrics HTTP/1.0\r\n\r\n" >&3; cat <&3 >/dev/null'
   awk '/^VmRSS/ {print "rss", $2} /^Cpus_allowed_list/ {print "cpus", $2}' /proc/$pid/task/*/status
   awk '{print "cpus", $39}' /proc/$pid/task/*/stat

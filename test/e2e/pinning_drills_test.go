@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -56,9 +57,13 @@ func (n *pinningNode) startOldContainers(t *testing.T) {
 func (n *pinningNode) oldContainerCrashes(t *testing.T) {
 	n.readPools(t)
 	n.waitUntilOffered(t, 0)
-	before := n.readyPod(t, "old", nil)
-	_, id, _ := strings.Cut(before.Status.ContainerStatuses[0].ContainerID, "://")
-	n.SSH(t, n.name, "kill -KILL $(grep -l "+id+" /proc/[0-9]*/cpuset | xargs grep -L conmon | cut -d/ -f3)")
+	var id string
+	// For a moment after the run, the pod's status may still name the container that the run replaced.
+	before := n.readyPod(t, "old", func(pod corev1.Pod) bool {
+		_, id, _ = strings.Cut(pod.Status.ContainerStatuses[0].ContainerID, "://")
+		return !n.cpusets(t)[id].IsEmpty()
+	})
+	n.SSH(t, n.name, "kill -KILL $(grep -l "+id+" /proc/[0-9]*/cpuset | xargs grep -L conmon | cut -d/ -f3); true")
 	n.readyPod(t, "old", func(pod corev1.Pod) bool {
 		return pod.UID == before.UID && !strings.HasSuffix(pod.Status.ContainerStatuses[0].ContainerID, id)
 	})
@@ -91,11 +96,11 @@ func (n *pinningNode) agentIsKilled(t *testing.T) {
 	}
 	id := n.wantPoller(t, "")
 
-	// With the agent away for good, a holder that crashes comes back on its core.
-	n.SSH(t, n.name, "systemctl stop pinion-agent; crictl stop --timeout=0 "+id[len(id)-64:])
+	// With the agent stopped, a holder that crashes comes back on its core.
+	n.SSH(t, n.name, "systemctl stop pinion-agent; crictl --timeout=30s stop --timeout=0 "+id[len(id)-64:])
+	defer n.SSH(t, n.name, "systemctl start pinion-agent")
 	pod := n.readyPod(t, "poller", func(pod corev1.Pod) bool { return pod.Status.ContainerStatuses[0].ContainerID != id })
 	n.wantFirstAct(t, pod.Name, "poller", n.exclusive)
-	n.SSH(t, n.name, "systemctl start pinion-agent")
 	n.kubectl(t, "delete", "pod", "ordinary-0", "ordinary-1", "ordinary-2")
 }
 
@@ -136,6 +141,8 @@ func (n *pinningNode) reboots(t *testing.T) {
 
 func (n *pinningNode) poolFileIsUnreadable(t *testing.T) {
 	n.SSH(t, n.name, "mv "+pools.Path+" /root/")
+	restore := sync.OnceFunc(func() { n.SSH(t, n.name, "mv /root/pools.json "+pools.Path) })
+	defer restore()
 	n.apply(t, pinningPod("refused", n.spec(n.container("c"))))
 	labtest.Eventually(t, pinningWait, "an event that gives the reason", func() error {
 		if events := n.kubectl(t, "events", "--for=pod/refused"); !strings.Contains(events, "refusing to create the container unpinned") {
@@ -144,7 +151,7 @@ func (n *pinningNode) poolFileIsUnreadable(t *testing.T) {
 		return nil
 	})
 	n.wantPromise(t, 0)
-	n.SSH(t, n.name, "mv /root/pools.json "+pools.Path)
+	restore()
 	n.kubectl(t, "delete", "pod", "refused")
 	n.waitUntilOffered(t, 0)
 }

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"pinion/pkg/agent/config"
 	"pinion/pkg/lab"
@@ -40,7 +42,7 @@ func pinningModes(t *testing.T, c *labtest.Cluster, nodes []*pinningNode) {
 	pinningEach(t, "disabled under running pods", nodes, (*pinningNode).wantNoTraceButTheShim)
 	pinningEach(t, "the last sandbox goes", nodes, func(n *pinningNode, t *testing.T) {
 		n.kubectl(t, "delete", "daemonsets,pods", "--all")
-		n.SSH(t, n.name, "crictl stopp $(crictl pods --quiet --state=ready)")
+		n.SSH(t, n.name, "crictl --timeout=30s stopp $(crictl pods --quiet --state=ready)")
 	})
 	pinningPlay(t, c)
 	pinningEach(t, "the shim goes after it", nodes, func(n *pinningNode, t *testing.T) {
@@ -90,12 +92,33 @@ func (n *pinningNode) runsCMKManifest(t *testing.T) {
 
 func (n *pinningNode) pinsGuaranteedPod(t *testing.T) {
 	n.wantTraces(t, names.IsolationLabel, report.Condition, "report")
-	n.apply(t, pinningPod("guaranteed", n.spec(n.container("c", "cpu", fmt.Sprint(n.exclusive.Size()), "memory", "64Mi"))))
+	n.clearCPURequests(t)
+	spec := n.spec(n.container("c", "cpu", fmt.Sprint(n.exclusive.Size()), "memory", "64Mi"))
+	spec["hostNetwork"] = true
+	n.apply(t, pinningPod("guaranteed", spec))
+	defer n.kubectl(t, "delete", "pod", "guaranteed")
 	n.wantFirstAct(t, "guaranteed", "c", n.exclusive)
 	n.waitForReport(t, "the holder", func(r *report.Report, _ corev1.Node) bool {
 		return len(r.Holders) == 1 && r.Holders[0].CPUs.Equal(n.exclusive)
 	})
-	n.kubectl(t, "delete", "pod", "guaranteed")
+}
+
+// clearCPURequests takes the DaemonSet pods that request CPU off the node until the test ends. On a machine of two
+// cores, a Guaranteed pod needs all that is allocatable.
+func (n *pinningNode) clearCPURequests(t *testing.T) {
+	for _, pod := range labtest.Get[corev1.PodList](t, n.Cluster, "pods", "--all-namespaces", "--field-selector=spec.nodeName="+n.name).Items {
+		if pod.Spec.Containers[0].Resources.Requests.Cpu().IsZero() {
+			continue
+		}
+		namespace := "--namespace=" + pod.Namespace
+		if owner := metav1.GetControllerOf(&pod); owner != nil && owner.Kind == "DaemonSet" {
+			saved := labtest.Get[appsv1.DaemonSet](t, n.Cluster, namespace, "daemonset", owner.Name)
+			saved.ResourceVersion, saved.UID = "", ""
+			n.Kubectl(t, namespace, "delete", "daemonset", owner.Name, "--cascade=orphan")
+			t.Cleanup(func() { n.Apply(t, pinningJSON(t, saved), "--server-side", "--field-manager="+names.FieldManager) })
+		}
+		n.Kubectl(t, namespace, "delete", "pod", pod.Name, "--grace-period=1")
+	}
 }
 
 // kubernetes 138446: the pod's init container asks for the core too, and kubelet restarts when pinning is disabled.

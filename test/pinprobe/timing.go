@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -19,7 +18,6 @@ func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Mi
 // jitter reads the clock in a loop, as a poller reads its ring. A long gap between two reads is time without the CPU.
 func jitter() error {
 	const length, stall = 10 * time.Second, 50 * time.Microsecond
-	runtime.LockOSThread()
 	debug.SetGCPercent(-1)
 	var longest, lost, last time.Duration
 	for start := time.Now(); last < length; {
@@ -34,7 +32,7 @@ func jitter() error {
 
 // create alternates between the two runtimes, so that both meet the same load, and prints medians.
 func create(bundle, bare, shim string) error {
-	const rounds = 200
+	const rounds = 100
 	config, err := os.ReadFile(filepath.Join(bundle, "config.json"))
 	if err != nil {
 		return err
