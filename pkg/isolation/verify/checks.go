@@ -28,21 +28,20 @@ type machine struct{ root string }
 func (m machine) cores(plan cpuplan.Plan) Check {
 	planned := plan.Cores()
 	check := Check{Name: "cores", Want: fmt.Sprintf("%d cores on CPUs %s", len(planned), planned.CPUs())}
-	found, err := topology.Read(m.root)
-	if err != nil {
-		check.Got = err.Error()
+	online, err := topology.ReadList(m.root, topology.CPUDir+"/online")
+	if err != nil || !online.Equal(planned.CPUs()) {
+		check.Got = "CPUs " + show(online, err)
 		return check
 	}
-	check.Got = fmt.Sprintf("%d cores on CPUs %s", len(found.Cores), found.Cores.CPUs())
-	if check.Got != check.Want {
-		return check
-	}
-	for i, core := range found.Cores {
-		if !core.CPUs.Equal(planned[i].CPUs) {
-			check.Got = fmt.Sprintf("a core with threads %s in place of %s", core.CPUs, planned[i].CPUs)
+	// The agent runs this every few seconds, so it reads one file for each core and not the whole topology.
+	for _, core := range planned {
+		siblings, err := topology.ReadList(m.root, fmt.Sprintf("%s/cpu%d/topology/thread_siblings_list", topology.CPUDir, core.CPUs.First()))
+		if siblings = siblings.Intersection(online); err != nil || !siblings.Equal(core.CPUs) {
+			check.Got = fmt.Sprintf("a core with threads %s in place of %s", show(siblings, err), core.CPUs)
 			return check
 		}
 	}
+	check.Got = check.Want
 	check.OK = true
 	return check
 }
