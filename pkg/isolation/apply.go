@@ -69,7 +69,7 @@ func Apply(h *host.Host, s *settings.Host, mayDisrupt bool) (Status, error) {
 	pages := pageChanges(h, d.counters, last.Pages)
 	switch {
 	case status.RebootNeeded:
-		status.Pending = []string{"reboot for CPU isolation: " + d.Plan.String()}
+		status.Pending = []string{"reboot for CPU isolation"}
 		// Cpusets would take effect with systemd's next reload, so they wait for the drain.
 		if status.Configured = mayDisrupt || !d.confinesByCgroup(h); status.Configured {
 			err = writeFiles(h, d)
@@ -78,7 +78,7 @@ func Apply(h *host.Host, s *settings.Host, mayDisrupt bool) (Status, error) {
 	case !status.Running:
 		return status, fmt.Errorf("the kernel has its arguments, but %w; `dmesg` says which it dropped", report.Err())
 	case !mayDisrupt && !last.Pools.Equal(d.Plan):
-		status.Pending = []string{"CPU pools: " + d.Plan.String()}
+		status.Pending = []string{"new CPU pools"}
 	case !mayDisrupt && len(pages) > 0:
 		status.Pending = []string{"hugepages"}
 	default:

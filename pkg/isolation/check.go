@@ -29,7 +29,7 @@ func prepare(h *host.Host, s *settings.Host) (desired, problem.List) {
 		return d, problems.On(s.Name)
 	}
 	if !d.bootsIsolated && !d.confinesByCgroup(h) {
-		h.Log.Warn("on cgroup v1, CPU isolation without Pinion's kernel arguments confines containers but not the host's own processes")
+		h.Log.Warn("CPU isolation confines containers here but not the host's own processes, which takes Pinion's kernel arguments or cgroup v2 with cpusets")
 	}
 	problems = slices.Concat(checkKernel(h, d), checkBoot(h, s, d), checkReserved(h, s, d.Plan))
 	for counter := range pageChanges(h, d.afterBoot, nil) {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -35,7 +37,7 @@ func cpusetOf(unit string) string { return cgroupRoot + "/" + unit + "/cpuset.cp
 
 // confinesByCgroup reports whether the host's processes are kept on housekeeping by cpusets, for want of a kernel argument.
 func (d desired) confinesByCgroup(h *host.Host) bool {
-	return !d.bootsIsolated && h.Exists(cgroupRoot+"/cgroup.controllers")
+	return !d.bootsIsolated && slices.Contains(strings.Fields(h.Text(cgroupRoot+"/cgroup.controllers")), "cpuset")
 }
 
 // writeFiles stores what makes the next boot follow the plan.
