@@ -27,6 +27,7 @@ func TestIsolationInGuest(t *testing.T) {
 		{"a pod gets both threads of a core", g.podGetsACore, true},
 		{"unpinned threads spread", g.threadsSpread, true},
 		{"pinning follows the NUMA nodes", func(t *testing.T) { pinningInGuest(t, g.Cluster) }, true},
+		{"status draws the holders", func(t *testing.T) { doctorMapInGuest(t, g.Cluster) }, true},
 		{"a changed count drains and reboots once", g.changeCount, false},
 		{"the shared pool is shared", func(t *testing.T) { pinningSharedInGuest(t, g.Cluster) }, true},
 		{"a further run changes nothing", g.rerun, true},
@@ -91,6 +92,7 @@ func (g *isolationGuest) changeCount(t *testing.T) {
 	}
 	g.wantNode(t, guestNode, "label=kernel exclusive=3 shared=false cpu=2 hugepages=48Mi")
 	g.wantEqual(t, "the pod while the reboot is pending", g.podNames(t, namespace), pod)
+	doctorWants(t, g.Cluster, "reboot-pending vm1")
 
 	g.SetHostVars(guestNode, labtest.Vars{"cpu_isolation_reboot": "rolling"})
 	g.play(t, 1)
@@ -110,6 +112,7 @@ func (g *isolationGuest) bootWithoutArguments(t *testing.T) {
 	g.RebootWithKernelArgs(t, guestFastBoot)
 	g.waitForKubelet(t)
 	g.wantNode(t, guestNode, "label= exclusive=0 shared=false cpu=4 hugepages=0")
+	doctorWants(t, g.Cluster, "isolation-broken vm1")
 	// The next ordinary boot has the arguments again, and needs no playbook.
 	g.Reboot(t, guestNode)
 	g.waitForKubelet(t)
