@@ -15,14 +15,19 @@ import (
 	"pinion/test/labtest"
 )
 
-// doctorMapInGuest needs the guest with three exclusive cores, none of them held. One stays free, so that a map that
-// marked them all would fail.
+// doctorMapInGuest needs the guest with exclusive cores, none of them held. Where there are three, one stays free, so
+// that a map that marked them all would fail.
 func doctorMapInGuest(t *testing.T, c *labtest.Cluster) {
 	namespace, core := c.Namespace(t), names.ExclusiveCores+": 1"
-	c.Apply(t, doctorPod(c, "map", lab.GuestName, "", core, core, ""), "--namespace="+namespace)
+	total := doctorStatus(t, c, lab.GuestName).Nodes[0].Isolation.Cores.Total
+	limits, pinned := []string{"", core}, []string{"b"}
+	if total > 2 {
+		limits, pinned = append(limits, core), append(pinned, "c")
+	}
+	c.Apply(t, doctorPod(c, "map", lab.GuestName, "", limits...), "--namespace="+namespace)
 	c.Kubectl(t, "--namespace="+namespace, "wait", "pod/map", "--for=condition=Ready", "--timeout=4m")
-	doctorCheckMap(t, c, lab.GuestName, namespace, "map", "c", "a", "b")
-	if got := *doctorStatus(t, c, lab.GuestName).Nodes[0].Isolation.Cores; got != (status.Cores{Total: 3, Used: 2, Free: 1}) {
+	doctorCheckMap(t, c, lab.GuestName, namespace, "map", "a", pinned...)
+	if got := *doctorStatus(t, c, lab.GuestName).Nodes[0].Isolation.Cores; got != (status.Cores{Total: total, Used: len(pinned), Free: total - len(pinned)}) {
 		t.Errorf("the cores are counted as %+v", got)
 	}
 	for _, command := range []string{"status", "doctor"} {
