@@ -108,7 +108,11 @@ func TestLabNodes(t *testing.T) {
 			t.Fatal(err)
 		}
 		run := c.StartPlaybook(t, playbook, "-e", "seconds=60")
-		run.WaitForOutput(t, "TASK")
+		// With skipped hosts hidden, Ansible prints a task's name only with its first result.
+		labtest.Eventually(t, time.Minute, "the task to start", func() error {
+			_, err := c.TrySSH("w1", "pgrep -x sleep")
+			return err
+		})
 		if result := run.Kill(t); result.Status != -1 || strings.Contains(result.Output, "changed") {
 			t.Errorf("want a run killed in its task, got status %d:\n%s", result.Status, result.Output)
 		}
