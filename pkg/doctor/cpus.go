@@ -11,7 +11,10 @@ import (
 	"pinion/pkg/snapshot"
 )
 
-const unreadableReport = "the node's CPU report is damaged or newer than this program; pinion status NODE says which"
+const (
+	unreadableReport = "the node's CPU report is damaged or newer than this program; pinion status NODE says which"
+	oldReport        = "the node is not Ready, so its CPU report may be old"
+)
 
 // eachReport visits the nodes that have an agent's report.
 func eachReport(visit func(*exam, *snapshot.Node)) func(*exam) {
@@ -21,7 +24,7 @@ func eachReport(visit func(*exam, *snapshot.Node)) func(*exam) {
 			e.skip(n.Name, unreadableReport)
 		case n.Report == nil:
 		case n.NotReady != nil:
-			e.skip(n.Name, "the node is not Ready, so its CPU report may be old")
+			e.skip(n.Name, oldReport)
 		default:
 			visit(e, n)
 		}
@@ -42,6 +45,11 @@ func eachFreshReport(visit func(*exam, *snapshot.Node)) func(*exam) {
 func (e *exam) unbacked(n *snapshot.Node) {
 	if n.ReportError != nil {
 		e.skip(n.Name, unreadableReport)
+		return
+	}
+	// After a boot the agent reports before kubelet does, so the two describe different boots.
+	if n.Report != nil && n.NotReady != nil {
+		e.skip(n.Name, oldReport)
 		return
 	}
 	r, label := n.Report, n.Labels[names.IsolationLabel]

@@ -37,7 +37,7 @@ func TestNodes(t *testing.T) {
 	dead, elsewhere, removal := alive, alive, plan.Holder{Controller: thisMachine, Birth: "1", Playbook: "remove-node.yml"}
 	dead.Birth, elsewhere.Controller = "1", "laptop"
 	run(t, []scenario{
-		{name: "down", want: "node-not-ready node w1; -agent-down,isolation-broken,intruder,throttled,jitter,pinning-risk w1", says: "stopped posting", spoil: func(c cluster) {
+		{name: "down", want: "node-not-ready node w1; -isolation-unbacked,agent-down,isolation-broken,intruder,throttled,jitter,pinning-risk w1", says: "stopped posting", spoil: func(c cluster) {
 			c.Node("w1").Status.Conditions[0] = corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, Message: "Kubelet stopped posting node status."}
 			crash(c.Pod("containerd-w1"))
 		}},

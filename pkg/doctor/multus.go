@@ -155,7 +155,7 @@ func (e *exam) multusNotReady(n *snapshot.Node) {
 	for _, pod := range n.Multus {
 		if pod.Trouble != nil && !e.explained[pod] {
 			e.add(Finding{
-				Node: n.Name, Pod: pod.Owner.Namespace + "/" + pod.Name, Evidence: pod.Trouble.Error(),
+				Node: n.Name, Pod: pod.Owner.Namespace + "/" + pod.Name, Evidence: "The pod is not ready: " + pod.Trouble.Error() + ".",
 				Fix:     "Read its events and log. If its image cannot be pulled, check registry_host and multus_image_repo.",
 				Command: kubectl(pod.Owner.Namespace, "describe", "pod", pod.Name),
 			})

@@ -149,9 +149,11 @@ func listed(requests []attachment.Request) string {
 func (e *exam) noFreeCores(pod *snapshot.Pod) {
 	for _, resource := range snapshot.CPUResources {
 		if strings.Contains(pod.Unschedulable, "Insufficient "+resource) {
+			// What follows the first sentence is about preemption.
+			why, _, _ := strings.Cut(pod.Unschedulable, ". ")
 			e.blame(pod, Finding{
-				Severity: Warning, Evidence: "The scheduler says: " + pod.Unschedulable,
-				Fix: "Free some cores, or raise cpu_isolation_exclusive_cores or cpu_isolation_shared_cores and run cluster.yml.", Command: "pinion status",
+				Severity: Warning, Evidence: "The scheduler says: " + strings.TrimSuffix(why, ".") + ".", Command: "pinion status",
+				Fix: "Uncordon a node that has free cores, free some, or raise cpu_isolation_exclusive_cores (or _shared_cores) and run cluster.yml. This shows where they are:",
 			})
 			return
 		}

@@ -41,10 +41,10 @@ func TestAnnotations(t *testing.T) {
 		{name: "a broken network", spoil: func(c cluster) { c.Networks["net/data"], c.Networks["net/spare"] = "{,}", "[]"; stuck("data,data")(c) },
 			want: "network-invalid network net/data; ?network-invalid network net/spare", says: "by 1 pod."},
 		{name: "a network that is a file on the node", spoil: func(c cluster) { c.Networks["net/data"] = "" }},
-		{name: "no cores", want: "?no-free-cores pod net/router", spoil: func(c cluster) {
+		{name: "no cores", want: "?no-free-cores pod net/router", says: "exclusive-cores.\n", spoil: func(c cluster) {
 			pod := c.Pod("router")
 			pod.Spec.NodeName, pod.Status = "", corev1.PodStatus{Phase: corev1.PodPending, Conditions: []corev1.PodCondition{
-				{Type: corev1.PodScheduled, Reason: corev1.PodReasonUnschedulable, Message: "0/4 nodes are available: 3 Insufficient pinion.io/exclusive-cores."},
+				{Type: corev1.PodScheduled, Reason: corev1.PodReasonUnschedulable, Message: "0/4 nodes are available: 3 Insufficient pinion.io/exclusive-cores. preemption: 0/4 nodes are available."},
 			}}
 		}},
 	})
@@ -55,6 +55,8 @@ func TestSandboxes(t *testing.T) {
 	const failing = "sandbox-failing" + router
 	run(t, []scenario{
 		{name: "a known cause", spoil: stick(`error adding container to network "data": Link not found`), want: failing, says: "lacks the network's interface"},
+		{name: "no way to the API", want: failing, says: "kube-proxy",
+			spoil: stick(`Multus: [net/router/1]: error waiting for pod: Get "https://10.233.0.1:443/api/v1/namespaces/net/pods/router": context deadline exceeded`)},
 		{name: "an unknown cause", spoil: stick("no space left"), want: failing, says: "no space left|describe pod router"},
 		{name: "a cause that the DaemonSet does not show", spoil: stick("unknown FS magic"), want: failing, says: "HostToContainer"},
 		{name: "an event that is over", spoil: func(c cluster) { c.event("Link not found") }},

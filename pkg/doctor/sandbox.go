@@ -21,6 +21,7 @@ var sandboxCauses = []sandboxCause{
 	{regexp.MustCompile(`incompatible CNI versions|does not support the CHECK|unsupported CNI result version`), "cni-version", "Give the network a cniVersion that its plugin supports, and give Multus the default network's."},
 	{regexp.MustCompile(`Unauthorized`), "multus-missing", "Multus's token on the node has expired, or its pod is gone. Delete the node's Multus pod, or run cluster.yml."},
 	{regexp.MustCompile(`multus\.sock`), "multus-not-ready", "The Multus daemon does not answer. Delete the node's Multus pod, or run cluster.yml."},
+	{regexp.MustCompile(`error waiting for pod: .*(deadline exceeded|i/o timeout|connection refused|no route to host)`), "", "Multus cannot reach the API server's service address from the node. Check kube-proxy there; just after a boot, this passes."},
 	{regexp.MustCompile(`failed to find plugin`), "", "The node lacks that CNI plugin. Correct the network's type, or install the plugin there."},
 	{regexp.MustCompile(`no IP addresses available|Could not allocate IP`), "", "The network's range is used up. Widen it in multus_networks or in its definition."},
 	{regexp.MustCompile(`Link not found|failed to lookup master|failed to find host device`), "", "The node lacks the network's interface. Correct its master or device, or keep the pod to nodes that have it."},

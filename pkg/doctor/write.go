@@ -88,6 +88,8 @@ func (r Result) writeSummary(p *screen.Page) {
 	if warnings := r.Count(Warning); warnings > 0 {
 		rest += " " + screen.Count(warnings, Warning) + "."
 	}
+	verdict.Text += " "
+	p.Item(verdict, screen.Cell{Text: rest})
 	skipped := map[string]bool{}
 	for _, u := range r.NotChecked {
 		for _, check := range u.Checks {
@@ -95,8 +97,6 @@ func (r Result) writeSummary(p *screen.Page) {
 		}
 	}
 	if len(skipped) > 0 {
-		rest += fmt.Sprintf(" %d of %d checks were not made in full.", len(skipped), len(checks))
+		p.Line(screen.Caution, fmt.Sprintf("%d of %d checks were not made in full.", len(skipped), len(checks)))
 	}
-	verdict.Text += " "
-	p.Item(verdict, screen.Cell{Text: rest})
 }
