@@ -17,6 +17,8 @@ import (
 const (
 	defaultWidth = 80
 	indent       = "  "
+	// reversed makes a held core stand out.
+	reversed = "7"
 )
 
 // Options say how to draw. The zero value is plain text of 80 columns.
@@ -48,11 +50,10 @@ type drawing struct {
 // Draw writes a cell for each core, such as E[2,18] for an exclusive core with threads 2 and 18, and then a legend.
 func Draw(w io.Writer, plan cpuplan.Plan, options Options) error {
 	options.Width = cmp.Or(options.Width, defaultWidth)
-	// Blue is lost on a black background, and yellow on a white one.
 	d := &drawing{Options: options, pools: []pool{
 		{cpuplan.Housekeeping, "H", "", plan.Housekeeping},
-		{cpuplan.Shared, "S", "35", plan.Shared},
-		{cpuplan.Exclusive, "E", "1;32", plan.Exclusive},
+		{cpuplan.Shared, "S", string(screen.Caution), plan.Shared},
+		{cpuplan.Exclusive, "E", string(screen.Good), plan.Exclusive},
 	}}
 	cores := plan.Cores()
 	d.grid(cores)
@@ -71,8 +72,8 @@ func (d *drawing) grid(cores topology.Cores) {
 	}
 	perRow := max(1, (d.Width-len(indent)+1)/(cellWidth+1))
 	if perRow > 4 {
-		// Core counts are mostly multiples of four, so these rows come out even.
-		perRow -= perRow % 4
+		// Neighbouring cores are easier to count in pairs.
+		perRow -= perRow % 2
 	}
 	for _, node := range cores.Nodes() {
 		onNode := cores.OnNode(node)
@@ -90,6 +91,9 @@ func (d *drawing) grid(cores topology.Cores) {
 				for _, core := range row {
 					p := owner[core.CPUs.First()]
 					cell := d.cell(p, core)
+					if core.CPUs.Overlaps(d.Held) {
+						p.tint = strings.TrimSuffix(reversed+";"+p.tint, ";")
+					}
 					line += d.tinted(p, cell) + strings.Repeat(" ", cellWidth-len(cell)+1)
 				}
 				d.WriteString(strings.TrimRight(line, " ") + "\n")

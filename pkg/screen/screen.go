@@ -39,16 +39,17 @@ func StyleFor(w io.Writer) Style {
 	return style
 }
 
-// Tint is a terminal attribute. Yellow, white and black are left out: each is lost on some background.
+// Tint is a terminal attribute. The colours are middle tones, since the basic green, yellow and blue are each lost on
+// a white background or on a black one.
 type Tint string
 
 // The tints.
 const (
 	Plain   Tint = ""
 	Bold    Tint = "1"
-	Good    Tint = "32"
+	Good    Tint = "38;5;28"
 	Bad     Tint = "1;31"
-	Caution Tint = "35"
+	Caution Tint = "38;5;164"
 )
 
 // Cell is text with a tint.

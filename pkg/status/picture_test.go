@@ -52,7 +52,9 @@ var tinted = regexp.MustCompile("\x1b\\[([0-9;]+)m(.*?)\x1b\\[0m")
 func svg(t *testing.T, output string) string {
 	const margin, lineHeight, width = 16, 18, 700
 	styles := map[string]string{
-		"1": `font-weight="bold"`, "32": `fill="#56d364"`, "1;32": `fill="#56d364" font-weight="bold"`, "35": `fill="#d2a8ff"`,
+		"1": `font-weight="bold"`, string(screen.Good): `fill="#3fb950"`, string(screen.Caution): `fill="#d2a8ff"`,
+		// SVG text has no background to reverse.
+		"7;" + string(screen.Good): `fill="#7ee787" font-weight="bold" text-decoration="underline"`,
 	}
 	lines := strings.Split(strings.TrimSuffix(output, "\n"), "\n")
 	var out strings.Builder
@@ -61,8 +63,7 @@ func svg(t *testing.T, output string) string {
 <rect width="100%%" height="100%%" rx="6" fill="#161b22"/>
 `, width, 2*margin+lineHeight*len(lines))
 	for i, line := range lines {
-		// Browsers fold ordinary spaces.
-		line = tinted.ReplaceAllStringFunc(strings.ReplaceAll(html.EscapeString(line), " ", "\u00a0"), func(span string) string {
+		line = tinted.ReplaceAllStringFunc(html.EscapeString(line), func(span string) string {
 			match := tinted.FindStringSubmatch(span)
 			if styles[match[1]] == "" {
 				t.Errorf("the picture has no style for the tint %s", match[1])
@@ -70,7 +71,7 @@ func svg(t *testing.T, output string) string {
 			return "<tspan " + styles[match[1]] + ">" + match[2] + "</tspan>"
 		})
 		if line != "" {
-			fmt.Fprintf(&out, "<text x=\"%d\" y=\"%d\">%s</text>\n", margin, margin+lineHeight*(i+1)-4, line)
+			fmt.Fprintf(&out, "<text xml:space=\"preserve\" x=\"%d\" y=\"%d\">%s</text>\n", margin, margin+lineHeight*(i+1)-4, line)
 		}
 	}
 	return out.String() + "</svg>\n"
