@@ -88,9 +88,9 @@ func editNodes(ctx context.Context, c *kube.Client, nodes []*corev1.Node, edit f
 func differing(have, want map[string]string) (patch map[string]any, words []string) {
 	patch = map[string]any{}
 	for _, key := range slices.Sorted(maps.Keys(want)) {
-		switch value := want[key]; {
-		case value == have[key]:
-		case value == "":
+		switch value := want[key]; value {
+		case have[key]:
+		case "":
 			patch[key], words = nil, append(words, "remove "+key)
 		default:
 			patch[key], words = value, append(words, "set "+key)

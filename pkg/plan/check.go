@@ -114,7 +114,7 @@ func (p *planner) checkOwnControlPlanes() {
 		switch f := p.Facts[name]; {
 		case f.Adopted():
 			p.refuse(name, "", "use the tool that built the cluster", "Pinion leaves an adopted control plane alone")
-		case p.Action == Restore && !(acting[name] && f.Joined):
+		case p.Action == Restore && (!acting[name] || !f.Joined):
 			p.refuse(name, "kube_control_plane", "run without --limit, and take a lost host out of the inventory", "a restore needs every control plane, and this one is outside the run, unreachable or no node")
 		}
 	}
