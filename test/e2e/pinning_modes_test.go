@@ -19,12 +19,15 @@ import (
 	"pinion/test/labtest"
 )
 
-// pinningModes moves running nodes to CMK's names and to kubelet mode and back, and then removes pinning.
+// pinningModes moves running nodes to kubelet mode, to CMK's names and to other pools, and back, and then removes pinning.
 func pinningModes(t *testing.T, c *labtest.Cluster, nodes []*pinningNode) {
 	static, compatible := nodes[0], nodes[1]
 	// kubespray 8535: kubelet must come back under the static policy.
 	c.SetHostVars(static.name, labtest.Vars{"cpu_pinning_mode": "kubelet"})
 	c.SetHostVars(compatible.name, labtest.Vars{"cpu_pinning_cmk_compat": true, "cpu_pinning_taint": true})
+	for _, n := range nodes[2:] {
+		c.SetHostVars(n.name, labtest.Vars{"cpu_isolation_exclusive_cores": 0, "cpu_isolation_shared_cores": 1})
+	}
 	pinningPlay(t, c)
 	pinningEach(t, "the run has mended the bypass", nodes[1:], func(n *pinningNode, t *testing.T) {
 		n.waitUntilOffered(t, 0)
@@ -35,6 +38,10 @@ func pinningModes(t *testing.T, c *labtest.Cluster, nodes []*pinningNode) {
 
 	c.SetHostVars(static.name, labtest.Vars{"cpu_pinning_mode": nil})
 	c.SetHostVars(compatible.name, labtest.Vars{"cpu_pinning_cmk_compat": nil, "cpu_pinning_taint": nil})
+	for _, n := range nodes[2:] {
+		t.Run("the core becomes a shared pool", n.sharesItsPool)
+		c.SetHostVars(n.name, labtest.Vars{"cpu_isolation_exclusive_cores": nil, "cpu_isolation_shared_cores": nil})
+	}
 	pinningPlay(t, c)
 	pinningEach(t, "back in agent mode", nodes, (*pinningNode).startSurvivor)
 	c.SetVars(lab.IsolatedGroup, labtest.Vars{"cpu_isolation_enabled": false})
@@ -88,6 +95,17 @@ func (n *pinningNode) runsCMKManifest(t *testing.T) {
 	n.waitUntilOffered(t, 1)
 	n.wantPromise(t, 1)
 	n.kubectl(t, "delete", "pod", "cmk-isolate")
+}
+
+func (n *pinningNode) sharesItsPool(t *testing.T) {
+	n.wantTraces(t, names.IsolationLabel, report.Condition, "report")
+	asks := n.spec(n.container("c", names.SharedPool, "1"), n.container("sidecar"))
+	n.apply(t, pinningPod("a", asks), pinningPod("b", asks))
+	defer n.kubectl(t, "delete", "pod", "a", "b")
+	for _, pod := range []string{"a", "b"} {
+		n.wantFirstAct(t, pod, "c", n.exclusive)
+		n.wantFirstAct(t, pod, "sidecar", n.housekeeping)
+	}
 }
 
 func (n *pinningNode) pinsGuaranteedPod(t *testing.T) {

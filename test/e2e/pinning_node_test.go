@@ -157,8 +157,9 @@ func (n *pinningNode) log(t testing.TB, pod, container string, lines int) (text 
 
 func (n *pinningNode) wantFirstAct(t testing.TB, pod, container string, want cpulist.Set) {
 	t.Helper()
-	if got := n.log(t, pod, container, 1); got != want.String() {
-		t.Errorf("%s/%s started on CPUs %s, want %s", pod, container, got, want)
+	got := n.log(t, pod, container, 1)
+	if t.Logf("%s: %s/%s started on CPUs %s", n.name, pod, container, got); got != want.String() {
+		t.Errorf("want %s", want)
 	}
 }
 
