@@ -24,6 +24,11 @@ func TestPinning(t *testing.T) {
 		n.readPools(t)
 	}
 	t.Run("the example", nodes[0].example)
+	for _, n := range nodes {
+		if n.is(lab.CRIOGroup) {
+			t.Run("the crun handler", n.crunHandler)
+		}
+	}
 	if pinningEach(t, "every kind of container", nodes, (*pinningNode).everyKindOfContainer) {
 		pinningEach(t, "a forger gets housekeeping", nodes, (*pinningNode).forger)
 		pinningEach(t, "a resize keeps the pin", nodes, (*pinningNode).resize)
@@ -41,6 +46,20 @@ func (n *pinningNode) example(t *testing.T) {
 	n.kubectl(t, "delete", "pod", "pinned")
 }
 
+// crunHandler covers the runtime that no other pod in the lab uses.
+func (n *pinningNode) crunHandler(t *testing.T) {
+	if _, err := n.TrySSH(n.name, "test -e /sys/fs/cgroup/cgroup.controllers -o -e /sys/fs/cgroup/hugetlb/tasks"); err != nil {
+		t.Skip("this cgroup v1 host has no hugetlb hierarchy, without which crun starts no pod")
+	}
+	class := n.namespace + "-crun"
+	spec := n.spec(n.pinned("app"), n.container("sidecar"))
+	spec["runtimeClassName"] = class
+	n.apply(t, pinningObject{"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": pinningObject{"name": class}, "handler": "crun"}, pinningPod("crun", spec))
+	defer n.kubectl(t, "delete", "pod/crun", "runtimeclass/"+class)
+	n.wantFirstAct(t, "crun", "app", n.exclusive)
+	n.wantFirstAct(t, "crun", "sidecar", n.housekeeping)
+}
+
 func (n *pinningNode) everyKindOfContainer(t *testing.T) {
 	first, sidecar := n.container("init"), n.container("sidecar")
 	first["command"], sidecar["restartPolicy"] = []string{"awk", "/^Cpus_allowed_list/ {print $2}", "/proc/self/status"}, "Always"
@@ -48,13 +67,6 @@ func (n *pinningNode) everyKindOfContainer(t *testing.T) {
 	app["resources"].(pinningObject)["requests"] = pinningObject{"cpu": "5m"}
 	spec := n.spec(app)
 	spec["initContainers"] = []pinningObject{first, sidecar}
-	if n.is(lab.CRIOGroup) {
-		// Every other pod on this node runs under runc.
-		class := n.namespace + "-crun"
-		n.apply(t, pinningObject{"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": pinningObject{"name": class}, "handler": "crun"})
-		defer n.kubectl(t, "delete", "runtimeclass", class)
-		spec["runtimeClassName"] = class
-	}
 	n.apply(t, pinningPod("all", spec))
 	static := n.spec(n.container("static"))
 	static["hostNetwork"] = true

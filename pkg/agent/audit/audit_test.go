@@ -128,3 +128,14 @@ func TestAnEngineThatDoesNotAnswerHidesNoUnconfinedContainer(t *testing.T) {
 		t.Errorf("got %+v, %v", found, err)
 	}
 }
+
+func TestAContainerThatIsStillBeingCreatedIsNoIntruder(t *testing.T) {
+	node := agenttest.New(t)
+	node.Run(container{Pod: "b", Name: "c", CPUs: "0-15"})
+	for name, suspect := range map[string]bool{"runc:[1:CHILD]": false, "runc:[2:INIT]": false, "crun": false, "runcible": true} {
+		node.Write("/proc/42/comm", name)
+		if got := summary(t, audit.New(node.Root, node.Config)); (got == "doubt") != suspect {
+			t.Errorf("with the process %s: %q", name, got)
+		}
+	}
+}

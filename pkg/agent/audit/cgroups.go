@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,16 +26,16 @@ type running struct {
 
 // cgroups reads the cgroup file system, of either version.
 type cgroups struct {
-	cpuset, cpu string
-	unified     bool
+	cpuset, cpu, proc string
+	unified           bool
 }
 
 func openCgroups(root string) cgroups {
-	mount := filepath.Join(root, "/sys/fs/cgroup")
+	mount, proc := filepath.Join(root, "/sys/fs/cgroup"), filepath.Join(root, "/proc")
 	if _, err := os.Stat(filepath.Join(mount, "cgroup.controllers")); err == nil {
-		return cgroups{cpuset: mount, cpu: mount, unified: true}
+		return cgroups{cpuset: mount, cpu: mount, proc: proc, unified: true}
 	}
-	return cgroups{cpuset: filepath.Join(mount, "cpuset"), cpu: filepath.Join(mount, "cpu")}
+	return cgroups{cpuset: filepath.Join(mount, "cpuset"), cpu: filepath.Join(mount, "cpu"), proc: proc}
 }
 
 // read gives "" for a file that is missing, as those of a container that has just ended are.
@@ -70,13 +71,20 @@ func (c cgroups) containers(cgroup string) []running {
 // occupied returns the CPUs open to the processes in and below cgroup. crun keeps them one level down.
 func (c cgroups) occupied(cgroup string) cpulist.Set {
 	var cpus cpulist.Set
-	if read(c.cpuset, cgroup, "cgroup.procs") != "" {
+	if slices.ContainsFunc(strings.Fields(read(c.cpuset, cgroup, "cgroup.procs")), c.isWorkload) {
 		cpus = c.effective(cgroup)
 	}
 	for _, child := range c.children(cgroup) {
 		cpus = cpus.Union(c.occupied(child))
 	}
 	return cpus
+}
+
+// isWorkload is false for the runtime itself, which enters a new cgroup before it sets the cpuset there and runs
+// nothing of the container's until it has. On a busy node that takes seconds.
+func (c cgroups) isWorkload(pid string) bool {
+	name := read(c.proc, pid, "comm")
+	return name != "crun" && !strings.HasPrefix(name, "runc:[")
 }
 
 // effective looks upwards, because on cgroup v2 a cgroup without the controller has its parent's CPUs.
