@@ -66,7 +66,8 @@ func (f files) leftovers(root string) (names []string) {
 }
 
 func (f files) addYAML(name string, value any) error {
-	text := bytes.NewBufferString("---\n# " + notice + "\n")
+	// The encoder cannot fold a long description.
+	text := bytes.NewBufferString("---\n# " + notice + "\n# yamllint disable rule:line-length\n")
 	encoder := yaml.NewEncoder(text)
 	encoder.SetIndent(2)
 	if err := encoder.Encode(value); err != nil {

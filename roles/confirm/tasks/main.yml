@@ -5,7 +5,9 @@
   block:
     - name: Ask for a yes
       ansible.builtin.pause:
-        prompt: "This will {{ hostvars.localhost.ansible_facts.pinion_plan.action }} {{ hostvars.localhost.ansible_facts.pinion_plan.hosts | join(', ') }}. Type yes to go on"
+        prompt: >-
+          This will {{ hostvars.localhost.ansible_facts.pinion_plan.action }}
+          {{ hostvars.localhost.ansible_facts.pinion_plan.hosts | join(', ') }}. Type yes to go on
       register: __pinion_answer
 
     - name: Stop without a yes
