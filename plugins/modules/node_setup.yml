@@ -1,5 +1,6 @@
 ---
 # Written by `make generate`. Do not edit.
+# yamllint disable rule:line-length
 DOCUMENTATION:
   author: The Pinion authors
   description:

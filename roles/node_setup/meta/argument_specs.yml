@@ -1,5 +1,6 @@
 ---
 # Written by `make generate`. Do not edit.
+# yamllint disable rule:line-length
 argument_specs:
   variables:
     description:
