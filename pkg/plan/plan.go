@@ -39,6 +39,9 @@ func Make(in Input) Outcome {
 	needsAPI := in.Action != Reset && in.Action != Restore
 	if needsAPI {
 		p.chooseAPIHost()
+	} else {
+		// Ansible resolves delegate_to even for a task that it skips, and refuses an empty name.
+		p.Plan.APIHost = in.Run.Inventory.ControlPlanes[0]
 	}
 	if needsAPI && in.Cluster == nil && p.Plan.APIHost != "" {
 		return p.Outcome

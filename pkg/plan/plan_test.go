@@ -162,3 +162,10 @@ func TestWhoMayTakeALock(t *testing.T) {
 	equal(t, []bool{me.MayTake(alive, false) == nil, me.MayTake(reused, false) == nil, me.MayTake(elsewhere, false) == nil, me.MayTake(elsewhere, true) == nil},
 		[]bool{false, true, false, true})
 }
+
+func TestAResetNeedsNoClusterAndStillNamesAHostToDelegateTo(t *testing.T) {
+	w := newWorld(Reset, "", "cp1 w1").down("cp1")
+	w.Cluster = nil
+	p := accept(t, w).Plan
+	equal(t, []any{p.APIHost, p.Hosts, p.Locks}, []any{"cp1", []string{"w1"}, false})
+}
