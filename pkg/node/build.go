@@ -38,9 +38,6 @@ func (n *Setup) build() error {
 	if err != nil {
 		return err
 	}
-	if err := recordOrigin(h, n.Settings.EtcdDataDir); err != nil {
-		return err
-	}
 	if err := n.installEngine(name, files); err != nil {
 		return err
 	}
@@ -115,6 +112,9 @@ func (n *Setup) filesToInstall(name string) ([]sources.File, error) {
 // installEngine puts files and packages in place, and leaves the engine running and described in the status.
 func (n *Setup) installEngine(name string, files []sources.File) error {
 	h, s := n.Host, n.Settings
+	if err := recordOrigin(h, s.EtcdDataDir, name); err != nil {
+		return err
+	}
 	if s.DeployContainerEngine {
 		if err := setup.Configure(h, s, name); err != nil {
 			return err

@@ -27,8 +27,11 @@ func TestEveryMountUnderADoomedPathIsFound(t *testing.T) {
 }
 
 func TestResetKeepsWhatWasThereBefore(t *testing.T) {
-	h := hosttest.New(t, map[string]string{"/var/lib/docker/image": "theirs", "/var/lib/etcd/lost+found/x": "fsck", "/etc/kubernetes/notes": "theirs"})
-	if err := recordOrigin(h, "/var/lib/etcd"); err != nil {
+	h := hosttest.New(t, map[string]string{"/var/lib/etcd/lost+found/x": "fsck", "/etc/kubernetes/notes": "theirs"})
+	if err := recordOrigin(h, "/var/lib/etcd", "containerd"); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := h.EditFile("/var/lib/docker/image", []byte("of a Docker that the operator installed later")); err != nil {
 		t.Fatal(err)
 	}
 	before := hosttest.Files(t, h)

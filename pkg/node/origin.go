@@ -1,8 +1,11 @@
 package node
 
 import (
+	"slices"
+
 	"pinion/pkg/facts"
 	"pinion/pkg/host"
+	"pinion/pkg/names"
 )
 
 // origin is how a host stood before Pinion, as far as a reset needs to know it.
@@ -10,26 +13,37 @@ type origin struct {
 	// Absent and Empty are the data directories that held nothing, so that all in them is the cluster's.
 	Absent []string `json:"absent"`
 	Empty  []string `json:"empty"`
+	// Engines are those that Pinion has set up.
+	Engines []string `json:"engines"`
 	// Active are the engines' units that were running.
 	Active []string `json:"active"`
 }
 
-// dataDirs are filled by Kubernetes and the engines themselves, so no ledger knows their content.
-var dataDirs = []string{
-	"/etc/kubernetes", "/var/lib/kubelet", "/var/log/pods", "/var/log/containers", "/var/log/kubernetes", "/usr/libexec/kubernetes",
-	"/etc/cni", "/opt/cni", "/var/lib/cni", "/run/flannel",
-	"/etc/containerd", "/var/lib/containerd", "/opt/containerd", "/run/containerd",
-	"/etc/crio", "/etc/containers", "/var/lib/containers", "/var/lib/crio", "/var/log/crio", "/run/crio", "/run/containers",
-	"/etc/docker", "/var/lib/docker", "/var/lib/cri-dockerd", "/run/docker", "/var/lib/haproxy",
-}
+// Kubernetes and the engines fill these directories themselves, so no ledger knows their content.
+var (
+	nodeDirs = []string{"/etc/kubernetes", "/var/lib/kubelet", "/var/log/pods", "/var/log/containers", "/var/log/kubernetes",
+		"/usr/libexec/kubernetes", "/etc/cni", "/opt/cni", "/var/lib/cni", "/run/flannel", "/var/lib/haproxy"}
+	containerdDirs = []string{"/etc/containerd", "/var/lib/containerd", "/opt/containerd", "/run/containerd"}
+	engineDirs     = map[string][]string{
+		names.Containerd: containerdDirs,
+		names.CRIO:       {"/etc/crio", "/etc/containers", "/var/lib/containers", "/var/lib/crio", "/var/log/crio", "/run/crio", "/run/containers"},
+		names.Docker:     append([]string{"/etc/docker", "/var/lib/docker", "/var/lib/cri-dockerd", "/run/docker"}, containerdDirs...),
+	}
+)
 
-// recordOrigin also marks the host as built by Pinion, so it comes before every other change.
-func recordOrigin(h *host.Host, etcdDir string) error {
+// recordOrigin also marks the host as built by Pinion, so it comes before every other change. An engine's directories
+// are judged when Pinion first sets that engine up, so one that the operator installs later keeps its data.
+func recordOrigin(h *host.Host, etcdDir, engine string) error {
 	var o origin
-	if found, err := h.LoadState(facts.OriginState, &o); found || err != nil {
+	known, err := h.LoadState(facts.OriginState, &o)
+	if err != nil || slices.Contains(o.Engines, engine) {
 		return err
 	}
-	for _, dir := range append([]string{etcdDir}, dataDirs...) {
+	dirs := engineDirs[engine]
+	if !known {
+		dirs = slices.Concat([]string{etcdDir}, nodeDirs, dirs)
+	}
+	for _, dir := range dirs {
 		if !h.Exists(dir) {
 			o.Absent = append(o.Absent, dir)
 		} else if entries := h.List(dir, "*"); len(entries) == 0 || len(entries) == 1 && entries[0] == dir+"/lost+found" {
@@ -37,9 +51,10 @@ func recordOrigin(h *host.Host, etcdDir string) error {
 		}
 	}
 	for _, unit := range []string{"containerd.service", "crio.service", "docker.service"} {
-		if h.Unit(unit).Active {
+		if !known && h.Unit(unit).Active {
 			o.Active = append(o.Active, unit)
 		}
 	}
+	o.Engines = append(o.Engines, engine)
 	return h.SaveState(facts.OriginState, o)
 }

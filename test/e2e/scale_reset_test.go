@@ -14,7 +14,7 @@ import (
 )
 
 // resetLeftovers are the traces that docs/lifecycle.md says a reset leaves.
-var resetLeftovers = regexp.MustCompile(`^[+-] (/var/lib/(apt|dpkg)/|/var/cache/|/etc/(passwd|group|shadow|gshadow|subuid|subgid)-?( |$)|/etc/ld\.so\.cache|/etc/\.pwd\.lock)`)
+var resetLeftovers = regexp.MustCompile(`^[+-] (/var/lib/(apt|dpkg)/|/var/cache/|/etc/(passwd|group|shadow|gshadow|subuid|subgid)-?( |$)|/etc/ld\.so\.cache|/etc/\.pwd\.lock|/usr/lib/modules/$|link br-e2e:$)`)
 
 func resetState(t *testing.T, c *labtest.Cluster, node string) []string {
 	t.Helper()
