@@ -72,7 +72,7 @@ spec: {minAvailable: 1, selector: {matchLabels: {app: web}}}
 	return func() {
 		t.Helper()
 		c.SSH(t, "cp3", "systemctl is-active poll && systemctl stop poll")
-		polls := c.SSH(t, "cp3", "cat /root/polls")
+		polls := c.SSH(t, "cp3", "cat /root/polls") + "\n"
 		good, failed := strings.Count(polls, "ok\n"), strings.TrimSpace(strings.ReplaceAll(polls, "ok\n", ""))
 		if t.Logf("%d requests answered", good); failed != "" || good < 100 {
 			t.Errorf("requests failed:\n%s", failed)
@@ -148,7 +148,7 @@ func TestUpgradeInOneRun(t *testing.T) {
 	stopPolling()
 	upgradeRequireVersions(t, c, "cp1 cp2 cp3 w1 w2", "cp2")
 	c.SSH(t, "cp1", "ls /var/lib/pinion/snapshots/etcd-*.db.gz")
-	if hooks := c.SSH(t, "w2", "cat /root/hooks"); hooks != "hooked\nhooked\n" {
+	if hooks := c.SSH(t, "w2", "cat /root/hooks"); hooks != "hooked\nhooked" {
 		t.Errorf("the hooks wrote %q", hooks)
 	}
 	c.Playbook(t, "upgrade-cluster.yml").RequireUnchanged(t)
