@@ -4,9 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -218,12 +215,8 @@ func adoptBuild(t *testing.T, nodes ...string) *labtest.Cluster {
 		"@registry@", lab.RegistryHost, "@version@", version, "@etcd@", variable("etcd_image_tag"),
 		"@pause@", lab.RegistryHost + "/pause:" + release.PauseTag(version),
 	}
-	for component, name := range map[string]string{
-		release.Containerd: "containerd_version", release.Runc: "runc_version", release.CNIPlugins: "cni_version",
-		release.Kubeadm: "kube_version", release.Kubelet: "kube_version", release.Kubectl: "kube_version",
-	} {
-		file := release.File{Component: component, Version: variable(name), Arch: runtime.GOARCH}
-		common = append(common, "@"+component+"@", file.URL("http://"+lab.MirrorHost))
+	for _, component := range []string{release.Containerd, release.Runc, release.CNIPlugins, release.Kubeadm, release.Kubelet, release.Kubectl} {
+		common = append(common, "@"+component+"@", c.File(component).URL("http://"+lab.MirrorHost))
 	}
 	fill := func(i int, text string) string {
 		return strings.NewReplacer(append([]string{"@address@", labtest.Address(t, nodes[i]), "@subnet@", fmt.Sprint(64 + i)}, common...)...).Replace(text)
@@ -238,7 +231,6 @@ func adoptBuild(t *testing.T, nodes ...string) *labtest.Cluster {
 	for _, node := range nodes[1:] {
 		c.SSH(t, node, join+" --ignore-preflight-errors all")
 	}
-	multusMust(t, os.MkdirAll(filepath.Dir(c.Kubeconfig), 0o700))
-	multusMust(t, os.WriteFile(c.Kubeconfig, []byte(c.SSH(t, nodes[0], "cat /etc/kubernetes/admin.conf")), 0o600))
+	c.FetchKubeconfig(t, nodes[0])
 	return c
 }

@@ -93,7 +93,7 @@ func TestAdopt(t *testing.T) {
 		c.Apply(t, adoptThickDaemonSet)
 		adoptAwaitOld(t, c, "kube-multus-ds", "multus-shim")
 		playbook := filepath.Join(t.TempDir(), "own.yml")
-		multusMust(t, os.WriteFile(playbook, []byte(adoptRoleAlone), 0o600))
+		labtest.Must(t, os.WriteFile(playbook, []byte(adoptRoleAlone), 0o600))
 		b.churn(t, workers, func() { c.MustPlaybook(t, playbook) })
 		b.requireAdopted(t, before, workloads)
 	})
@@ -115,7 +115,7 @@ func (b *multusBench) adoptSnapshot(t *testing.T) map[string]string {
 	t.Helper()
 	snapshot := map[string]string{"definition": b.Kubectl(t, "--namespace="+b.ns, "get", "net-attach-def", "extra", "--output=jsonpath={.metadata.uid} {.metadata.resourceVersion}")}
 	pods, err := b.api.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{LabelSelector: "app!=multus,name!=multus,!pinion.io/canary"})
-	multusMust(t, err)
+	labtest.Must(t, err)
 	for _, pod := range pods.Items {
 		snapshot[pod.Name] = ""
 		for _, status := range pod.Status.ContainerStatuses {

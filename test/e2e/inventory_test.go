@@ -15,13 +15,10 @@ import (
 )
 
 func TestKubespraysSampleInventoryBuildsACluster(t *testing.T) {
-	kubespray := os.Getenv("KUBESPRAY_DIR")
-	if kubespray == "" {
-		t.Skip("set KUBESPRAY_DIR to a Kubespray checkout: its sample inventory is not part of this project")
-	}
+	checkout := kubesprayCheckout(t)
 	c := labtest.Fresh(t, "cp1", "w1")
 	dir := filepath.Join(t.TempDir(), "sample")
-	if err := os.CopyFS(dir, os.DirFS(filepath.Join(kubespray, "inventory/sample"))); err != nil {
+	if err := os.CopyFS(dir, os.DirFS(filepath.Join(checkout, "inventory/sample"))); err != nil {
 		t.Fatal(err)
 	}
 	labVars, err := yaml.Marshal(c.Inventory.GroupVars["all"])

@@ -72,8 +72,8 @@ func TestLabOnCgroupV2Host(t *testing.T) {
 		t.Fatalf("the guest's cgroups are %s", kind)
 	}
 	files := map[string]string{}
-	for component, variable := range map[string]string{release.Containerd: "containerd_version", release.Runc: "runc_version", release.Kubelet: "kube_version"} {
-		files[component] = release.File{Component: component, Version: fmt.Sprint(c.Parts.Vars[variable]), Arch: "amd64"}.Path()
+	for _, component := range []string{release.Containerd, release.Runc, release.Kubelet} {
+		files[component] = c.File(component).Path()
 	}
 	pinionLab := labCopyInto(t, c, lab.GuestName, files[release.Containerd], files[release.Kubelet], files[release.Runc])
 	onHost := func(script string) string { t.Helper(); return c.SSH(t, lab.GuestName, script) }

@@ -46,24 +46,17 @@ func newMultusBench(t *testing.T, c *labtest.Cluster) *multusBench {
 	t.Helper()
 	// A client in this process is far cheaper than a kubectl for each pod. The proxy carries it into the lab's network.
 	dir, err := os.MkdirTemp("", "api")
-	multusMust(t, err)
+	labtest.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	socket := filepath.Join(dir, "socket")
 	c.Spawn(t, "kubectl", "proxy", "--unix-socket="+socket).WaitForOutput(t, "Starting to serve")
 	api, err := kubernetes.NewForConfig(&rest.Config{Host: "http://localhost", QPS: -1, Dial: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return (&net.Dialer{}).DialContext(ctx, "unix", socket)
 	}})
-	multusMust(t, err)
+	labtest.Must(t, err)
 	b := &multusBench{Cluster: c, api: api, ns: c.Namespace(t)}
 	c.Apply(t, multusNetwork, "--namespace="+b.ns)
 	return b
-}
-
-func multusMust(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func (b *multusBench) pod(node, networks, script string) *corev1.Pod {
@@ -88,7 +81,7 @@ func (b *multusBench) create(t *testing.T, networks string, nodes ...string) (po
 		// CRI-O leaves this out by default, and busybox's ping needs it.
 		pod.Spec.Containers[0].SecurityContext = &corev1.SecurityContext{Capabilities: &corev1.Capabilities{Add: []corev1.Capability{"NET_RAW"}}}
 		created, err := b.api.CoreV1().Pods(b.ns).Create(t.Context(), pod, metav1.CreateOptions{})
-		multusMust(t, err)
+		labtest.Must(t, err)
 		pods = append(pods, created.Name)
 	}
 	return pods
@@ -147,7 +140,7 @@ func (b *multusBench) requireInterfaces(t *testing.T, nodes ...string) {
 func (b *multusBench) multusPods(t *testing.T) map[string][]corev1.Pod {
 	t.Helper()
 	list, err := b.api.CoreV1().Pods("kube-system").List(t.Context(), metav1.ListOptions{})
-	multusMust(t, err)
+	labtest.Must(t, err)
 	pods := map[string][]corev1.Pod{}
 	for _, pod := range list.Items {
 		if owner := metav1.GetControllerOf(&pod); owner != nil && strings.HasPrefix(owner.Name, "kube-multus-") {

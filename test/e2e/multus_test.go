@@ -28,11 +28,11 @@ func TestMultusManifests(t *testing.T) {
 		render := exec.CommandContext(t.Context(), labtest.Binary(t, "pinion-cluster"), "multus", "-")
 		render.Stdin = strings.NewReader(`{"state": "rendered", "mode": "` + mode + `", "engines": ["containerd", "crio", "docker"]}`)
 		out, err := render.Output()
-		multusMust(t, err)
+		labtest.Must(t, err)
 		var result struct{ Manifests string }
-		multusMust(t, json.Unmarshal(out, &result))
+		labtest.Must(t, json.Unmarshal(out, &result))
 		file := filepath.Join(t.TempDir(), mode+".yaml")
-		multusMust(t, os.WriteFile(file, []byte(result.Manifests), 0o600))
+		labtest.Must(t, os.WriteFile(file, []byte(result.Manifests), 0o600))
 		accepted := c.Kubectl(t, "apply", "--filename="+file, "--dry-run=server", "--validate=strict", "--server-side", "--field-manager=pinion", "--output=name")
 		for _, engine := range names.Engines {
 			if !strings.Contains(accepted, "daemonset.apps/kube-multus-"+engine) {
@@ -61,7 +61,7 @@ func TestMultus(t *testing.T) {
 
 	t.Run("the example has its interfaces, and a pod with no annotation the default network", func(t *testing.T) {
 		example, err := os.ReadFile(filepath.Join(labtest.Root(t), "examples/two-interfaces.yaml"))
-		multusMust(t, err)
+		labtest.Must(t, err)
 		b.Apply(t, strings.ReplaceAll(string(example), "docker.io/library/busybox:1.37", b.Image), "--namespace="+b.ns)
 		plain := b.start(t, "", workers[0])
 		b.Kubectl(t, "--namespace="+b.ns, "rollout", "status", "deploy/two-interfaces", "--timeout=2m")
@@ -76,7 +76,7 @@ func TestMultus(t *testing.T) {
 	t.Run("an arm64 node gets a pod", func(t *testing.T) {
 		labels := map[string]string{corev1.LabelArchStable: "arm64", names.EngineLabel: names.Containerd}
 		_, err := b.api.CoreV1().Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "arm", Labels: labels}}, metav1.CreateOptions{})
-		multusMust(t, err)
+		labtest.Must(t, err)
 		defer func() {
 			b.Kubectl(t, "delete", "node", "arm")
 			b.Kubectl(t, "--namespace=kube-system", "delete", "pods", "--field-selector=spec.nodeName=arm", "--force")

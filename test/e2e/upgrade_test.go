@@ -116,10 +116,12 @@ func TestUpgradeInOneRun(t *testing.T) {
 		}
 	})
 	t.Run("cluster.yml does not upgrade", func(t *testing.T) {
-		result := c.Playbook(t, "cluster.yml")
-		if result.RequireUnchanged(t); !strings.Contains(result.Output, "run upgrade-cluster.yml") {
-			t.Errorf("the summary does not name the upgrade:\n%s", result.Output)
+		// Its one change is the note of what is pending, on each Node.
+		result := c.MustPlaybook(t, "cluster.yml")
+		if !strings.Contains(result.Output, "run upgrade-cluster.yml") || strings.Count(result.Output, "changed: [") != 1 {
+			t.Errorf("want one change, and a summary that names the upgrade:\n%s", result.Output)
 		}
+		upgradeRequireVersions(t, c, "", "cp2")
 	})
 
 	hook := filepath.Join(t.TempDir(), "hook.yml")

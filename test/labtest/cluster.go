@@ -1,16 +1,20 @@
 package labtest
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 
 	"pinion/pkg/lab"
 	"pinion/pkg/lab/fault"
 	"pinion/pkg/lab/parts"
+	"pinion/pkg/release"
 )
 
 // Vars are Ansible variables.
@@ -50,7 +54,7 @@ func FreshWith(t testing.TB, extras []string, nodes ...string) *Cluster {
 		nodes = lab.DefaultNodes(before.Supplies.Parts.CRIO || os.Getenv("CRIO_BUNDLE") != "")
 	}
 	if others := slices.DeleteFunc(before.Running(), func(n string) bool { return slices.Contains(nodes, n) }); len(others) > 0 {
-		must(t, l.Do(context.Background(), lab.NodeRequest{Action: lab.Stop, Nodes: others}))
+		Must(t, l.Do(context.Background(), lab.NodeRequest{Action: lab.Stop, Nodes: others}))
 	}
 	makeBare(t, l, nodes, extras)
 	return newCluster(t, l, current(t).Running())
@@ -66,7 +70,7 @@ func makeBare(t testing.TB, l *lab.Lab, nodes, extras []string) {
 		}
 	}
 	if len(used) > 0 {
-		must(t, l.Do(context.Background(), lab.NodeRequest{Action: lab.Wipe, Nodes: used}))
+		Must(t, l.Do(context.Background(), lab.NodeRequest{Action: lab.Wipe, Nodes: used}))
 	}
 	up(t, nodes, extras)
 }
@@ -74,10 +78,10 @@ func makeBare(t testing.TB, l *lab.Lab, nodes, extras []string) {
 func newCluster(t testing.TB, l *lab.Lab, names []string) *Cluster {
 	t.Helper()
 	nodes, err := lab.ParseNodes(names...)
-	must(t, err)
+	Must(t, err)
 	// Under the lab's state, the inventory is there to look at for as long as the lab is.
 	dir, err := os.MkdirTemp(l.StateDir, "test-")
-	must(t, err)
+	Must(t, err)
 	supplies := current(t).Supplies
 	c := &Cluster{
 		Inventory: l.Inventory(supplies, nodes), InventoryDir: dir, Kubeconfig: lab.Kubeconfig(dir),
@@ -86,8 +90,8 @@ func newCluster(t testing.TB, l *lab.Lab, names []string) *Cluster {
 	}
 	// This makes "pinion-lab run kubectl" reach the latest test's cluster.
 	artifacts := filepath.Dir(lab.Kubeconfig(l.InventoryDir()))
-	must(t, os.RemoveAll(artifacts))
-	must(t, os.Symlink(filepath.Dir(c.Kubeconfig), artifacts))
+	Must(t, os.RemoveAll(artifacts))
+	Must(t, os.Symlink(filepath.Dir(c.Kubeconfig), artifacts))
 	c.ClearFaults(t)
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -107,8 +111,16 @@ func (c *Cluster) Workers() []string { return slices.Clone(c.Inventory.Groups["k
 func Address(t testing.TB, node string) string {
 	t.Helper()
 	nodes, err := lab.ParseNodes(node)
-	must(t, err)
+	Must(t, err)
 	return nodes[0].Address()
+}
+
+// File is the release file of a component that the mirror serves.
+func (c *Cluster) File(component string) release.File {
+	variable := cmp.Or(map[string]string{
+		release.Containerd: "containerd_version", release.Runc: "runc_version", release.Crictl: "crictl_version", release.CNIPlugins: "cni_version",
+	}[component], "kube_version")
+	return release.File{Component: component, Version: fmt.Sprint(c.Parts.Vars[variable]), Arch: runtime.GOARCH}
 }
 
 // SetVars sets variables of a group, or of "all". A nil value removes the variable.
@@ -142,7 +154,7 @@ func (c *Cluster) AddNodes(t testing.TB, names ...string) {
 	forgetShared(t, c.lab)
 	makeBare(t, c.lab, names, nil)
 	nodes, err := lab.ParseNodes(names...)
-	must(t, err)
+	Must(t, err)
 	for _, name := range names {
 		c.RemoveHost(name)
 		if !slices.Contains(c.nodes, name) {
@@ -167,7 +179,7 @@ func (c *Cluster) AddExtras(t testing.TB, extras ...string) {
 // SetFault makes the mirror or the registry misbehave until ClearFaults or the end of the test.
 func (c *Cluster) SetFault(t testing.TB, f fault.Fault) {
 	t.Helper()
-	must(t, c.lab.SetFault(context.Background(), f))
+	Must(t, c.lab.SetFault(context.Background(), f))
 	t.Cleanup(func() { c.ClearFaults(t) })
 }
 
@@ -175,7 +187,7 @@ func (c *Cluster) SetFault(t testing.TB, f fault.Fault) {
 func (c *Cluster) ClearFaults(t testing.TB) {
 	t.Helper()
 	for _, target := range []fault.Target{fault.Mirror, fault.Registry} {
-		must(t, c.lab.SetFault(context.Background(), fault.Fault{Target: target, Mode: fault.None}))
+		Must(t, c.lab.SetFault(context.Background(), fault.Fault{Target: target, Mode: fault.None}))
 	}
 }
 
@@ -183,9 +195,9 @@ func (c *Cluster) ClearFaults(t testing.TB) {
 func (c *Cluster) Requests(t testing.TB, do func()) []fault.Request {
 	t.Helper()
 	before, err := fault.ReadLog(c.lab.RequestLog())
-	must(t, err)
+	Must(t, err)
 	do()
 	after, err := fault.ReadLog(c.lab.RequestLog())
-	must(t, err)
+	Must(t, err)
 	return after[len(before):]
 }

@@ -3,6 +3,8 @@ package labtest
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -12,7 +14,7 @@ import (
 func (c *Cluster) Kubectl(t testing.TB, args ...string) string {
 	t.Helper()
 	out, err := c.TryKubectl(args...)
-	must(t, err)
+	Must(t, err)
 	return out
 }
 
@@ -24,7 +26,7 @@ func (c *Cluster) TryKubectl(args ...string) (string, error) {
 // Apply applies YAML documents, with any further arguments such as "-n", namespace.
 func (c *Cluster) Apply(t testing.TB, manifests string, args ...string) {
 	t.Helper()
-	must(t, c.TryApply(manifests, args...))
+	Must(t, c.TryApply(manifests, args...))
 }
 
 // TryApply is Apply for documents that may be refused.
@@ -37,7 +39,7 @@ func (c *Cluster) TryApply(manifests string, args ...string) error {
 func Get[T any](t testing.TB, c *Cluster, args ...string) T {
 	t.Helper()
 	object, err := TryGet[T](c, args...)
-	must(t, err)
+	Must(t, err)
 	return object
 }
 
@@ -60,7 +62,7 @@ func (c *Cluster) Namespace(t testing.TB) string {
 	t.Helper()
 	name, err := c.output(strings.NewReader("{apiVersion: v1, kind: Namespace, metadata: {generateName: test-}}"),
 		"kubectl", "create", "--filename=-", "--output=jsonpath={.metadata.name}")
-	must(t, err)
+	Must(t, err)
 	t.Cleanup(func() {
 		if t.Failed() {
 			c.dumpPods(t, "--namespace="+name)
@@ -81,4 +83,12 @@ func (c *Cluster) Namespace(t testing.TB) string {
 func (c *Cluster) Exec(t testing.TB, namespace, pod, script string) string {
 	t.Helper()
 	return c.Kubectl(t, "--namespace="+namespace, "exec", pod, "--", "sh", "-c", script)
+}
+
+// FetchKubeconfig points Kubectl at a cluster that no playbook of Pinion's has built.
+func (c *Cluster) FetchKubeconfig(t testing.TB, controlPlane string) {
+	t.Helper()
+	text := c.SSH(t, controlPlane, "sed 's|server: .*|server: https://"+Address(t, controlPlane)+":6443|' /etc/kubernetes/admin.conf")
+	Must(t, os.MkdirAll(filepath.Dir(c.Kubeconfig), 0o700))
+	Must(t, os.WriteFile(c.Kubeconfig, []byte(text), 0o600))
 }

@@ -61,7 +61,7 @@ func (c *Cluster) SSH(t testing.TB, node, script string) string {
 func (c *Cluster) SSHInput(t testing.TB, node, script string, stdin io.Reader) string {
 	t.Helper()
 	out, err := c.output(stdin, "ssh", "-F", c.lab.SSHConfig(), node, script)
-	must(t, err)
+	Must(t, err)
 	return out
 }
 
@@ -79,30 +79,30 @@ func (c *Cluster) WriteFile(t testing.TB, node, file, content string) {
 // Reboot shuts nodes down in order, and waits until they answer on SSH again.
 func (c *Cluster) Reboot(t testing.TB, nodes ...string) {
 	t.Helper()
-	must(t, c.lab.Do(context.Background(), lab.NodeRequest{Action: lab.Reboot, Nodes: nodes}))
+	Must(t, c.lab.Do(context.Background(), lab.NodeRequest{Action: lab.Reboot, Nodes: nodes}))
 }
 
 // RebootWithKernelArgs boots vm1 once with these arguments in place of the configured ones. No generated GRUB file changes.
 func (c *Cluster) RebootWithKernelArgs(t testing.TB, args string) {
 	t.Helper()
-	must(t, c.lab.Do(context.Background(), lab.NodeRequest{Action: lab.Reboot, Nodes: []string{lab.GuestName}, KernelArgs: &args}))
+	Must(t, c.lab.Do(context.Background(), lab.NodeRequest{Action: lab.Reboot, Nodes: []string{lab.GuestName}, KernelArgs: &args}))
 }
 
 // Stop cuts nodes' power.
 func (c *Cluster) Stop(t testing.TB, nodes ...string) {
 	t.Helper()
-	must(t, c.lab.Do(context.Background(), lab.NodeRequest{Action: lab.Stop, Nodes: nodes}))
+	Must(t, c.lab.Do(context.Background(), lab.NodeRequest{Action: lab.Stop, Nodes: nodes}))
 }
 
 // Start powers nodes on, and waits until they answer on SSH.
 func (c *Cluster) Start(t testing.TB, nodes ...string) {
 	t.Helper()
-	must(t, c.lab.Do(context.Background(), lab.NodeRequest{Action: lab.Start, Nodes: nodes}))
+	Must(t, c.lab.Do(context.Background(), lab.NodeRequest{Action: lab.Start, Nodes: nodes}))
 }
 
 // Wipe makes nodes bare again.
 func (c *Cluster) Wipe(t testing.TB, nodes ...string) {
 	t.Helper()
 	forgetShared(t, c.lab)
-	must(t, c.lab.Do(context.Background(), lab.NodeRequest{Action: lab.Wipe, Nodes: nodes}))
+	Must(t, c.lab.Do(context.Background(), lab.NodeRequest{Action: lab.Wipe, Nodes: nodes}))
 }

@@ -30,18 +30,18 @@ type Process struct {
 // Spawn writes the inventory and starts a program. It is killed if it outlives the test.
 func (c *Cluster) Spawn(t testing.TB, name string, args ...string) *Process {
 	t.Helper()
-	must(t, c.Inventory.Write(c.InventoryDir))
+	Must(t, c.Inventory.Write(c.InventoryDir))
 	cmd, err := c.Command(context.Background(), name, args...)
-	must(t, err)
+	Must(t, err)
 	// A file, unlike a pipe, can be followed from another terminal, and no SSH control master holds up its end.
 	log, err := os.CreateTemp(c.lab.StateDir, "output-*.log")
-	must(t, err)
+	Must(t, err)
 	defer func() { _ = log.Close() }()
 	cmd.Stdout, cmd.Stderr = log, log
 	p := &Process{cmd: cmd, name: strings.Join(append([]string{name}, args...), " "), log: log.Name(), done: make(chan struct{})}
 	t.Logf("%s (output in %s)", p.name, p.log)
 	start := time.Now()
-	must(t, cmd.Start())
+	Must(t, cmd.Start())
 	go func() {
 		_ = cmd.Wait() // Wait reports the exit status
 		p.elapsed = time.Since(start)

@@ -41,7 +41,7 @@ func Main(m *testing.M) int {
 func Root(t testing.TB) string {
 	t.Helper()
 	dir, err := os.Getwd()
-	must(t, err)
+	Must(t, err)
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
 			return dir
@@ -65,15 +65,15 @@ func Binary(t testing.TB, name string) string {
 func Down(t testing.TB) {
 	t.Helper()
 	if release != nil {
-		must(t, release())
+		Must(t, release())
 	}
-	must(t, open(t).Down(context.Background()))
+	Must(t, open(t).Down(context.Background()))
 }
 
 func open(t testing.TB) *lab.Lab {
 	t.Helper()
 	l, err := lab.New(os.Stderr)
-	must(t, err)
+	Must(t, err)
 	return l
 }
 
@@ -82,7 +82,7 @@ func current(t testing.TB) lab.Status {
 	t.Helper()
 	status, err := open(t).Status(context.Background())
 	if !errors.Is(err, lab.ErrDown) {
-		must(t, err)
+		Must(t, err)
 	}
 	return status
 }
@@ -100,16 +100,16 @@ func up(t testing.TB, nodes, extras []string) {
 		return
 	}
 	if release != nil {
-		must(t, release())
+		Must(t, release())
 	}
 	// This lab lasts as long as a pipe from this process, so it also goes when the suite times out or is killed.
 	holder := exec.Command(Binary(t, "pinion-lab"), append(append([]string{"run"}, flags...), "sh", "-c", "echo up; exec cat")...)
 	holder.Stderr = os.Stderr
 	stdin, err := holder.StdinPipe()
-	must(t, err)
+	Must(t, err)
 	stdout, err := holder.StdoutPipe()
-	must(t, err)
-	must(t, holder.Start())
+	Must(t, err)
+	Must(t, holder.Start())
 	release = func() error {
 		release = nil
 		return errors.Join(stdin.Close(), holder.Wait())
@@ -119,7 +119,8 @@ func up(t testing.TB, nodes, extras []string) {
 	}
 }
 
-func must(t testing.TB, err error) {
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

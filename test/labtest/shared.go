@@ -18,7 +18,7 @@ func sharedDir(l *lab.Lab) string { return filepath.Join(l.StateDir, "shared") }
 
 func forgetShared(t testing.TB, l *lab.Lab) {
 	t.Helper()
-	must(t, os.RemoveAll(sharedDir(l)))
+	Must(t, os.RemoveAll(sharedDir(l)))
 }
 
 // Shared returns the default nodes with cluster.yml run on them. The cluster
@@ -42,12 +42,12 @@ func Shared(t testing.TB) *Cluster {
 		forgetShared(t, l)
 		c.MustPlaybook(t, "cluster.yml")
 		copyFile(t, c.Kubeconfig, record("admin.conf"))
-		must(t, os.WriteFile(record("product"), []byte(product), 0o644))
-		must(t, os.WriteFile(record("nodes"), []byte(strings.Join(c.nodes, " ")), 0o644))
+		Must(t, os.WriteFile(record("product"), []byte(product), 0o644))
+		Must(t, os.WriteFile(record("nodes"), []byte(strings.Join(c.nodes, " ")), 0o644))
 	}
 	t.Cleanup(func() {
 		if t.Failed() {
-			must(t, os.RemoveAll(record("product")))
+			Must(t, os.RemoveAll(record("product")))
 		}
 	})
 	return c
@@ -64,7 +64,7 @@ func fingerprint(t testing.TB, root string) string {
 	t.Helper()
 	sum, checkout := sha256.New(), os.DirFS(root)
 	for _, top := range []string{"bin", "playbooks", "roles"} {
-		must(t, fs.WalkDir(checkout, top, func(path string, entry fs.DirEntry, err error) error {
+		Must(t, fs.WalkDir(checkout, top, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || !entry.Type().IsRegular() || path == "bin/pinion-lab" {
 				return err
 			}
@@ -83,7 +83,7 @@ func fingerprint(t testing.TB, root string) string {
 func copyFile(t testing.TB, from, to string) {
 	t.Helper()
 	data, err := os.ReadFile(from)
-	must(t, err)
-	must(t, os.MkdirAll(filepath.Dir(to), 0o700))
-	must(t, os.WriteFile(to, data, 0o600))
+	Must(t, err)
+	Must(t, os.MkdirAll(filepath.Dir(to), 0o700))
+	Must(t, os.WriteFile(to, data, 0o600))
 }

@@ -72,7 +72,7 @@ func (s *server) fill(b *testing.B, size int) {
 	s.runMultus(b, multus.Request{}, nodes)
 	s.storePods(b, pods)
 	network, err := kube.Decode([]byte(`{"apiVersion": "k8s.cni.cncf.io/v1", "kind": "NetworkAttachmentDefinition", "metadata": {"namespace": "default", "name": "data"}}`))
-	must(b, err)
+	labtest.Must(b, err)
 	labtest.Eventually(b, time.Minute, "the network", func() error { _, err := s.Apply(b.Context(), network[0]); return err })
 }
 
@@ -84,7 +84,7 @@ func (s *server) measure(b *testing.B, args []string, want string, exit int) {
 		cmd := exec.Command(labtest.Binary(b, "pinion"), append(args, "--kubeconfig="+s.kubeconfig, "--request-timeout=5m")...)
 		cmd.Stdout, cmd.Stderr = &out, &out
 		start := time.Now()
-		must(b, cmd.Start())
+		labtest.Must(b, cmd.Start())
 		peak := make(chan float64)
 		go func() { peak <- peakMiB(cmd.Process.Pid) }()
 		_ = cmd.Wait() // The exit status is checked below.

@@ -27,6 +27,7 @@ import (
 	"pinion/pkg/names"
 	"pinion/pkg/secondary"
 	"pinion/pkg/settings"
+	"pinion/test/labtest"
 )
 
 const drifted = 10
@@ -53,7 +54,7 @@ func BenchmarkGrowth(b *testing.B) {
 				s.count(b, name+"/rerun", 0, 0, step)
 				for _, node := range nodes[:drifted] {
 					_, err := s.CoreV1().Nodes().Patch(b.Context(), node.Name, types.MergePatchType, fmt.Appendf(nil, `{"metadata": {"labels": {%q: null}}}`, label), metav1.PatchOptions{})
-					must(b, err)
+					labtest.Must(b, err)
 				}
 				s.count(b, name+"/drift", drifted, 0, step)
 			}
@@ -122,12 +123,12 @@ func (s *server) count(b *testing.B, name string, nodeWrites, otherWrites int, s
 		t, config := &tally{}, rest.CopyConfig(s.config)
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return tallied{t, next} })
 		c, err := kube.New(config, &change.Log{})
-		must(b, err)
+		labtest.Must(b, err)
 		runtime.GC()
 		b.ReportAllocs()
 		b.ResetTimer()
 		before := cpuTime(b)
-		must(b, step(b.Context(), c))
+		labtest.Must(b, step(b.Context(), c))
 		b.ReportMetric((cpuTime(b) - before).Seconds(), "cpu-s")
 		b.ReportMetric(float64(t.reads), "reads")
 		b.ReportMetric(float64(t.nodeWrites+t.otherWrites), "writes")
@@ -140,6 +141,6 @@ func (s *server) count(b *testing.B, name string, nodeWrites, otherWrites int, s
 
 func cpuTime(b *testing.B) time.Duration {
 	var usage syscall.Rusage
-	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	labtest.Must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

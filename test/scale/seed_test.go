@@ -23,6 +23,7 @@ import (
 	"pinion/pkg/multus"
 	"pinion/pkg/names"
 	"pinion/pkg/snapshot/snapshottest"
+	"pinion/test/labtest"
 )
 
 type object interface {
@@ -42,16 +43,16 @@ func store[T object](b *testing.B, s *server, prefix string, model metav1.Object
 			o.SetCreationTimestamp(metav1.Now())
 			o.SetManagedFields(model.GetManagedFields())
 			value, err := runtime.Encode(encoder, o)
-			must(b, err)
+			labtest.Must(b, err)
 			puts = append(puts, map[string]any{"requestPut": map[string][]byte{"key": []byte(path.Join("/registry", prefix, o.GetNamespace(), o.GetName())), "value": value}})
 		}
 		body, err := json.Marshal(map[string]any{"success": puts})
-		must(b, err)
+		labtest.Must(b, err)
 		response, err := http.Post(s.etcd+"/v3/kv/txn", "application/json", bytes.NewReader(body))
-		must(b, err)
+		labtest.Must(b, err)
 		answer, err := io.ReadAll(response.Body)
-		must(b, err)
-		must(b, response.Body.Close())
+		labtest.Must(b, err)
+		labtest.Must(b, response.Body.Close())
 		if response.StatusCode != http.StatusOK {
 			b.Fatalf("etcd answers %s", answer)
 		}
@@ -69,13 +70,13 @@ func (s *server) storeNodes(b *testing.B, nodes []*corev1.Node) {
 		}
 	}
 	model, err := s.CoreV1().Nodes().Create(b.Context(), nodes[0], dryRun)
-	must(b, err)
+	labtest.Must(b, err)
 	store(b, s, "minions", model, nodes)
 }
 
 func (s *server) storePods(b *testing.B, pods []*corev1.Pod) {
 	model, err := s.CoreV1().Pods(pods[0].Namespace).Create(b.Context(), pods[0], dryRun)
-	must(b, err)
+	labtest.Must(b, err)
 	store(b, s, "pods", model, pods)
 }
 
@@ -91,11 +92,11 @@ func newNodes(count int) []*corev1.Node {
 // runMultus installs Multus, and stands in for the DaemonSet controller and kubelet.
 func (s *server) runMultus(b *testing.B, r multus.Request, nodes []*corev1.Node) {
 	_, err := multus.Install(b.Context(), s.Client, r)
-	must(b, err)
+	labtest.Must(b, err)
 	sets := map[string]*appsv1.DaemonSet{}
 	for _, engine := range names.Engines {
 		sets[engine], err = s.AppsV1().DaemonSets(multus.Namespace).Get(b.Context(), multus.DaemonSetName(engine), metav1.GetOptions{})
-		must(b, err)
+		labtest.Must(b, err)
 	}
 	var pods []*corev1.Pod
 	for i, node := range nodes {

@@ -33,22 +33,15 @@ type server struct {
 	config                *rest.Config
 }
 
-func must(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 func startServer(b *testing.B) *server {
 	set, err := parts.Ensure(b.Context(), parts.Options{Extras: []string{parts.ExtraAPIServer}, Progress: os.Stderr})
-	must(b, err)
+	labtest.Must(b, err)
 	s := &server{dir: b.TempDir(), etcd: "http://127.0.0.1:" + freePort(b)}
 	s.spawn(b, set.Etcd, "--data-dir="+filepath.Join(s.dir, "etcd"), "--listen-client-urls="+s.etcd, "--advertise-client-urls="+s.etcd,
 		"--listen-peer-urls=http://127.0.0.1:"+freePort(b), "--unsafe-no-fsync", "--max-request-bytes=16777216")
 
 	key, err := keyutil.MakeEllipticPrivateKeyPEM()
-	must(b, err)
+	labtest.Must(b, err)
 	token, port, keyFile := rand.Text(), freePort(b), s.write(b, "key.pem", string(key))
 	log := s.spawn(b, set.APIServer, "--etcd-servers="+s.etcd, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port="+port,
 		"--cert-dir="+s.dir, "--token-auth-file="+s.write(b, "tokens.csv", token+",admin,admin,system:masters\n"), "--authorization-mode=RBAC",
@@ -88,17 +81,17 @@ func (s *server) connect(ctx context.Context) (err error) {
 
 func (s *server) write(b *testing.B, name, text string) string {
 	path := filepath.Join(s.dir, name)
-	must(b, os.WriteFile(path, []byte(text), 0o600))
+	labtest.Must(b, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
 // spawn returns the path of the program's log.
 func (s *server) spawn(b *testing.B, program string, args ...string) string {
 	log, err := os.Create(filepath.Join(s.dir, filepath.Base(program)+".log"))
-	must(b, err)
+	labtest.Must(b, err)
 	cmd := exec.Command(program, args...)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	must(b, cmd.Start())
+	labtest.Must(b, cmd.Start())
 	b.Cleanup(func() {
 		// Its data is thrown away, so how it ends does not matter.
 		_ = cmd.Process.Kill()
@@ -110,7 +103,7 @@ func (s *server) spawn(b *testing.B, program string, args ...string) string {
 
 func freePort(b *testing.B) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(b, err)
-	must(b, listener.Close())
+	labtest.Must(b, err)
+	labtest.Must(b, listener.Close())
 	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
 }

@@ -56,7 +56,8 @@ var (
 	corednsPlugins = []string{"cache", "errors", "forward", "health", "kubernetes", "loadbalance", "loop", "metrics", "ready", "reload"}
 )
 
-// pauseSource does what upstream's pause does: it waits for a signal and leaves no zombies.
+// pauseSource does what upstream's pause does: it waits for a signal and leaves no zombies. With -v, as in the Job
+// that kubeadm runs before an upgrade, it ends at once.
 const pauseSource = `package main
 
 import (
@@ -66,6 +67,9 @@ import (
 )
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == "-v" {
+		return
+	}
 	signal.Ignore(syscall.SIGCHLD)
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGINT, syscall.SIGTERM)
