@@ -12,9 +12,6 @@ import (
 	"time"
 
 	"github.com/kballard/go-shellquote"
-	"golang.org/x/sys/unix"
-
-	"pinion/pkg/wait"
 )
 
 // ErrNotLive is the answer to a query on a file tree, where nothing may be run.
@@ -90,6 +87,9 @@ func execute(ctx context.Context, c Command) (string, error) {
 	var stdout, stderr bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(c.Stdin), &stdout, &stderr
 	cmd.WaitDelay = 2 * time.Second
+	if lock := heldLock.Load(); lock != nil {
+		cmd.ExtraFiles = []*os.File{lock}
+	}
 	err := cmd.Run()
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return stdout.String(), nil
@@ -107,19 +107,4 @@ func execute(ctx context.Context, c Command) (string, error) {
 func lastLines(text string, n int) string {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
 	return strings.Join(lines[max(0, len(lines)-n):], "\n")
-}
-
-// Lock waits until no other Pinion module is changing this host, as one that outlived its playbook may be.
-// The lock ends with the process.
-func (h *Host) Lock() error {
-	if h.Log.Check || !h.Live() {
-		return nil
-	}
-	fd, err := unix.Open("/run/pinion.lock", unix.O_CREAT|unix.O_RDWR|unix.O_CLOEXEC, 0o600)
-	if err != nil {
-		return fmt.Errorf("opening /run/pinion.lock: %w; Pinion needs root, so set ansible_become", err)
-	}
-	return wait.For(h.Ctx, "an earlier Pinion module on this host to end", 15*time.Minute, func(context.Context) error {
-		return unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB)
-	})
 }

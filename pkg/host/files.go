@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/google/renameio/v2"
 )
@@ -117,7 +118,18 @@ func replace(target string, content io.Reader, mode fs.FileMode) error {
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", target, err)
 	}
+	sweep(target)
 	return nil
+}
+
+// sweep removes what a killed write of target left beside it: a dot, the name and a long random number.
+func sweep(target string) {
+	entries, _ := os.ReadDir(filepath.Dir(target))
+	for _, entry := range entries {
+		if number, ok := strings.CutPrefix(entry.Name(), "."+filepath.Base(target)); ok && len(number) > 12 && strings.Trim(number, "0123456789") == "" {
+			_ = os.Remove(filepath.Join(filepath.Dir(target), entry.Name())) // One that stays does no harm.
+		}
+	}
 }
 
 // Mkdir creates a directory and its parents. Undo removes those that it created, once they are empty.

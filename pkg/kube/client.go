@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -68,7 +69,7 @@ func New(config *rest.Config, log *change.Log) (*Client, error) {
 	return &Client{Interface: typed, Dynamic: untyped, Config: config, Log: log}, nil
 }
 
-// patientTransport rides out an API server's restart. Pinion's writes are applies, patches and deletes,
+// patientTransport rides out an API server's restart or overload. Pinion's writes are applies, patches and deletes,
 // which are safe to repeat; a repeated create at worst answers AlreadyExists.
 type patientTransport struct {
 	next     http.RoundTripper
@@ -79,7 +80,9 @@ func (t patientTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	deadline := time.Now().Add(t.patience)
 	for {
 		response, err := t.next.RoundTrip(request)
-		unavailable := err != nil || response.StatusCode == http.StatusServiceUnavailable || response.StatusCode == http.StatusGatewayTimeout
+		unavailable := err != nil || response.StatusCode == http.StatusServiceUnavailable || response.StatusCode == http.StatusGatewayTimeout ||
+			// To an eviction, 429 is a disruption budget's answer, which the drain deals with.
+			response.StatusCode == http.StatusTooManyRequests && !strings.HasSuffix(request.URL.Path, "/eviction")
 		if !unavailable || time.Now().After(deadline) || request.Body != nil && request.GetBody == nil {
 			return response, err
 		}

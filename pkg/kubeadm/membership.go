@@ -31,6 +31,22 @@ func Interrupted(h *host.Host) bool {
 	return found
 }
 
+// Abandon undoes an init or join that was cut short, since kubeadm cannot resume. It also takes a half-added control
+// plane out of etcd. It empties kubelet's directory, so it comes before the host's setup.
+func Abandon(h *host.Host, socket, etcdDir string) error {
+	if err := h.Run("kubeadm", "reset", "--force", "--cri-socket", socket); err != nil {
+		return err
+	}
+	if _, err := h.Delete(etcdDir + "/member"); err != nil {
+		return err
+	}
+	// Check mode has run nothing, and must not take the host for a node.
+	if _, err := h.Delete(names.KubeletKubeconfig); err != nil {
+		return err
+	}
+	return h.DropState(attempt)
+}
+
 // Init makes the host the first control plane. keys, when not nil, are those of a backup.
 func Init(h *host.Host, n Node, keys Keys) error {
 	return enter(h, n, keys, func() error {
@@ -71,15 +87,6 @@ func enter(h *host.Host, n Node, keys Keys, run func() error) error {
 	if h.Log.Check {
 		h.Log.Note("make %s a node with kubeadm", n.Settings.NodeName())
 		return nil
-	}
-	if Interrupted(h) {
-		// kubeadm cannot resume. This also takes a half-added control plane out of etcd.
-		if err := h.Run("kubeadm", "reset", "--force", "--cri-socket", n.CRISocket); err != nil {
-			return err
-		}
-		if _, err := h.Delete(n.Settings.EtcdDataDir + "/member"); err != nil {
-			return err
-		}
 	}
 	if err := h.SaveState(attempt, true); err != nil {
 		return err

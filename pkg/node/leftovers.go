@@ -68,7 +68,7 @@ func mountsUnder(table string, paths []string) (mounts []string) {
 // removeState deletes Pinion's own bookkeeping and module cache, which is no change to report. The record of boot
 // arguments stays while it still has something to take back, such as those of the kernel_args module.
 func removeState(h *host.Host) error {
-	for _, path := range append(h.List(names.StateDir, "*"), "/run/pinion.lock") {
+	for _, path := range append(h.List(names.StateDir, "*"), host.LockFile) {
 		if path != names.StateDir+"/kernel-args.json" {
 			if err := os.RemoveAll(h.Path(path)); err != nil {
 				return err

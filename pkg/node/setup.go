@@ -3,6 +3,7 @@ package node
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,6 +41,9 @@ func (n *Setup) Run() (facts.Status, error) {
 	if err := h.Lock(); err != nil {
 		return n.status, err
 	}
+	if err := n.abandonAttempt(); err != nil {
+		return n.status, err
+	}
 	n.status = facts.Status{Joined: kubeadm.Joined(h), Adopted: n.Facts.Adopted(), Engine: n.Facts.Engine, BootID: h.Text("/proc/sys/kernel/random/boot_id")}
 	if n.Settings.CPUIsolationEnabled {
 		// A missing binary makes the action plugin repeat the call, so ask before any work.
@@ -66,6 +70,18 @@ func (n *Setup) Run() (facts.Status, error) {
 	}
 	n.status.Changed = h.Log.Changed()
 	return n.status, nil
+}
+
+// abandonAttempt makes a host whose init or join was cut short a plain new host again.
+func (n *Setup) abandonAttempt() error {
+	if !kubeadm.Interrupted(n.Host) {
+		return nil
+	}
+	// Its next Node gets another pod subnet, which the old bridge would refuse.
+	if err := errors.Join(kubelet.Stop(n.Host), cleanNetwork(n.Host, false)); err != nil {
+		return err
+	}
+	return kubeadm.Abandon(n.Host, cmp.Or(n.Settings.CRISocket, engine.Endpoints[n.Orders.Engine]), n.Settings.EtcdDataDir)
 }
 
 func (n *Setup) mayDisrupt() bool { return n.Drained || !n.status.Joined }

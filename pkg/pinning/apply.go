@@ -144,7 +144,8 @@ func (n *node) empty(c *config.Config) error {
 	if err := n.forgetResources(c); err != nil {
 		return err
 	}
-	if err := n.stopKubelet(); err != nil {
+	// With its static pods gone, a lone control plane would have no API server for a rerun to ask.
+	if err := errors.Join(n.AfterModule("systemctl", "start", kubelet.Unit), n.stopKubelet()); err != nil {
 		return err
 	}
 	if n.Live() {

@@ -60,15 +60,16 @@ spec:
       nodeSelector: {kubernetes.io/os: linux}
       tolerations:
         - operator: Exists
+      # Each file is renamed into place, so that no engine reads half of it.
       initContainers:
         - name: install-plugin
           image: {{ toRawJson .Plugin }}
-          command: [cp, -f, /flannel, /opt/cni/bin/flannel]
+          command: [sh, -ec, 'cd /opt/cni/bin; cp -f /flannel .flannel; mv .flannel flannel']
           volumeMounts:
             - {name: cni-bin, mountPath: /opt/cni/bin}
         - name: install-config
           image: {{ toRawJson .Daemon }}
-          command: [cp, -f, /etc/kube-flannel/cni-conf.json, /etc/cni/net.d/10-flannel.conflist]
+          command: [sh, -ec, 'cd /etc/cni/net.d; cp -f /etc/kube-flannel/cni-conf.json .flannel; mv .flannel 10-flannel.conflist']
           volumeMounts:
             - {name: cni-conf, mountPath: /etc/cni/net.d}
             - {name: config, mountPath: /etc/kube-flannel}

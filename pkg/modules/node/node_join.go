@@ -11,7 +11,7 @@ func init() {
 	Modules.Add(module.Define(module.Spec{
 		Name:        "node_join",
 		Summary:     "Join a host to the cluster",
-		Description: []string{"Runs kubeadm join with the token from join_token, which never reaches a command line. A join that was cut short is reset and made again."},
+		Description: []string{"Runs kubeadm join with the token from join_token, which never reaches a command line. After a join that was cut short, node_setup has reset the host."},
 		Examples:    "- name: Join\n  pinion.cluster.node_join:\n",
 		Reads:       append([]string{"host/status", "host/keys", "run/ticket"}, briefingRecords...),
 	}, func(call *module.Call, _ module.None) (none module.None, err error) {
