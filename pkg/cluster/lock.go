@@ -10,28 +10,24 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"pinion/pkg/kube"
+	"pinion/pkg/names"
 	"pinion/pkg/plan"
 )
 
-// The lock is a Lease that never expires: a drain may take hours, and only its controller can know that a run is dead.
-const (
-	lockName   = "pinion-run"
-	lockHolder = "pinion.io/holder"
-)
-
 func readLock(ctx context.Context, c *kube.Client) (*plan.Holder, *coordinationv1.Lease, error) {
-	lease, err := c.CoordinationV1().Leases(metav1.NamespaceSystem).Get(ctx, lockName, metav1.GetOptions{})
+	lease, err := c.CoordinationV1().Leases(metav1.NamespaceSystem).Get(ctx, names.LockLease, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil, nil
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("reading the cluster's lock: %w", err)
 	}
 	holder := &plan.Holder{}
-	_ = json.Unmarshal([]byte(lease.Annotations[lockHolder]), holder) // An unreadable holder still holds, until force_unlock.
+	_ = json.Unmarshal([]byte(lease.Annotations[names.LockHolder]), holder) // An unreadable holder still holds, until force_unlock.
 	return holder, lease, nil
 }
 
 // Lock takes the cluster for this run. It is no change to report, and check mode takes nothing.
+// The Lease never expires: a drain may take hours, and only its controller can know that a run is dead.
 func Lock(ctx context.Context, c *kube.Client, p plan.Plan) error {
 	if c.Log.Check {
 		return nil
@@ -44,7 +40,7 @@ func Lock(ctx context.Context, c *kube.Client, p plan.Plan) error {
 	for {
 		holder, old, err := readLock(ctx, c)
 		lease := &coordinationv1.Lease{
-			ObjectMeta: metav1.ObjectMeta{Name: lockName, Annotations: map[string]string{lockHolder: string(identity)}},
+			ObjectMeta: metav1.ObjectMeta{Name: names.LockLease, Annotations: map[string]string{names.LockHolder: string(identity)}},
 			Spec:       coordinationv1.LeaseSpec{HolderIdentity: new(p.Holder.String())},
 		}
 		switch {
@@ -72,7 +68,7 @@ func Unlock(ctx context.Context, c *kube.Client, p plan.Plan) error {
 	if holder == nil || *holder != p.Holder {
 		return err
 	}
-	err = c.CoordinationV1().Leases(metav1.NamespaceSystem).Delete(ctx, lockName, *metav1.NewRVDeletionPrecondition(lease.ResourceVersion))
+	err = c.CoordinationV1().Leases(metav1.NamespaceSystem).Delete(ctx, names.LockLease, *metav1.NewRVDeletionPrecondition(lease.ResourceVersion))
 	if apierrors.IsNotFound(err) {
 		return nil
 	}

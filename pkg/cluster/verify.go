@@ -19,13 +19,12 @@ import (
 // unmet returns the first way in which a Node does not yet show what its host reported.
 func (m Member) unmet(node *corev1.Node) error {
 	status, info := m.Status, node.Status.NodeInfo
-	engine, _, _ := strings.Cut(strings.ReplaceAll(info.ContainerRuntimeVersion, "cri-o", names.CRIO), ":")
 	switch {
 	case status.BootID != "" && info.BootID != status.BootID:
 		return fmt.Errorf("%s has not reported since its reboot", node.Name)
 	case status.KubeletVersion != "" && !strings.HasPrefix(info.KubeletVersion+"+", "v"+status.KubeletVersion+"+") && !strings.HasPrefix(info.KubeletVersion, "v"+status.KubeletVersion+"-"):
 		return fmt.Errorf("%s reports kubelet %s, not %s", node.Name, info.KubeletVersion, status.KubeletVersion)
-	case engine != status.Engine.Name:
+	case names.EngineOf(info.ContainerRuntimeVersion) != status.Engine.Name:
 		return fmt.Errorf("%s reports the engine %s, not %s", node.Name, info.ContainerRuntimeVersion, status.Engine.Name)
 	}
 	// A node stays NotReady until the operator has brought their own default network.

@@ -12,6 +12,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
+
+	"pinion/pkg/names"
 )
 
 // Client is a connection to an engine's CRI socket.
@@ -49,7 +51,7 @@ func Ask(ctx context.Context, endpoint string) (name, version string, err error)
 	if err != nil {
 		return "", "", err
 	}
-	return strings.ReplaceAll(reply.RuntimeName, "cri-o", "crio"), strings.TrimPrefix(reply.RuntimeVersion, "v"), nil
+	return names.EngineOf(reply.RuntimeName), strings.TrimPrefix(reply.RuntimeVersion, "v"), nil
 }
 
 // HasImage reports whether the engine holds an image.

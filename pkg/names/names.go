@@ -1,6 +1,8 @@
 // Package names holds the public names that Pinion puts on nodes and in clusters.
 package names
 
+import "strings"
+
 // Container engines, as they appear in container_manager and in the engine labels.
 const (
 	Containerd = "containerd"
@@ -28,6 +30,18 @@ const (
 	ExclusiveCores = "pinion.io/exclusive-cores"
 	SharedPool     = "pinion.io/shared-pool"
 )
+
+// A run holds the Lease LockLease in kube-system, and describes itself in its annotation LockHolder.
+const (
+	LockLease  = "pinion-run"
+	LockHolder = "pinion.io/holder"
+)
+
+// EngineOf turns a runtime as the CRI or a Node names it, such as cri-o://1.34.1, into Pinion's name for the engine.
+func EngineOf(runtime string) string {
+	name, _, _ := strings.Cut(runtime, ":")
+	return strings.ReplaceAll(name, "cri-o", CRIO)
+}
 
 // FieldManager is the name under which Pinion applies objects.
 const FieldManager = "pinion"

@@ -15,13 +15,8 @@ import (
 	"pinion/pkg/kube"
 	"pinion/pkg/multus"
 	"pinion/pkg/multusnode"
+	"pinion/pkg/names"
 	"pinion/pkg/plan"
-)
-
-// The Lease that a run holds, and the annotation on it that describes the run.
-const (
-	lockName   = "pinion-run"
-	lockHolder = "pinion.io/holder"
 )
 
 // defaultNetworks are the ConfigMaps in which well-known networks keep their CNI config.
@@ -105,12 +100,12 @@ func (s *Snapshot) readNetworks(ctx context.Context, c *kube.Client) error {
 }
 
 func (s *Snapshot) readLock(ctx context.Context, c *kube.Client) error {
-	lease, err := c.CoordinationV1().Leases(metav1.NamespaceSystem).Get(ctx, lockName, metav1.GetOptions{})
+	lease, err := c.CoordinationV1().Leases(metav1.NamespaceSystem).Get(ctx, names.LockLease, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	s.Lock = &plan.Holder{}
-	return json.Unmarshal([]byte(lease.Annotations[lockHolder]), s.Lock)
+	return json.Unmarshal([]byte(lease.Annotations[names.LockHolder]), s.Lock)
 }

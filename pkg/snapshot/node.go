@@ -77,7 +77,8 @@ func digestNode(node *corev1.Node) *Node {
 		Capacity: cpuResources(node.Status.Capacity), Allocatable: cpuResources(node.Status.Allocatable),
 		Hugepages: hugepages(node.Status.Capacity),
 	}
-	n.Engine, n.EngineVersion, _ = strings.Cut(strings.Replace(info.ContainerRuntimeVersion, "cri-o", names.CRIO, 1), "://")
+	n.Engine = names.EngineOf(info.ContainerRuntimeVersion)
+	_, n.EngineVersion, _ = strings.Cut(info.ContainerRuntimeVersion, "://")
 	for _, key := range []string{names.EngineLabel, names.KubesprayEngineLabel, names.IsolationLabel, config.CMKLabel} {
 		if value := node.Labels[key]; value != "" {
 			n.Labels[key] = value
