@@ -16,6 +16,8 @@ type Result struct {
 	// Status is the exit status, or -1 after a kill.
 	Status  int
 	Elapsed time.Duration
+	// PeakKiB is the resident memory of the largest of the process and its descendants.
+	PeakKiB int64
 	// Recap has a row for each host in the last PLAY RECAP.
 	Recap map[string]Recap
 }

@@ -21,15 +21,15 @@ import (
 	"pinion/pkg/lab"
 )
 
-// release takes down the lab that this process started. It is nil if there is none.
-var release func() error
+// takeDown ends the lab that this process started. It is nil if there is none.
+var takeDown func() error
 
 // Main runs a suite, from its TestMain. A lab that the suite started is removed
 // at the end unless PINION_LAB_KEEP=1, and one that was up before stays up.
 func Main(m *testing.M) int {
 	status := m.Run()
-	if release != nil {
-		if err := release(); err != nil {
+	if takeDown != nil {
+		if err := takeDown(); err != nil {
 			fmt.Fprintln(os.Stderr, "take the lab down:", err)
 			return 1
 		}
@@ -64,8 +64,8 @@ func Binary(t testing.TB, name string) string {
 // Down removes the lab, whoever started it. The next Fresh or Shared starts another.
 func Down(t testing.TB) {
 	t.Helper()
-	if release != nil {
-		Must(t, release())
+	if takeDown != nil {
+		Must(t, takeDown())
 	}
 	Must(t, open(t).Down(context.Background()))
 }
@@ -99,8 +99,8 @@ func up(t testing.TB, nodes, extras []string) {
 		}
 		return
 	}
-	if release != nil {
-		Must(t, release())
+	if takeDown != nil {
+		Must(t, takeDown())
 	}
 	// This lab lasts as long as a pipe from this process, so it also goes when the suite times out or is killed.
 	holder := exec.Command(Binary(t, "pinion-lab"), append(append([]string{"run"}, flags...), "sh", "-c", "echo up; exec cat")...)
@@ -110,12 +110,12 @@ func up(t testing.TB, nodes, extras []string) {
 	stdout, err := holder.StdoutPipe()
 	Must(t, err)
 	Must(t, holder.Start())
-	release = func() error {
-		release = nil
+	takeDown = func() error {
+		takeDown = nil
 		return errors.Join(stdin.Close(), holder.Wait())
 	}
 	if _, err := bufio.NewReader(stdout).ReadString('\n'); errors.Is(err, io.EOF) {
-		t.Fatalf("pinion-lab run: %v; its message is above", release())
+		t.Fatalf("pinion-lab run: %v; its message is above", takeDown())
 	}
 }
 

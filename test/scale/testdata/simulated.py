@@ -1,0 +1,72 @@
+"""A connection to a host that does not exist. It answers every module as a converged node would, and runs nothing."""
+
+import datetime
+import json
+import os
+import re
+
+from ansible.plugins.connection import ConnectionBase
+
+DOCUMENTATION = """
+name: simulated
+short_description: Answer Pinion's modules with no host
+description: Each call's host, module and size are appended to the file that SIMULATED_LOG names.
+author: Pinion
+"""
+
+ENGINE = {"name": "containerd", "configured": "containerd", "version": "2.3.4"}
+
+
+def answer(module, host, records):
+    if module == "preflight":
+        settings = records["host/settings"]
+        facts = {
+            "hostname": host,
+            "node_name": host,
+            "machine_id": host,
+            "arch": "amd64",
+            "time": datetime.datetime.now(datetime.timezone.utc).isoformat(),
+            "engine": ENGINE,
+            "joined": True,
+            "built": True,
+            "control_plane": host == "cp1",
+            "node_ip": settings["ip"],
+        }
+        return {"_pinion_save": {"host/facts": facts}}
+    if module == "cluster_state":
+        nodes = {
+            name: {"control_plane": facts["control_plane"], "ip": facts["node_ip"], "version": "v1.34.3"}
+            for name, facts in records["all/facts"].items()
+        }
+        return {"_pinion_save": {"run/cluster": {"version": "1.34.3", "nodes": nodes}}}
+    if module == "node_setup":
+        return {"reboot": False, "_pinion_save": {"host/status": {"engine": ENGINE, "joined": True, "boot_id": host}}}
+    if module == "multus_node":
+        return {"_pinion_save": {"host/multus": {"node": host, "engine": "containerd"}}}
+    return {"multus": {"pending": False}, "summary": {"table": "simulated"}}.get(module, {})
+
+
+class Connection(ConnectionBase):
+    transport = "simulated"
+    has_pipelining = True
+
+    def _connect(self):
+        return self
+
+    def exec_command(self, cmd, in_data=None, sudoable=True):
+        module = re.search(r"exec \S+ (\w+) -", cmd)[1]
+        arguments = json.loads(in_data.split(b"\n", 1)[1])
+        host = self._play_context.remote_addr
+        with open(os.environ["SIMULATED_LOG"], "a", encoding="utf-8") as log:
+            log.write(f"{host} {module} {len(in_data)}\n")
+        result = answer(module, arguments["_pinion_host"], arguments["_pinion_records"])
+        return 0, json.dumps({"changed": False, **result}).encode(), b""
+
+    def put_file(self, in_path, out_path):
+        raise NotImplementedError
+
+    def fetch_file(self, in_path, out_path):
+        raise NotImplementedError
+
+    def close(self):
+        pass
