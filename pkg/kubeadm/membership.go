@@ -3,8 +3,10 @@ package kubeadm
 import (
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"pinion/pkg/host"
 	"pinion/pkg/kubelet"
@@ -76,8 +78,16 @@ func Join(h *host.Host, n Node, ticket Ticket, keys Keys) error {
 		if err := errors.Join(err, os.WriteFile(discoveryFile, discovery, 0o600), os.WriteFile(joinFile, config, 0o600)); err != nil {
 			return err
 		}
-		return h.Run("kubeadm", "join", "--config", joinFile)
+		return explainJoin(h.Run("kubeadm", "join", "--config", joinFile))
 	})
+}
+
+// explainJoin names the cause that kubeadm reports only as a refused request.
+func explainJoin(err error) error {
+	if err != nil && strings.Contains(err.Error(), "Unauthorized") {
+		return fmt.Errorf("the join token has expired or was deleted. Fix: run this again, which makes a new one\n%w", err)
+	}
+	return err
 }
 
 func enter(h *host.Host, n Node, keys Keys, run func() error) error {

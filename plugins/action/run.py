@@ -111,7 +111,12 @@ class ActionModule(ActionBase):  # type: ignore[misc]
                 runner.upload(sorted(needed - uploaded))
                 uploaded |= needed
 
-        return self._wait(call(), arguments, call)
+        result = self._wait(call(), arguments, call)
+        self._total["warnings"] += [
+            f"{target}: {name} in the module cache {cache} was damaged, and Pinion has discarded that copy"
+            for name in sorted(runner.damaged)
+        ]
+        return result
 
     def _with(self, arguments: Result) -> Result:
         return {**arguments, "_pinion_records": self._records.read(self._spec["reads"])}

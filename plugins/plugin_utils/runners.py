@@ -18,6 +18,8 @@ from .records import Records
 
 # A script that cannot run the module prints this mark and the machine's architecture.
 MISS = "pinion-cache-miss"
+# It prints this mark and a name for each cached binary that has the wrong checksum.
+DAMAGED = "pinion-cache-damaged"
 
 # The first line of standard input is the environment, which may hold a proxy's password and so
 # stays off the command line. The rest is the module's arguments.
@@ -30,9 +32,11 @@ case "$(uname -m)" in {machines}) ;; *) miss;; esac
 nl=$(printf '\\n.'); nl=${{nl%.}}; eval "$exports"
 exec {path} {module} -"""
 
-VERIFY = '[ "$(sha256sum <{path})" = "{sha256}  -" ] || miss'
+VERIFY = '[ "$(sha256sum <{path})" = "{sha256}  -" ] || {{ echo {damaged} {name}; miss; }}'
 # A module asks for a binary that it does not find.
-VERIFY_SHIPPED = '[ ! -e {path} ] || [ "$(sha256sum <{path})" = "{sha256}  -" ] || rm -f {path}'
+VERIFY_SHIPPED = (
+    '[ ! -e {path} ] || [ "$(sha256sum <{path})" = "{sha256}  -" ] || {{ echo {damaged} {name}; rm -f {path}; }}'
+)
 
 # Racing uploads each verify their own file and rename it. Other versions of the binary then go.
 UPLOAD = """\
@@ -150,6 +154,7 @@ class HostRunner:
         self._builds = builds
         self._known = known
         self._cache = cache
+        self.damaged: set[str] = set()
 
     def run(
         self, name: str, module: str, ships: Sequence[str], arguments: Mapping[str, Any], environment: Mapping[str, str]
@@ -169,6 +174,7 @@ class HostRunner:
             )
             script = self._script(binary, shipped, architecture, module, verify)
             output = self._shell(script, f"{_exports(environment)}\n{data}".encode(errors="surrogateescape"))
+            self.damaged.update(re.findall(rf"^{DAMAGED} (\S+)", output.stdout, re.MULTILINE))
             if (answer := output.answer()) is not None:
                 if verify:
                     self._known.put("host/_architecture", architecture)
@@ -219,7 +225,10 @@ class HostRunner:
             miss=MISS,
             machines="|".join(machine for machine, arch in binaries.ARCHITECTURES.items() if arch == architecture),
             path=self._quoted(binary),
-            verify="\n".join(check.format(path=self._quoted(each), sha256=each["sha256"]) for check, each in checks),
+            verify="\n".join(
+                check.format(path=self._quoted(each), sha256=each["sha256"], damaged=DAMAGED, name=each["name"])
+                for check, each in checks
+            ),
             module=module,
         )
 

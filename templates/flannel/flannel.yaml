@@ -29,13 +29,25 @@ kind: ConfigMap
 metadata: {name: kube-flannel-cfg, namespace: kube-flannel}
 data:
   net-conf.json: {{ toRawJson $network }}
+  # This is the layout in which Pinion restores a deleted copy.
   cni-conf.json: |
     {
-      "name": "cbr0",
       "cniVersion": "0.3.1",
+      "name": "cbr0",
       "plugins": [
-        {"type": "flannel", "delegate": {"hairpinMode": true, "isDefaultGateway": true}},
-        {"type": "portmap", "capabilities": {"portMappings": true}}
+        {
+          "delegate": {
+            "hairpinMode": true,
+            "isDefaultGateway": true
+          },
+          "type": "flannel"
+        },
+        {
+          "capabilities": {
+            "portMappings": true
+          },
+          "type": "portmap"
+        }
       ]
     }
 ---

@@ -53,7 +53,8 @@ func TestACorruptCacheIsRepaired(t *testing.T) {
 		// Such a binary still runs, so only its checksum gives it away.
 		must(t, os.WriteFile(p.cached(name), []byte(good[name]+"junk"), 0o755))
 	}
-	p.do("ship").succeeded()
+	p.do("ship").succeeded().says("pinion-node in the module cache", "pinion-agent in the module cache", "was damaged")
+	p.do("ship").succeeded().omits("damaged")
 	for name, content := range good {
 		if read(t, p.cached(name)) != content {
 			t.Errorf("%s was not repaired", name)

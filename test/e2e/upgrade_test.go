@@ -17,8 +17,6 @@ import (
 	"pinion/test/labtest"
 )
 
-const upgradeFrom, upgradeTo = "1.33.4", "1.34.3"
-
 // upgradeCluster builds three control planes and two unlike workers at the older version.
 func upgradeCluster(t *testing.T, vars labtest.Vars) *labtest.Cluster {
 	t.Helper()
@@ -28,56 +26,6 @@ func upgradeCluster(t *testing.T, vars labtest.Vars) *labtest.Cluster {
 	c.MustPlaybook(t, "cluster.yml")
 	c.SetVars("all", labtest.Vars{"kube_version": upgradeTo})
 	return c
-}
-
-// upgradePoll starts a two-replica Service and polls it without pause from a node, outside any pod that a drain
-// could move. The function that it returns ends the polling and fails the test if a request failed.
-func upgradePoll(t *testing.T, c *labtest.Cluster) func() {
-	t.Helper()
-	c.Apply(t, fmt.Sprintf(`
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: web}
-spec:
-  replicas: 2
-  selector: {matchLabels: {app: web}}
-  template:
-    metadata: {labels: {app: web}}
-    spec:
-      terminationGracePeriodSeconds: 6
-      topologySpreadConstraints:
-        - {maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {app: web}}}
-      containers:
-        - name: web
-          image: %s
-          command: [sh, -c, "mkdir /www; echo ok > /www/index.html; exec httpd -f -h /www"]
-          readinessProbe: {httpGet: {port: 80}, periodSeconds: 1}
----
-apiVersion: v1
-kind: Service
-metadata: {name: web}
-spec: {selector: {app: web}, ports: [{port: 80}]}
----
-apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata: {name: web}
-spec: {minAvailable: 1, selector: {matchLabels: {app: web}}}
-`, c.Image), "-n", "default")
-	c.Kubectl(t, "rollout", "status", "deployment/web", "--timeout=3m")
-	address := labtest.Get[corev1.Service](t, c, "service", "web").Spec.ClusterIP
-	request := `{ exec 3<>/dev/tcp/` + address + `/80 && printf 'GET / HTTP/1.0\r\n\r\n' >&3 && read -t 5 -r status <&3 && [[ $status == *200* ]]; }`
-	c.WriteFile(t, "cp3", "/root/poll", "until "+request+"; do sleep 1; done\n"+
-		"exec 4<> <(:)\nwhile :; do start=$SECONDS; if "+request+" && ((SECONDS - start < 5)); then echo ok; else date +'failed %T'; fi; read -t 0.05 -u 4; done >/root/polls\n")
-	c.SSH(t, "cp3", "systemd-run --unit poll bash /root/poll && until test -s /root/polls; do sleep 1; done")
-	return func() {
-		t.Helper()
-		c.SSH(t, "cp3", "systemctl is-active poll && systemctl stop poll")
-		polls := c.SSH(t, "cp3", "cat /root/polls") + "\n"
-		good, failed := strings.Count(polls, "ok\n"), strings.TrimSpace(strings.ReplaceAll(polls, "ok\n", ""))
-		if t.Logf("%d requests answered", good); failed != "" || good < 100 {
-			t.Errorf("requests failed:\n%s", failed)
-		}
-	}
 }
 
 func upgradeRequireVersions(t *testing.T, c *labtest.Cluster, upgraded string, cordoned string) {
@@ -103,7 +51,7 @@ func upgradeRequireVersions(t *testing.T, c *labtest.Cluster, upgraded string, c
 
 func TestUpgradeInOneRun(t *testing.T) {
 	c := upgradeCluster(t, nil)
-	stopPolling := upgradePoll(t, c)
+	stopPolling := upgradePoll(t, c, "cp3")
 	c.Kubectl(t, "cordon", "cp2")
 
 	t.Run("a skipped minor version is refused", func(t *testing.T) {
@@ -162,7 +110,7 @@ func TestUpgradeInOneRun(t *testing.T) {
 // Multus is off and container_manager is unset for the control planes, and both prompts are on.
 func TestUpgradeInPieces(t *testing.T) {
 	c := upgradeCluster(t, labtest.Vars{"kube_network_plugin_multus": false})
-	stopPolling := upgradePoll(t, c)
+	stopPolling := upgradePoll(t, c, "cp3")
 	clusterRequireRefusal(t, c.Playbook(t, "upgrade-cluster.yml", "--limit", "w1"), "upgrade the control planes first")
 
 	c.MustPlaybook(t, "upgrade-cluster.yml", "--limit", "kube_control_plane")

@@ -31,7 +31,7 @@ get() {
 
 prepare() {
 	tar -xC /
-	sysctl -qw net.ipv4.ip_forward=1 net.bridge.bridge-nf-call-iptables=1
+	echo 1 | tee /proc/sys/net/ipv4/ip_forward >/proc/sys/net/bridge/bridge-nf-call-iptables
 	systemctl daemon-reload
 	{
 		apt-get -qq update
