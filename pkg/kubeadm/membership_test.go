@@ -1,0 +1,49 @@
+package kubeadm
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"pinion/pkg/host"
+	"pinion/pkg/host/hosttest"
+	"pinion/pkg/names"
+	"pinion/pkg/settings"
+)
+
+// failJoin runs a join that gets as far as kubelet's kubeconfig and then fails with this message.
+func failJoin(t *testing.T, message string) (*host.Host, error) {
+	t.Helper()
+	h := hosttest.New(t, map[string]string{"/run/keep": "", "/etc/kubernetes/keep": ""})
+	h.Exec = func(_ context.Context, c host.Command) (string, error) {
+		if !slices.Contains(c.Argv, "join") {
+			return "", nil
+		}
+		return "", errors.Join(errors.New(message), os.WriteFile(h.Path(names.KubeletKubeconfig), nil, 0o600))
+	}
+	return h, Join(h, Node{Settings: settings.Defaults()}, Ticket{Token: "abcdef.0123456789abcdef"}, nil)
+}
+
+func TestAJoinThatWasCutShortIsNoNode(t *testing.T) {
+	h, err := failJoin(t, "signal: killed")
+	if h = hosttest.Again(h, false); err == nil || !h.Exists(names.KubeletKubeconfig) || Joined(h) || !Interrupted(h) {
+		t.Fatalf("after %v: joined is %t, and interrupted %t", err, Joined(h), Interrupted(h))
+	}
+	if left := h.List("/run", "pinion-join*"); len(left) > 0 {
+		t.Errorf("the token stays in %v", left)
+	}
+	if err := Abandon(h, "unix:///run/containerd/containerd.sock", "/var/lib/etcd"); err != nil || Joined(h) || Interrupted(h) {
+		t.Errorf("after Abandon (%v): joined is %t, and interrupted %t", err, Joined(h), Interrupted(h))
+	}
+}
+
+func TestAnExpiredTokenIsNamed(t *testing.T) {
+	for message, expired := range map[string]bool{"failed to get config map: Unauthorized": true, "connection refused": false} {
+		if _, err := failJoin(t, message); !strings.Contains(err.Error(), message) || strings.Contains(err.Error(), "token has expired") != expired {
+			t.Errorf("%q gives: %v", message, err)
+		}
+	}
+}
