@@ -4,7 +4,7 @@
 DOCUMENTATION:
   author: The Pinion authors
   description:
-    - Runs kubeadm join with the token from join_token, which never reaches a command line. A join that was cut short is reset and made again.
+    - Runs kubeadm join with the token from join_token, which never reaches a command line. After a join that was cut short, node_setup has reset the host.
   module: node_join
   notes:
     - Runs on the host as root, and needs no Python there.

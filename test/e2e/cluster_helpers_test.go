@@ -164,7 +164,7 @@ func clusterRequireEngine(t *testing.T, c *labtest.Cluster, node, engine string)
 // clusterRequireRefusal checks that a run failed, and that every failure that it did not ignore says all the phrases.
 func clusterRequireRefusal(t *testing.T, result labtest.Result, phrases ...string) {
 	t.Helper()
-	failures := slices.DeleteFunc(strings.Split(result.Output, "fatal: ")[1:], func(failure string) bool {
+	failures := slices.DeleteFunc(strings.Split(result.Output, "\nfatal: ")[1:], func(failure string) bool {
 		return strings.Contains(failure, "UNREACHABLE!") && strings.Contains(failure, "...ignoring")
 	})
 	if result.Status == 0 || len(failures) == 0 {
