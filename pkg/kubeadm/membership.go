@@ -18,7 +18,7 @@ const attempt = "kubeadm-attempt"
 
 // Ticket admits a node to a cluster. It is a secret.
 type Ticket struct {
-	// Server is the URL of an API server that is up.
+	// Server is the URL that the node's kubelet will keep.
 	Server string `json:"server"`
 	CA     []byte `json:"ca"`
 	Token  string `json:"token"`

@@ -61,8 +61,11 @@ func (p *planner) giveOrders() {
 	slices.Sort(proxy.Backends)
 	shared.SANs = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(shared.SANs))), func(name string) bool { return name == "" })
 
-	p.Plan.Proxy, p.Plan.APIServer = proxy, "https://"+net.JoinHostPort(p.address(p.Plan.APIHost), port)
-	if p.Plan.AdminServer = p.Plan.APIServer; s.LoadBalancerAPIServer != nil {
+	p.Plan.Proxy, p.Plan.JoinServer = proxy, "https://"+shared.Endpoint
+	if proxy.Port != 0 {
+		p.Plan.JoinServer = "https://" + net.JoinHostPort("127.0.0.1", strconv.Itoa(proxy.Port))
+	}
+	if p.Plan.AdminServer = "https://" + net.JoinHostPort(p.address(p.Plan.APIHost), port); s.LoadBalancerAPIServer != nil {
 		p.Plan.AdminServer = "https://" + p.wantedEndpoint()
 	}
 	for _, name := range p.Plan.Hosts {

@@ -116,6 +116,15 @@ func TestANewWorkerUnderALimitListsEveryControlPlaneAndTakesTheClustersVersion(t
 	equal(t, outcome.Plan.ProxyUpdates, []string{})
 }
 
+func TestANewNodeIsTiedToNoControlPlane(t *testing.T) {
+	equal(t, accept(t, newWorld(Install, "", "cp1 w1")).Plan.JoinServer, "https://127.0.0.1:6444")
+	w := newWorld(Scale, "cp1", "w1").fact("cp1", func(f *facts.Facts) { f.Built = false })
+	w.Cluster.Endpoint = "api.example.org:6443"
+	equal(t, accept(t, w).Plan.JoinServer, "https://api.example.org:6443")
+	w.Cluster.Endpoint, w.Cluster.ProxyEndpoint = "192.0.2.1:6443", "localhost:6443"
+	equal(t, accept(t, w).Plan.JoinServer, "https://127.0.0.1:6443")
+}
+
 func TestProxiesFollowTheControlPlanes(t *testing.T) {
 	added := accept(t, newWorld(Scale, "cp1 w1", "cp2").limit("cp2").down("w1")).Plan
 	equal(t, added.ProxyUpdates, []string{"cp1", "w1"})

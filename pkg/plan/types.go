@@ -47,8 +47,9 @@ type Plan struct {
 	Action string `json:"action"`
 	// APIHost runs the cluster modules. Before there is a cluster, it is the first control plane to be.
 	APIHost string `json:"api_host"`
-	// APIServer is that host's API server as others dial it, and AdminServer the one for the operator's kubeconfig.
-	APIServer   string `json:"api_server"`
+	// JoinServer is what a new node dials. Its kubelet keeps that address, so it is the proxy or the load balancer.
+	JoinServer string `json:"join_server"`
+	// AdminServer is the one for the operator's kubeconfig.
 	AdminServer string `json:"admin_server"`
 	// Adopted is true when Pinion did not build the control plane.
 	Adopted bool `json:"adopted"`

@@ -58,7 +58,7 @@ func TestAdopt(t *testing.T) {
 		}
 	})
 
-	multusStep(t, "under --limit one node moves", func(t *testing.T) {
+	scenarioStep(t, "under --limit one node moves", func(t *testing.T) {
 		untouched := b.multusPods(t)["w2"][0].UID
 		b.churn(t, workers, func() { c.MustPlaybook(t, "cluster.yml", "--limit", "w1") })
 		b.requireOwner(t, "kube-multus-containerd", "w1")
@@ -68,12 +68,12 @@ func TestAdopt(t *testing.T) {
 		}
 	})
 
-	multusStep(t, "the rest move, and no workload restarts", func(t *testing.T) {
+	scenarioStep(t, "the rest move, and no workload restarts", func(t *testing.T) {
 		b.churn(t, workers, func() { multusRequireText(t, c.MustPlaybook(t, "cluster.yml"), "kubespray.io/container_manager") })
 		b.requireAdopted(t, before, workloads)
 	})
 
-	multusStep(t, "the way back", func(t *testing.T) {
+	scenarioStep(t, "the way back", func(t *testing.T) {
 		b.churn(t, workers, func() { c.MustPlaybook(t, "restore-multus.yml") })
 		b.requireOwner(t, adoptOld, nodes...)
 		c.MustPlaybook(t, "verify.yml")
@@ -88,7 +88,7 @@ func TestAdopt(t *testing.T) {
 		b.requireInterfaces(t, "w1")
 	})
 
-	multusStep(t, "upstream's thick DaemonSet, which deletes the config as it stops, with the role alone", func(t *testing.T) {
+	scenarioStep(t, "upstream's thick DaemonSet, which deletes the config as it stops, with the role alone", func(t *testing.T) {
 		c.Kubectl(t, "--namespace=kube-system", "delete", "daemonset", adoptOld, "--cascade=foreground")
 		c.Apply(t, adoptThickDaemonSet)
 		adoptAwaitOld(t, c, "kube-multus-ds", "multus-shim")

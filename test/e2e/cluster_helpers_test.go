@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -64,7 +65,7 @@ func clusterPod(t *testing.T, c *labtest.Cluster, ns, selector string) (pod core
 				return nil
 			}
 		}
-		return fmt.Errorf("%d pods, none ready (%w)", len(pods.Items), err)
+		return errors.Join(fmt.Errorf("%d pods, none ready", len(pods.Items)), err)
 	})
 	return pod
 }

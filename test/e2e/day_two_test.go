@@ -106,7 +106,7 @@ func TestControlPlanes(t *testing.T) {
 	t.Run("quorum is protected", func(t *testing.T) {
 		clusterRequireRefusal(t, c.Playbook(t, "remove-node.yml", "-e", "node=cp2 skip_confirmation=true"), "quorum", "cp1")
 	})
-	t.Run("with the first control plane down, pods start and it is replaced", func(t *testing.T) {
+	scenarioStep(t, "with the first control plane down, pods start and it is replaced", func(t *testing.T) {
 		c.Kubectl(t, "config", "set-cluster", "cluster.local", "--server", "https://"+labtest.Address(t, "cp2")+":6443")
 		c.Apply(t, clusterBridge+"---"+clusterWorkload(c, "w1"), "-n", "default")
 		clusterCheckWorkload(t, c, "default", "w1")

@@ -40,6 +40,12 @@ func TestMixedCluster(t *testing.T) {
 		}
 	})
 
+	t.Run("workers reach the API through their own proxy", func(t *testing.T) {
+		for _, node := range workers {
+			c.SSH(t, node, "grep -x '    server: https://127.0.0.1:6444' /etc/kubernetes/kubelet.conf")
+		}
+	})
+
 	t.Run("pods get their interfaces and cores on every worker", func(t *testing.T) {
 		ns := c.Namespace(t)
 		c.Apply(t, clusterBridge, "-n", ns)

@@ -48,7 +48,7 @@ func TestMultusLifecycle(t *testing.T) {
 	})
 	t.Run("reboot, thin", func(t *testing.T) { b.rebootUnderChurn(t, workers) })
 
-	multusStep(t, "thin to thick", func(t *testing.T) {
+	scenarioStep(t, "thin to thick", func(t *testing.T) {
 		b.churn(t, workers, func() { setMode(t, "thick") })
 		for _, node := range workers {
 			c.SSH(t, node, `grep -q '"type": "multus-shim"' /etc/cni/net.d/00-multus.conf`)
@@ -68,7 +68,7 @@ func TestMultusLifecycle(t *testing.T) {
 	t.Run("reboot, thick", func(t *testing.T) { b.rebootUnderChurn(t, workers) })
 	t.Run("thick breaks without propagation, and the canary says so", b.requirePropagation)
 
-	multusStep(t, "thick to thin", func(t *testing.T) {
+	scenarioStep(t, "thick to thin", func(t *testing.T) {
 		before := b.leases(t, workers...)
 		old := b.start(t, "extra@eth1", workers...)
 		held := slices.DeleteFunc(b.leases(t, workers...), func(lease string) bool { return slices.Contains(before, lease) })
@@ -176,12 +176,4 @@ func (b *multusBench) requireOff(t *testing.T) {
 	}
 	b.Kubectl(t, "--namespace="+b.ns, "get", "net-attach-def", "extra")
 	b.MustPlaybook(t, "cluster.yml").RequireUnchanged(t)
-}
-
-// multusStep runs one of a scenario's ordered steps, and ends the scenario if it fails.
-func multusStep(t *testing.T, name string, step func(t *testing.T)) {
-	t.Helper()
-	if !t.Run(name, step) {
-		t.FailNow()
-	}
 }

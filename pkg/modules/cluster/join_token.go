@@ -35,7 +35,7 @@ func init() {
 				}
 			}
 			ttl := 10*time.Minute + time.Duration(len(p.JoinControlPlanes))*2*time.Minute + time.Duration(len(p.JoinWorkers))*2*time.Second
-			ticket, err = cluster.NewTicket(call.Ctx, c, p.APIServer, ttl)
+			ticket, err = cluster.NewTicket(call.Ctx, c, p.JoinServer, ttl)
 			return err
 		})
 		call.Save("run/ticket", ticket)
