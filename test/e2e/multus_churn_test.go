@@ -71,7 +71,7 @@ func (b *multusBench) churnOne(ctx context.Context, node string, tally *multusCh
 	for ; err == nil; pod, err = pods.Get(ctx, pod.Name, metav1.GetOptions{}) {
 		if statuses := pod.Status.ContainerStatuses; len(statuses) > 0 && statuses[0].State.Terminated != nil {
 			tally.add(node, pod.Name, created, statuses[0].State.Terminated.ExitCode)
-		} else if pod.Status.Phase != corev1.PodFailed {
+		} else if pod.Status.Phase != corev1.PodFailed && !stranded(pod, created) {
 			time.Sleep(200 * time.Millisecond)
 			continue
 		}
@@ -79,6 +79,13 @@ func (b *multusBench) churnOne(ctx context.Context, node string, tally *multusCh
 		return
 	}
 	time.Sleep(200 * time.Millisecond)
+}
+
+// stranded reports a pod whose container a reboot caught between its creation and its start. Under restartPolicy Never,
+// kubelet leaves it Pending for good.
+func stranded(pod *corev1.Pod, created time.Time) bool {
+	statuses := pod.Status.ContainerStatuses
+	return len(statuses) > 0 && statuses[0].ContainerID != "" && statuses[0].State.Waiting != nil && time.Since(created) > 20*time.Second
 }
 
 func (c *multusChurn) add(node, pod string, created time.Time, status int32) {
