@@ -17,9 +17,10 @@ import (
 	"pinion/pkg/plan"
 )
 
-// Summary returns a table with a row for each host of the run, and a line for each that the run did not finish.
-// alive lists the hosts that have not failed.
-func Summary(p plan.Plan, statuses map[string]facts.Status, nodes []*corev1.Node, alive []string) (table string, faults []string) {
+// Summary returns a table with a row for each host of the run. alive lists the hosts that have not failed, and faults
+// says, by host, why the run did not finish one of those.
+func Summary(p plan.Plan, statuses map[string]facts.Status, nodes []*corev1.Node, alive []string) (table string, faults map[string]string) {
+	faults = map[string]string{}
 	byName, lives := map[string]*corev1.Node{}, map[string]bool{}
 	for _, node := range nodes {
 		byName[node.Name] = node
@@ -30,20 +31,17 @@ func Summary(p plan.Plan, statuses map[string]facts.Status, nodes []*corev1.Node
 	var text strings.Builder
 	rows := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	row := func(cells ...string) { _, _ = fmt.Fprintln(rows, strings.Join(cells, "\t")) }
-	unfinished := func(name, state, why string) {
-		row(name, "-", "-", "-", "-", state)
-		faults = append(faults, name+": "+why)
-	}
+	unfinished := func(name, state string) { row(name, "-", "-", "-", "-", state) }
 	row("NODE", "KUBELET", "ENGINE", "MULTUS", "POOLS", "PENDING")
 	for _, name := range p.Hosts {
 		status, node := statuses[name], cmp.Or(byName[p.NodeNames[name]], &corev1.Node{})
 		if !lives[name] {
-			unfinished(name, "failed", "failed; see its error above")
+			unfinished(name, "failed; see its error above")
 			continue
 		}
 		pending := slices.Concat(status.Pending, status.Held)
 		if status.RolledBack != "" {
-			pending, faults = append(pending, "change of engine taken back"), append(faults, name+": "+status.RolledBack)
+			pending, faults[name] = append(pending, "change of engine taken back"), status.RolledBack
 		}
 		if node.Spec.Unschedulable && node.Annotations[names.CordonAnnotation] == "" {
 			pending = append(pending, "cordoned by an operator")
@@ -52,10 +50,12 @@ func Summary(p plan.Plan, statuses map[string]facts.Status, nodes []*corev1.Node
 			cmp.Or(multus.ProofOf(node).Mode, "-"), status.Isolation.Summary(), cmp.Or(strings.Join(pending, "; "), "-"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Stopped)) {
-		unfinished(name, "left out", p.Stopped[name])
+		unfinished(name, "left out")
+		faults[name] = p.Stopped[name]
 	}
 	for _, name := range p.Unreachable {
-		unfinished(name, "unreachable", "could not be reached; run this again once it is back")
+		unfinished(name, "unreachable")
+		faults[name] = "could not be reached; run this again once it is back"
 	}
 	_ = rows.Flush() // A strings.Builder takes every write.
 	return text.String() + kubesprayAdvice(p.Hosts, statuses), faults

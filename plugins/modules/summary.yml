@@ -30,9 +30,8 @@ RETURN:
     elements: str
     returned: changed
   faults:
-    description: A line for each host that the run did not finish.
-    type: list
-    elements: str
+    description: By host, why the run did not finish one that has not failed.
+    type: dict
     returned: success
   table:
     description: 'A row for each host: kubelet, engine, Multus, pools and anything pending.'

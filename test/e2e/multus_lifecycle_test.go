@@ -142,6 +142,9 @@ func (b *multusBench) requirePropagation(t *testing.T) {
 	b.SetVars("all", labtest.Vars{"multus_daemonset_patch": patch, "multus_timeout": 40})
 	b.SetVars(lab.DockerGroup, labtest.Vars{"multus_daemonset_patch": labtest.Vars{}})
 	result := b.Playbook(t, "cluster.yml")
+	if result.Status == 0 {
+		t.Error("the run succeeded")
+	}
 	for _, node := range b.Nodes() {
 		docker := slices.Contains(b.Inventory.Groups[lab.DockerGroup], node)
 		if failed := result.Recap[node].Failed > 0; failed == docker {

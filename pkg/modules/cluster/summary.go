@@ -15,8 +15,8 @@ type summaryArgs struct {
 }
 
 type summaryResult struct {
-	Table  string   `json:"table" doc:"A row for each host: kubelet, engine, Multus, pools and anything pending."`
-	Faults []string `json:"faults,omitempty" doc:"A line for each host that the run did not finish."`
+	Table  string            `json:"table" doc:"A row for each host: kubelet, engine, Multus, pools and anything pending."`
+	Faults map[string]string `json:"faults" doc:"By host, why the run did not finish one that has not failed."`
 }
 
 func init() {

@@ -14,8 +14,7 @@
     msg: "{{ __pinion_summary.table }}"
   run_once: true  # noqa: run-once[task]
 
-- name: Name the hosts that are not finished
+- name: Fail the hosts that are not finished
   ansible.builtin.fail:
-    msg: "{{ __pinion_summary.faults | join('\n') }}"
-  run_once: true  # noqa: run-once[task]
-  when: __pinion_summary.faults is defined
+    msg: "{{ inventory_hostname }}: {{ __pinion_summary.faults[inventory_hostname] }}"
+  when: inventory_hostname in __pinion_summary.faults

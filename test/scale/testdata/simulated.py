@@ -43,7 +43,7 @@ def answer(module, host, records):
         return {"reboot": False, "_pinion_save": {"host/status": {"engine": ENGINE, "joined": True, "boot_id": host}}}
     if module == "multus_node":
         return {"_pinion_save": {"host/multus": {"node": host, "engine": "containerd"}}}
-    return {"multus": {"pending": False}, "summary": {"table": "simulated"}}.get(module, {})
+    return {"multus": {"pending": False}, "summary": {"table": "simulated", "faults": {}}}.get(module, {})
 
 
 class Connection(ConnectionBase):
