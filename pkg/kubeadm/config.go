@@ -97,6 +97,8 @@ func (n Node) clusterConfig() object {
 	if len(server) > 0 {
 		volumes = append(volumes, object{"name": "pinion", "hostPath": serverDir, "mountPath": serverDir, "readOnly": true, "pathType": "Directory"})
 	}
+	// Without this, open watches hold up every stop of the API server until kubelet kills it.
+	server["shutdown-watch-termination-grace-period"] = "5s"
 	return object{
 		"apiVersion": apiVersion, "kind": "ClusterConfiguration",
 		"clusterName": s.ClusterName, "kubernetesVersion": "v" + s.KubeVersion, "controlPlaneEndpoint": n.Cluster.Endpoint,
