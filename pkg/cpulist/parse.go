@@ -3,16 +3,12 @@ package cpulist
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 // MaxCPU is the highest CPU number that a kernel can be built for. It also bounds what a list can make us allocate.
 const MaxCPU = 8191
-
-var spacedOperator = regexp.MustCompile(`\s*([-:/])\s*`)
 
 // Parse reads a list of CPUs, ranges and strides (0-15:2/4), separated by commas or spaces.
 // It also reads sysfs files, where an unallocated mask prints as "(null)".
@@ -24,9 +20,7 @@ func ParseFor(text string, last int) (Set, error) {
 	if text == "(null)" {
 		return Set{}, nil
 	}
-	items := strings.FieldsFunc(spacedOperator.ReplaceAllString(text, "$1"), func(r rune) bool {
-		return r == ',' || unicode.IsSpace(r)
-	})
+	items := strings.FieldsFunc(tighten(text), func(r rune) bool { return r == ',' || r == ' ' })
 	var cpus []int
 	var seen [MaxCPU + 1]bool
 	for _, item := range items {
@@ -42,6 +36,15 @@ func ParseFor(text string, last int) (Set, error) {
 		}
 	}
 	return Of(cpus...), nil
+}
+
+// tighten leaves single spaces, and none around an operator. A regular expression would slow every start of the shim.
+func tighten(text string) string {
+	text = strings.Join(strings.Fields(text), " ")
+	for _, operator := range []string{"-", ":", "/"} {
+		text = strings.ReplaceAll(strings.ReplaceAll(text, " "+operator, operator), operator+" ", operator)
+	}
+	return text
 }
 
 // region is first-last:used/group, which takes the first used CPUs of every group.

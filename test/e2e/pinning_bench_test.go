@@ -27,8 +27,9 @@ func BenchmarkPinning(b *testing.B) {
 	n.installProbe(b)
 	n.apply(b, pinningPod("holder", n.spec(n.pinned("c"))))
 	n.wantFirstAct(b, "holder", "c", n.exclusive)
-	b.Run("shim", n.benchShim)
+	// In this order, the new control plane has left the housekeeping CPU before the shim is timed there.
 	b.Run("agent", n.benchAgent)
+	b.Run("shim", n.benchShim)
 	n.kubectl(b, "delete", "pod", "holder")
 
 	busy := n.container("busy")
@@ -75,7 +76,7 @@ func (n *pinningNode) benchShim(b *testing.B) {
 	link := shim.Wrap(runc)
 	out := n.SSH(b, n.name, fmt.Sprintf("mkdir -p $(dirname %[1]s) && ln -sf %[2]s %[1]s && %[3]s create %[4]s %[5]s %[1]s", link, shim.Binary, pinningProbe, bundle, runc))
 	if added := pinningReport(b, out)["added-ms"]; added > 5 {
-		b.Errorf("the shim adds %.1f ms, and its budget is 5", added)
+		b.Errorf("the shim adds %.1f ms, and its budget is 5: %s", added, out)
 	}
 }
 
