@@ -89,6 +89,9 @@ func (k kubespray) vars(t testing.TB) labtest.Vars {
 		"dns_mode": "none", "resolvconf_mode": "none", "enable_nodelocaldns": false,
 		"loadbalancer_apiserver_localhost": false, "apiserver_loadbalancer_domain_name": "localhost",
 
+		// Kubespray looks up a sum for every download, used or not, and has none for the lab's versions of these.
+		"cri_dockerd_archive_checksum": "unused", "crio_archive_checksum": "unused", "containerd_static_archive_checksum": "unused",
+
 		// Lab nodes share the host's kernel, disk and limits.
 		"kube_proxy_conntrack_min": 0, "containerd_limit_open_file_num": 20000, "containerd_base_runtime_spec_rlimit_nofile": 20000, "containerd_disable_apparmor": true,
 		"kubeadm_ignore_preflight_errors": []string{"all"}, "kubelet_fail_swap_on": false, "kubelet_protect_kernel_defaults": false, "sysctl_ignore_unknown_keys": true,
