@@ -35,15 +35,27 @@ def answer(module, host, records):
         return {"_pinion_save": {"host/facts": facts}}
     if module == "cluster_state":
         nodes = {
-            name: {"control_plane": facts["control_plane"], "ip": facts["node_ip"], "version": "v1.34.3"}
+            name: {
+                "control_plane": facts["control_plane"],
+                "ip": facts["node_ip"],
+                "version": "v1.34.3",
+            }
             for name, facts in records["all/facts"].items()
         }
         return {"_pinion_save": {"run/cluster": {"version": "1.34.3", "nodes": nodes}}}
     if module == "node_setup":
-        return {"reboot": False, "_pinion_save": {"host/status": {"engine": ENGINE, "joined": True, "boot_id": host}}}
+        return {
+            "reboot": False,
+            "_pinion_save": {
+                "host/status": {"engine": ENGINE, "joined": True, "boot_id": host}
+            },
+        }
     if module == "multus_node":
         return {"_pinion_save": {"host/multus": {"node": host, "engine": "containerd"}}}
-    return {"multus": {"pending": False}, "summary": {"table": "simulated", "faults": {}}}.get(module, {})
+    return {
+        "multus": {"pending": False},
+        "summary": {"table": "simulated", "faults": {}},
+    }.get(module, {})
 
 
 class Connection(ConnectionBase):
