@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -111,6 +112,12 @@ func (h *Host) EnsureService(s Service) error {
 	if state.Active && s.Reload {
 		verb = "reload"
 	}
+	if state.Enabled && !state.NeedsReload && !h.Log.Check {
+		// systemd asks for no reload when a new unit file has come in front of a package's.
+		if _, err := h.Query("systemctl", "daemon-reload"); err != nil {
+			return err
+		}
+	}
 	if !state.Active && !h.Log.Check {
 		_, _ = h.Query("systemctl", "reset-failed", s.Unit) // Lifts a start limit; fails when there is none to lift.
 	}
@@ -138,11 +145,17 @@ func (h *Host) DisableService(unit string) error {
 	return h.DropState("services/" + unit)
 }
 
+// survivorNotices are what systemd logs for each container when an engine restarts. They would bury the cause.
+var survivorNotices = []string{"remains running after unit stopped", "Found left-over process", "This usually indicates unclean termination"}
+
 // WithJournal adds a unit's last log lines to an error.
 func (h *Host) WithJournal(err error, unit string) error {
 	if err == nil {
 		return nil
 	}
-	lines, _ := h.Query("journalctl", "--unit", unit, "--lines", "12", "--no-pager", "--output", "cat")
-	return fmt.Errorf("%w\nthe log of %s ends:\n%s", err, unit, strings.TrimSpace(lines))
+	log, _ := h.Query("journalctl", "--unit", unit, "--lines", "1000", "--no-pager", "--output", "cat")
+	lines := slices.DeleteFunc(strings.Split(log, "\n"), func(line string) bool {
+		return slices.ContainsFunc(survivorNotices, func(notice string) bool { return strings.Contains(line, notice) })
+	})
+	return fmt.Errorf("%w\nthe log of %s ends:\n%s", err, unit, lastLines(strings.Join(lines, "\n"), 12))
 }

@@ -49,7 +49,7 @@ func TestMigrateEngine(t *testing.T) {
 	})
 	t.Run("an engine that does not come up is taken back", func(t *testing.T) {
 		c.SetFault(t, fault.Fault{Target: "registry", Mode: "404", Match: "pause"})
-		clusterRequireRefusal(t, c.Playbook(t, "migrate-engine.yml"), "containerd did not come up", "stays on docker")
+		clusterRequireRefusal(t, c.Playbook(t, "migrate-engine.yml"), "containerd did not come up", "stays on docker", "cannot pull")
 		c.ClearFaults(t)
 		requireOn(t, "docker")
 	})
