@@ -94,7 +94,7 @@ func (k kubespray) vars(t testing.TB) labtest.Vars {
 
 		// Lab nodes share the host's kernel, disk and limits.
 		"kube_proxy_conntrack_min": 0, "containerd_limit_open_file_num": 20000, "containerd_base_runtime_spec_rlimit_nofile": 20000, "containerd_disable_apparmor": true,
-		"kubeadm_ignore_preflight_errors": []string{"all"}, "kubelet_fail_swap_on": false, "kubelet_protect_kernel_defaults": false, "sysctl_ignore_unknown_keys": true,
+		"kubeadm_ignore_preflight_errors": []string{"all"}, "kubelet_fail_swap_on": false, "kubelet_swap_behavior": "NoSwap", "kubelet_protect_kernel_defaults": false, "sysctl_ignore_unknown_keys": true,
 		"override_system_hostname": false, "kubeconfig_localhost": false, "ignore_assert_errors": true, "system_cpu_reserved": "100m",
 		"kubelet_config_extra_args": labtest.Vars{"imageGCHighThresholdPercent": 100}, "eviction_hard": noEviction, "eviction_hard_control_plane": noEviction,
 	}
