@@ -2,7 +2,9 @@ package kubeadm
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
@@ -46,6 +48,56 @@ func awaitContainer(h *host.Host, endpoint, name string, since time.Time) error 
 		}
 		return fmt.Errorf("%d older or stopped ones", len(containers))
 	}), kubelet.Unit)
+}
+
+// AwaitControlPlane waits until the static pods run as the present kubelet wants them, and the API server is ready.
+// A kubelet of another version gives them new UIDs, and replaces them all some seconds after its start.
+func AwaitControlPlane(h *host.Host, n Node) error {
+	if h.Log.Check {
+		return nil
+	}
+	node := n.Settings.NodeName()
+	return h.WithJournal(wait.For(h.Ctx, "this host's control plane", 5*time.Minute, func(ctx context.Context) error {
+		pods, err := kubectl(h, "get", "--request-timeout=10s", "--raw", "/api/v1/nodes/"+node+"/proxy/pods")
+		if err != nil {
+			return err
+		}
+		for _, name := range Components {
+			containers, err := Containers(ctx, n.CRISocket, name)
+			if err == nil {
+				err = runsAsWanted(pods, name+"-"+node, containers)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return APIReady(ctx, h)
+	}), kubelet.Unit)
+}
+
+// runsAsWanted returns nil if exactly one of the containers runs, and belongs to the named pod of kubelet's list.
+func runsAsWanted(podList, pod string, containers []*cri.Container) error {
+	var list struct {
+		Items []struct{ Metadata struct{ Name, UID string } }
+	}
+	if err := json.Unmarshal([]byte(podList), &list); err != nil {
+		return fmt.Errorf("reading kubelet's pods: %w", err)
+	}
+	var wanted, running []string
+	for _, item := range list.Items {
+		if item.Metadata.Name == pod {
+			wanted = append(wanted, item.Metadata.UID)
+		}
+	}
+	for _, c := range containers {
+		if c.State == cri.ContainerState_CONTAINER_RUNNING {
+			running = append(running, c.Labels["io.kubernetes.pod.uid"])
+		}
+	}
+	if len(wanted) != 1 || !slices.Equal(wanted, running) {
+		return fmt.Errorf("kubelet wants %s with the UID %v, and %v runs", pod, wanted, running)
+	}
+	return nil
 }
 
 // restartContainer stops a static pod's container, and waits for kubelet to start it again.

@@ -136,9 +136,11 @@ func (n *Setup) controlPlane() error {
 		n.status.Reconfigure = stale
 		return nil
 	case stale && !h.Log.Check:
-		return kubeadm.Reconfigure(h, n.kubeadm())
+		if err := kubeadm.Reconfigure(h, n.kubeadm()); err != nil {
+			return err
+		}
 	}
-	return kubeadm.AwaitAPI(h)
+	return kubeadm.AwaitControlPlane(h, n.kubeadm())
 }
 
 // kubesprayVariables are those under which a Kubespray run writes back what Pinion changed on this host.

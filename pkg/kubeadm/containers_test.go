@@ -1,0 +1,30 @@
+package kubeadm
+
+import (
+	"testing"
+
+	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
+)
+
+func TestAStaticPodThatKubeletIsAboutToReplaceIsNotUp(t *testing.T) {
+	const pods = `{"items": [{"metadata": {"name": "etcd-cp1", "uid": "new"}}, {"metadata": {"name": "kube-proxy-x", "uid": "old"}}]}`
+	container := func(uid string, state cri.ContainerState) *cri.Container {
+		return &cri.Container{State: state, Labels: map[string]string{"io.kubernetes.pod.uid": uid}}
+	}
+	const running, exited = cri.ContainerState_CONTAINER_RUNNING, cri.ContainerState_CONTAINER_EXITED
+	for name, c := range map[string]struct {
+		pods       string
+		containers []*cri.Container
+		up         bool
+	}{
+		"replaced":                    {pods, []*cri.Container{container("old", exited), container("new", running)}, true},
+		"not yet replaced":            {pods, []*cri.Container{container("old", running)}, false},
+		"both run":                    {pods, []*cri.Container{container("new", running), container("old", running)}, false},
+		"between the two":             {pods, []*cri.Container{container("old", exited)}, false},
+		"kubelet has not read it yet": {`{"items": null}`, nil, false},
+	} {
+		if err := runsAsWanted(c.pods, "etcd-cp1", c.containers); (err == nil) != c.up {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
