@@ -224,7 +224,7 @@ func (p doctorPatient) noPropagation(t *testing.T) {
 func (p doctorPatient) interruptedRun(t *testing.T) {
 	p.Apply(t, strings.Replace(doctorPod(p.Cluster, "slow", "w1", ""), "trap exit TERM", "trap : TERM; sleep 86400", 1), "--namespace="+p.namespace)
 	p.Kubectl(t, "--namespace="+p.namespace, "wait", "pod/slow", "--for=condition=Ready", "--timeout=60s")
-	run := p.StartPlaybook(t, "reboot.yml", "--limit=w1", "--extra-vars=drain_pod_selector=doctor=slow drain_grace_period=300")
+	run := p.StartPlaybook(t, "reboot.yml", "--limit=w1", "--extra-vars=drain_pod_selector=doctor=slow drain_grace_period=30")
 	t.Cleanup(func() {
 		run.Kill(t)
 		p.Kubectl(t, "--namespace="+p.namespace, "delete", "pod/slow", "--grace-period=1")
