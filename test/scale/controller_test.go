@@ -27,7 +27,7 @@ func BenchmarkController(b *testing.B) {
 		b.Run(fmt.Sprint("hosts=", size), func(b *testing.B) {
 			dir := b.TempDir()
 			inventory, log := filepath.Join(dir, "hosts.ini"), filepath.Join(dir, "calls")
-			hosts := "[all:vars]\nansible_connection=simulated\nansible_become=false\n[kube_control_plane]\ncp1 ip=10.0.255.1\n[kube_node]\n"
+			hosts := "[all:vars]\nansible_connection=simulated\nansible_become=false\nkube_pods_subnet=10.128.0.0/12\n[kube_control_plane]\ncp1 ip=10.0.255.1\n[kube_node]\n"
 			for i := range size - 1 {
 				hosts += fmt.Sprintf("w%04d ip=10.0.%d.%d\n", i, i/250, i%250+1)
 			}

@@ -66,7 +66,10 @@ class Connection(ConnectionBase):
         return self
 
     def exec_command(self, cmd, in_data=None, sudoable=True):
-        module = re.search(r"exec \S+ (\w+) -", cmd)[1]
+        call = re.search(r"exec \S+ (\w+) -", cmd)
+        if not call:  # The question for the architecture, before any binary is built.
+            return 0, f"pinion-cache-miss {os.uname().machine}".encode(), b""
+        module = call[1]
         arguments = json.loads(in_data.split(b"\n", 1)[1])
         host = self._play_context.remote_addr
         with open(os.environ["SIMULATED_LOG"], "a", encoding="utf-8") as log:
