@@ -4,8 +4,9 @@
 export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 
-GO_TEST := go test $(TESTFLAGS)
-SUITE = $(GO_TEST) -count=1 -v -timeout 3h
+# Go would replay a cached result, a skip too, after a change to a program or a file outside the module.
+GO_TEST := go test -count=1 $(TESTFLAGS)
+SUITE = $(GO_TEST) -v -timeout 3h
 TAGS := ansible,boot,lab,vm,lifecycle,drills,bench
 
 include mk/build.mk
@@ -28,10 +29,10 @@ test-unit: ## Run the tests that need no root
 	$(GO_TEST) ./...
 
 test-ansible: lab-ready
-	PATH="$$(bin/pinion-lab tools):$$PATH" $(GO_TEST) -count=1 -timeout 30m -tags ansible ./test/ansible
+	PATH="$$(bin/pinion-lab tools):$$PATH" $(GO_TEST) -timeout 30m -tags ansible ./test/ansible
 
 test-boot: lab-ready
-	$(GO_TEST) -count=1 -tags boot ./test/boot
+	$(GO_TEST) -tags boot ./test/boot
 
 test-lab: lab-ready
 	$(SUITE) -tags lab ./test/e2e
