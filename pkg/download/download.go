@@ -139,7 +139,7 @@ func transfer(ctx context.Context, client *http.Client, address, sum, part strin
 		return err
 	}
 	if got == sum {
-		return file.Sync()
+		return nil // It needs no sync: a copy that a crash has damaged fails the sum at the next call.
 	}
 	_ = os.Remove(part)
 	if offset > 0 {

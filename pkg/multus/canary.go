@@ -157,6 +157,7 @@ func (b *canary) observe(pod *corev1.Pod, warning *corev1.Event) (again bool) {
 	case pod.Status.Phase == corev1.PodFailed && pod.Status.Reason != "":
 		b.warning = "kubelet refused it: " + pod.Status.Message
 		return rested
+	// Multus's annotation alone proves nothing: CRI-O runs CHECK after it is written.
 	case pod.Status.PodIP == "" && pod.Status.Phase == corev1.PodPending:
 		return rested && warning != nil && warning.Reason == "FailedCreatePodSandBox"
 	}

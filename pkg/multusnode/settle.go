@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"time"
 
 	"pinion/pkg/cniconf"
 	"pinion/pkg/host"
@@ -48,12 +50,25 @@ func Await(h *host.Host, s settings.Host, report *Report) error {
 	if !hasPlugin(h, report.Paths, "bridge") {
 		return fmt.Errorf("none of %v holds the bridge plugin, which the canary needs: install the CNI reference plugins", report.Paths.BinDirs)
 	}
+	awaitFlannel(h, *report.Network)
 	st, err := loadState(h)
 	if err == nil && st.Handover {
 		// The old pod is about to go, and the engine must not be using its config by then.
 		err = letEngineReload(h, report.Engine)
 	}
 	return err
+}
+
+// awaitFlannel spares the canary a failed attempt: flannel's config comes before the subnet that its plugin reads.
+// If that does not come, the canary says why.
+func awaitFlannel(h *host.Host, network Network) {
+	if !h.Live() || network.File != networkFiles["flannel"] {
+		return
+	}
+	_ = wait.For(h.Ctx, "flannel's subnet", 10*time.Second, func(context.Context) error {
+		_, err := os.Stat("/run/flannel/subnet.env")
+		return err
+	})
 }
 
 // EndHandover removes the standby config, once the old Multus pod is gone.

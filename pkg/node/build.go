@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -16,6 +17,7 @@ import (
 	"pinion/pkg/install"
 	"pinion/pkg/kubeadm"
 	"pinion/pkg/kubelet"
+	"pinion/pkg/names"
 	"pinion/pkg/plan"
 	"pinion/pkg/release"
 	"pinion/pkg/sources"
@@ -38,16 +40,11 @@ func (n *Setup) build() error {
 	if err != nil {
 		return err
 	}
-	if err := n.installEngine(name, files); err != nil {
+	if err := n.installEngine(name, files, !n.status.Joined); err != nil {
 		return err
 	}
 	if err := errors.Join(setup.PointCrictl(h, n.status.Engine.Endpoint), apiproxy.Apply(h, n.Orders.Proxy)); err != nil {
 		return err
-	}
-	if !n.status.Joined {
-		if err := setup.Pull(h, n.Settings, n.status.Engine.Endpoint, sources.Images(n.Settings)); err != nil {
-			return err
-		}
 	}
 	n.status.KubeletVersion = n.Settings.KubeVersion
 	return n.configureKubelet(n.status.Engine)
@@ -87,7 +84,7 @@ func (n *Setup) filesToInstall(name string) ([]sources.File, error) {
 		return nil, err
 	}
 	if n.status.Engine.Name != "" { // A stopped engine is started below, and the drained pass pulls.
-		if err := setup.Pull(h, n.Settings, n.status.Engine.Endpoint, sources.Images(n.Settings)); err != nil {
+		if err := n.pull(); err != nil {
 			return nil, err
 		}
 	}
@@ -110,7 +107,8 @@ func (n *Setup) filesToInstall(name string) ([]sources.File, error) {
 }
 
 // installEngine puts files and packages in place, and leaves the engine running and described in the status.
-func (n *Setup) installEngine(name string, files []sources.File) error {
+// With pull, the engine also gets the cluster's images.
+func (n *Setup) installEngine(name string, files []sources.File, pull bool) error {
 	h, s := n.Host, n.Settings
 	if err := recordOrigin(h, s.EtcdDataDir, name); err != nil {
 		return err
@@ -125,21 +123,33 @@ func (n *Setup) installEngine(name string, files []sources.File) error {
 			return err
 		}
 	}
-	var group errgroup.Group
-	group.Go(func() error { return install.UnpackAll(h, files) })
-	group.Go(func() error {
-		// Forwarding is on before Docker first starts, so that it leaves the FORWARD policy alone.
-		early := distro.PrepareKernel(h)
-		if err := distro.InstallPackages(h, s, name, n.Facts.OS); err != nil || early == nil {
+	// Forwarding is on before Docker first starts, so that it leaves the FORWARD policy alone.
+	kernelReady := distro.PrepareKernel(h) == nil
+	packages := sync.OnceValue(func() error {
+		if err := distro.InstallPackages(h, s, name, n.Facts.OS); err != nil || kernelReady {
 			return err
 		}
 		return distro.PrepareKernel(h) // modprobe may have come with the packages.
 	})
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	endpoint := cmp.Or(s.CRISocket, engine.Endpoints[name])
-	if s.DeployContainerEngine {
+	var group errgroup.Group
+	group.Go(packages)
+	group.Go(func() error {
+		err := install.UnpackAll(h, files)
+		// containerd needs no package, so it starts and pulls while they install.
+		if err == nil && (name != names.Containerd || !kernelReady) {
+			err = packages()
+		}
+		if err != nil {
+			return err
+		}
+		return n.startEngine(name, pull)
+	})
+	return group.Wait()
+}
+
+func (n *Setup) startEngine(name string, pull bool) error {
+	h, endpoint := n.Host, n.endpoint(name)
+	if n.Settings.DeployContainerEngine {
 		pending, err := setup.Start(h, name, n.mayDisrupt())
 		if err != nil {
 			return err
@@ -152,8 +162,18 @@ func (n *Setup) installEngine(name string, files []sources.File) error {
 	} else if info.Name == "" {
 		return errors.New(info.Evidence)
 	}
-	n.status.Engine = info
-	return nil
+	if n.status.Engine = info; !pull {
+		return nil
+	}
+	return n.pull()
+}
+
+func (n *Setup) endpoint(name string) string {
+	return cmp.Or(n.Settings.CRISocket, engine.Endpoints[name])
+}
+
+func (n *Setup) pull() error {
+	return setup.Pull(n.Host, n.Settings, n.status.Engine.Endpoint, sources.Images(n.Settings))
 }
 
 func (n *Setup) configureKubelet(e engine.Info) error {

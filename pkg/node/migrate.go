@@ -37,11 +37,7 @@ func (n *Setup) migrate(from, to string) error {
 		return nil
 	}
 	// The new engine starts beside the old one, which most failures therefore leave untouched.
-	err = n.installEngine(to, files)
-	if err == nil {
-		err = setup.Pull(h, n.Settings, n.status.Engine.Endpoint, sources.Images(n.Settings))
-	}
-	if err == nil {
+	if err = n.installEngine(to, files, true); err == nil {
 		if err = n.switchEngine(before.Engine, n.status.Engine); err == nil {
 			return setup.Retire(h, from)
 		}

@@ -81,7 +81,7 @@ func (n *Setup) abandonAttempt() error {
 	if err := errors.Join(kubelet.Stop(n.Host), cleanNetwork(n.Host, false)); err != nil {
 		return err
 	}
-	return kubeadm.Abandon(n.Host, cmp.Or(n.Settings.CRISocket, engine.Endpoints[n.Orders.Engine]), n.Settings.EtcdDataDir)
+	return kubeadm.Abandon(n.Host, n.endpoint(n.Orders.Engine), n.Settings.EtcdDataDir)
 }
 
 func (n *Setup) mayDisrupt() bool { return n.Drained || !n.status.Joined }

@@ -6,7 +6,9 @@ Run as a script, it builds ahead of time: binaries.py OS-ARCH/NAME...
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
+import gzip
 import hashlib
 import json
 import os
@@ -128,6 +130,25 @@ def _build(go: str, path: Path, target: str, sources: str) -> Binary:
     sha256 = hashlib.sha256(content).hexdigest()
     _stamp(path).write_text(json.dumps({"sources": sources, "sha256": sha256, "size": len(content)}) + "\n")
     return Binary(name=path.name, path=str(path), sha256=sha256)
+
+
+def compressed(binary: Binary) -> bytes:
+    """Return the binary gzipped. The user's cache keeps a copy, behind a seal that a stale or damaged one fails."""
+    path = Path(binary["path"])
+    kept = _stores()[1] / path.parent.name / f"{path.name}.upload"
+
+    def sealed(data: bytes) -> bytes:
+        return hashlib.sha256(binary["sha256"].encode() + data).digest() + data
+
+    with contextlib.suppress(OSError):
+        content = kept.read_bytes()
+        if content == sealed(data := content[hashlib.sha256().digest_size :]):
+            return data
+    data = gzip.compress(path.read_bytes(), compresslevel=3)
+    with contextlib.suppress(OSError):
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        kept.write_bytes(sealed(data))
+    return data
 
 
 def main(wanted: list[str]) -> None:

@@ -3,14 +3,12 @@
 
 from __future__ import annotations
 
-import gzip
 import json
 import os
 import re
 import shlex
 import subprocess
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from . import binaries
@@ -120,10 +118,7 @@ class Builds:
     def compressed(self, binary: binaries.Binary) -> bytes:
         """Return the binary gzipped, which is done once for all hosts."""
         path = self._records.folder / f"{binary['sha256']}.gz"
-        self._records.once(
-            f"build/gzip/{binary['sha256']}",
-            lambda: path.write_bytes(gzip.compress(Path(binary["path"]).read_bytes(), compresslevel=3)),
-        )
+        self._records.once(f"build/gzip/{binary['sha256']}", lambda: path.write_bytes(binaries.compressed(binary)))
         return path.read_bytes()
 
 

@@ -63,6 +63,19 @@ func TestACorruptCacheIsRepaired(t *testing.T) {
 	p.play("a", []string{task("greet"), `raw: "echo false >'` + p.cached("pinion-node") + `'"`, task("greet")}).succeeded()
 }
 
+func TestADamagedCompressedCopyIsNotUploaded(t *testing.T) {
+	p := newProbe(t)
+	p.do("greet").succeeded()
+	kept := filepath.Join(p.dir, "pinion/bin/linux-"+runtime.GOARCH, "pinion-node.upload")
+	whole := read(t, kept)
+	must(t, os.Truncate(kept, int64(len(whole)/2)))
+	must(t, os.RemoveAll(p.cache))
+	p.do("greet").succeeded()
+	if len(read(t, kept)) != len(whole) {
+		t.Error("the copy was not made again")
+	}
+}
+
 func TestAShippedBinaryIsUploadedOnlyWhenAskedFor(t *testing.T) {
 	p := newProbe(t)
 	p.do("greet").succeeded()
