@@ -2,13 +2,11 @@
 package kube
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/http"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -67,38 +65,4 @@ func New(config *rest.Config, log *change.Log) (*Client, error) {
 		return nil, err
 	}
 	return &Client{Interface: typed, Dynamic: untyped, Config: config, Log: log}, nil
-}
-
-// patientTransport rides out an API server's restart or overload. Pinion's writes are applies, patches and deletes,
-// which are safe to repeat; a repeated create at worst answers AlreadyExists.
-type patientTransport struct {
-	next     http.RoundTripper
-	patience time.Duration
-}
-
-func (t patientTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	deadline := time.Now().Add(t.patience)
-	for {
-		response, err := t.next.RoundTrip(request)
-		unavailable := err != nil || response.StatusCode == http.StatusServiceUnavailable || response.StatusCode == http.StatusGatewayTimeout ||
-			// To an eviction, 429 is a disruption budget's answer, which the drain deals with.
-			response.StatusCode == http.StatusTooManyRequests && !strings.HasSuffix(request.URL.Path, "/eviction")
-		if !unavailable || time.Now().After(deadline) || request.Body != nil && request.GetBody == nil {
-			return response, err
-		}
-		if err == nil {
-			_ = response.Body.Close()
-		}
-		select {
-		case <-request.Context().Done():
-			return nil, errors.Join(err, context.Cause(request.Context()))
-		case <-time.After(500 * time.Millisecond):
-		}
-		request = request.Clone(request.Context())
-		if request.GetBody != nil {
-			if request.Body, err = request.GetBody(); err != nil {
-				return nil, err
-			}
-		}
-	}
 }
