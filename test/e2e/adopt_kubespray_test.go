@@ -16,7 +16,7 @@ func TestAdoptKubespraysOwnCluster(t *testing.T) {
 	before := b.adoptSnapshot(t)
 	b.churn(t, k.Nodes(), func() {
 		result := k.MustPlaybook(t, "cluster.yml")
-		multusRequireText(t, result, `"kube_network_plugin_multus":false`)
+		result.RequireText(t, `"kube_network_plugin_multus":false`)
 		t.Log(result.Output[strings.LastIndex(result.Output, "PLAY [Finish"):])
 	})
 	b.requireAdopted(t, before, workloads)

@@ -40,7 +40,7 @@ func TestAdopt(t *testing.T) {
 	t.Run("check mode shows the takeover and changes nothing", func(t *testing.T) {
 		const state = "get nodes,daemonsets,configmaps --all-namespaces --output=custom-columns=:metadata.name,:metadata.labels,:metadata.generation"
 		objects := c.Kubectl(t, strings.Fields(state)...)
-		multusRequireText(t, c.MustPlaybook(t, "cluster.yml", "--check", "--diff"),
+		c.MustPlaybook(t, "cluster.yml", "--check", "--diff").RequireText(t,
 			"DaemonSet kube-system/kube-multus-containerd", "/etc/cni/net.d/00-multus.conf", "type: OnDelete", "delete DaemonSet kube-system/"+adoptOld)
 		if diff := cmp.Diff(objects, c.Kubectl(t, strings.Fields(state)...)); diff != "" {
 			t.Errorf("the cluster changed:\n%s", diff)
@@ -52,7 +52,7 @@ func TestAdopt(t *testing.T) {
 		c.Kubectl(t, "--namespace=kube-system", "create", "configmap", "cilium-config", "--from-literal=cni-exclusive=true")
 		defer c.Kubectl(t, "--namespace=kube-system", "delete", "configmap", "cilium-config")
 		result := c.Playbook(t, "cluster.yml")
-		multusRequireText(t, result, "cni-exclusive is true")
+		result.RequireText(t, "cni-exclusive is true")
 		if result.Status == 0 || c.SSH(t, "w1", "ls /etc/pinion 2>/dev/null; true") != "" {
 			t.Errorf("the run ended with %d, and must stop before any change", result.Status)
 		}
@@ -69,7 +69,7 @@ func TestAdopt(t *testing.T) {
 	})
 
 	scenarioStep(t, "the rest move, and no workload restarts", func(t *testing.T) {
-		b.churn(t, workers, func() { multusRequireText(t, c.MustPlaybook(t, "cluster.yml"), "kubespray.io/container_manager") })
+		b.churn(t, workers, func() { c.MustPlaybook(t, "cluster.yml").RequireText(t, "kubespray.io/container_manager") })
 		b.requireAdopted(t, before, workloads)
 	})
 
@@ -82,7 +82,7 @@ func TestAdopt(t *testing.T) {
 
 	t.Run("a Multus that Helm owns is left alone", func(t *testing.T) {
 		c.Kubectl(t, "--namespace=kube-system", "annotate", "daemonset", adoptOld, "meta.helm.sh/release-name=networking")
-		multusRequireText(t, c.MustPlaybook(t, "cluster.yml"), "belongs to the Helm release networking")
+		c.MustPlaybook(t, "cluster.yml").RequireText(t, "belongs to the Helm release networking")
 		b.requireOwner(t, adoptOld, nodes...)
 		c.SSH(t, "w1", "test ! -e /etc/pinion/multus.json")
 		b.requireInterfaces(t, "w1")

@@ -5,7 +5,6 @@ package e2e
 import (
 	"fmt"
 	"io"
-	"strings"
 	"testing"
 
 	"pinion/pkg/names"
@@ -27,9 +26,7 @@ func (d *drills) onTheCluster(t *testing.T) {
 	drift := func(cause func(*testing.T), phrase string) func(*testing.T) string {
 		return func(t *testing.T) string {
 			cause(t)
-			if output := d.MustPlaybook(t, "cluster.yml", "--check", "--diff").Output; !strings.Contains(strings.Join(strings.Fields(output), " "), phrase) {
-				t.Errorf("--check does not report %q:\n%s", phrase, output)
-			}
+			d.MustPlaybook(t, "cluster.yml", "--check", "--diff").RequireText(t, phrase)
 			return fmt.Sprintf("--check reported %q", phrase)
 		}
 	}

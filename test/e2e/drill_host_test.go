@@ -23,12 +23,7 @@ func drillOutcome(t *testing.T, result labtest.Result, phrases ...string) string
 	if (result.Status == 0) != (len(phrases) == 0) {
 		t.Errorf("the run ended with status %d:\n%s", result.Status, command.Tail(result.Output, 60))
 	}
-	output := strings.Join(strings.Fields(result.Output), " ")
-	for _, phrase := range phrases {
-		if !strings.Contains(output, phrase) {
-			t.Errorf("the output lacks %q:\n%s", phrase, command.Tail(result.Output, 60))
-		}
-	}
+	result.RequireText(t, phrases...)
 	if result.Status == 0 {
 		return fmt.Sprintf("the run succeeded in %.0f s", result.Elapsed.Seconds())
 	}

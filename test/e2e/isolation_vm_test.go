@@ -87,9 +87,7 @@ func (g *isolationGuest) changeCount(t *testing.T) {
 		"cpu_isolation_exclusive_cpus": nil, "cpu_isolation_exclusive_cores": 1, "cpu_isolation_shared_cores": 1,
 		"cpu_isolation_hugepages": map[string]any{"2M": 8},
 	})
-	if out := g.play(t, 0).Output; !strings.Contains(out, "reboot for CPU isolation") {
-		t.Errorf("the summary names no pending reboot:\n%s", out)
-	}
+	g.play(t, 0).RequireText(t, "reboot for CPU isolation")
 	g.wantNode(t, guestNode, "label=kernel exclusive=3 shared=false cpu=2 hugepages=48Mi")
 	g.wantEqual(t, "the pod while the reboot is pending", g.podNames(t, namespace), pod)
 	doctorWants(t, g.Cluster, "reboot-pending vm1")
@@ -135,9 +133,7 @@ func (g *isolationGuest) adopt(t *testing.T) {
 	g.RebootWithKernelArgs(t, guestFastBoot+" isolcpus=6-7")
 	g.waitForKubelet(t)
 	g.SetHostVars(guestNode, labtest.Vars{"cpu_isolation_enabled": true, "cpu_isolation_exclusive_cores": nil, "cpu_isolation_shared_cores": nil})
-	if out := g.play(t, 0).Output; !strings.Contains(strings.Join(strings.Fields(out), " "), "keeps CPUs 6-7 out of load balancing") {
-		t.Errorf("no warning that the arguments mean domain:\n%s", out)
-	}
+	g.play(t, 0).RequireText(t, "keeps CPUs 6-7 out of load balancing")
 	g.wantEqual(t, "GRUB's files", g.grubFiles(t), g.originalGRUB)
 	g.wantNode(t, guestNode, "label=kernel exclusive=1 shared=false cpu=6 hugepages=16Mi")
 	g.wantEqual(t, "the pod's CPUs", g.pinnedCPUs(t, g.startPinned(t, 1)), "6-7")

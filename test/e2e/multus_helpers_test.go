@@ -187,17 +187,6 @@ func (b *multusBench) requireReleased(t *testing.T, before []string, nodes ...st
 	})
 }
 
-// multusRequireText fails unless a playbook's output has each text, wherever Ansible has broken its lines.
-func multusRequireText(t *testing.T, result labtest.Result, texts ...string) {
-	t.Helper()
-	output := strings.Join(strings.Fields(result.Output), " ")
-	for _, text := range texts {
-		if !strings.Contains(output, text) {
-			t.Errorf("the output lacks %q:\n%s", text, result.Output)
-		}
-	}
-}
-
 // followDefaultNetwork puts a bridge network ahead of the cluster's own on these nodes, behind a leftover Multus config,
 // and changes its version. No playbook runs.
 func (b *multusBench) followDefaultNetwork(t *testing.T, nodes []string) {

@@ -37,7 +37,7 @@ func TestMultusLifecycle(t *testing.T) {
 		}
 	})
 	t.Run("a multus_cni_version above the default network's is not deployed", func(t *testing.T) {
-		multusRequireText(t, install, "multus_cni_version is 0.4.0, but the default network (10-flannel.conflist) has 0.3.1")
+		install.RequireText(t, "multus_cni_version is 0.4.0, but the default network (10-flannel.conflist) has 0.3.1")
 		b.requireInterfaces(t, workers...)
 	})
 	t.Run("whereabouts, thin", b.requireWhereabouts)
@@ -162,7 +162,7 @@ func (b *multusBench) requireOff(t *testing.T) {
 	workers := b.Workers()
 	old := b.start(t, "extra@eth1", workers...)
 	b.SetVars("all", labtest.Vars{"kube_network_plugin_multus": false})
-	multusRequireText(t, b.MustPlaybook(t, "cluster.yml", "--limit", workers[0]), "pods there still go through Multus")
+	b.MustPlaybook(t, "cluster.yml", "--limit", workers[0]).RequireText(t, "pods there still go through Multus")
 	b.requireInterfaces(t, workers[1:]...)
 
 	b.MustPlaybook(t, "cluster.yml")

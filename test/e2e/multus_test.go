@@ -119,13 +119,13 @@ func TestMultus(t *testing.T) {
 	t.Run("verify.yml passes, and then names a pod that lacks its network", func(t *testing.T) {
 		result := b.MustPlaybook(t, "verify.yml")
 		result.RequireUnchanged(t)
-		multusRequireText(t, result, workers[0]+": Ready, a pod got its second interface")
+		result.RequireText(t, workers[0]+": Ready, a pod got its second interface")
 
 		plain := b.start(t, "", workers[0])
 		b.Kubectl(t, "--namespace="+b.ns, "annotate", "pod", plain[0], "k8s.v1.cni.cncf.io/networks=extra")
 		if result = b.Playbook(t, "verify.yml", "--limit", workers[0]); result.Status == 0 {
 			t.Error("verify.yml passed")
 		}
-		multusRequireText(t, result, plain[0]+" runs without ["+b.ns+"/extra@net1]")
+		result.RequireText(t, plain[0]+" runs without ["+b.ns+"/extra@net1]")
 	})
 }

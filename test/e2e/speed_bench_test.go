@@ -140,10 +140,11 @@ func BenchmarkReruns(b *testing.B) {
 		speedSettle(b, c)
 		name := fmt.Sprint("nodes=", len(c.Nodes()))
 		for range speedRounds {
-			result := c.Playbook(b, "cluster.yml")
+			run := c.StartPlaybook(b, "cluster.yml")
+			b.ReportMetric(run.PeakMiB(), name+"-MiB")
+			result := run.Wait(b)
 			result.RequireUnchanged(b)
 			times[name] = append(times[name], result.Elapsed.Seconds())
-			b.ReportMetric(float64(result.PeakKiB)/1024, name+"-MiB")
 		}
 	}
 	times.report(b)

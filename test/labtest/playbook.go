@@ -3,6 +3,7 @@ package labtest
 import (
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,8 +17,6 @@ type Result struct {
 	// Status is the exit status, or -1 after a kill.
 	Status  int
 	Elapsed time.Duration
-	// PeakKiB is the resident memory of the largest of the process and its descendants.
-	PeakKiB int64
 	// Recap has a row for each host in the last PLAY RECAP.
 	Recap map[string]Recap
 }
@@ -62,6 +61,17 @@ func (r Result) RequireUnchanged(t testing.TB) {
 	}
 	if r.Status != 0 || len(r.Recap) == 0 || changed > 0 {
 		t.Fatalf("want a run that changes nothing, got status %d and %d changes:\n%s", r.Status, changed, command.Tail(r.Output, 200))
+	}
+}
+
+// RequireText fails the test unless the output has each text, wherever Ansible has broken its lines.
+func (r Result) RequireText(t testing.TB, texts ...string) {
+	t.Helper()
+	output := strings.Join(strings.Fields(r.Output), " ")
+	for _, text := range texts {
+		if !strings.Contains(output, text) {
+			t.Errorf("the output lacks %q:\n%s", text, command.Tail(r.Output, 200))
+		}
 	}
 }
 

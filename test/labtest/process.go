@@ -74,7 +74,7 @@ func (p *Process) Wait(t testing.TB) Result {
 	}
 	output, status := p.Output(), p.cmd.ProcessState.ExitCode()
 	t.Logf("%s: status %d after %s", p.name, status, p.elapsed.Round(100*time.Millisecond))
-	return Result{Output: output, Status: status, Elapsed: p.elapsed, PeakKiB: p.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss, Recap: parseRecap(output)}
+	return Result{Output: output, Status: status, Elapsed: p.elapsed, Recap: parseRecap(output)}
 }
 
 // WaitForOutput waits until the process has written text, which it must do before it ends.

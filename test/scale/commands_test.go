@@ -5,7 +5,6 @@ package scale
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -86,7 +85,7 @@ func (s *server) measure(b *testing.B, args []string, want string, exit int) {
 		start := time.Now()
 		labtest.Must(b, cmd.Start())
 		peak := make(chan float64)
-		go func() { peak <- peakMiB(cmd.Process.Pid) }()
+		go func() { peak <- labtest.PeakMiB(cmd.Process.Pid) }()
 		_ = cmd.Wait() // The exit status is checked below.
 		wall = append(wall, float64(time.Since(start)))
 		cpu, memory = append(cpu, (cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()).Seconds()), append(memory, <-peak)
@@ -96,18 +95,5 @@ func (s *server) measure(b *testing.B, args []string, want string, exit int) {
 	}
 	for unit, values := range map[string][]float64{"ns/op": wall[1:], "cpu-s": cpu[1:], "peak-MiB": memory[1:]} {
 		b.ReportMetric(slices.Sorted(slices.Values(values))[len(values)/2], unit)
-	}
-}
-
-// peakMiB follows a process to its end. Its rusage will not do, as that starts from the peak of this large process.
-func peakMiB(pid int) (peak float64) {
-	for ; ; time.Sleep(2 * time.Millisecond) {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // An error means that it has ended.
-		_, rest, _ := strings.Cut(string(status), "VmHWM:")
-		var kib float64
-		if _, err := fmt.Sscan(rest, &kib); err != nil {
-			return peak
-		}
-		peak = kib / 1024
 	}
 }

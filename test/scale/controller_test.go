@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"pinion/pkg/lab/command"
@@ -35,10 +34,16 @@ func BenchmarkController(b *testing.B) {
 			cmd := exec.CommandContext(b.Context(), filepath.Join(tools.BinDir, "ansible-playbook"), "--inventory", inventory, "cluster.yml")
 			cmd.Dir = labtest.Root(b)
 			cmd.Env = append(os.Environ(), "ANSIBLE_CONNECTION_PLUGINS=test/scale/testdata", "SIMULATED_LOG="+log, "LC_ALL=C.UTF-8")
+			var output strings.Builder
+			cmd.Stdout, cmd.Stderr = &output, &output
 			b.ResetTimer()
-			_, err := command.Output(cmd)
+			labtest.Must(b, cmd.Start())
+			peak := make(chan float64, 1)
+			go func() { peak <- labtest.PeakMiB(cmd.Process.Pid) }()
+			if err := cmd.Wait(); err != nil {
+				b.Fatalf("%v:\n%s", err, command.Tail(output.String(), 60))
+			}
 			b.StopTimer()
-			labtest.Must(b, err)
 
 			calls, err := os.ReadFile(log)
 			labtest.Must(b, err)
@@ -52,7 +57,7 @@ func BenchmarkController(b *testing.B) {
 			}
 			sent = append(sent, bytes)
 			b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), "cpu-s")
-			b.ReportMetric(float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024, "peak-MiB")
+			b.ReportMetric(<-peak, "peak-MiB")
 			b.ReportMetric(float64(bytes), "B/worker")
 			// Only the digits of a time differ.
 			if bytes == 0 || bytes > sent[0]+64 {
