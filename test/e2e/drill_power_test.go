@@ -96,10 +96,6 @@ func (d *drills) onPower(t *testing.T) {
 		*saw = fmt.Sprintf("networks and pinning back after %.0f s", time.Since(start).Seconds())
 		drillRequireState(t, d.Cluster, reference, "")
 	})
-
-	d.Kubectl(t, "delete", "statefulset/poller", "pod/plain", "--cascade=foreground", "--ignore-not-found")
-	d.SetVars("all", labtest.Vars{"whereabouts_reconcile_schedule": nil, "multus_networks": nil})
-	d.MustPlaybook(t, "cluster.yml")
 }
 
 func (d *drills) addresses(t *testing.T) int {

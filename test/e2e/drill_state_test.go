@@ -5,6 +5,8 @@ package e2e
 import (
 	"fmt"
 	"maps"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +15,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"pinion/pkg/lab/command"
 	"pinion/pkg/names"
 	"pinion/test/labtest"
 )
@@ -80,7 +83,11 @@ func drillRequireState(t *testing.T, c *labtest.Cluster, reference []string, pre
 // drillRequireWholeFiles fails on a file under its final name whose content is that of no reference.
 func drillRequireWholeFiles(t *testing.T, c *labtest.Cluster, nodes []string, references []string) {
 	t.Helper()
+	// A script holds the place of Multus's plugin until the pod brings it.
+	standIn, err := command.Output(exec.Command("cksum", filepath.Join(labtest.Root(t), "templates/multus/stand-in.sh")))
+	labtest.Must(t, err)
 	for _, node := range nodes {
+		references = append(slices.Clip(references), node+" file /opt/cni/bin/multus "+strings.Fields(standIn)[0])
 		for _, line := range drillLines(t, c, node, drillSums) {
 			file := line[:strings.LastIndex(line, " ")+1]
 			known := strings.HasPrefix(line, node+" file ") && slices.ContainsFunc(references, func(r string) bool { return strings.HasPrefix(r, file) })

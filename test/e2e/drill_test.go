@@ -55,8 +55,8 @@ func TestDrills(t *testing.T) {
 	d.scaled = drillReference(t, d.Cluster)
 
 	t.Run("cluster", d.onTheCluster)
-	t.Run("power", d.onPower)
 	t.Run("scale", d.onScale)
+	t.Run("power", d.onPower) // This leaves whereabouts on the nodes, so it is the last on this cluster.
 	t.Run("install", d.onInstall)
 	t.Run("upgrade", d.onUpgrade)
 }
