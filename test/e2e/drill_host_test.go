@@ -27,7 +27,7 @@ func drillOutcome(t *testing.T, result labtest.Result, phrases ...string) string
 	if result.Status == 0 {
 		return fmt.Sprintf("the run succeeded in %.0f s", result.Elapsed.Seconds())
 	}
-	return fmt.Sprintf("the run failed with %q", strings.Join(phrases, `", "`))
+	return `the run failed with "` + strings.Join(phrases, `", "`) + `"`
 }
 
 // hostFaults are those that meet a new worker's setup and join.

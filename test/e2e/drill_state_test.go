@@ -27,7 +27,7 @@ const drillSums = `find /etc/pinion /etc/kubernetes /etc/containerd /etc/cni /et
 	-type f -exec cksum {} + 2>/dev/null | awk '$1 == "has" {print; next} {print "file", $3, $1}'`
 
 const drillHost = drillSums + `
-find /var/lib/pinion \( -name cache -o -name snapshots \) -prune -o -type f -printf 'has %p\n'
+find /var/lib/pinion \( -name cache -o -name 'snapshots*' \) -prune -o -type f -printf 'has %p\n'
 for unit in kubelet containerd pinion-api-proxy pinion-agent pinion-multus.path; do echo unit $unit $(systemctl is-active $unit) $(systemctl is-enabled $unit 2>/dev/null); done
 dpkg-query --show --showformat='package ${Package} ${db:Status-Status}\n'`
 
