@@ -56,6 +56,7 @@ func BenchmarkSpeed(b *testing.B) {
 		}
 		speedFloor(b, times, dir)
 	}
+	defer times.report(b)
 	ratios := [][2]string{{"pinion-fresh", "floor-fresh"}, {"pinion-add", "floor-add"}, {"pinion-rerun", "raw"}}
 	if os.Getenv("KUBESPRAY") != "" {
 		k := newKubespray(b, speedNodes...)
@@ -66,7 +67,6 @@ func BenchmarkSpeed(b *testing.B) {
 		times.measure(b, "kubespray-rerun", func() { b.Logf("Kubespray's rerun: %+v", k.play(b).Recap) })
 		ratios = append(ratios, [2]string{"kubespray-fresh", "pinion-fresh"}, [2]string{"kubespray-rerun", "pinion-rerun"})
 	}
-	times.report(b)
 	for _, pair := range ratios {
 		b.ReportMetric(times.median(pair[0])/times.median(pair[1]), pair[0]+"/"+pair[1])
 	}
