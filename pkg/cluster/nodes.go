@@ -15,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
-	"k8s.io/client-go/util/retry"
 
 	"pinion/pkg/kube"
 	"pinion/pkg/names"
@@ -87,8 +86,15 @@ func (m Member) apply(ctx context.Context, c *kube.Client, node *corev1.Node) er
 
 // edit patches what change alters, and leaves node as the server then has it.
 func edit(ctx context.Context, c *kube.Client, node *corev1.Node, change func(*corev1.Node), subresource ...string) error {
-	logged := false
-	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	conflicted := false
+	return kube.RetryOnConflict(func() error {
+		if conflicted {
+			fresh, err := c.CoreV1().Nodes().Get(ctx, node.Name, metav1.GetOptions{})
+			if err != nil {
+				return fmt.Errorf("reading the Node %s: %w", node.Name, err)
+			}
+			*node = *fresh
+		}
 		wanted := node.DeepCopy()
 		if wanted.Labels == nil {
 			wanted.Labels = map[string]string{}
@@ -100,9 +106,8 @@ func edit(ctx context.Context, c *kube.Client, node *corev1.Node, change func(*c
 		if outline(wanted) == outline(node) {
 			return nil
 		}
-		if !logged {
+		if !conflicted {
 			c.Log.Diff("Node "+node.Name, outline(node), outline(wanted))
-			logged = true
 		}
 		if c.Log.Check {
 			return nil
@@ -117,15 +122,10 @@ func edit(ctx context.Context, c *kube.Client, node *corev1.Node, change func(*c
 			return err
 		}
 		fresh, err := c.CoreV1().Nodes().Patch(ctx, node.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{FieldManager: names.FieldManager}, subresource...)
-		if apierrors.IsConflict(err) {
-			fresh, _ = c.CoreV1().Nodes().Get(ctx, node.Name, metav1.GetOptions{}) // On failure the next attempt conflicts too.
-		}
-		if fresh != nil && fresh.Name != "" {
-			*node = *fresh
-		}
-		if err != nil {
+		if conflicted = apierrors.IsConflict(err); err != nil {
 			return fmt.Errorf("changing the Node %s: %w", node.Name, err)
 		}
+		*node = *fresh
 		return nil
 	})
 }

@@ -78,7 +78,12 @@ func Join(h *host.Host, n Node, ticket Ticket, keys Keys) error {
 		if err := errors.Join(err, os.WriteFile(discoveryFile, discovery, 0o600), os.WriteFile(joinFile, config, 0o600)); err != nil {
 			return err
 		}
-		return explainJoin(h.Run("kubeadm", "join", "--config", joinFile))
+		if err := h.Run("kubeadm", "join", "--config", joinFile); err != nil || n.Settings.ControlPlane {
+			return explainJoin(err)
+		}
+		// kubelet made its first lists before it had a certificate, and repeats each after a random pause. If its pods
+		// come before the Services, it fails their containers and rests ten seconds. A new kubelet reads all at once.
+		return h.Run("systemctl", "restart", kubelet.Unit)
 	})
 }
 

@@ -11,7 +11,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/yaml"
 
 	"pinion/pkg/kube"
@@ -134,7 +133,7 @@ func updateDaemonSet(ctx context.Context, c *kube.Client, ds *appsv1.DaemonSet, 
 		return nil
 	}
 	sets := c.AppsV1().DaemonSets(ds.Namespace)
-	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	err = kube.RetryOnConflict(func() error {
 		latest, err := sets.Get(ctx, ds.Name, metav1.GetOptions{})
 		if err == nil {
 			edit(latest)

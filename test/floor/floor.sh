@@ -61,7 +61,8 @@ await_network() {
 worker() {
 	remote "$1" prepare <"$dir/$1.tar"
 	until [ -e "$dir/ca.crt" ]; do sleep 0.05; done
-	on "$1" "cat >/root/floor/ca.crt; kubeadm join --discovery-file /root/floor/discovery.conf --tls-bootstrap-token $token --ignore-preflight-errors all" <"$dir/ca.crt" >/dev/null
+	# The restart spares kubelet the pauses that follow its first lists, made without a certificate.
+	on "$1" "set -e; cat >/root/floor/ca.crt; kubeadm join --discovery-file /root/floor/discovery.conf --tls-bootstrap-token $token --ignore-preflight-errors all; systemctl restart kubelet" <"$dir/ca.crt" >/dev/null
 	remote "$1" await_network
 }
 
