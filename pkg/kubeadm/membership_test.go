@@ -47,3 +47,15 @@ func TestAnExpiredTokenIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestAWorkersKubeletRestartsOnceItHasItsCertificate(t *testing.T) {
+	h := hosttest.New(t, map[string]string{"/run/keep": ""})
+	var ran []string
+	h.Exec = func(_ context.Context, c host.Command) (string, error) {
+		ran = append(ran, strings.Join(c.Argv[:2], " "))
+		return "", nil
+	}
+	if err := Join(h, Node{Settings: settings.Defaults()}, Ticket{}, nil); err != nil || !strings.Contains(strings.Join(ran, ", "), "kubeadm join, systemctl restart") {
+		t.Errorf("got %v after %q", err, ran)
+	}
+}
