@@ -2,7 +2,6 @@ package install
 
 import (
 	"archive/tar"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +9,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/gzip" // A third faster than the standard one, and unpacking holds up a new host.
 
 	"pinion/pkg/host"
 	"pinion/pkg/names"
