@@ -92,9 +92,12 @@ func (n *Node) Remove(path string) {
 
 // Serve runs a gRPC server on one of the node's sockets until the test ends.
 func (n *Node) Serve(socket string, register func(*grpc.Server)) *grpc.Server {
-	n.Write(socket, "")
+	path := filepath.Join(n.Root, socket)
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		n.t.Fatal(err)
+	}
 	n.Remove(socket)
-	listener, err := net.Listen("unix", filepath.Join(n.Root, socket))
+	listener, err := net.Listen("unix", path)
 	if err != nil {
 		n.t.Fatal(err)
 	}

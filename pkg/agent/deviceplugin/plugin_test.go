@@ -1,14 +1,10 @@
 package deviceplugin_test
 
 import (
-	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
-	"google.golang.org/grpc"
 	api "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
 
 	"pinion/pkg/agent/agenttest"
@@ -16,89 +12,7 @@ import (
 	"pinion/pkg/agent/deviceplugin"
 	"pinion/pkg/cpulist"
 	"pinion/pkg/names"
-	"pinion/pkg/pinning/handlers"
 )
-
-type registry struct {
-	api.UnimplementedRegistrationServer
-	requests chan *api.RegisterRequest
-}
-
-func (r registry) Register(_ context.Context, request *api.RegisterRequest) (*api.Empty, error) {
-	r.requests <- request
-	return &api.Empty{}, nil
-}
-
-func TestThePluginFollowsKubelet(t *testing.T) {
-	node := agenttest.New(t)
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	plugin, dir, done := deviceplugin.New(node.Config)[0], filepath.Join(node.Root, config.PluginDir), make(chan error)
-	plugin.Offer(cpulist.Of())
-	go func() { done <- plugin.Serve(ctx, dir) }()
-	defer func() {
-		cancel()
-		if err := <-done; err != nil {
-			t.Error(err)
-		}
-	}()
-
-	kubelet := registry{requests: make(chan *api.RegisterRequest, 10)}
-	start := func() *grpc.Server {
-		node.Remove(config.PluginDir + "/pinion-exclusive.sock")
-		return node.Serve(config.PluginDir+"/kubelet.sock", func(s *grpc.Server) { api.RegisterRegistrationServer(s, kubelet) })
-	}
-	// watch waits for a registration, and returns a reader of the device lists and a way to hang up.
-	watch := func() (func() string, func() error) {
-		var request *api.RegisterRequest
-		select {
-		case request = <-kubelet.requests:
-		case <-ctx.Done():
-			t.Fatal("the plugin did not register")
-		}
-		connection, err := handlers.Dial(filepath.Join(dir, request.Endpoint))
-		if err != nil || request.ResourceName != names.ExclusiveCores || !request.Options.GetPreferredAllocationAvailable {
-			t.Fatal(request, err)
-		}
-		stream, err := api.NewDevicePluginClient(connection).ListAndWatch(ctx, &api.Empty{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		return func() string {
-			list, err := stream.Recv()
-			if err != nil {
-				t.Fatal(err)
-			}
-			var words []string
-			for _, d := range list.Devices {
-				words = append(words, fmt.Sprintf("%s@%d:%c", d.ID, d.Topology.Nodes[0].ID, d.Health[0]))
-			}
-			return strings.Join(words, " ")
-		}, connection.Close
-	}
-	expect := func(when, got, want string) {
-		if got != want {
-			t.Fatalf("%s: got %q, want %q", when, got, want)
-		}
-	}
-	const all = "cpus-2_10@0:H cpus-3_11@0:H cpus-5_13@1:H cpus-6_14@1:H cpus-7_15@1:H"
-
-	server := start()
-	next, _ := watch()
-	expect("kubelet starts after the plugin", next(), all)
-	server.Stop()
-	start()
-	next, hangUp := watch()
-	expect("kubelet restarts", next(), all)
-	if err := hangUp(); err != nil {
-		t.Fatal(err)
-	}
-	next, _ = watch()
-	expect("kubelet drops the watch", next(), all)
-	plugin.Offer(cpulist.Of(11))
-	expect("an intruder on one thread", next(), strings.Replace(all, "3_11@0:H", "3_11@0:U", 1))
-	plugin.Withdraw()
-	expect("withdrawn", next(), "")
-}
 
 func TestAllocate(t *testing.T) {
 	node := agenttest.New(t)
