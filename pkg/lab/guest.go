@@ -3,9 +3,11 @@ package lab
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 
 	"github.com/kballard/go-shellquote"
 
@@ -57,10 +59,28 @@ func (g *guest) disconnect(ctx context.Context) (bool, error) {
 	return false, ip(ctx, nil, "link delete "+g.node.Name)
 }
 
+// rebootWith boots the guest once with these arguments. After a panic the guest comes back with its usual ones,
+// and since the emulator may be the cause, they get a second try.
+func (m *machine) rebootWith(ctx context.Context, kernelArgs string) error {
+	for range 2 {
+		if err := m.reboot(ctx, bootOnceScript(kernelArgs)); err != nil {
+			return err
+		}
+		cmdline, err := m.lab.ssh(ctx, m.node, "cat /proc/cmdline")
+		if err != nil || strings.HasPrefix(cmdline, "BOOT_IMAGE="+bootOnceKernel+" ") {
+			return err
+		}
+	}
+	return fmt.Errorf("it did not boot with %q and is back with its usual arguments: see %s", kernelArgs, m.path("console.log"))
+}
+
+// bootOnceKernel is Debian's link to the kernel, which no generated entry uses.
+const bootOnceKernel = "/vmlinuz"
+
 // bootOnceScript has GRUB boot with these arguments the next time only. It
 // uses custom.cfg, which grub.cfg reads as it is, so no generated file changes.
 func bootOnceScript(kernelArgs string) string {
 	entry := "menuentry 'Edited by hand' --id lab-once {\n" +
-		"\tlinux /vmlinuz " + image.GuestKernelArgs + " " + kernelArgs + "\n\tinitrd /initrd.img\n}\n"
+		"\tlinux " + bootOnceKernel + " " + image.GuestKernelArgs + " " + kernelArgs + "\n\tinitrd /initrd.img\n}\n"
 	return "printf %s " + shellquote.Join(entry) + " >/boot/grub/custom.cfg && grub-reboot lab-once"
 }

@@ -95,7 +95,10 @@ func (m *machine) do(request NodeRequest) error {
 		}
 		return m.stop(ctx)
 	case Reboot:
-		return m.reboot(ctx, request.KernelArgs)
+		if request.KernelArgs != nil {
+			return m.rebootWith(ctx, *request.KernelArgs)
+		}
+		return m.reboot(ctx, "true")
 	case Wipe:
 		if err := m.stop(ctx); err != nil {
 			return err
@@ -182,7 +185,8 @@ func (m *machine) stop(ctx context.Context) error {
 	}
 }
 
-func (m *machine) reboot(ctx context.Context, kernelArgs *string) error {
+// reboot runs a script on the node, and then reboots it.
+func (m *machine) reboot(ctx context.Context, script string) error {
 	if !m.running() {
 		return fmt.Errorf("it is stopped: use pinion-lab start %s", m.node.Name)
 	}
@@ -190,10 +194,8 @@ func (m *machine) reboot(ctx context.Context, kernelArgs *string) error {
 	if err != nil {
 		return err
 	}
-	if kernelArgs != nil {
-		if _, err := m.lab.ssh(ctx, m.node, bootOnceScript(*kernelArgs)); err != nil {
-			return err
-		}
+	if _, err := m.lab.ssh(ctx, m.node, script); err != nil {
+		return err
 	}
 	// The connection may drop before the answer comes; the new boot is the proof.
 	_, rebootErr := m.lab.ssh(ctx, m.node, "systemctl reboot")

@@ -17,8 +17,9 @@ import (
 const (
 	// QEMU is the emulator that runs the guest.
 	QEMU = "qemu-system-x86_64"
-	// GuestKernelArgs is what any boot of the guest needs.
-	GuestKernelArgs = "root=/dev/vda1 ro console=ttyS0 net.ifnames=0"
+	// GuestKernelArgs is what any boot of the guest needs. It starts over after a panic, because an emulated CPU
+	// now and then runs stale code while a booting kernel patches itself ("Oops: int3").
+	GuestKernelArgs = "root=/dev/vda1 ro console=ttyS0 net.ifnames=0 panic=1"
 
 	// setupDone is the last thing that guest.sh has the first boot print.
 	setupDone = "pinion-lab: GRUB is installed"
