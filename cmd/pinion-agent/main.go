@@ -12,9 +12,9 @@ import (
 
 	"github.com/coreos/go-systemd/v22/daemon"
 
-	"pinion/pkg/agent"
-	"pinion/pkg/agent/config"
-	"pinion/pkg/agent/publish"
+	"pinion/pkg/cpu/agent"
+	"pinion/pkg/cpu/agent/config"
+	"pinion/pkg/cpu/agent/publish"
 )
 
 func main() {

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"pinion/pkg/modules/cluster"
+	"pinion/pkg/ansible/modules/cluster"
 )
 
 func main() {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pinion/pkg/lab"
-	"pinion/pkg/lab/fault"
+	"pinion/internal/lab"
+	"pinion/internal/lab/fault"
 )
 
 func faultCommand(l *lab.Lab) *cobra.Command {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pinion/pkg/lab"
+	"pinion/internal/lab"
 )
 
 // optionFlags adds the flags that choose a lab, and returns a function that reads them.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pinion/pkg/lab"
+	"pinion/internal/lab"
 )
 
 // exitStatus is another program's failure, which that program has already explained.

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
-	"pinion/pkg/lab"
+	"pinion/internal/lab"
 )
 
 func runCommand(l *lab.Lab) *cobra.Command {

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"pinion/pkg/modules/node"
+	"pinion/pkg/ansible/modules/node"
 )
 
 func main() {

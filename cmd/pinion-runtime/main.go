@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"pinion/pkg/cmk"
-	"pinion/pkg/pools"
-	"pinion/pkg/shim"
+	"pinion/pkg/cpu/cmk"
+	"pinion/pkg/cpu/pools"
+	"pinion/pkg/cpu/shim"
 )
 
 func main() {

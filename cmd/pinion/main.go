@@ -9,8 +9,8 @@ import (
 
 	"k8s.io/klog/v2"
 
+	"pinion/pkg/ansible/modules/controller"
 	"pinion/pkg/cli"
-	"pinion/pkg/modules/controller"
 )
 
 func main() {

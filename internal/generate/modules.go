@@ -9,15 +9,15 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"pinion/pkg/module"
-	"pinion/pkg/modules/cluster"
-	"pinion/pkg/modules/controller"
-	"pinion/pkg/modules/node"
+	"pinion/pkg/ansible/modules/cluster"
+	"pinion/pkg/ansible/modules/controller"
+	"pinion/pkg/ansible/modules/node"
+	"pinion/pkg/ansible/protocol"
 )
 
 var binaries = []struct {
 	name, runs string
-	modules    module.Set
+	modules    protocol.Set
 }{
 	{"pinion", "Runs on the controller, whatever host the task names.", controller.Modules},
 	{"pinion-node", "Runs on the host as root, and needs no Python there.", node.Modules},
@@ -66,7 +66,7 @@ func (f files) addModules() error {
 	return f.addYAML("meta/runtime.yml", map[string]any{"requires_ansible": ">=2.16.0", "plugin_routing": map[string]any{"modules": routing}})
 }
 
-func sidecar(m module.Module, runs string) map[string]any {
+func sidecar(m protocol.Module, runs string) map[string]any {
 	results := options(m.Result)
 	for name, o := range results {
 		results[name] = option{Description: o.Description, Type: o.Type, Elements: o.Elements, Returned: "success"}

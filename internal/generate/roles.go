@@ -10,7 +10,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"pinion/pkg/settings"
+	"pinion/pkg/config/settings"
 )
 
 // roleVariables gives what each role acts on, as sections of the table or the starts of variables' names.

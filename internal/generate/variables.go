@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"pinion/pkg/settings"
+	"pinion/pkg/config/settings"
 )
 
 var titles = map[string]string{

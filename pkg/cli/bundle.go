@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pinion/pkg/bundle"
-	"pinion/pkg/download"
+	"pinion/pkg/cli/bundle"
+	"pinion/pkg/host/download"
 )
 
 // NewBundleCommand returns "pinion bundle", which carries an installation to a site with no internet.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pinion/pkg/bundle"
-	"pinion/pkg/names"
+	"pinion/pkg/base/names"
+	"pinion/pkg/cli/bundle"
 )
 
 type bundleCreateOptions struct {

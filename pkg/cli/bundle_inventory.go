@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pinion/pkg/settings"
+	"pinion/pkg/config/settings"
 )
 
 // checkBundleInventory has Ansible read the inventory, so that a bundle sees what cluster.yml will:

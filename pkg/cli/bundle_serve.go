@@ -16,7 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pinion/pkg/bundle"
+	"pinion/pkg/cli/bundle"
 )
 
 type bundleServeOptions struct {

@@ -25,8 +25,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
-	"pinion/pkg/bundle"
-	"pinion/pkg/settings"
+	"pinion/pkg/cli/bundle"
+	"pinion/pkg/config/settings"
 )
 
 func bundleMust[T any](value T, err error) T {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pinion/pkg/cpulist"
-	"pinion/pkg/cpuplan"
-	"pinion/pkg/topology"
+	"pinion/pkg/base/cpulist"
+	"pinion/pkg/cpu/cpuplan"
+	"pinion/pkg/cpu/topology"
 )
 
 // NewCPUCommand returns `pinion cpu`.

@@ -6,12 +6,12 @@ import (
 	"io"
 	"strings"
 
-	"pinion/pkg/cmdline"
-	"pinion/pkg/cpulist"
-	"pinion/pkg/cpumap"
-	"pinion/pkg/cpuplan"
-	"pinion/pkg/isolation/verify"
-	"pinion/pkg/topology"
+	"pinion/pkg/base/cpulist"
+	"pinion/pkg/base/kernelargs"
+	"pinion/pkg/cli/cpumap"
+	"pinion/pkg/cpu/cpuplan"
+	"pinion/pkg/cpu/isolation/verify"
+	"pinion/pkg/cpu/topology"
 )
 
 // cpuPlanReport is what `pinion cpu plan` prints.
@@ -20,7 +20,7 @@ type cpuPlanReport struct {
 	plan          cpuplan.Plan
 	loadBalancing bool
 	// kept are the running kernel's arguments, where its isolated cores are the plan.
-	kept cmdline.Line
+	kept kernelargs.Line
 }
 
 // adopt asks for the whole cores that the running kernel isolates, if there are any.
@@ -30,13 +30,13 @@ func (r *cpuPlanReport) adopt(root string, machine topology.Topology) error {
 	if err != nil || len(cores) == 0 {
 		return err
 	}
-	running, err := cmdline.Running(root)
+	running, err := kernelargs.Running(root)
 	r.request.Exclusive, r.request.Tickless = cpuplan.Size{CPUs: cores.CPUs().String()}, false
-	r.kept, r.loadBalancing = running.WithKeys(cmdline.IsolationKeys...), isolated.Domain.IsEmpty()
+	r.kept, r.loadBalancing = running.WithKeys(kernelargs.IsolationKeys...), isolated.Domain.IsEmpty()
 	return err
 }
 
-func (r cpuPlanReport) kernelArgs() cmdline.Line {
+func (r cpuPlanReport) kernelArgs() kernelargs.Line {
 	if r.kept != nil {
 		return r.kept
 	}

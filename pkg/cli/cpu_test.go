@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"pinion/pkg/topology"
-	"pinion/pkg/topology/topologytest"
+	"pinion/pkg/cpu/topology"
+	"pinion/pkg/cpu/topology/topologytest"
 )
 
 // runCPUPlan runs the command with two sockets of four cores on standard input.

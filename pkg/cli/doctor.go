@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pinion/pkg/doctor"
-	"pinion/pkg/screen"
-	"pinion/pkg/snapshot"
+	"pinion/pkg/cli/clusterview"
+	"pinion/pkg/cli/doctor"
+	"pinion/pkg/cli/screen"
 )
 
 // NewDoctorCommand returns `pinion doctor`.
@@ -29,7 +29,7 @@ could not be read. Warnings and checks that were not made leave it at 0.`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := f.snapshot(cmd, snapshot.Scope{Everything: true})
+			s, err := f.snapshot(cmd, clusterview.Scope{Everything: true})
 			if err != nil {
 				return err
 			}

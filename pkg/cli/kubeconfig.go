@@ -13,10 +13,10 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"pinion/pkg/change"
-	"pinion/pkg/kube"
-	"pinion/pkg/screen"
-	"pinion/pkg/snapshot"
+	"pinion/pkg/base/change"
+	"pinion/pkg/cli/clusterview"
+	"pinion/pkg/cli/screen"
+	"pinion/pkg/kubernetes/apiclient"
 )
 
 var outputFormats = []string{"text", "json"}
@@ -50,7 +50,7 @@ func (f *clusterFlags) loader() clientcmd.ClientConfig {
 	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &f.overrides)
 }
 
-func (f *clusterFlags) connect() (*kube.Client, error) {
+func (f *clusterFlags) connect() (*apiclient.Client, error) {
 	config, err := f.loader().ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("no kubeconfig names a cluster; give --kubeconfig or set KUBECONFIG. " +
@@ -59,10 +59,10 @@ func (f *clusterFlags) connect() (*kube.Client, error) {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
 	config.Timeout, config.WarningHandler = f.timeout, rest.NoWarnings{}
-	return kube.New(config, &change.Log{Check: true})
+	return apiclient.New(config, &change.Log{Check: true})
 }
 
-func (f *clusterFlags) snapshot(cmd *cobra.Command, scope snapshot.Scope) (*snapshot.Snapshot, error) {
+func (f *clusterFlags) snapshot(cmd *cobra.Command, scope clusterview.Scope) (*clusterview.Snapshot, error) {
 	if !slices.Contains(outputFormats, f.output) {
 		return nil, fmt.Errorf("--output is %q; it takes text or json", f.output)
 	}
@@ -70,8 +70,8 @@ func (f *clusterFlags) snapshot(cmd *cobra.Command, scope snapshot.Scope) (*snap
 	if err != nil {
 		return nil, err
 	}
-	s, err := snapshot.Take(cmd.Context(), c, scope)
-	if hint := snapshot.Hint(err); hint != "" {
+	s, err := clusterview.Take(cmd.Context(), c, scope)
+	if hint := clusterview.Hint(err); hint != "" {
 		err = fmt.Errorf("%w; %s", err, hint)
 	}
 	return s, err

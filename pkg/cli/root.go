@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pinion/pkg/screen"
+	"pinion/pkg/cli/screen"
 )
 
 // Version is Pinion's. A test holds it equal to the collection's.

@@ -10,10 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"pinion/pkg/kube"
-	"pinion/pkg/screen"
-	"pinion/pkg/snapshot"
-	"pinion/pkg/status"
+	"pinion/pkg/cli/clusterview"
+	"pinion/pkg/cli/screen"
+	"pinion/pkg/cli/status"
+	"pinion/pkg/kubernetes/apiclient"
 )
 
 // completionTimeout is how long a shell may hang on a Tab.
@@ -36,7 +36,7 @@ that holds each core, and list its pods' networks.`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: f.completeNode,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var scope snapshot.Scope
+			var scope clusterview.Scope
 			if len(args) == 1 {
 				if scope.Node = strings.TrimPrefix(args[0], "node/"); scope.Node == "" {
 					return errors.New("the node's name is empty")
@@ -66,7 +66,7 @@ func (f *clusterFlags) completeNode(cmd *cobra.Command, args []string, prefix st
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
 	// The names that came in time are worth offering.
-	_ = kube.Each(ctx, c.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) error {
+	_ = apiclient.Each(ctx, c.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) error {
 		if strings.HasPrefix(node.Name, prefix) {
 			nodes = append(nodes, node.Name)
 		}

@@ -10,14 +10,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"pinion/pkg/attachment"
-	"pinion/pkg/names"
-	"pinion/pkg/report"
-	"pinion/pkg/snapshot/snapshottest"
+	"pinion/pkg/base/names"
+	"pinion/pkg/cli/clusterview/clustertest"
+	"pinion/pkg/cpu/agentreport"
+	"pinion/pkg/network/attachment"
 )
 
 // useCluster points KUBECONFIG at a server for the cluster, and at nothing of this machine's.
-func useCluster(t *testing.T, c *snapshottest.Cluster) *snapshottest.Server {
+func useCluster(t *testing.T, c *clustertest.Cluster) *clustertest.Server {
 	server := c.Serve(t)
 	t.Setenv("KUBECONFIG", server.Kubeconfig)
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
@@ -40,7 +40,7 @@ func wantLine(t *testing.T, line string, status int, text string) {
 }
 
 func TestExitStatus(t *testing.T) {
-	c := snapshottest.Sound(t, "thin")
+	c := clustertest.Sound(t, "thin")
 	server := useCluster(t, c)
 	wantLine(t, "pinion doctor", 0, "No faults in 4 nodes and 5 pods.\n")
 	wantLine(t, "pinion status node/w1", 0, "net/router/app")
@@ -64,8 +64,8 @@ func TestExitStatus(t *testing.T) {
 }
 
 func TestKubeconfig(t *testing.T) {
-	other := (&snapshottest.Cluster{}).Serve(t)
-	server := useCluster(t, snapshottest.Sound(t, "thin"))
+	other := (&clustertest.Cluster{}).Serve(t)
+	server := useCluster(t, clustertest.Sound(t, "thin"))
 	wantLine(t, "pinion status --kubeconfig "+other.Kubeconfig, 0, "0 nodes")
 
 	text, err := os.ReadFile(other.Kubeconfig)
@@ -88,7 +88,7 @@ func TestKubeconfig(t *testing.T) {
 }
 
 func TestAsKubectlPlugin(t *testing.T) {
-	useCluster(t, snapshottest.Sound(t, "thin"))
+	useCluster(t, clustertest.Sound(t, "thin"))
 	wantLine(t, "/usr/local/bin/kubectl-pinion status", 0, "4 nodes")
 	wantLine(t, "kubectl-pinion status --help", 0, "  kubectl pinion status [NODE] [flags]\n\nExamples:\n  kubectl pinion status\n")
 	wantLine(t, "kubectl_complete-pinion status w", 0, "w1\nw2\nw3\n:4\n")
@@ -104,13 +104,13 @@ func TestVersionIsTheCollections(t *testing.T) {
 
 func TestControlCharactersShowAsText(t *testing.T) {
 	const text = "\x1b[2J\a\r\u009b\u202e"
-	c := snapshottest.Sound(t, "thin")
+	c := clustertest.Sound(t, "thin")
 	useCluster(t, c)
-	node, stuck := c.Node("w1"), snapshottest.Pod("net", "stuck", "w1")
+	node, stuck := c.Node("w1"), clustertest.Pod("net", "stuck", "w1")
 	node.Annotations[names.PendingAnnotation], node.Status.NodeInfo.KubeletVersion = "reboot"+text, text
 	c.Node("w2").Status.NodeInfo.ContainerRuntimeVersion = text + "://" + text
-	snapshottest.EditReport(t, node, func(r *report.Report) {
-		r.Holders[0].Pod, r.Intruders = text, []report.Intruder{{Workload: report.Workload{Pod: text}}}
+	clustertest.EditReport(t, node, func(r *agentreport.Report) {
+		r.Holders[0].Pod, r.Intruders = text, []agentreport.Intruder{{Workload: agentreport.Workload{Pod: text}}}
 	})
 	c.Pod("router").Annotations[attachment.NetworksKey] = `[{"name": "\u001b[2J"}]`
 	stuck.Status = corev1.PodStatus{Phase: corev1.PodPending}
@@ -128,10 +128,10 @@ func TestControlCharactersShowAsText(t *testing.T) {
 
 // Scripts depend on these documents. A change to one, other than a new field, needs a new version number.
 func TestJSONIsStable(t *testing.T) {
-	c := snapshottest.Sound(t, "thin")
+	c := clustertest.Sound(t, "thin")
 	useCluster(t, c)
-	snapshottest.Offer(c.Node("w1"), "hugepages-1Gi", 8<<30, 8<<30)
-	snapshottest.Offer(c.Node("w2"), names.ExclusiveCores, 4, 0)
+	clustertest.Offer(c.Node("w1"), "hugepages-1Gi", 8<<30, 8<<30)
+	clustertest.Offer(c.Node("w2"), names.ExclusiveCores, 4, 0)
 	c.Nodes, c.Networks = c.Nodes[:3], nil
 	for file, line := range map[string]string{"status.json": "status", "status-node.json": "status w1", "doctor.json": "doctor"} {
 		want, err := os.ReadFile(filepath.Join("testdata", file))

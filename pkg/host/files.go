@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"pinion/pkg/change"
+	"pinion/pkg/base/change"
 )
 
 // WriteFile gives path this content and mode, atomically, and reports whether that was a change.

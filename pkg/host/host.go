@@ -13,7 +13,7 @@ import (
 
 	securejoin "github.com/cyphar/filepath-securejoin"
 
-	"pinion/pkg/change"
+	"pinion/pkg/base/change"
 )
 
 // Host is a machine, or a file tree that stands for one. It is safe for concurrent use.

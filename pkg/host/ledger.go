@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"pinion/pkg/names"
+	"pinion/pkg/base/names"
 )
 
 const (

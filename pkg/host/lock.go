@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"pinion/pkg/wait"
+	"pinion/pkg/base/wait"
 )
 
 // LockFile is held by the module that is changing the host.

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"pinion/pkg/names"
+	"pinion/pkg/base/names"
 )
 
 // stateFormat is the version of every file that SaveState writes.

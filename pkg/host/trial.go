@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"pinion/pkg/names"
+	"pinion/pkg/base/names"
 )
 
 // TrialDeadline is how long a component has to return on changed files, and again on those that were put back.

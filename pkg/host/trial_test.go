@@ -9,7 +9,7 @@ import (
 
 	"pinion/pkg/host"
 	"pinion/pkg/host/hosttest"
-	"pinion/pkg/keyedit"
+	"pinion/pkg/host/keyedit"
 )
 
 const daemonConfig = "/etc/daemon.json"

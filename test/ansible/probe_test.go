@@ -31,7 +31,7 @@ func newProbe(t *testing.T) *probe {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "a folder")
 	p := &probe{t: t, dir: dir, root: filepath.Join(dir, "collections/ansible_collections/pinion/cluster"), cache: filepath.Join(dir, "cache")}
-	for _, part := range []string{"plugins/action", "plugins/plugin_utils", "pkg/module", "pkg/change", "pkg/problem", "pkg/wait"} {
+	for _, part := range []string{"plugins/action", "plugins/plugin_utils", "pkg/ansible/protocol", "pkg/base/change", "pkg/base/problem", "pkg/base/wait"} {
 		must(t, os.CopyFS(filepath.Join(p.root, part), os.DirFS(filepath.Join(checkout, part))))
 	}
 	must(t, os.CopyFS(filepath.Join(p.root, "cmd"), os.DirFS("testdata/probe")))

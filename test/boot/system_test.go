@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"testing"
 
-	"pinion/pkg/topology/topologytest"
+	"pinion/pkg/cpu/topology/topologytest"
 )
 
 const packages = "base-files,bash,dash,coreutils,sed,grep,mawk,findutils,diffutils,util-linux,dpkg,grub2-common,systemd"

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"pinion/pkg/lab"
-	"pinion/pkg/release"
+	"pinion/internal/lab"
+	"pinion/pkg/config/catalog"
 	"pinion/test/labtest"
 )
 
@@ -128,7 +128,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: multus}
 subjects: [{kind: ServiceAccount, name: multus, namespace: kube-system}]
 `
 
-const adoptMultusImage = lab.RegistryHost + "/k8snetworkplumbingwg/multus-cni:v" + release.MultusVersion
+const adoptMultusImage = lab.RegistryHost + "/k8snetworkplumbingwg/multus-cni:v" + catalog.MultusVersion
 
 // adoptThinDaemonSet is stock thin Multus under one of Kubespray's names, all of which share one selector.
 func adoptThinDaemonSet(name, nodeSelector string) string {
@@ -213,9 +213,9 @@ func adoptBuild(t *testing.T, nodes ...string) *labtest.Cluster {
 	version := variable("kube_version")
 	common := []string{
 		"@registry@", lab.RegistryHost, "@version@", version, "@etcd@", variable("etcd_image_tag"),
-		"@pause@", lab.RegistryHost + "/pause:" + release.PauseTag(version),
+		"@pause@", lab.RegistryHost + "/pause:" + catalog.PauseTag(version),
 	}
-	for _, component := range []string{release.Containerd, release.Runc, release.CNIPlugins, release.Kubeadm, release.Kubelet, release.Kubectl} {
+	for _, component := range []string{catalog.Containerd, catalog.Runc, catalog.CNIPlugins, catalog.Kubeadm, catalog.Kubelet, catalog.Kubectl} {
 		common = append(common, "@"+component+"@", c.File(component).URL("http://"+lab.MirrorHost))
 	}
 	fill := func(i int, text string) string {

@@ -9,8 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"pinion/pkg/lab"
-	"pinion/pkg/report"
+	"pinion/internal/lab"
+	"pinion/pkg/cpu/agentreport"
 	"pinion/test/labtest"
 )
 
@@ -31,7 +31,7 @@ func TestResetOfAnAdoptedCluster(t *testing.T) {
 	requireForgotten := func(t *testing.T, name string) {
 		node := labtest.Get[corev1.Node](t, c, "node", name)
 		node.ManagedFields = nil
-		for _, mark := range []string{"pinion.io/", report.Condition} {
+		for _, mark := range []string{"pinion.io/", agentreport.Condition} {
 			if _, after, found := strings.Cut(node.String(), mark); found {
 				t.Errorf("%s still has %s%.60s", name, mark, after)
 			}

@@ -13,8 +13,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"pinion/pkg/cpulist"
-	"pinion/pkg/names"
+	"pinion/pkg/base/cpulist"
+	"pinion/pkg/base/names"
 	"pinion/test/labtest"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"pinion/pkg/lab/fault"
+	"pinion/internal/lab/fault"
 	"pinion/test/labtest"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"testing"
 
-	"pinion/pkg/doctor"
+	"pinion/pkg/cli/doctor"
 	"pinion/test/labtest"
 )
 

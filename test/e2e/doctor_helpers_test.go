@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"pinion/pkg/doctor"
-	"pinion/pkg/status"
+	"pinion/pkg/cli/doctor"
+	"pinion/pkg/cli/status"
 	"pinion/test/labtest"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"pinion/pkg/cpulist"
+	"pinion/pkg/base/cpulist"
 	"pinion/test/labtest"
 )
 

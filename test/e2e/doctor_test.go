@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"pinion/pkg/doctor"
-	"pinion/pkg/lab"
-	"pinion/pkg/names"
+	"pinion/internal/lab"
+	"pinion/pkg/base/names"
+	"pinion/pkg/cli/doctor"
 	"pinion/test/labtest"
 )
 

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"pinion/pkg/doctor"
-	"pinion/pkg/lab"
-	"pinion/pkg/names"
-	"pinion/pkg/status"
+	"pinion/internal/lab"
+	"pinion/pkg/base/names"
+	"pinion/pkg/cli/doctor"
+	"pinion/pkg/cli/status"
 	"pinion/test/labtest"
 )
 

@@ -7,7 +7,7 @@ import (
 	"io"
 	"testing"
 
-	"pinion/pkg/names"
+	"pinion/pkg/base/names"
 	"pinion/test/labtest"
 )
 

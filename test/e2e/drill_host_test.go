@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"pinion/internal/lab/command"
+	"pinion/internal/lab/fault"
 	"pinion/pkg/host"
-	"pinion/pkg/lab/command"
-	"pinion/pkg/lab/fault"
 	"pinion/test/labtest"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"pinion/pkg/lab/command"
+	"pinion/internal/lab/command"
 )
 
 // drillKillModule prints the name of the module that it has killed, if one was running.

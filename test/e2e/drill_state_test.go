@@ -15,8 +15,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"pinion/pkg/lab/command"
-	"pinion/pkg/names"
+	"pinion/internal/lab/command"
+	"pinion/pkg/base/names"
 	"pinion/test/labtest"
 )
 

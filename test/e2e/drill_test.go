@@ -13,7 +13,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"pinion/pkg/lab/parts"
+	"pinion/internal/lab/parts"
 	"pinion/test/labtest"
 )
 

@@ -13,9 +13,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"pinion/pkg/lab"
-	"pinion/pkg/multusnode"
-	"pinion/pkg/release"
+	"pinion/internal/lab"
+	"pinion/pkg/config/catalog"
+	"pinion/pkg/network/multusnode"
 	"pinion/test/labtest"
 )
 
@@ -30,9 +30,9 @@ cd /; tar -c --no-recursion opt/cni/bin etc/kubernetes/manifests --recursion roo
 func floorCapture(b *testing.B, c *labtest.Cluster, dir string) {
 	b.Helper()
 	for _, node := range c.Nodes() {
-		components := []string{release.Containerd, release.Runc, release.Crictl, release.CNIPlugins, release.Kubeadm, release.Kubelet}
+		components := []string{catalog.Containerd, catalog.Runc, catalog.Crictl, catalog.CNIPlugins, catalog.Kubeadm, catalog.Kubelet}
 		if node == "cp1" {
-			components = append(components, release.Kubectl)
+			components = append(components, catalog.Kubectl)
 		}
 		var urls string
 		for _, component := range components {

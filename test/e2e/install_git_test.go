@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"pinion/pkg/lab/image"
-	"pinion/pkg/lab/parts"
+	"pinion/internal/lab/image"
+	"pinion/internal/lab/parts"
 	"pinion/test/labtest"
 )
 

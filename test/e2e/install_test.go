@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"pinion/pkg/lab"
-	"pinion/pkg/lab/image"
+	"pinion/internal/lab"
+	"pinion/internal/lab/image"
 	"pinion/test/labtest"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"pinion/pkg/names"
+	"pinion/pkg/base/names"
 	"pinion/test/labtest"
 )
 

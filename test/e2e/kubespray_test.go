@@ -16,10 +16,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"pinion/pkg/lab"
-	"pinion/pkg/lab/command"
-	"pinion/pkg/lab/parts"
-	"pinion/pkg/release"
+	"pinion/internal/lab"
+	"pinion/internal/lab/command"
+	"pinion/internal/lab/parts"
+	"pinion/pkg/config/catalog"
 	"pinion/test/labtest"
 )
 
@@ -79,7 +79,7 @@ func (k kubespray) vars(t testing.TB) labtest.Vars {
 	noEviction := labtest.Vars{"nodefs.available": "0%", "imagefs.available": "0%"}
 	vars := labtest.Vars{
 		"container_manager": "containerd", "kube_network_plugin": "flannel", "kube_network_plugin_multus": true, "kube_proxy_mode": "iptables",
-		"multus_version": release.MultusVersion, "flannel_version": release.FlannelVersion, "etcd_version": strings.TrimSuffix(fmt.Sprint(k.Parts.Vars["etcd_image_tag"]), "-0"),
+		"multus_version": catalog.MultusVersion, "flannel_version": catalog.FlannelVersion, "etcd_version": strings.TrimSuffix(fmt.Sprint(k.Parts.Vars["etcd_image_tag"]), "-0"),
 		"dl_k8s_io_url": mirror + "/dl.k8s.io", "github_url": mirror + "/github.com", "etcd_download_url": "file:///root/etcd.tgz", "nerdctl_download_url": "file:///root/nerdctl.tgz",
 		"kube_image_repo": registry, "docker_image_repo": registry, "github_image_repo": registry, "quay_image_repo": registry, "image_command_tool": "crictl",
 		"containerd_registries_mirrors": []labtest.Vars{{"prefix": registry, "server": "http://" + registry,
@@ -103,8 +103,8 @@ func (k kubespray) vars(t testing.TB) labtest.Vars {
 	labtest.Must(t, err)
 	labtest.Must(t, json.Unmarshal(text, &sums))
 	for variable, component := range map[string]string{
-		"kubeadm_binary_checksum": release.Kubeadm, "kubelet_binary_checksum": release.Kubelet, "kubectl_binary_checksum": release.Kubectl,
-		"containerd_archive_checksum": release.Containerd, "runc_binary_checksum": release.Runc, "crictl_binary_checksum": release.Crictl, "cni_binary_checksum": release.CNIPlugins,
+		"kubeadm_binary_checksum": catalog.Kubeadm, "kubelet_binary_checksum": catalog.Kubelet, "kubectl_binary_checksum": catalog.Kubectl,
+		"containerd_archive_checksum": catalog.Containerd, "runc_binary_checksum": catalog.Runc, "crictl_binary_checksum": catalog.Crictl, "cni_binary_checksum": catalog.CNIPlugins,
 	} {
 		vars[variable] = "sha256:" + sums[k.File(component).Path()]
 	}

@@ -18,9 +18,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"pinion/pkg/lab"
-	"pinion/pkg/lab/fault"
-	"pinion/pkg/lab/image"
+	"pinion/internal/lab"
+	"pinion/internal/lab/fault"
+	"pinion/internal/lab/image"
 	"pinion/test/labtest"
 )
 

@@ -19,8 +19,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"pinion/pkg/lab"
-	"pinion/pkg/release"
+	"pinion/internal/lab"
+	"pinion/pkg/config/catalog"
 	"pinion/test/labtest"
 )
 
@@ -72,10 +72,10 @@ func TestLabOnCgroupV2Host(t *testing.T) {
 		t.Fatalf("the guest's cgroups are %s", kind)
 	}
 	files := map[string]string{}
-	for _, component := range []string{release.Containerd, release.Runc, release.Kubelet} {
+	for _, component := range []string{catalog.Containerd, catalog.Runc, catalog.Kubelet} {
 		files[component] = c.File(component).Path()
 	}
-	pinionLab := labCopyInto(t, c, lab.GuestName, files[release.Containerd], files[release.Kubelet], files[release.Runc])
+	pinionLab := labCopyInto(t, c, lab.GuestName, files[catalog.Containerd], files[catalog.Kubelet], files[catalog.Runc])
 	onHost := func(script string) string { t.Helper(); return c.SSH(t, lab.GuestName, script) }
 	onNode := func(script string) (string, error) {
 		return c.TrySSH(lab.GuestName, pinionLab+" ssh w1 "+shellquote.Join(script))
@@ -95,8 +95,8 @@ func TestLabOnCgroupV2Host(t *testing.T) {
 	}
 
 	url := func(component string) string { return "http://" + lab.MirrorHost + "/" + files[component] }
-	pause := lab.RegistryHost + "/pause:" + release.PauseTag(fmt.Sprint(c.Parts.Vars["kube_version"]))
-	if _, err := onNode(fmt.Sprintf(labKubeletScript, url(release.Containerd), url(release.Runc), url(release.Kubelet), lab.RegistryHost, pause, c.Image)); err != nil {
+	pause := lab.RegistryHost + "/pause:" + catalog.PauseTag(fmt.Sprint(c.Parts.Vars["kube_version"]))
+	if _, err := onNode(fmt.Sprintf(labKubeletScript, url(catalog.Containerd), url(catalog.Runc), url(catalog.Kubelet), lab.RegistryHost, pause, c.Image)); err != nil {
 		t.Fatal(err)
 	}
 	labtest.Eventually(t, 8*time.Minute, "a pod that sees its limits", func() error {

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"pinion/pkg/lab/command"
-	"pinion/pkg/names"
+	"pinion/internal/lab/command"
+	"pinion/pkg/base/names"
 	"pinion/test/labtest"
 )
 

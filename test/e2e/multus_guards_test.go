@@ -11,9 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"pinion/pkg/attachment"
-	"pinion/pkg/lab"
-	"pinion/pkg/lab/parts"
+	"pinion/internal/lab"
+	"pinion/internal/lab/parts"
+	"pinion/pkg/network/attachment"
 	"pinion/test/labtest"
 )
 

@@ -18,7 +18,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"pinion/pkg/attachment"
+	"pinion/pkg/network/attachment"
 	"pinion/test/labtest"
 )
 

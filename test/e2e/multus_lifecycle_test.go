@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"pinion/pkg/lab"
-	"pinion/pkg/lab/parts"
+	"pinion/internal/lab"
+	"pinion/internal/lab/parts"
 	"pinion/test/labtest"
 )
 

@@ -17,8 +17,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"pinion/pkg/multusnode"
-	"pinion/pkg/names"
+	"pinion/pkg/base/names"
+	"pinion/pkg/network/multusnode"
 	"pinion/test/labtest"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"pinion/pkg/lab"
+	"pinion/internal/lab"
 	"pinion/test/labtest"
 )
 

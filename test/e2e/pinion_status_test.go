@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"pinion/pkg/doctor"
-	"pinion/pkg/lab"
-	"pinion/pkg/multus"
-	"pinion/pkg/names"
-	"pinion/pkg/status"
+	"pinion/internal/lab"
+	"pinion/pkg/base/names"
+	"pinion/pkg/cli/doctor"
+	"pinion/pkg/cli/status"
+	"pinion/pkg/network/multus"
 	"pinion/test/labtest"
 )
 

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"pinion/pkg/cpulist"
-	"pinion/pkg/lab"
-	"pinion/pkg/shim"
+	"pinion/internal/lab"
+	"pinion/pkg/base/cpulist"
+	"pinion/pkg/cpu/shim"
 	"pinion/test/labtest"
 )
 

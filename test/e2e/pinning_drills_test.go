@@ -11,10 +11,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"pinion/pkg/lab"
-	"pinion/pkg/names"
-	"pinion/pkg/pools"
-	"pinion/pkg/report"
+	"pinion/internal/lab"
+	"pinion/pkg/base/names"
+	"pinion/pkg/cpu/agentreport"
+	"pinion/pkg/cpu/pools"
 	"pinion/test/labtest"
 )
 
@@ -177,10 +177,10 @@ func (n *pinningNode) bypass(t *testing.T) {
 		"docker":     `sed -i 's/"default-runtime": "pinion"/"default-runtime": "runc"/' /etc/docker/daemon.json; systemctl reload docker`,
 	}[n.engineUnit()])
 	n.apply(t, pinningWorkload("DaemonSet", "intruder", n.spec(n.container("c"))))
-	n.waitForReport(t, "the cores to be withdrawn and the intruder named", func(r *report.Report, node corev1.Node) bool {
+	n.waitForReport(t, "the cores to be withdrawn and the intruder named", func(r *agentreport.Report, node corev1.Node) bool {
 		capacity := node.Status.Capacity[names.ExclusiveCores]
 		return capacity.IsZero() && node.Labels[names.IsolationLabel] == "" && pinningCondition(node) == "True" &&
-			strings.Contains(fmt.Sprint(r.Failed()), report.CheckRuntime) && strings.Contains(fmt.Sprint(r.Intruders), n.namespace+"/intruder-")
+			strings.Contains(fmt.Sprint(r.Failed()), agentreport.CheckRuntime) && strings.Contains(fmt.Sprint(r.Intruders), n.namespace+"/intruder-")
 	})
 	if events := n.Kubectl(t, "events", "--for=node/"+n.name, "--types=Warning"); !strings.Contains(events, "without pinion-runtime") {
 		t.Errorf("no event gives the reason:\n%s", events)

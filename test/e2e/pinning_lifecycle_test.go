@@ -12,9 +12,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"pinion/pkg/doctor"
-	"pinion/pkg/names"
-	"pinion/pkg/report"
+	"pinion/pkg/base/names"
+	"pinion/pkg/cli/doctor"
+	"pinion/pkg/cpu/agentreport"
 	"pinion/test/labtest"
 )
 
@@ -96,7 +96,7 @@ func (n *pinningNode) confinesStranger(t *testing.T) {
 		"runc --systemd-cgroup run --detach "+id+" </dev/null >log 2>&1 || { cat log; exit 1; }")
 	defer n.SSH(t, n.name, "runc --systemd-cgroup delete --force "+id)
 	labtest.Consistently(t, pinningAudits, "the core to stay on offer", func() error {
-		r, err := report.Parse(labtest.Get[corev1.Node](t, n.Cluster, "node", n.name).Annotations[report.Annotation])
+		r, err := agentreport.Parse(labtest.Get[corev1.Node](t, n.Cluster, "node", n.name).Annotations[agentreport.Annotation])
 		if err == nil && r.Offered[names.ExclusiveCores] != 1 {
 			err = fmt.Errorf("the agent offers %v, because of %v", r.Offered, r.Intruders)
 		}

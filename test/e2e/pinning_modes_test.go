@@ -13,11 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"pinion/pkg/agent/config"
-	"pinion/pkg/lab"
-	"pinion/pkg/names"
-	"pinion/pkg/report"
-	"pinion/pkg/shim"
+	"pinion/internal/lab"
+	"pinion/pkg/base/names"
+	"pinion/pkg/cpu/agent/config"
+	"pinion/pkg/cpu/agentreport"
+	"pinion/pkg/cpu/shim"
 	"pinion/test/labtest"
 )
 
@@ -65,13 +65,13 @@ func pinningModes(t *testing.T, c *labtest.Cluster, nodes []*pinningNode) {
 // traces describes what pinning has on the Node.
 func (n *pinningNode) traces(t *testing.T) string {
 	node := labtest.Get[corev1.Node](t, n.Cluster, "node", n.name)
-	if node.Annotations[report.Annotation] != "" {
+	if node.Annotations[agentreport.Annotation] != "" {
 		// An agent lists a pool that it lacks with no capacity.
 		maps.DeleteFunc(node.Status.Capacity, func(_ corev1.ResourceName, amount resource.Quantity) bool { return amount.IsZero() })
 	}
-	text := pinningJSON(t, []any{node.Labels, node.Spec.Taints, node.Status.Capacity, node.Status.Conditions}) + fmt.Sprint(node.Annotations[report.Annotation] != "")
+	text := pinningJSON(t, []any{node.Labels, node.Spec.Taints, node.Status.Capacity, node.Status.Conditions}) + fmt.Sprint(node.Annotations[agentreport.Annotation] != "")
 	var found []string
-	for _, trace := range []string{names.IsolationLabel, config.CMKLabel, `"key":"cmk"`, names.ExclusiveCores, config.CMKResource, report.Condition, "]true"} {
+	for _, trace := range []string{names.IsolationLabel, config.CMKLabel, `"key":"cmk"`, names.ExclusiveCores, config.CMKResource, agentreport.Condition, "]true"} {
 		if strings.Contains(text, trace) {
 			found = append(found, strings.NewReplacer("]true", "report", `"key":"cmk"`, "taint").Replace(trace))
 		}
@@ -87,7 +87,7 @@ func (n *pinningNode) wantTraces(t *testing.T, want ...string) {
 }
 
 func (n *pinningNode) runsCMKManifest(t *testing.T) {
-	n.wantTraces(t, names.IsolationLabel, config.CMKLabel, "taint", config.CMKResource, report.Condition, "report")
+	n.wantTraces(t, names.IsolationLabel, config.CMKLabel, "taint", config.CMKResource, agentreport.Condition, "report")
 	n.applyExample(t, "cmk-pod.yaml")
 	for container, cpus := range map[string]fmt.Stringer{"exclusive": n.exclusive, "infra": n.housekeeping} {
 		got := n.log(t, "deploy/cmk-isolate", container, 5)
@@ -104,7 +104,7 @@ func (n *pinningNode) runsCMKManifest(t *testing.T) {
 }
 
 func (n *pinningNode) sharesItsPool(t *testing.T) {
-	n.wantTraces(t, names.IsolationLabel, report.Condition, "report")
+	n.wantTraces(t, names.IsolationLabel, agentreport.Condition, "report")
 	asks := n.spec(n.container("c", names.SharedPool, "1"), n.container("sidecar"))
 	n.apply(t, pinningPod("a", asks), pinningPod("b", asks))
 	defer n.kubectl(t, "delete", "pod", "a", "b")
@@ -115,14 +115,14 @@ func (n *pinningNode) sharesItsPool(t *testing.T) {
 }
 
 func (n *pinningNode) pinsGuaranteedPod(t *testing.T) {
-	n.wantTraces(t, names.IsolationLabel, report.Condition, "report")
+	n.wantTraces(t, names.IsolationLabel, agentreport.Condition, "report")
 	n.clearCPURequests(t)
 	spec := n.spec(n.container("c", "cpu", fmt.Sprint(n.exclusive.Size()), "memory", "64Mi"))
 	spec["hostNetwork"] = true
 	n.apply(t, pinningPod("guaranteed", spec))
 	defer n.kubectl(t, "delete", "pod", "guaranteed")
 	n.wantFirstAct(t, "guaranteed", "c", n.exclusive)
-	n.waitForReport(t, "the holder", func(r *report.Report, _ corev1.Node) bool {
+	n.waitForReport(t, "the holder", func(r *agentreport.Report, _ corev1.Node) bool {
 		return len(r.Holders) == 1 && r.Holders[0].CPUs.Equal(n.exclusive)
 	})
 }
@@ -147,13 +147,13 @@ func (n *pinningNode) clearCPURequests(t *testing.T) {
 
 // kubernetes 138446: the pod's init container asks for the core too, and kubelet restarts when pinning is disabled.
 func (n *pinningNode) startSurvivor(t *testing.T) {
-	n.wantTraces(t, names.IsolationLabel, names.ExclusiveCores, report.Condition, "report")
+	n.wantTraces(t, names.IsolationLabel, names.ExclusiveCores, agentreport.Condition, "report")
 	first, spec := n.pinned("init"), n.spec(n.pinned("c"))
 	first["command"], spec["initContainers"] = []string{"awk", "/^Cpus_allowed_list/ {print $2}", "/proc/self/status"}, []pinningObject{first}
 	n.apply(t, pinningPod("survivor", spec))
 	n.wantFirstAct(t, "survivor", "init", n.exclusive)
 	n.wantFirstAct(t, "survivor", "c", n.exclusive)
-	n.waitForReport(t, "a warning of the init container", func(r *report.Report, _ corev1.Node) bool {
+	n.waitForReport(t, "a warning of the init container", func(r *agentreport.Report, _ corev1.Node) bool {
 		return len(r.Warnings) == 1 && r.Warnings[0].Pod == "survivor" && r.Intruders == nil
 	})
 }

@@ -16,10 +16,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"pinion/pkg/cpulist"
-	"pinion/pkg/lab"
-	"pinion/pkg/names"
-	"pinion/pkg/report"
+	"pinion/internal/lab"
+	"pinion/pkg/base/cpulist"
+	"pinion/pkg/base/names"
+	"pinion/pkg/cpu/agentreport"
 	"pinion/test/labtest"
 )
 
@@ -58,7 +58,7 @@ func pinningNodes(t *testing.T, c *labtest.Cluster) (nodes []*pinningNode) {
 }
 
 func (n *pinningNode) readPools(t testing.TB) {
-	plan := n.waitForReport(t, "a report", func(*report.Report, corev1.Node) bool { return true }).Plan
+	plan := n.waitForReport(t, "a report", func(*agentreport.Report, corev1.Node) bool { return true }).Plan
 	n.housekeeping, n.exclusive = plan.Housekeeping.CPUs(), plan.Exclusive.CPUs()
 }
 
@@ -179,15 +179,15 @@ func (n *pinningNode) readyPod(t testing.TB, app string, passes func(corev1.Pod)
 	return found
 }
 
-func (n *pinningNode) waitForReport(t testing.TB, what string, passes func(*report.Report, corev1.Node) bool) (r *report.Report) {
+func (n *pinningNode) waitForReport(t testing.TB, what string, passes func(*agentreport.Report, corev1.Node) bool) (r *agentreport.Report) {
 	t.Helper()
 	labtest.Eventually(t, pinningWait, what+" on "+n.name, func() error {
 		node, err := labtest.TryGet[corev1.Node](n.Cluster, "node", n.name)
 		if err == nil {
-			r, err = report.Parse(node.Annotations[report.Annotation])
+			r, err = agentreport.Parse(node.Annotations[agentreport.Annotation])
 		}
 		if err == nil && !passes(r, node) {
-			err = fmt.Errorf("labels %v, allocatable %s, report %s", node.Labels, pinningJSON(t, node.Status.Allocatable), node.Annotations[report.Annotation])
+			err = fmt.Errorf("labels %v, allocatable %s, report %s", node.Labels, pinningJSON(t, node.Status.Allocatable), node.Annotations[agentreport.Annotation])
 		}
 		return err
 	})
@@ -197,7 +197,7 @@ func (n *pinningNode) waitForReport(t testing.TB, what string, passes func(*repo
 // waitUntilOffered waits for a sound node with this many holders.
 func (n *pinningNode) waitUntilOffered(t testing.TB, holders int) {
 	t.Helper()
-	n.waitForReport(t, fmt.Sprintf("every core on offer, and %d holders", holders), func(r *report.Report, node corev1.Node) bool {
+	n.waitForReport(t, fmt.Sprintf("every core on offer, and %d holders", holders), func(r *agentreport.Report, node corev1.Node) bool {
 		offered := node.Status.Allocatable[corev1.ResourceName(r.Resource)]
 		return int(offered.Value()) == len(r.Plan.Exclusive) && len(r.Holders) == holders && pinningCondition(node) == "False" && node.Labels[names.IsolationLabel] != ""
 	})
@@ -205,7 +205,7 @@ func (n *pinningNode) waitUntilOffered(t testing.TB, holders int) {
 
 func pinningCondition(node corev1.Node) string {
 	for _, condition := range node.Status.Conditions {
-		if condition.Type == report.Condition {
+		if condition.Type == agentreport.Condition {
 			return string(condition.Status)
 		}
 	}

@@ -9,9 +9,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"pinion/pkg/lab"
-	"pinion/pkg/names"
-	"pinion/pkg/pools"
+	"pinion/internal/lab"
+	"pinion/pkg/base/names"
+	"pinion/pkg/cpu/pools"
 	"pinion/test/labtest"
 )
 

@@ -11,10 +11,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"pinion/pkg/cpulist"
-	"pinion/pkg/lab"
-	"pinion/pkg/names"
-	"pinion/pkg/report"
+	"pinion/internal/lab"
+	"pinion/pkg/base/cpulist"
+	"pinion/pkg/base/names"
+	"pinion/pkg/cpu/agentreport"
 	"pinion/test/labtest"
 )
 
@@ -40,7 +40,7 @@ func pinningInGuest(t *testing.T, c *labtest.Cluster) {
 		if t.Logf("a has %s and b has %s", a, b); a != "2-3" || b != "4-5" && b != "6-7" {
 			t.Error("want 2-3 and a core of node 1")
 		}
-		n.waitForReport(t, "the real cpusets", func(r *report.Report, _ corev1.Node) bool {
+		n.waitForReport(t, "the real cpusets", func(r *agentreport.Report, _ corev1.Node) bool {
 			return len(r.Holders) == 2 && r.Holders[0].CPUs.String() == a && r.Holders[1].CPUs.String() == b && r.Intruders == nil
 		})
 		n.wantPromise(t, 2)
@@ -69,10 +69,10 @@ func pinningSharedInGuest(t *testing.T, c *labtest.Cluster) {
 	for _, pod := range []string{"a", "b"} {
 		n.apply(t, pinningPod(pod, n.spec(n.container("c", names.SharedPool, "1"))))
 	}
-	r := n.waitForReport(t, "two holders of the shared pool", func(r *report.Report, _ corev1.Node) bool {
+	r := n.waitForReport(t, "two holders of the shared pool", func(r *agentreport.Report, _ corev1.Node) bool {
 		holders := 0
 		for _, holder := range r.Holders {
-			if holder.Pool == report.Shared && holder.Namespace == n.namespace {
+			if holder.Pool == agentreport.Shared && holder.Namespace == n.namespace {
 				holders++
 			}
 		}
@@ -101,8 +101,8 @@ func pinningHostWorkInGuest(t *testing.T, c *labtest.Cluster) {
 			}
 			return nil
 		})
-		t.Logf("those that cannot move: %q", n.waitForReport(t, "the check of interrupts, with the cores on offer", func(r *report.Report, _ corev1.Node) bool {
-			checked := slices.ContainsFunc(r.Checks, func(c report.Check) bool { return c.Name == report.CheckInterrupts })
+		t.Logf("those that cannot move: %q", n.waitForReport(t, "the check of interrupts, with the cores on offer", func(r *agentreport.Report, _ corev1.Node) bool {
+			checked := slices.ContainsFunc(r.Checks, func(c agentreport.Check) bool { return c.Name == agentreport.CheckInterrupts })
 			return checked && r.Offered[r.Resource] == len(r.Plan.Exclusive) && !strings.Contains(r.Interrupts(), "-input")
 		}).Interrupts())
 	})

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"pinion/pkg/lab"
-	"pinion/pkg/lab/fault"
+	"pinion/internal/lab"
+	"pinion/internal/lab/fault"
 	"pinion/test/labtest"
 )
 

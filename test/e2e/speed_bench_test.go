@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"pinion/pkg/lab"
+	"pinion/internal/lab"
 	"pinion/test/labtest"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"pinion/pkg/lab/parts"
+	"pinion/internal/lab/parts"
 	"pinion/test/labtest"
 )
 

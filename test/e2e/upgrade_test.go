@@ -12,8 +12,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"pinion/pkg/lab/parts"
-	"pinion/pkg/names"
+	"pinion/internal/lab/parts"
+	"pinion/pkg/base/names"
 	"pinion/test/labtest"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"pinion/pkg/lab"
+	"pinion/internal/lab"
 	"pinion/test/labtest"
 )
 

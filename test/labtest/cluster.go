@@ -11,10 +11,10 @@ import (
 	"slices"
 	"testing"
 
-	"pinion/pkg/lab"
-	"pinion/pkg/lab/fault"
-	"pinion/pkg/lab/parts"
-	"pinion/pkg/release"
+	"pinion/internal/lab"
+	"pinion/internal/lab/fault"
+	"pinion/internal/lab/parts"
+	"pinion/pkg/config/catalog"
 )
 
 // Vars are Ansible variables.
@@ -116,11 +116,11 @@ func Address(t testing.TB, node string) string {
 }
 
 // File is the release file of a component that the mirror serves.
-func (c *Cluster) File(component string) release.File {
+func (c *Cluster) File(component string) catalog.File {
 	variable := cmp.Or(map[string]string{
-		release.Containerd: "containerd_version", release.Runc: "runc_version", release.Crictl: "crictl_version", release.CNIPlugins: "cni_version",
+		catalog.Containerd: "containerd_version", catalog.Runc: "runc_version", catalog.Crictl: "crictl_version", catalog.CNIPlugins: "cni_version",
 	}[component], "kube_version")
-	return release.File{Component: component, Version: fmt.Sprint(c.Parts.Vars[variable]), Arch: runtime.GOARCH}
+	return catalog.File{Component: component, Version: fmt.Sprint(c.Parts.Vars[variable]), Arch: runtime.GOARCH}
 }
 
 // SetVars sets variables of a group, or of "all". A nil value removes the variable.

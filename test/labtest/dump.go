@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"pinion/pkg/lab/command"
+	"pinion/internal/lab/command"
 )
 
 const journalScript = `systemctl --failed --no-legend

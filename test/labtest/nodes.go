@@ -14,7 +14,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"pinion/pkg/lab"
+	"pinion/internal/lab"
 )
 
 // commandTimeout bounds one kubectl or SSH command.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"pinion/pkg/lab/command"
+	"pinion/internal/lab/command"
 )
 
 // Result is how a playbook or another command ended.

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"pinion/pkg/lab/command"
+	"pinion/internal/lab/command"
 )
 
 // runTimeout bounds one playbook, with room for the reboots of an emulated guest.

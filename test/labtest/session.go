@@ -18,7 +18,7 @@ import (
 	"strings"
 	"testing"
 
-	"pinion/pkg/lab"
+	"pinion/internal/lab"
 )
 
 // takeDown ends the lab that this process started. It is nil if there is none.

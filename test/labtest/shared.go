@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"pinion/pkg/lab"
+	"pinion/internal/lab"
 )
 
 // sharedDir records the shared cluster, for as long as the lab is up.

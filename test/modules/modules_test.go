@@ -49,7 +49,7 @@ func call(t *testing.T, binary, module, args string) (a answer) {
 
 func TestNodeFactsReadsHostTrees(t *testing.T) {
 	for tree, want := range map[string]string{"docker-beside-containerd": "docker", "kubespray-crio": "crio", "kubeadm-1.34-containerd": "containerd", "bare": ""} {
-		a := call(t, "pinion-node", "node_facts", fmt.Sprintf(`{"root": "../../pkg/engine/testdata/hosts/%s"}`, tree))
+		a := call(t, "pinion-node", "node_facts", fmt.Sprintf(`{"root": "../../pkg/kubernetes/engine/testdata/hosts/%s"}`, tree))
 		if *a.Failed || *a.Changed || a.Facts.Pinion.Engine["name"] != want {
 			t.Errorf("%s: got %+v, want %q", tree, a, want)
 		}

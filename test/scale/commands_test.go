@@ -13,11 +13,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"pinion/pkg/kube"
-	"pinion/pkg/multus"
-	"pinion/pkg/report"
-	"pinion/pkg/snapshot/snapshottest"
-	"pinion/pkg/topology/topologytest"
+	"pinion/pkg/cli/clusterview/clustertest"
+	"pinion/pkg/cpu/agentreport"
+	"pinion/pkg/cpu/topology/topologytest"
+	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/network/multus"
 	"pinion/test/labtest"
 )
 
@@ -50,27 +50,27 @@ func BenchmarkCommands(b *testing.B) {
 // fill gives each node 64 CPUs and ten pods: Multus, four that are pinned and have a second network, and five others.
 // On one node in a hundred, a pod asks for a network that does not exist.
 func (s *server) fill(b *testing.B, size int) {
-	nodes, pools := newNodes(size), snapshottest.Plan(b, topologytest.Server(2, 16, 2), 24, 2)
+	nodes, pools := newNodes(size), clustertest.Plan(b, topologytest.Server(2, 16, 2), 24, 2)
 	var pods []*corev1.Pod
 	for i, node := range nodes {
-		snapshottest.Isolate(b, node, pools)
-		snapshottest.EditReport(b, node, func(r *report.Report) {
+		clustertest.Isolate(b, node, pools)
+		clustertest.EditReport(b, node, func(r *agentreport.Report) {
 			for j := range podsPerNode - 1 {
 				name, networks := fmt.Sprintf("app-%04d-%d", i, j), []string(nil)
 				if j < pinnedPerNode {
 					networks = []string{"data"}
-					snapshottest.Hold(r, "default", name, pools.Exclusive[2*j:2*j+2])
+					clustertest.Hold(r, "default", name, pools.Exclusive[2*j:2*j+2])
 				} else if j == pinnedPerNode && i%100 == 0 {
 					networks = []string{"gone"}
 				}
-				pods = append(pods, snapshottest.Pod("default", name, node.Name, networks...))
+				pods = append(pods, clustertest.Pod("default", name, node.Name, networks...))
 			}
 		})
 	}
 	s.storeNodes(b, nodes)
 	s.runMultus(b, multus.Request{}, nodes)
 	s.storePods(b, pods)
-	network, err := kube.Decode([]byte(`{"apiVersion": "k8s.cni.cncf.io/v1", "kind": "NetworkAttachmentDefinition", "metadata": {"namespace": "default", "name": "data"}}`))
+	network, err := apiclient.Decode([]byte(`{"apiVersion": "k8s.cni.cncf.io/v1", "kind": "NetworkAttachmentDefinition", "metadata": {"namespace": "default", "name": "data"}}`))
 	labtest.Must(b, err)
 	labtest.Eventually(b, time.Minute, "the network", func() error { _, err := s.Apply(b.Context(), network[0]); return err })
 }

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"pinion/pkg/lab/command"
-	"pinion/pkg/lab/parts"
+	"pinion/internal/lab/command"
+	"pinion/internal/lab/parts"
 	"pinion/test/labtest"
 )
 

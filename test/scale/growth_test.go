@@ -17,16 +17,16 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
-	"pinion/pkg/change"
-	"pinion/pkg/cluster"
-	"pinion/pkg/engine"
-	"pinion/pkg/facts"
-	"pinion/pkg/kube"
-	"pinion/pkg/multus"
-	"pinion/pkg/multusnode"
-	"pinion/pkg/names"
-	"pinion/pkg/secondary"
-	"pinion/pkg/settings"
+	"pinion/pkg/base/change"
+	"pinion/pkg/base/names"
+	"pinion/pkg/config/networkspec"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/lifecycle/clusterops"
+	"pinion/pkg/lifecycle/facts"
+	"pinion/pkg/network/multus"
+	"pinion/pkg/network/multusnode"
 	"pinion/test/labtest"
 )
 
@@ -39,17 +39,17 @@ func BenchmarkGrowth(b *testing.B) {
 	for _, size := range []int{500, 5000} {
 		b.Run(fmt.Sprint("nodes=", size), func(b *testing.B) {
 			s, nodes, host := startServer(b), newNodes(size), settings.Defaults()
-			host.MultusNetworks = []secondary.Network{{Name: "data", Type: "bridge"}}
-			members, request := cluster.Members{}, multus.Request{Settings: &host, Reports: map[string]*multusnode.Report{}}
+			host.MultusNetworks = []networkspec.Network{{Name: "data", Type: "bridge"}}
+			members, request := clusterops.Members{}, multus.Request{Settings: &host, Reports: map[string]*multusnode.Report{}}
 			for _, node := range nodes {
 				name := node.Labels[names.EngineLabel]
-				members[node.Name] = cluster.Member{Settings: host, Status: facts.Status{Engine: engine.Info{Name: name}}}
+				members[node.Name] = clusterops.Member{Settings: host, Status: facts.Status{Engine: engine.Info{Name: name}}}
 				request.Reports[node.Name] = &multusnode.Report{Node: node.Name, Engine: name, Paths: multusnode.DefaultPaths(), Networks: []string{"data"}}
 				node.Labels = map[string]string{"kubernetes.io/hostname": node.Name}
 			}
 			s.storeNodes(b, nodes)
 			// The others are the writes of a first run that are not to a Node.
-			phases := func(name, label string, others int, step func(context.Context, *kube.Client) error) {
+			phases := func(name, label string, others int, step func(context.Context, *apiclient.Client) error) {
 				s.count(b, name+"/first", size, others, step)
 				s.count(b, name+"/rerun", 0, 0, step)
 				for _, node := range nodes[:drifted] {
@@ -58,15 +58,15 @@ func BenchmarkGrowth(b *testing.B) {
 				}
 				s.count(b, name+"/drift", drifted, 0, step)
 			}
-			phases("labels", names.EngineLabel, 0, func(ctx context.Context, c *kube.Client) error { return cluster.Label(ctx, c, members) })
+			phases("labels", names.EngineLabel, 0, func(ctx context.Context, c *apiclient.Client) error { return clusterops.Label(ctx, c, members) })
 			s.runMultus(b, request, nodes)
-			phases("multus", multus.NetworkLabelPrefix+"data", 1, func(ctx context.Context, c *kube.Client) error { return reconcile(ctx, c, request) })
+			phases("multus", multus.NetworkLabelPrefix+"data", 1, func(ctx context.Context, c *apiclient.Client) error { return reconcile(ctx, c, request) })
 		})
 	}
 }
 
 // reconcile is what the module multus does.
-func reconcile(ctx context.Context, c *kube.Client, r multus.Request) error {
+func reconcile(ctx context.Context, c *apiclient.Client, r multus.Request) error {
 	if _, err := multus.Install(ctx, c, r); err != nil {
 		return err
 	}
@@ -115,14 +115,14 @@ func (t tallied) RoundTrip(r *http.Request) (*http.Response, error) {
 	return t.next.RoundTrip(r)
 }
 
-func (s *server) count(b *testing.B, name string, nodeWrites, otherWrites int, step func(context.Context, *kube.Client) error) {
+func (s *server) count(b *testing.B, name string, nodeWrites, otherWrites int, step func(context.Context, *apiclient.Client) error) {
 	b.Run(name, func(b *testing.B) {
 		if b.N != 1 {
 			b.Fatal("a step changes the cluster, so it can run only once: give -benchtime 1x")
 		}
 		t, config := &tally{}, rest.CopyConfig(s.config)
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return tallied{t, next} })
-		c, err := kube.New(config, &change.Log{})
+		c, err := apiclient.New(config, &change.Log{})
 		labtest.Must(b, err)
 		runtime.GC()
 		b.ReportAllocs()

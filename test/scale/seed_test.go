@@ -20,9 +20,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"pinion/pkg/multus"
-	"pinion/pkg/names"
-	"pinion/pkg/snapshot/snapshottest"
+	"pinion/pkg/base/names"
+	"pinion/pkg/cli/clusterview/clustertest"
+	"pinion/pkg/network/multus"
 	"pinion/test/labtest"
 )
 
@@ -82,7 +82,7 @@ func (s *server) storePods(b *testing.B, pods []*corev1.Pod) {
 
 // newNodes returns nodes on the three engines in turn.
 func newNodes(count int) []*corev1.Node {
-	c := &snapshottest.Cluster{}
+	c := &clustertest.Cluster{}
 	for i := range count {
 		c.AddNode(fmt.Sprintf("worker-%04d", i), names.Engines[i%len(names.Engines)])
 	}
@@ -101,7 +101,7 @@ func (s *server) runMultus(b *testing.B, r multus.Request, nodes []*corev1.Node)
 	var pods []*corev1.Pod
 	for i, node := range nodes {
 		ds := sets[names.Engines[i%len(names.Engines)]]
-		pod := snapshottest.PodOf(ds, node.Name)
+		pod := clustertest.PodOf(ds, node.Name)
 		pod.Annotations, pods = ds.Spec.Template.Annotations, append(pods, pod)
 	}
 	s.storePods(b, pods)

@@ -19,16 +19,16 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/keyutil"
 
-	"pinion/pkg/change"
-	"pinion/pkg/kube"
-	"pinion/pkg/lab/command"
-	"pinion/pkg/lab/parts"
+	"pinion/internal/lab/command"
+	"pinion/internal/lab/parts"
+	"pinion/pkg/base/change"
+	"pinion/pkg/kubernetes/apiclient"
 	"pinion/test/labtest"
 )
 
 // server is a bare API server, which ends with the benchmark.
 type server struct {
-	*kube.Client
+	*apiclient.Client
 	dir, etcd, kubeconfig string
 	config                *rest.Config
 }
@@ -70,7 +70,7 @@ func (s *server) connect(ctx context.Context) (err error) {
 		return err
 	}
 	s.config.WarningHandler = rest.NoWarnings{}
-	if s.Client, err = kube.New(s.config, &change.Log{}); err != nil {
+	if s.Client, err = apiclient.New(s.config, &change.Log{}); err != nil {
 		return err
 	}
 	if err = s.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); err == nil {

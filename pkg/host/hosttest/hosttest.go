@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"pinion/pkg/change"
+	"pinion/pkg/base/change"
 	"pinion/pkg/host"
 )
 

@@ -7,8 +7,8 @@ import (
 	"os"
 	"time"
 
-	"pinion/pkg/module"
-	"pinion/pkg/wait"
+	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/base/wait"
 )
 
 const edition = "first"
@@ -22,7 +22,7 @@ type result struct {
 	Said string `json:"said"`
 }
 
-func probe(call *module.Call, a args) (result, error) {
+func probe(call *protocol.Call, a args) (result, error) {
 	switch a.Do {
 	case "save":
 		call.Save("host/token", "s3cret-"+call.HostName)
@@ -67,7 +67,7 @@ func probe(call *module.Call, a args) (result, error) {
 }
 
 func main() {
-	modules := module.Set{}
-	modules.Add(module.Define(module.Spec{Name: "probe"}, probe))
+	modules := protocol.Set{}
+	modules.Add(protocol.Define(protocol.Spec{Name: "probe"}, probe))
 	os.Exit(modules.Main(os.Args[1:], os.Stdin, os.Stdout))
 }

@@ -1,0 +1,116 @@
+package image
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"pinion/internal/lab/command"
+)
+
+const (
+	// QEMU is the emulator that runs the guest.
+	QEMU = "qemu-system-x86_64"
+	// GuestKernelArgs is what any boot of the guest needs. It starts over after a panic, because an emulated CPU
+	// now and then runs stale code while a booting kernel patches itself ("Oops: int3").
+	GuestKernelArgs = "root=/dev/vda1 ro console=ttyS0 net.ifnames=0 panic=1"
+
+	// setupDone is the last thing that guest.sh has the first boot print.
+	setupDone = "pinion-lab: GRUB is installed"
+)
+
+var (
+	guestPackages = []string{"linux-image-cloud-amd64", "grub-pc", "udev", "initramfs-tools", "zstd"}
+
+	//go:embed guest.sh
+	guestScript string
+)
+
+// Guest is the cached image of the node that has its own kernel.
+type Guest struct {
+	// Disk is a raw disk with GRUB and a bare system.
+	Disk string
+	// KVM says that this host runs the guest's kernel under KVM. Otherwise it is emulated.
+	KVM bool
+}
+
+// QEMUArgs describes a machine with a serial console on standard output and no other device.
+func QEMUArgs(kvm bool) []string {
+	accelerator := "tcg,thread=multi"
+	if kvm {
+		accelerator = "kvm"
+	}
+	// KVM would pass an AMD host's vendor on, and with it this model shows no sibling threads.
+	return []string{"-nodefaults", "-display", "none", "-serial", "stdio", "-accel", accelerator, "-cpu", "Nehalem,vendor=GenuineIntel"}
+}
+
+// Guest returns the guest's image, building it if the cache lacks it.
+func (c Cache) Guest(ctx context.Context) (Guest, error) {
+	packages := slices.Concat(installed, guestPackages)
+	recipe := []string{suite, strings.Join(packages, ","), customizeScript, guestScript}
+	dir, err := c.entry(ctx, "guest", "building the guest's disk", recipe, func(dir string) error {
+		root, disk := filepath.Join(dir, "root"), filepath.Join(dir, "disk.raw")
+		if err := bootstrap(ctx, dir, packages, customizeScript, guestScript); err != nil {
+			return err
+		}
+		if err := writeDisk(ctx, disk, root); err != nil {
+			return err
+		}
+		if err := installGRUB(ctx, disk, root); err != nil {
+			return err
+		}
+		if err := command.Run(ctx, "cp", filepath.Join(root, "vmlinuz"), dir); err != nil {
+			return err
+		}
+		return os.RemoveAll(root)
+	})
+	if err != nil {
+		return Guest{}, err
+	}
+	return Guest{Disk: filepath.Join(dir, "disk.raw"), KVM: kvmWorks(ctx, filepath.Join(dir, "vmlinuz"))}, nil
+}
+
+// kvmWorks boots the kernel until it finds that it has no disk. That /dev/kvm
+// opens proves little: some nested hypervisors run only kernels made for them.
+// The deadline is about what emulation needs, so KVM is used only where it is no slower.
+func kvmWorks(ctx context.Context, kernel string) bool {
+	ctx, cancel := context.WithTimeout(ctx, 4*time.Second)
+	defer cancel()
+	out, err := command.Output(command.New(ctx, QEMU, append(QEMUArgs(true), "-m", "256M", "-no-reboot",
+		"-kernel", kernel, "-append", "console=ttyS0 quiet panic=-1")...))
+	return err == nil && strings.Contains(out, "Unable to mount root fs")
+}
+
+// writeDisk partitions and fills a sparse file, with no loop device and no mount.
+func writeDisk(ctx context.Context, disk, root string) error {
+	const mebibytes = 20 << 10
+	if err := errors.Join(os.WriteFile(disk, nil, 0o644), os.Truncate(disk, mebibytes<<20)); err != nil {
+		return err
+	}
+	partition := command.New(ctx, "sfdisk", "--no-tell-kernel", disk)
+	partition.Stdin = strings.NewReader("start=2048, type=83, bootable\n")
+	if _, err := command.Output(partition); err != nil {
+		return err
+	}
+	return command.Run(ctx, "mkfs.ext4", "-q", "-E", "offset=1048576", "-d", root, disk, fmt.Sprintf("%dM", mebibytes-1))
+}
+
+// installGRUB boots the disk once from outside, since grub-install needs to see it as a block device.
+func installGRUB(ctx context.Context, disk, root string) error {
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Minute)
+	defer cancel()
+	out, err := command.Output(command.New(ctx, QEMU, append(QEMUArgs(false), "-m", "1G", "-no-reboot",
+		"-drive", "if=virtio,format=raw,cache=unsafe,file="+disk,
+		"-kernel", filepath.Join(root, "vmlinuz"), "-initrd", filepath.Join(root, "initrd.img"),
+		"-append", GuestKernelArgs+" rw quiet panic=-1 init=/usr/libexec/pinion-lab/install-grub")...))
+	if err == nil && !strings.Contains(out, setupDone) {
+		return fmt.Errorf("the guest did not install GRUB; its console said:\n%s", command.Tail(out, 30))
+	}
+	return err
+}

@@ -1,0 +1,150 @@
+// Package parts gathers what the lab's mirror and registry serve, and the tools that drive the lab.
+//
+// With micromamba on PATH the parts come from package registries: conda-forge, Debian and the Go
+// module proxy. Without it they are upstream's own releases and images. Either way they are laid
+// out as bundles with upstream's paths, and cached outside the checkout.
+package parts
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pinion/pkg/cli/bundle"
+	"pinion/pkg/config/catalog"
+	"pinion/pkg/config/settings"
+)
+
+// Extras are parts that few scenarios need, so they are made only on request.
+const (
+	// ExtraKubernetes133 adds the files and images of PreviousKubeVersion.
+	ExtraKubernetes133 = "kubernetes-1.33"
+	// ExtraWhereabouts adds WhereaboutsImage.
+	ExtraWhereabouts = "whereabouts"
+	// ExtraAnsible216 sets Set.Ansible216Dir.
+	ExtraAnsible216 = "ansible-2.16"
+	// ExtraCrun sets Set.Crun.
+	ExtraCrun = "crun"
+	// ExtraAPIServer sets Set.Etcd and Set.APIServer.
+	ExtraAPIServer = "apiserver"
+)
+
+var extras = []string{ExtraKubernetes133, ExtraWhereabouts, ExtraAnsible216, ExtraCrun, ExtraAPIServer}
+
+// Versions, and images as the lab's registry names them.
+const (
+	KubeVersion         = catalog.KubernetesVersion
+	PreviousKubeVersion = "1.33.4"
+	BusyboxImage        = "library/busybox:1.37"
+	WhereaboutsImage    = "k8snetworkplumbingwg/whereabouts:v" + whereaboutsVersion
+)
+
+// Options says which parts are wanted and where they are kept.
+type Options struct {
+	// CacheDir is the lab's cache, of which the parts use the directory "parts". Empty means DefaultCacheDir.
+	CacheDir string
+	// CRIOBundle is the path of a CRI-O release archive, named as upstream names it.
+	CRIOBundle string
+	Extras     []string
+	// Runc is given the path of the real runc and returns the path of the program to serve in its
+	// place. It is called on every Ensure. Nil serves the real one.
+	Runc func(real string) (string, error)
+	// Progress gets a line as each long step starts, goes on and ends. It may be nil.
+	Progress io.Writer
+}
+
+func (o Options) wants(extra string) bool { return slices.Contains(o.Extras, extra) }
+
+// Set says where the parts are.
+type Set struct {
+	// BundleDirs is what bundle.Serve takes, in order of precedence.
+	BundleDirs []string
+	// BinDir holds kubectl and the ansible commands.
+	BinDir string
+	// RealRunc needs at most glibc and libseccomp.
+	RealRunc string
+	// Vars are the inventory variables that name the versions served and their sums.
+	Vars map[string]any
+	// CRIO says whether the mirror has CRI-O.
+	CRIO bool
+	// BusyboxImage is PATH:TAG, without a host.
+	BusyboxImage string
+
+	// These are set only where their extra was asked for.
+	Ansible216Dir   string
+	Crun            string
+	Etcd, APIServer string
+
+	// upstreamCRIO is the archive that is served where the user supplies none.
+	upstreamCRIO string
+}
+
+// DefaultCacheDir is $PINION_LAB_CACHE, or else pinion-lab in the user's cache directory.
+func DefaultCacheDir() (string, error) {
+	if dir := os.Getenv("PINION_LAB_CACHE"); dir != "" {
+		return dir, nil
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("find a cache directory for the lab (set PINION_LAB_CACHE): %w", err)
+	}
+	return filepath.Join(dir, "pinion-lab"), nil
+}
+
+// Ensure makes the parts that the cache lacks and says where they all are. Several processes may
+// call it at once, and a call that was interrupted is finished by the next.
+func Ensure(ctx context.Context, opts Options) (*Set, error) {
+	gather := fromRegistries
+	if _, err := exec.LookPath("micromamba"); err != nil {
+		gather = upstream{settings: settings.Defaults(), python: venv}.gather
+	}
+	return ensure(ctx, opts, gather)
+}
+
+func ensure(ctx context.Context, opts Options, gather func(context.Context, *cache, Options) (*Set, error)) (*Set, error) {
+	for _, extra := range opts.Extras {
+		if !slices.Contains(extras, extra) {
+			return nil, fmt.Errorf("the lab has no extra %q; choose from %s", extra, strings.Join(extras, ", "))
+		}
+	}
+	crio, err := findCRIO(opts.CRIOBundle)
+	if err != nil {
+		return nil, err
+	}
+	c, err := openCache(opts.CacheDir, opts.Progress)
+	if err != nil {
+		return nil, err
+	}
+	set, err := gather(ctx, c, opts)
+	if err != nil {
+		return nil, err
+	}
+	set.BusyboxImage = BusyboxImage
+	if err := set.serveRuntimes(ctx, c, opts.Runc, crio); err != nil {
+		return nil, err
+	}
+	if set.Vars["file_checksums"], err = checksums(set.BundleDirs); err != nil {
+		return nil, err
+	}
+	return set, nil
+}
+
+// checksums maps each file that the bundles serve to its sum.
+func checksums(dirs []string) (map[string]string, error) {
+	sums := map[string]string{}
+	for _, dir := range slices.Backward(dirs) {
+		b, err := bundle.Open(dir)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range b.Files {
+			sums[f.Path] = f.SHA256
+		}
+	}
+	return sums, nil
+}

@@ -1,0 +1,187 @@
+package parts
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"pinion/pkg/config/catalog"
+)
+
+// registries holds the steps that take parts from conda-forge, Debian and the Go module proxy.
+type registries struct {
+	*cache
+	debian, layers, tools *step
+}
+
+// fromRegistries makes, from package registries, stand-ins for upstream's files and images.
+func fromRegistries(ctx context.Context, c *cache, opts Options) (*Set, error) {
+	r := registries{
+		cache:  c,
+		debian: debian("debian-packages", "busybox-static", "iptables", "nftables", "conntrack", "netbase", "etcd-server", "etcd-client"),
+		tools:  toolsBuild().step("go-tools"),
+	}
+	r.layers = c.baseLayers(r.debian)
+	kubernetes := r.kubernetesPrograms(KubeVersion)
+	runc := c.conda("runc", "--no-deps", "runc="+runcVersion)
+	bin := c.binDir("bin", c.conda("ansible-2.20", "ansible-core=2.20"), source{kubernetes, "env/bin/kubectl"})
+
+	set := &Set{
+		BinDir:   c.path(bin),
+		RealRunc: c.path(runc, "env/bin/runc"),
+		Vars: map[string]any{
+			"kube_version":        KubeVersion,
+			"containerd_version":  containerdVersion,
+			"runc_version":        runcVersion,
+			"crictl_version":      crictlVersion,
+			"cni_version":         cniVersion,
+			"cri_dockerd_version": criDockerdVersion,
+			"etcd_image_tag":      etcdTag,
+			"coredns_image_tag":   "v" + corednsVersion,
+		},
+	}
+	steps := []*step{bin, runc}
+	bundles := []*step{r.kubernetesBundle(KubeVersion), r.nodeBundle(), r.criDockerdBundle(), r.addonBundle()}
+	if opts.wants(ExtraKubernetes133) {
+		bundles = append(bundles, r.kubernetesBundle(PreviousKubeVersion))
+	}
+	if opts.wants(ExtraWhereabouts) {
+		bundles = append(bundles, r.whereaboutsBundle())
+	}
+	if opts.wants(ExtraAnsible216) {
+		bin := c.binDir("bin-ansible-2.16", c.conda("ansible-2.16", "ansible-core=2.16"))
+		steps, set.Ansible216Dir = append(steps, bin), c.path(bin)
+	}
+	if opts.wants(ExtraCrun) {
+		crun := c.conda("crun", "crun")
+		steps, set.Crun = append(steps, crun), c.path(crun, "env/bin/crun")
+	}
+	if opts.wants(ExtraAPIServer) {
+		steps = append(steps, r.debian, kubernetes)
+		set.Etcd, set.APIServer = c.path(r.debian, "root/usr/bin/etcd"), c.path(kubernetes, "env/bin/kube-apiserver")
+	}
+	for _, b := range bundles {
+		set.BundleDirs = append(set.BundleDirs, c.path(b))
+	}
+	return set, c.ensure(ctx, slices.Concat(steps, bundles)...)
+}
+
+func (r registries) kubernetesPrograms(version string) *step {
+	return r.conda("kubernetes-"+version, "--no-deps", "kubernetes-server="+version, "kubernetes-node="+version, "kubernetes-client="+version)
+}
+
+func (r registries) shell() []source { return []source{{r.layers, shellLayer}} }
+
+func (r registries) netfilter() []source {
+	return append(r.shell(), source{r.layers, netfilterLayer})
+}
+
+// place puts programs that a step made in from into the directory to.
+func place(to string, s *step, from string, programs ...string) []member {
+	var members []member
+	for _, program := range programs {
+		program = path.Base(program)
+		members = append(members, member{path.Join(to, program), source{s, path.Join(from, program)}})
+	}
+	return members
+}
+
+func (r registries) kubernetesBundle(version string) *step {
+	programs := r.kubernetesPrograms(version)
+	var spec bundleSpec
+	for _, name := range []string{catalog.Kubeadm, catalog.Kubelet, catalog.Kubectl} {
+		spec.Files = append(spec.Files, fileSpec{Path: filePath(name, version), Program: &source{programs, "env/bin/" + name}})
+	}
+	for _, name := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"} {
+		image := imageSpec{Name: catalog.KubeRegistry + "/" + name + ":v" + version, Layers: r.shell(), Members: place("usr/local/bin", programs, "env/bin", name)}
+		if name == "kube-proxy" {
+			image.Layers = r.netfilter()
+		}
+		spec.Images = append(spec.Images, image)
+	}
+	return r.bundle("kubernetes-"+version+"-release", spec)
+}
+
+func (r registries) nodeBundle() *step {
+	return r.bundle("node-releases", bundleSpec{Files: []fileSpec{
+		{Path: filePath(catalog.Containerd, containerdVersion), Members: place("bin", r.tools, "bin", containerdPrograms...)},
+		{Path: filePath(catalog.Crictl, crictlVersion), Members: place(".", r.tools, "bin", "crictl")},
+		{Path: filePath(catalog.CNIPlugins, cniVersion), Members: prefixNames("./", place(".", r.tools, "bin", cniPlugins...))},
+	}})
+}
+
+func prefixNames(prefix string, members []member) []member {
+	for i := range members {
+		members[i].Name = prefix + members[i].Name
+	}
+	return members
+}
+
+func (r registries) criDockerdBundle() *step {
+	program := criDockerdBuild().step("cri-dockerd")
+	return r.bundle("cri-dockerd-release", bundleSpec{Files: []fileSpec{
+		{Path: filePath(catalog.CRIDockerd, criDockerdVersion), Members: place("cri-dockerd", program, "bin", "cri-dockerd")},
+	}})
+}
+
+func (r registries) addonBundle() *step {
+	const multusDir = "usr/src/multus-cni/bin"
+	multus := catalog.MultusImage + ":v" + multusVersion
+	passthru := member{multusDir + "/passthru", source{r.tools, "bin/passthru-cni"}}
+	images := []imageSpec{
+		{Name: "docker.io/" + BusyboxImage, Layers: r.shell(), Cmd: []string{"sh"}},
+		{
+			Name: catalog.EtcdImage + ":" + etcdTag, Layers: r.shell(),
+			Members: place("usr/local/bin", r.debian, "root/usr/bin", "etcd", "etcdctl", "etcdutl"),
+		},
+		{
+			Name: catalog.CoreDNSImage + ":v" + corednsVersion, Layers: r.shell(),
+			Members: place(".", r.tools, "bin", "coredns"), Entrypoint: []string{"/coredns"},
+		},
+		{
+			Name: catalog.FlannelImage + ":v" + flannelVersion, Layers: r.netfilter(),
+			Members: place("opt/bin", r.tools, "bin", "flanneld"), Entrypoint: []string{"/opt/bin/flanneld"},
+		},
+		{
+			Name: catalog.FlannelCNIImage + ":" + catalog.FlannelCNITag, Layers: r.shell(),
+			Members: place(".", flannelPluginBuild().step("flannel-cni-plugin"), "bin", "flannel"),
+		},
+		// Upstream's thin image has no shell, so nothing may come to rely on one.
+		{
+			Name: multus, Entrypoint: []string{"/thin_entrypoint"},
+			Members: slices.Concat(
+				place(multusDir, r.tools, "bin", "multus", "multus-shim", "install_multus", "thin_entrypoint"),
+				place(".", r.tools, "bin", "install_multus", "thin_entrypoint"),
+				[]member{passthru},
+			),
+		},
+		{
+			Name: multus + "-thick", Layers: r.shell(), Entrypoint: []string{"/" + multusDir + "/multus-daemon"},
+			Members: append(place(multusDir, r.tools, "bin", "multus", "multus-daemon", "multus-shim", "install_multus"), passthru),
+		},
+	}
+	for _, tag := range []string{catalog.PauseTag(PreviousKubeVersion), catalog.PauseTag(KubeVersion)} {
+		images = append(images, imageSpec{
+			Name: catalog.PauseImage + ":" + tag, Members: place(".", r.tools, "bin", "pause"),
+			Entrypoint: []string{"/pause"}, User: "65535:65535",
+		})
+	}
+	return r.bundle("images", bundleSpec{Images: images})
+}
+
+func (r registries) whereaboutsBundle() *step {
+	programs := whereaboutsBuild().step("whereabouts")
+	return r.bundle("whereabouts-image", bundleSpec{Images: []imageSpec{{
+		Name: "ghcr.io/" + WhereaboutsImage, Layers: r.shell(), Cmd: []string{"/install-cni.sh"},
+		Members: append(place(".", programs, ".", whereaboutsScripts...),
+			member{"whereabouts", source{programs, "bin/cmd"}},
+			member{"ip-control-loop", source{programs, "bin/controlloop"}},
+			member{"node-slice-controller", source{programs, "bin/nodeslicecontroller"}},
+		),
+	}}})
+}
+
+// filePath is the place of a release file on the lab's mirror.
+func filePath(component, version string) string {
+	return catalog.File{Component: component, Version: version, Arch: "amd64"}.Path()
+}

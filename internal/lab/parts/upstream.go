@@ -1,0 +1,97 @@
+package parts
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"pinion/pkg/base/names"
+	"pinion/pkg/cli/bundle"
+	"pinion/pkg/config/catalog"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/config/sources"
+)
+
+// upstream takes the parts from upstream's releases and images, as "pinion bundle create" does.
+type upstream struct {
+	// settings choose the versions and their sums.
+	settings settings.Host
+	source   bundle.Source
+	python   func(name, requirement string) *step
+}
+
+func (u upstream) gather(ctx context.Context, c *cache, opts Options) (*Set, error) {
+	h := u.settings
+	h.ControlPlane = true
+	thick := h
+	thick.MultusMode = "thick"
+	needs, err := labSite(h, thick).Needs()
+	if err != nil {
+		return nil, err
+	}
+	needs.Images = append(needs.Images, "docker.io/"+BusyboxImage)
+	current := u.bundle(c, "upstream-"+h.KubeVersion, needs)
+
+	set := &Set{CRIO: true, Vars: map[string]any{"etcd_image_tag": sources.EtcdTag(h), "coredns_image_tag": sources.CoreDNSTag(h)}}
+	files := map[string]source{}
+	for _, engine := range labEngines {
+		// Needs has reported the problems, if any.
+		list, _ := sources.Files(h, engine, "amd64")
+		for _, f := range list {
+			set.Vars[f.Variable], files[f.Component] = f.Version, source{current, "files/" + f.Path()}
+		}
+	}
+	runc, kubectl := c.program("runc", files[catalog.Runc]), c.program("kubectl", files[catalog.Kubectl])
+	// ansible-core 2.20 needs Python 3.12; on an older one, pip takes the newest that runs.
+	bin := c.binDir("bin", u.python("ansible", "ansible-core>=2.16,<2.21"), source{kubectl, "kubectl"})
+	set.BinDir, set.RealRunc = c.path(bin), c.path(runc, "runc")
+	set.upstreamCRIO = c.path(current, files[catalog.CRIO].Path)
+	steps, bundles := []*step{bin, runc}, []*step{current}
+
+	if opts.wants(ExtraKubernetes133) {
+		previous := h
+		previous.KubeVersion = PreviousKubeVersion
+		older, err := labSite(previous).Needs()
+		if err != nil {
+			return nil, err
+		}
+		maps.DeleteFunc(older.Files, func(path, _ string) bool { return needs.Files[path] != "" })
+		older.Images = slices.DeleteFunc(older.Images, func(image string) bool { return slices.Contains(needs.Images, image) })
+		bundles = append(bundles, u.bundle(c, "upstream-"+PreviousKubeVersion, older))
+	}
+	if opts.wants(ExtraWhereabouts) {
+		bundles = append(bundles, u.bundle(c, "upstream-whereabouts", bundle.Needs{Images: []string{"ghcr.io/" + WhereaboutsImage}, Architectures: needs.Architectures}))
+	}
+	if opts.wants(ExtraAnsible216) {
+		bin := c.binDir("bin-ansible-2.16", u.python("ansible-2.16", "ansible-core==2.16.*"))
+		steps, set.Ansible216Dir = append(steps, bin), c.path(bin)
+	}
+	if opts.wants(ExtraCrun) {
+		crun := c.programInArchive("cri-o/bin/crun", files[catalog.CRIO])
+		steps, set.Crun = append(steps, crun), c.path(crun, "crun")
+	}
+	if opts.wants(ExtraAPIServer) {
+		etcd := c.programInImage("usr/local/bin/etcd", current, catalog.EtcdImage+":"+sources.EtcdTag(h))
+		server := c.programInImage("usr/local/bin/kube-apiserver", current, catalog.KubeRegistry+"/kube-apiserver:v"+h.KubeVersion)
+		steps, set.Etcd, set.APIServer = append(steps, etcd, server), c.path(etcd, "etcd"), c.path(server, "kube-apiserver")
+	}
+	for _, b := range bundles {
+		set.BundleDirs = append(set.BundleDirs, c.path(b))
+	}
+	return set, c.ensure(ctx, append(steps, bundles...)...)
+}
+
+var labEngines = []string{names.Containerd, names.CRIO, names.Docker}
+
+func labSite(hosts ...settings.Host) bundle.Site {
+	return bundle.Site{Hosts: hosts, Architectures: []string{"amd64"}, Engines: labEngines}
+}
+
+func (u upstream) bundle(c *cache, name string, needs bundle.Needs) *step {
+	return &step{name: name, recipe: needs, resumes: true, make: func(ctx context.Context, dir string) error {
+		from := u.source
+		from.Progress = c
+		_, err := bundle.Create(ctx, dir, needs, from)
+		return err
+	}}
+}

@@ -1,0 +1,99 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+
+	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/base/problem"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/lifecycle/plan"
+	"pinion/pkg/network/multus"
+	"pinion/pkg/network/multusnode"
+)
+
+type multusTakeoverArgs struct {
+	State string   `json:"state" default:"fenced" choices:"fenced,restorable,restored" doc:"fenced starts a takeover. restorable checks that the way back is open, and restored takes it."`
+	Hosts []string `json:"hosts" required:"true" doc:"The inventory hosts in the run."`
+}
+
+func init() {
+	Modules.Add(protocol.Define(protocol.Spec{
+		Name:    "multus_takeover",
+		Summary: "Save and fence the Multus that Pinion replaces, or bring it back",
+		Description: []string{
+			"Saves each of Kubespray's or upstream's DaemonSets in a ConfigMap, and fences it so that nodes can leave it one at a time. No pod restarts.",
+			"It must run before the engine labels are set. A Multus that another manager owns is left alone.",
+		},
+		Examples: `- name: Find the Multus that is already there
+  pinion.cluster.multus_takeover:
+    hosts: "{{ ansible_play_batch }}"
+`,
+		Reads: []string{"all/settings", "run/plan"},
+	}, multusTakeover))
+}
+
+// hostSettings returns the named hosts' settings and the names of their Nodes.
+func hostSettings(call *protocol.Call, hosts []string) (chosen []settings.Host, nodes []string, err error) {
+	var all map[string]settings.Host
+	if err := call.Need(map[string]any{"all/settings": &all}); err != nil {
+		return nil, nil, err
+	}
+	for _, name := range hosts {
+		s, found := all[name]
+		if !found {
+			return nil, nil, fmt.Errorf("hosts: %s is not a node of this run", name)
+		}
+		chosen, nodes = append(chosen, s), append(nodes, s.NodeName())
+	}
+	if len(chosen) == 0 {
+		return nil, nil, errors.New("hosts is empty: name at least one")
+	}
+	return chosen, nodes, nil
+}
+
+func multusTakeover(call *protocol.Call, args multusTakeoverArgs) (protocol.None, error) {
+	hosts, nodes, err := hostSettings(call, args.Hosts)
+	if err != nil {
+		return protocol.None{}, err
+	}
+	var p plan.Plan
+	if err := call.Need(map[string]any{"run/plan": &p}); err != nil {
+		return protocol.None{}, err
+	}
+	survey, err := takeoverStep(call, args.State, hosts, nodes)
+	survey.Built = !p.Adopted
+	call.Save(multusnode.SurveyRecord, survey)
+	return protocol.None{}, err
+}
+
+func takeoverStep(call *protocol.Call, state string, hosts []settings.Host, nodes []string) (multusnode.Survey, error) {
+	c, err := apiclient.Connect(call.Log)
+	switch {
+	case errors.Is(err, apiclient.ErrNoCluster) && call.Log.Check && state == "fenced":
+		return multusnode.Survey{Isolated: hosts[0].MultusNamespaceIsolation == nil || *hosts[0].MultusNamespaceIsolation}, nil
+	case err != nil:
+		return multusnode.Survey{}, err
+	case state == "restorable":
+		return multusnode.Survey{Replaceable: true}, multus.CheckRestore(call.Ctx, c, nodes)
+	case state == "restored":
+		return multusnode.Survey{Replaceable: true}, multus.Restore(call.Ctx, c, hosts[0].MultusTimeout.Duration)
+	case !hosts[0].KubeNetworkPluginMultus:
+		return multus.Survey(call.Ctx, c)
+	}
+	var problems problem.List
+	for _, s := range hosts {
+		problems = append(problems, multus.CheckPatch(s)...)
+	}
+	if len(problems) > 0 {
+		return multusnode.Survey{}, problems
+	}
+	isolated, err := multus.Isolated(call.Ctx, c, hosts[0])
+	if err != nil {
+		return multusnode.Survey{}, err
+	}
+	survey, err := multus.Fence(call.Ctx, c, nodes)
+	survey.Isolated = isolated
+	return survey, err
+}

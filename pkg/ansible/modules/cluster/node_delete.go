@@ -1,0 +1,21 @@
+package cluster
+
+import (
+	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/lifecycle/clusterops"
+)
+
+func init() {
+	Modules.Add(protocol.Define(protocol.Spec{
+		Name:        "node_delete",
+		Summary:     "Delete a Node",
+		Description: []string{"Acts for the task's host, which it does not contact."},
+		Examples:    "- name: Delete the Node\n  pinion.cluster.node_delete:\n  delegate_to: cp1\n",
+		Reads:       []string{"host/settings"},
+	}, func(call *protocol.Call, _ protocol.None) (protocol.None, error) {
+		var s settings.Host
+		return protocol.None{}, onCluster(call, map[string]any{"host/settings": &s}, "", func(c *apiclient.Client) error { return clusterops.Delete(call.Ctx, c, s.NodeName()) })
+	}))
+}

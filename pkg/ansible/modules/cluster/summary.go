@@ -1,0 +1,43 @@
+package cluster
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/lifecycle/clusterops"
+	"pinion/pkg/lifecycle/facts"
+	"pinion/pkg/lifecycle/plan"
+)
+
+type summaryArgs struct {
+	Alive []string `json:"alive" required:"true" doc:"The hosts that have not failed."`
+}
+
+type summaryResult struct {
+	Table  string            `json:"table" doc:"A row for each host: kubelet, engine, Multus, pools and anything pending."`
+	Faults map[string]string `json:"faults" doc:"By host, why the run did not finish one that has not failed."`
+}
+
+func init() {
+	Modules.Add(protocol.Define(protocol.Spec{
+		Name:        "summary",
+		Summary:     "Sum up a run",
+		Description: []string{"Changes nothing."},
+		Examples:    "- name: Sum up\n  pinion.cluster.summary:\n    alive: \"{{ ansible_play_hosts }}\"\n  run_once: true\n  delegate_to: cp1\n",
+		Reads:       []string{"run/plan", "all/status"},
+	}, func(call *protocol.Call, args summaryArgs) (result summaryResult, err error) {
+		var p plan.Plan
+		var statuses map[string]facts.Status
+		if _, err := call.Record("all/status", &statuses); err != nil {
+			return result, err
+		}
+		var nodes []*corev1.Node
+		err = onCluster(call, map[string]any{"run/plan": &p}, "", func(c *apiclient.Client) (err error) {
+			nodes, err = c.Nodes(call.Ctx)
+			return err
+		})
+		result.Table, result.Faults = clusterops.Summary(p, statuses, nodes, args.Alive)
+		return result, err
+	}))
+}

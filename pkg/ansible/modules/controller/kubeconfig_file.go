@@ -1,0 +1,93 @@
+package controller
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+
+	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/base/change"
+	"pinion/pkg/base/problem"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/kubernetes/identity"
+)
+
+type fileResult struct {
+	Path string `json:"path" doc:"The file on the controller."`
+}
+
+// writePrivate writes a file on the controller that only its owner may read, unless it is there already.
+func writePrivate(log *change.Log, path string, data []byte) error {
+	if current, err := os.ReadFile(path); err == nil && bytes.Equal(current, data) {
+		return nil
+	}
+	return log.Do("write "+path, func() error {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		return renameio.WriteFile(path, data, 0o600, renameio.IgnoreUmask())
+	})
+}
+
+type kubeconfigFileArgs struct {
+	State string `json:"state" default:"saved" choices:"saved,retired" doc:"retired renames the file of a cluster that is gone to admin.conf.CLUSTER_ID."`
+}
+
+func init() {
+	Modules.Add(protocol.Define(protocol.Spec{
+		Name:        "kubeconfig_file",
+		Summary:     "Save the administrator's kubeconfig on the controller",
+		Description: []string{"With kubeconfig_localhost, writes what admin_kubeconfig read to admin.conf in artifacts_dir. It never overwrites that of another cluster."},
+		Examples:    "- name: Save the kubeconfig\n  pinion.cluster.kubeconfig_file:\n  run_once: true\n",
+		Reads:       []string{"run/settings", "run/kubeconfig"},
+	}, func(call *protocol.Call, args kubeconfigFileArgs) (result fileResult, err error) {
+		var run settings.Run
+		if err := call.Need(map[string]any{"run/settings": &run}); err != nil || !run.KubeconfigLocalhost {
+			return result, err
+		}
+		result.Path = run.KubeconfigFile()
+		if args.State == "retired" {
+			return result, retireKubeconfig(call.Log, result.Path)
+		}
+		var text []byte
+		if found, err := call.Record("run/kubeconfig", &text); err != nil || !found {
+			return result, err
+		}
+		// Backups that an earlier run left beside it are as secret.
+		if _, err := os.Stat(run.BackupDir); err == nil {
+			if err := PrepareSecretsDir(call.Log, run.BackupDir, "backup-*.tar"); err != nil {
+				return result, err
+			}
+		}
+		return result, saveKubeconfig(call.Log, result.Path, text)
+	}))
+}
+
+func clusterOf(kubeconfig []byte) string {
+	return identity.ReadKubeconfig(kubeconfig, os.ReadFile).ClusterID
+}
+
+func retireKubeconfig(log *change.Log, path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	retired := path + "." + clusterOf(text)
+	log.Warn("these hosts get a new cluster, and the kubeconfig of their earlier one becomes %s", retired)
+	if err := PrepareSecretsDir(log, filepath.Dir(path), "admin.conf*"); err != nil {
+		return err
+	}
+	return log.Do("rename "+path, func() error { return os.Rename(path, retired) })
+}
+
+func saveKubeconfig(log *change.Log, path string, text []byte) error {
+	if current, _ := os.ReadFile(path); len(current) > 0 && clusterOf(current) != clusterOf(text) {
+		return problem.List{{Variable: "artifacts_dir", Message: path + " is the kubeconfig of another cluster", Fix: "move it away, or choose another artifacts_dir"}}
+	}
+	if err := PrepareSecretsDir(log, filepath.Dir(path), "admin.conf*"); err != nil {
+		return err
+	}
+	return writePrivate(log, path, text)
+}

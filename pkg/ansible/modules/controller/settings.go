@@ -1,0 +1,83 @@
+package controller
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/config/settings"
+)
+
+type settingsResult struct {
+	Facts     map[string]settings.Inventory `json:"ansible_facts,omitempty" doc:"pinion_inventory lists control_planes, workers, nodes and control_planes_outside_run."`
+	Additions []settings.Addition           `json:"additions,omitzero" doc:"The computed groups and SSH options that each host lacks, for add_host."`
+	Want      *settings.Want                `json:"_pinion_want,omitempty"`
+}
+
+func init() {
+	Modules.Add(protocol.Define(protocol.Spec{
+		Name:    "settings",
+		Summary: "Normalise and validate the inventory",
+		Description: []string{
+			"Reads the variables of every node, also those outside --limit, and reports all problems together. It contacts no host.",
+			"Later modules of the run receive the settings, which never become Ansible variables.",
+		},
+		Examples: `- name: Check the inventory
+  pinion.cluster.settings:
+  run_once: true
+  delegate_to: localhost
+  delegate_facts: true
+`,
+	}, loadSettings))
+}
+
+func loadSettings(call *protocol.Call, _ protocol.None) (result settingsResult, err error) {
+	// The first call says what to read, and the action plugin brings it to the second.
+	var raw json.RawMessage
+	if found, err := call.State(&raw); err != nil || !found {
+		return settingsResult{Want: new(settings.Wanted())}, err
+	}
+	in := settings.Input{InRun: call.Controller.PlayHosts}
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	if err := decoder.Decode(&in); err != nil {
+		return result, fmt.Errorf("reading the inventory: %w", err)
+	}
+	loaded, problems := settings.Load(in)
+	for _, warning := range loaded.Warnings {
+		call.Log.Warn("%s", warning)
+	}
+	if err := problems.Err(); err != nil {
+		return result, err
+	}
+	if path := loaded.Run.SettingsFile; path != "" {
+		if err := writeSettings(path, loaded); err != nil {
+			return result, fmt.Errorf("settings_file: %w", err)
+		}
+	}
+	loaded.Run.Started = time.Now()
+	call.Save("all/settings", loaded.Hosts)
+	call.Save("run/settings", loaded.Run)
+	return settingsResult{Facts: map[string]settings.Inventory{"pinion_inventory": loaded.Run.Inventory}, Additions: loaded.Additions}, nil
+}
+
+// writeSettings writes a report that was asked for, so it also runs in check mode and is no change.
+func writeSettings(path string, loaded settings.Loaded) error {
+	content, err := loaded.Export()
+	if err != nil {
+		return err
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", path)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, content, 0o600)
+}

@@ -1,0 +1,31 @@
+package node
+
+import (
+	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/kubeadm"
+)
+
+type controlPlaneKeysArgs struct {
+	Hosts []string `json:"hosts" required:"true" doc:"The joining control planes. No other host is sent the keys."`
+}
+
+func init() {
+	Modules.Add(protocol.Define(protocol.Spec{
+		Name:        "control_plane_keys",
+		Summary:     "Hand the cluster's keys to new control planes",
+		Description: []string{"Runs on a control plane. The keys travel in the run's private records, and are never shown."},
+		Examples:    "- name: Fetch the keys\n  pinion.cluster.control_plane_keys:\n    hosts: [cp2]\n  delegate_to: cp1\n",
+	}, func(call *protocol.Call, args controlPlaneKeysArgs) (protocol.None, error) {
+		keys, err := kubeadm.ReadKeys(host.New(call.Ctx, "/", call.Log))
+		if err != nil && call.Log.Check {
+			keys, err = kubeadm.Keys{}, nil // The cluster may be still to build.
+		}
+		byHost := map[string]kubeadm.Keys{}
+		for _, name := range args.Hosts {
+			byHost[name] = keys
+		}
+		call.Save("all/keys", byHost)
+		return protocol.None{}, err
+	}))
+}

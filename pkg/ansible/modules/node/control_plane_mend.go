@@ -1,0 +1,38 @@
+package node
+
+import (
+	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/host"
+	"pinion/pkg/lifecycle/facts"
+	setup "pinion/pkg/lifecycle/hostsetup"
+	"pinion/pkg/lifecycle/preflight"
+)
+
+func init() {
+	Modules.Add(protocol.Define(protocol.Spec{
+		Name:    "control_plane_mend",
+		Summary: "Bring back a control plane that a setting took down",
+		Description: []string{"Needs no API server. It takes back a change that a killed run left untested, and gives the inventory's settings to the engine, " +
+			"kubelet, etcd or the API server if that one is down on others. A control plane that is down for another reason is left alone. The host's facts are then read again."},
+		Examples: "- name: Mend the control plane\n  pinion.cluster.control_plane_mend:\n",
+		Reads:    []string{"host/settings"},
+	}, func(call *protocol.Call, _ protocol.None) (none protocol.None, err error) {
+		var s settings.Host
+		if err := call.Need(map[string]any{"host/settings": &s}); err != nil {
+			return none, err
+		}
+		h := host.New(call.Ctx, "/", call.Log)
+		fault, err := setup.Mend(h, s)
+		if err != nil {
+			return none, err
+		}
+		if fault != nil {
+			call.Log.Warn("%s: the API server is down, and no setting of the inventory mends that: %v", s.Name, fault)
+		}
+		f := facts.Gather(h)
+		f.Problems = preflight.Check(h, s, f)
+		call.Save("host/facts", f)
+		return none, nil
+	}))
+}

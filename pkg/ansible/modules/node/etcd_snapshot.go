@@ -1,0 +1,43 @@
+package node
+
+import (
+	"time"
+
+	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/backup"
+	"pinion/pkg/kubernetes/etcd"
+	"pinion/pkg/kubernetes/kubeadm"
+)
+
+type etcdSnapshotArgs struct {
+	Fetch bool `json:"fetch" doc:"Also hand the snapshot and the cluster's keys to the backup_file module."`
+}
+
+type etcdSnapshotResult struct {
+	Path string `json:"path" doc:"The gzipped snapshot on the host."`
+}
+
+func init() {
+	Modules.Add(protocol.Define(protocol.Spec{
+		Name:    "etcd_snapshot",
+		Summary: "Take an etcd snapshot",
+		Description: []string{"Runs on a control plane with a stacked etcd, which keeps its three newest snapshots, " +
+			"and the last from before an upgrade. Each call takes one."},
+		Examples: "- name: Take a snapshot\n  pinion.cluster.etcd_snapshot:\n",
+	}, func(call *protocol.Call, args etcdSnapshotArgs) (result etcdSnapshotResult, err error) {
+		h := host.New(call.Ctx, "/", call.Log)
+		b := backup.Backup{Taken: time.Now().UTC()}
+		if result.Path, err = etcd.Snapshot(h); err != nil || !args.Fetch {
+			return result, err
+		}
+		// The keys are read last, so that they include any that was added while the snapshot was taken.
+		if b.Keys, err = kubeadm.ReadKeys(h); err != nil {
+			return result, err
+		}
+		if call.Save("run/backup", b); call.Log.Check {
+			return result, nil
+		}
+		return result, call.Fetch(backup.SnapshotTransfer, result.Path)
+	}))
+}

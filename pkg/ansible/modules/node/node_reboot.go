@@ -1,0 +1,42 @@
+package node
+
+import (
+	"slices"
+	"strings"
+
+	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/host"
+	"pinion/pkg/lifecycle/plan"
+)
+
+func init() {
+	Modules.Add(protocol.Define(protocol.Spec{
+		Name:        "node_reboot",
+		Summary:     "Reboot a host and wait for it",
+		Description: []string{"Needs no Python on the host. It fails when the host is not back, with a new boot id and its start-up finished, within reboot_timeout."},
+		Examples:    "- name: Reboot\n  pinion.cluster.node_reboot:\n",
+		Reads:       []string{"host/orders"},
+	}, func(call *protocol.Call, _ protocol.None) (none protocol.None, err error) {
+		h := host.New(call.Ctx, "/", call.Log)
+		var orders plan.Orders
+		if err := call.Need(map[string]any{"host/orders": &orders}); err != nil {
+			return none, err
+		}
+		boot, before := h.Text("/proc/sys/kernel/random/boot_id"), ""
+		asked, err := call.State(&before)
+		if err != nil {
+			return none, err
+		}
+		if !asked {
+			// The delay lets this answer out before sshd goes.
+			if err := h.Run("systemd-run", "--on-active=1", "--timer-property=AccuracySec=100ms", "systemctl", "reboot"); err != nil || call.Log.Check {
+				return none, err
+			}
+			before = boot
+		} else if state, _ := h.Query("systemctl", "is-system-running"); boot != before && !slices.Contains([]string{"initializing", "starting"}, strings.TrimSpace(state)) {
+			return none, nil
+		}
+		call.Again(call.HostName+" to come back from its reboot (reboot_timeout); look at its console", orders.RebootTimeout, before)
+		return none, nil
+	}))
+}

@@ -1,0 +1,117 @@
+package protocol
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"pinion/pkg/base/change"
+)
+
+// Controller describes the ansible-playbook process. Only modules on the controller are told.
+type Controller struct {
+	Hostname     string   `json:"hostname"`
+	User         string   `json:"user"`
+	PID          int      `json:"pid"`
+	Playbook     string   `json:"playbook"`
+	InventoryDir string   `json:"inventory_dir"`
+	PlayHosts    []string `json:"play_hosts"`
+	// Files is the run's private directory for what is too large for a record. See Call.Fetch and Call.Receive.
+	Files string `json:"files"`
+}
+
+// envelope is the part of the arguments that Ansible and the action plugin add.
+type envelope struct {
+	Check      bool                       `json:"_ansible_check_mode"`
+	Diff       bool                       `json:"_ansible_diff"`
+	Host       string                     `json:"_pinion_host"`
+	Records    map[string]json.RawMessage `json:"_pinion_records"`
+	State      json.RawMessage            `json:"_pinion_state"`
+	Controller Controller                 `json:"_pinion_controller"`
+	Received   []string                   `json:"_pinion_received"`
+	Binaries   map[string]struct {
+		Path string `json:"path"`
+	} `json:"_pinion_binaries"`
+}
+
+// Call is one run of a module.
+type Call struct {
+	// Ctx ends when the module is told to stop.
+	Ctx context.Context
+	// Log holds check mode, and collects changes and warnings for the answer.
+	Log *change.Log
+	// HostName is the task's inventory_hostname, also under delegation.
+	HostName   string
+	Controller Controller
+
+	in    envelope
+	extra map[string]any
+	saved map[string]any
+}
+
+// Record decodes a run record, and reports whether it was sent.
+func (c *Call) Record(key string, into any) (bool, error) {
+	raw, ok := c.in.Records[key]
+	if !ok || string(raw) == "null" {
+		return false, nil
+	}
+	if err := json.Unmarshal(raw, into); err != nil {
+		return false, fmt.Errorf("reading the run record %s: %w", key, err)
+	}
+	return true, nil
+}
+
+// Need decodes run records that the module cannot work without, given as a map of key to destination.
+func (c *Call) Need(records map[string]any) error {
+	for key, into := range records {
+		found, err := c.Record(key, into)
+		if err != nil {
+			return err
+		}
+		if !found {
+			return fmt.Errorf("the run record %s is missing: run this from a Pinion playbook, or import pinion.cluster.prepare first", key)
+		}
+	}
+	return nil
+}
+
+// Save stores a run record on the controller. It is never shown, so it may hold secrets.
+func (c *Call) Save(key string, value any) { c.saved[key] = value }
+
+// Again asks the action plugin to reconnect and call the module again, with state, until the deadline.
+func (c *Call) Again(waitingFor string, deadline time.Duration, state any) {
+	c.extra["_pinion_again"] = map[string]any{"seconds": int(deadline.Seconds()), "waiting_for": waitingFor, "state": state}
+}
+
+// State decodes what the previous call gave to Again, and reports whether there was one.
+func (c *Call) State(into any) (bool, error) {
+	if len(c.in.State) == 0 || string(c.in.State) == "null" {
+		return false, nil
+	}
+	return true, json.Unmarshal(c.in.State, into)
+}
+
+// missingBinaryError makes the action plugin upload a binary and repeat the call.
+type missingBinaryError struct{ name string }
+
+func (e missingBinaryError) Error() string { return e.name + " is not in this host's module cache" }
+
+// Binary returns the path of one of Spec.Ships on this host. Return its error (wrapped or not) from the module:
+// the action plugin then uploads the binary and calls again. Ask early, since the work before it is repeated.
+func (c *Call) Binary(name string) (string, error) {
+	path := c.in.Binaries[name].Path
+	if path == "" {
+		self, err := os.Executable()
+		if err != nil {
+			return "", err
+		}
+		path = filepath.Join(filepath.Dir(self), name)
+	}
+	if _, err := os.Stat(path); err != nil {
+		return "", missingBinaryError{name}
+	}
+	return path, nil
+}

@@ -1,0 +1,144 @@
+package bundle
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"pinion/pkg/host/download"
+)
+
+// parallel is how many files or images are fetched at once.
+const parallel = 4
+
+// Needs is what a bundle is to hold.
+type Needs struct {
+	// Files maps ORIGINAL-HOST/ORIGINAL-PATH to the SHA-256 sum that the file must have.
+	Files map[string]string
+	// Images are upstream references.
+	Images []string
+	// Architectures are those to keep of each image, by Go's names.
+	Architectures []string
+	OSPackages    map[string][]string
+}
+
+// Source says where a bundle's content comes from. The zero value is upstream.
+type Source struct {
+	// FilesRepo is the URL of a mirror that takes upstream's place for files.
+	FilesRepo string
+	// Registry takes upstream's place for images, if its Host is set.
+	Registry Registry
+	// Download holds the proxies and the private CA, for files and images alike.
+	Download download.Options
+	// Progress may be nil.
+	Progress io.Writer
+}
+
+// creation is one run of Create.
+type creation struct {
+	Source
+	*Writer
+	progress      *progress
+	architectures []string
+
+	mu sync.Mutex
+	// blobs lets images that share a layer share its download.
+	blobs map[string]func() error
+}
+
+// Create downloads what is needed into a bundle in dir. It keeps what dir already has with the right
+// sum, and resumes partial downloads, so running it again finishes or repairs a bundle.
+func Create(ctx context.Context, dir string, needs Needs, from Source) (*Bundle, error) {
+	if err := needs.validate(); err != nil {
+		return nil, err
+	}
+	w, err := NewWriter(dir)
+	if err != nil {
+		return nil, err
+	}
+	w.bundle.OSPackages = needs.OSPackages
+	c := &creation{Source: from, Writer: w, progress: newProgress(from.Progress), architectures: needs.Architectures, blobs: map[string]func() error{}}
+
+	err = each(ctx, slices.Sorted(maps.Keys(needs.Files)), func(ctx context.Context, path string) error {
+		return c.addFile(ctx, path, needs.Files[path])
+	})
+	if err != nil {
+		return nil, err
+	}
+	images := slices.Sorted(slices.Values(needs.Images))
+	if err := each(ctx, slices.Compact(images), c.addImage); err != nil {
+		return nil, err
+	}
+	if err := checkAddresses(w.bundle.Images); err != nil {
+		return nil, err
+	}
+	return w.Commit()
+}
+
+func (n Needs) validate() error {
+	for path := range n.Files {
+		if err := checkFilePath(path); err != nil {
+			return err
+		}
+	}
+	for _, image := range n.Images {
+		if _, err := parseReference(image); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkAddresses refuses different images that a registry would offer under one name.
+func checkAddresses(images []Image) error {
+	taken := map[address]Image{}
+	for _, image := range images {
+		at, err := addressOf(image.Name)
+		if err != nil {
+			return err
+		}
+		if other, ok := taken[at]; ok && at.tag != "" && other.Digest != image.Digest {
+			return fmt.Errorf("images %s and %s differ, and one registry would offer both as %s:%s; keep one of them", other.Name, image.Name, at.repository, at.tag)
+		}
+		taken[at] = image
+	}
+	return nil
+}
+
+func each(ctx context.Context, items []string, do func(context.Context, string) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallel)
+	for _, item := range items {
+		group.Go(func() error { return do(ctx, item) })
+	}
+	return group.Wait()
+}
+
+func (c *creation) addFile(ctx context.Context, path, sum string) error {
+	target := c.bundle.FilePath(path)
+	address := "https://" + path
+	if c.FilesRepo != "" {
+		address = strings.TrimRight(c.FilesRepo, "/") + "/" + path
+	}
+	opts := c.Download
+	opts.Progress = c.progress.transfer(path)
+	if err := download.Fetch(ctx, address, sum, target, opts); err != nil {
+		return err
+	}
+	info, err := os.Stat(target)
+	if err != nil {
+		return err
+	}
+	c.progress.done(path, info.Size())
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.bundle.Files = append(c.bundle.Files, File{Path: path, SHA256: sum, Size: info.Size()})
+	return nil
+}

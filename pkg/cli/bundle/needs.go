@@ -1,0 +1,126 @@
+package bundle
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pinion/pkg/base/names"
+	"pinion/pkg/base/problem"
+	"pinion/pkg/config/catalog"
+	"pinion/pkg/config/networkspec"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/config/sources"
+)
+
+// Site describes where a bundle will be used.
+type Site struct {
+	Hosts []settings.Host
+	// Architectures and Engines supply what only the hosts themselves could tell. Every host is
+	// provided for on each architecture, with its own engine and with each of these.
+	Architectures, Engines []string
+	// InventoryDir is where relative paths in custom_cni_manifests start.
+	InventoryDir string
+}
+
+// Needs lists all that the site's hosts download, by upstream's names. The inventory's own mirror
+// and registry play no part: they are what the bundle is going to fill.
+func (site Site) Needs() (Needs, error) {
+	needs := Needs{Files: map[string]string{}, Architectures: site.Architectures, OSPackages: map[string][]string{}}
+	var problems problem.List
+	var manifests []string
+	for _, h := range site.Hosts {
+		h = withoutMirrors(h)
+		for _, engine := range append([]string{cmp.Or(h.ContainerManager, names.Containerd)}, site.Engines...) {
+			for _, arch := range site.Architectures {
+				problems = append(problems, needs.addFiles(h, engine, arch).On(h.Name)...)
+			}
+			for _, p := range sources.Packages(h, engine) {
+				for family, packages := range p.Names {
+					needs.OSPackages[family] = union(needs.OSPackages[family], packages)
+				}
+			}
+		}
+		needs.Images = union(needs.Images, sources.Images(h))
+		if usesWhereabouts(h) {
+			needs.Images = union(needs.Images, []string{sources.Image(h, catalog.WhereaboutsImage, "v"+catalog.WhereaboutsVersion)})
+		}
+		if h.KubeNetworkPlugin == "custom_cni" {
+			manifests = union(manifests, h.CustomCNIManifests)
+		}
+	}
+	for _, path := range manifests {
+		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+			path = filepath.Join(home, path[2:])
+		} else if !filepath.IsAbs(path) {
+			path = filepath.Join(site.InventoryDir, path)
+		}
+		if err := needs.AddManifest(path); err != nil {
+			problems.Add("custom_cni_manifests", "name a readable file of Kubernetes manifests", "%v", err)
+		}
+	}
+	return needs, distinct(problems).Err()
+}
+
+func (n *Needs) addFiles(h settings.Host, engine, arch string) problem.List {
+	files, problems := sources.Files(h, engine, arch)
+	for _, f := range files {
+		if other := n.Files[f.Path()]; other != "" && f.SHA256 != "" && other != f.SHA256 {
+			problems.Add("file_checksums", "give all hosts the same one", "the checksum of %s differs from another host's", f.Path())
+			continue
+		}
+		n.Files[f.Path()] = f.SHA256
+	}
+	return problems
+}
+
+// distinct drops the repeats that come from asking about one host for several engines.
+func distinct(problems problem.List) problem.List {
+	seen := map[problem.Problem]bool{}
+	return slices.DeleteFunc(problems, func(p problem.Problem) bool {
+		repeat := seen[p]
+		seen[p] = true
+		return repeat
+	})
+}
+
+func usesWhereabouts(h settings.Host) bool {
+	var networks []networkspec.Network
+	data, err := json.Marshal(h.MultusNetworks)
+	if err != nil || json.Unmarshal(data, &networks) != nil {
+		return false
+	}
+	return h.KubeNetworkPluginMultus && slices.ContainsFunc(networks, func(n networkspec.Network) bool {
+		// A network with no valid config does not pass the settings check.
+		config, err := n.CNI()
+		return err == nil && networkspec.UsesWhereabouts(config)
+	})
+}
+
+// AddManifest adds the images of the Kubernetes manifests in a file.
+func (n *Needs) AddManifest(path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	images, err := ManifestImages(text)
+	if err != nil {
+		return fmt.Errorf("read %s: %w", path, err)
+	}
+	n.Images = union(n.Images, images)
+	return nil
+}
+
+func withoutMirrors(h settings.Host) settings.Host {
+	h.RegistryHost = ""
+	h.KubeImageRepo, h.GCRImageRepo, h.DockerImageRepo, h.QuayImageRepo, h.GitHubImageRepo = "", "", "", "", ""
+	return h
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}

@@ -1,0 +1,111 @@
+package clusterview
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"pinion/pkg/base/names"
+	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/lifecycle/plan"
+	"pinion/pkg/network/multus"
+	"pinion/pkg/network/multusnode"
+)
+
+// defaultNetworks are the ConfigMaps in which well-known networks keep their CNI config.
+var defaultNetworks = []string{"kube-flannel-cfg", "calico-config", "canal-config", "kube-router-cfg"}
+
+// cniVersion stands in for a JSON parser, since Calico's config is a template with bare placeholders.
+var cniVersion = regexp.MustCompile(`"cniVersion"\s*:\s*"([^"]+)"`)
+
+// DefaultNetwork is the config of the network that every pod gets.
+type DefaultNetwork struct {
+	// ConfigMap is its namespace/name.
+	ConfigMap  string
+	CNIVersion string
+}
+
+func versionIn(config *corev1.ConfigMap) string {
+	for _, key := range slices.Sorted(maps.Keys(config.Data)) {
+		if match := cniVersion.FindStringSubmatch(config.Data[key]); match != nil {
+			return match[1]
+		}
+	}
+	return ""
+}
+
+func (s *Snapshot) readConfigs(ctx context.Context, c *apiclient.Client) error {
+	if len(s.Multus) == 0 {
+		return nil
+	}
+	each := func(namespace, name string, visit func(*corev1.ConfigMap)) error {
+		return apiclient.Each(ctx, c.CoreV1().ConfigMaps(namespace).List, where(metav1.ObjectNameField, name), func(config *corev1.ConfigMap) error {
+			visit(config)
+			return nil
+		})
+	}
+	for _, name := range defaultNetworks {
+		if err := each("", name, func(config *corev1.ConfigMap) {
+			if version := versionIn(config); version != "" && s.DefaultNetwork == nil {
+				s.DefaultNetwork = &DefaultNetwork{config.Namespace + "/" + config.Name, version}
+			}
+		}); err != nil {
+			return err
+		}
+	}
+	for _, ds := range s.Multus {
+		// Pinion's own config holds a version that is never used, and stock thin pods mount one that they ignore.
+		if ds.Class == multus.Ours || ds.Mode != multusnode.Thick {
+			continue
+		}
+		for _, volume := range ds.Spec.Template.Spec.Volumes {
+			if volume.ConfigMap == nil {
+				continue
+			}
+			if err := each(ds.Namespace, volume.ConfigMap.Name, func(config *corev1.ConfigMap) {
+				if version := versionIn(config); version != "" {
+					ds.ConfigVersion, ds.ConfigName = version, config.Name
+				}
+			}); err != nil {
+				return err
+			}
+		}
+	}
+	return each("", "cilium-config", func(config *corev1.ConfigMap) {
+		if config.Data["cni-exclusive"] == "true" {
+			s.CiliumExclusive = config.Namespace
+		}
+	})
+}
+
+func (s *Snapshot) readNetworks(ctx context.Context, c *apiclient.Client) error {
+	networks := map[string]string{}
+	err := apiclient.Each(ctx, c.Dynamic.Resource(multus.Definitions).List, metav1.ListOptions{}, func(o *unstructured.Unstructured) error {
+		networks[o.GetNamespace()+"/"+o.GetName()], _, _ = unstructured.NestedString(o.Object, "spec", "config")
+		return nil
+	})
+	// A cluster without the CRD has no networks.
+	if err != nil && !apierrors.IsNotFound(err) {
+		return err
+	}
+	s.Networks = networks
+	return nil
+}
+
+func (s *Snapshot) readLock(ctx context.Context, c *apiclient.Client) error {
+	lease, err := c.CoordinationV1().Leases(metav1.NamespaceSystem).Get(ctx, names.LockLease, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	s.Lock = &plan.Holder{}
+	return json.Unmarshal([]byte(lease.Annotations[names.LockHolder]), s.Lock)
+}

@@ -1,0 +1,186 @@
+package clusterview
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"pinion/pkg/base/cpulist"
+	"pinion/pkg/base/names"
+	"pinion/pkg/cpu/agent/config"
+	"pinion/pkg/cpu/agentreport"
+	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/network/multus"
+)
+
+// CPUResources are the names under which a node can offer its pools.
+var CPUResources = []string{names.ExclusiveCores, names.SharedPool, config.CMKResource}
+
+// settleTime covers kubelet's delay in passing a change of devices on to the Node, which is up to 10 s.
+const settleTime = 20 * time.Second
+
+// Node is the digest of a Node.
+type Node struct {
+	Name    string
+	Linux   bool
+	Kubelet string
+	// Engine is as in container_manager, and comes from kubelet and not from a label.
+	Engine, EngineVersion string
+	// Labels holds only those that Pinion sets.
+	Labels map[string]string
+	// NotReady is nil for a Ready node.
+	NotReady error
+
+	Cordoned bool
+	// CordonReason is set where the cordon is Pinion's.
+	CordonReason string
+	// Starting says that the node still has the startup taint.
+	Starting bool
+	Pending  []string
+
+	// Multus holds the node's Multus pods that are not being deleted.
+	Multus     []*MultusPod
+	Proof      multus.Proof
+	InHandover bool
+
+	// Report is nil where no agent has written one, or where ReportError says that it cannot be read.
+	Report      *agentreport.Report
+	ReportError error
+	// Settling says that the agent has just changed its verdict, so Allocatable may not have followed yet.
+	Settling bool
+	// Capacity and Allocatable hold those CPUResources that are not zero.
+	Capacity, Allocatable map[string]int64
+	// Hugepages has the largest size first.
+	Hugepages []Hugepages
+}
+
+// Hugepages is a node's pages of one size.
+type Hugepages struct {
+	// Size is as in the resource's name, such as 2Mi.
+	Size  string `json:"size"`
+	Count int64  `json:"count"`
+	bytes int64
+}
+
+func digestNode(node *corev1.Node) *Node {
+	info := node.Status.NodeInfo
+	n := &Node{
+		Name: node.Name, Linux: cmp.Or(info.OperatingSystem, "linux") == "linux", Kubelet: info.KubeletVersion,
+		Labels: map[string]string{}, NotReady: apiclient.NodeReady(node), Cordoned: node.Spec.Unschedulable,
+		Starting: slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == names.StartupTaint }),
+		Pending:  strings.FieldsFunc(node.Annotations[names.PendingAnnotation], func(r rune) bool { return r == '\n' }),
+		Proof:    multus.ProofOf(node), InHandover: multus.InHandover(node),
+		Capacity: cpuResources(node.Status.Capacity), Allocatable: cpuResources(node.Status.Allocatable),
+		Hugepages: hugepages(node.Status.Capacity),
+	}
+	n.Engine = names.EngineOf(info.ContainerRuntimeVersion)
+	_, n.EngineVersion, _ = strings.Cut(info.ContainerRuntimeVersion, "://")
+	for _, key := range []string{names.EngineLabel, names.KubesprayEngineLabel, names.IsolationLabel, config.CMKLabel} {
+		if value := node.Labels[key]; value != "" {
+			n.Labels[key] = value
+		}
+	}
+	if n.Cordoned {
+		n.CordonReason = node.Annotations[names.CordonAnnotation]
+	}
+	if text := node.Annotations[agentreport.Annotation]; text != "" {
+		n.Report, n.ReportError = agentreport.Parse(text)
+	}
+	n.Settling = slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == agentreport.Condition && time.Since(c.LastHeartbeatTime.Time).Abs() < settleTime
+	})
+	return n
+}
+
+func cpuResources(list corev1.ResourceList) map[string]int64 {
+	amounts := map[string]int64{}
+	for _, name := range CPUResources {
+		if amount := list[corev1.ResourceName(name)]; !amount.IsZero() {
+			amounts[name] = amount.Value()
+		}
+	}
+	return amounts
+}
+
+func hugepages(capacity corev1.ResourceList) (pages []Hugepages) {
+	for name, total := range capacity {
+		size, isPages := strings.CutPrefix(string(name), corev1.ResourceHugePagesPrefix)
+		if !isPages || total.IsZero() {
+			continue
+		}
+		if page, err := resource.ParseQuantity(size); err == nil && page.Value() > 0 {
+			pages = append(pages, Hugepages{Size: size, Count: total.Value() / page.Value(), bytes: page.Value()})
+		}
+	}
+	slices.SortFunc(pages, func(a, b Hugepages) int { return cmp.Compare(b.bytes, a.bytes) })
+	return pages
+}
+
+// AgentDown reports whether the agent is gone. It writes no heartbeat, but kubelet withdraws a device plugin's resources
+// as soon as it loses it.
+func (n *Node) AgentDown() bool { return n.Lost() != "" && !n.Settling }
+
+// Unmet returns a sentence for each of a pod's containers that runs on the node without the CPUs it asks for. It is
+// empty where the report may be old.
+func (n *Node) Unmet(pod *Pod) (faults []string) {
+	if n.ReportError != nil || n.NotReady != nil || n.AgentDown() {
+		return nil
+	}
+	for _, request := range pod.CPUs {
+		if fault := request.Unmet(n.Report); fault != "" {
+			faults = append(faults, "Container "+request.Container+" "+fault+".")
+		}
+	}
+	return faults
+}
+
+// Lost returns a resource that the report offers and kubelet does not have, or "".
+func (n *Node) Lost() string {
+	for _, name := range CPUResources {
+		if n.Report != nil && n.Report.Offered[name] > 0 && n.Allocatable[name] == 0 {
+			return name
+		}
+	}
+	return ""
+}
+
+// Held returns the exclusive CPUs that kubelet has given out.
+func (n *Node) Held() (cpus cpulist.Set) {
+	var list []int
+	for _, holder := range n.Report.Holders {
+		if holder.Pool == agentreport.Exclusive {
+			list = append(list, holder.CPUs.List()...)
+		}
+	}
+	return cpulist.Of(list...)
+}
+
+// NeedsMultus reports whether the node ought to have a Multus pod.
+func (s *Snapshot) NeedsMultus(n *Node) bool {
+	return n.Linux && !n.Proof.Off() && (len(s.Multus) > 0 || n.Proof.Mode != "")
+}
+
+// naturally compares names with each run of digits taken as a number.
+func naturally(a, b string) int {
+	digits := func(text string) (number, rest string) {
+		rest = strings.TrimLeft(text, "0123456789")
+		return strings.TrimLeft(text[:len(text)-len(rest)], "0"), rest
+	}
+	for a != "" && b != "" {
+		x, restA := digits(a)
+		y, restB := digits(b)
+		order := cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(x, y))
+		if restA == a || restB == b {
+			order, restA, restB = cmp.Compare(a[0], b[0]), a[1:], b[1:]
+		}
+		if order != 0 {
+			return order
+		}
+		a, b = restA, restB
+	}
+	return cmp.Compare(len(a), len(b))
+}

@@ -1,0 +1,63 @@
+package settings
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pinion/pkg/base/change"
+)
+
+var userInfo = regexp.MustCompile(`://[^/]*@`)
+
+// Export renders the settings for settings_file, without secrets.
+func (l Loaded) Export() ([]byte, error) {
+	hosts := map[string]map[string]any{}
+	for name, h := range l.Hosts {
+		values := map[string]any{"control_plane": h.ControlPlane, "worker": h.Worker}
+		for _, v := range Variables() {
+			switch v.field.Tag.Get("secret") {
+			case "":
+				values[v.Name] = v.in(&h, &l.Run).Interface()
+				if v.field.Tag.Get("format") != "label" {
+					values[v.Name] = withoutSecrets(values[v.Name])
+				}
+			case "url":
+				address, _, _ := strings.Cut(v.in(&h, &l.Run).String(), "?")
+				values[v.Name] = userInfo.ReplaceAllString(address, "://")
+			}
+		}
+		hosts[name] = values
+	}
+	text, err := json.MarshalIndent(map[string]any{"hosts": hosts, "warnings": l.Warnings}, "", "  ")
+	return append(text, '\n'), err
+}
+
+// withoutSecrets hides the values of flags that are named like secrets. A switch, such as anonymous-auth, is none.
+func withoutSecrets(flags any) any {
+	secret := func(name, value string) bool {
+		_, isSwitch := boolean(value)
+		return !isSwitch && change.HoldsSecret(name+"="+value)
+	}
+	switch flags := flags.(type) {
+	case map[string]string:
+		flags = maps.Clone(flags)
+		for name, value := range flags {
+			if secret(name, value) {
+				flags[name] = change.Hidden
+			}
+		}
+		return flags
+	case []string:
+		flags = slices.Clone(flags)
+		for i, flag := range flags {
+			if name, value, _ := strings.Cut(flag, "="); secret(name, value) {
+				flags[i] = name + "=" + change.Hidden
+			}
+		}
+		return flags
+	}
+	return flags
+}

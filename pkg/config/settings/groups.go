@@ -1,0 +1,105 @@
+package settings
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pinion/pkg/base/problem"
+	"pinion/pkg/base/spelling"
+)
+
+func readGroups(in Input, r *report) Inventory {
+	controlPlanes, inRun := set(in.Groups[groupControlPlane]), set(in.InRun)
+	without := func(names []string, drop map[string]bool) []string {
+		return slices.DeleteFunc(append([]string{}, names...), func(name string) bool { return drop[name] })
+	}
+	inv := Inventory{
+		ControlPlanes:           without(in.Groups[groupControlPlane], nil),
+		Workers:                 without(in.Groups[groupNode], nil),
+		ControlPlanesOutsideRun: without(in.Groups[groupControlPlane], inRun),
+		SeparateEtcd:            without(in.Groups[groupEtcd], controlPlanes),
+	}
+	inv.Nodes = append(without(inv.ControlPlanes, nil), without(inv.Workers, controlPlanes)...)
+
+	explained := checkEncodings(in.Sources, r)
+	switch count := len(inv.ControlPlanes); {
+	case count == 0 && !explained:
+		fix := "put at least one host in it"
+		if in.HostCount == 0 {
+			fix += ", and check that -i names an inventory that Ansible can read"
+		}
+		if name := lookalike(in.GroupNames, groupControlPlane, "kube-master"); name != "" {
+			fix = "rename the group " + name + " to " + groupControlPlane
+		}
+		r.refuse(groupControlPlane, "the group is empty", fix)
+	case count > 0 && count%2 == 0:
+		r.warn(groupControlPlane, fmt.Sprintf("etcd on %d hosts survives no more failures than on %d; an odd number is better", count, count-1))
+	}
+	if name := lookalike(in.GroupNames, groupNode); name != "" && len(inv.Workers) == 0 {
+		r.refuse(groupNode, "the group is empty", "rename the group "+name+" to "+groupNode)
+	} else if len(inv.Workers) == 0 && len(inv.ControlPlanes) > 0 {
+		r.warn(groupNode, "the group is empty, so ordinary pods have nowhere to run")
+	}
+	if len(inv.SeparateEtcd) > 0 && len(inv.ControlPlanes) > 0 {
+		r.cannotBuild(groupEtcd, "etcd on separate hosts ("+problem.Hosts(inv.SeparateEtcd)+")", "list only the control planes in the etcd group")
+	}
+	if idle := without(in.Groups[groupCluster], set(inv.Nodes)); len(idle) > 0 {
+		r.warn(groupCluster, "Pinion leaves alone the hosts in neither "+groupControlPlane+" nor "+groupNode+": "+problem.Hosts(idle))
+	}
+	return inv
+}
+
+// lookalike returns a group whose name is nearly one of the right ones.
+func lookalike(groups []string, right ...string) string {
+	for _, name := range groups {
+		folded := strings.ReplaceAll(strings.ToLower(name), "-", "_")
+		if _, distance := spelling.Nearest(folded, right); distance <= 2 && !slices.Contains(right, name) && name != "kube-node" {
+			return name
+		}
+	}
+	return ""
+}
+
+// markBeforeText finds a byte-order mark that spoils an INI file's first line. Before a comment it does no harm.
+var markBeforeText = regexp.MustCompile(`^\x{feff}[^#\r\n]`)
+
+// checkEncodings names the inventory files that Ansible skips or misreads with only a warning.
+func checkEncodings(sources []string, r *report) (found bool) {
+	for _, source := range sources {
+		files, _ := filepath.Glob(filepath.Join(source, "*.ini"))
+		for _, name := range append(files, source) {
+			start := fileStart(name)
+			isYAML := slices.Contains([]string{".yml", ".yaml", ".json"}, filepath.Ext(name))
+			switch {
+			case bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff")):
+				r.refuse(name, "the file is UTF-16, which Ansible cannot read", "save it as UTF-8 without a byte-order mark")
+			case markBeforeText.Match(start) && !isYAML:
+				r.refuse(name, "the file starts with a byte-order mark, which Ansible's INI reader takes for text", "save it as UTF-8 without a byte-order mark")
+			default:
+				continue
+			}
+			found = true
+		}
+	}
+	return found
+}
+
+// fileStart returns a regular file's first bytes. A source may also be a directory, a pipe or a list of hosts.
+func fileStart(name string) []byte {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	start, _ := io.ReadAll(io.LimitReader(file, 4))
+	return start
+}

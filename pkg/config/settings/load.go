@@ -1,0 +1,166 @@
+package settings
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pinion/pkg/base/problem"
+)
+
+// Input is the action plugin's answer to Want. Its numbers must be json.Number.
+type Input struct {
+	// Sources are the inventory's files and directories.
+	Sources   []string            `json:"sources"`
+	HostCount int                 `json:"host_count"`
+	Groups    map[string][]string `json:"groups"`
+	// GroupNames are all the inventory's groups.
+	GroupNames []string            `json:"group_names"`
+	Hosts      map[string]HostVars `json:"hosts"`
+	// InRun are the hosts inside --limit.
+	InRun []string `json:"-"`
+}
+
+// HostVars is what the inventory says about one host.
+type HostVars struct {
+	Values map[string]any `json:"values"`
+	// Errors says why a variable could not be evaluated.
+	Errors map[string]string `json:"errors"`
+	// Respelled lists the places in each variable that Ansible did not read as they were written.
+	Respelled    map[string][]Respelling `json:"respelled"`
+	OtherNames   []string                `json:"other_names"`
+	Groups       []string                `json:"groups"`
+	AddedGroups  []string                `json:"added_groups"`
+	InventoryDir string                  `json:"inventory_dir"`
+}
+
+// Loaded is a whole inventory, normalised.
+type Loaded struct {
+	Hosts    map[string]Host
+	Run      Run
+	Warnings []string
+	// Additions are what Ansible's own copy of the inventory lacks.
+	Additions []Addition
+}
+
+// Load normalises and validates every node's variables, and returns all problems together.
+func Load(in Input) (Loaded, problem.List) {
+	out := Loaded{Hosts: map[string]Host{}, Run: DefaultRun()}
+	var whole report
+	if in.HostCount > MaxHosts {
+		whole.refuse("", fmt.Sprintf("the inventory has %d hosts, and the limit is %d", in.HostCount, MaxHosts), "split it into several clusters")
+		return out, whole.refusals
+	}
+	inventory := readGroups(in, &whole)
+	controlPlanes, workers := set(inventory.ControlPlanes), set(inventory.Workers)
+
+	var problems problem.List
+	var warnings warningList
+	var nodes []*loadedHost
+	for _, name := range inventory.Nodes {
+		n := loadHost(Host{Name: name, ControlPlane: controlPlanes[name], Worker: workers[name]}, in.Hosts[name])
+		n.host.AdoptOnly = slices.Concat(whole.adoptOnly, n.report.adoptOnly)
+		problems = append(problems, n.report.refusals.On(name)...)
+		warnings.add(name, n.report.warnings)
+		nodes = append(nodes, n)
+	}
+	if len(nodes) > 0 {
+		checkScopes(nodes, &whole)
+		checkTogether(nodes, &whole)
+		computeNoProxy(nodes)
+		out.Run = nodes[0].run
+		out.Run.resolveFiles(nodes[0].host, in.Hosts[nodes[0].host.Name].InventoryDir, &whole)
+	}
+	for _, n := range nodes {
+		out.Hosts[n.host.Name] = n.host
+	}
+	out.Run.Inventory = inventory
+	out.Additions = additions(in, inventory.Nodes, &whole)
+	warnings.add("", whole.warnings)
+	out.Warnings = warnings.lines(len(nodes))
+	return out, append(problems, whole.refusals...)
+}
+
+func set(names []string) map[string]bool {
+	members := make(map[string]bool, len(names))
+	for _, name := range names {
+		members[name] = true
+	}
+	return members
+}
+
+// loadedHost is one host's view of the settings, the run's controls included.
+type loadedHost struct {
+	host   Host
+	run    Run
+	vars   HostVars
+	report report
+}
+
+func loadHost(h Host, vars HostVars) *loadedHost {
+	n := &loadedHost{host: h, run: DefaultRun(), vars: vars}
+	applyDefaults(&n.host)
+	n.host.Groups = vars.Groups
+	r := &n.report
+	values := applyAliases(h, vars, r)
+	for _, v := range Variables() {
+		if reason, failed := vars.Errors[v.Name]; failed {
+			refuseUnevaluated(v.Name, reason, v.Secret, r)
+		} else if value, given := values[v.Name]; given && n.assign(v, value) {
+			n.host.Explicit = append(n.host.Explicit, v.Name)
+		}
+	}
+	slices.Sort(n.host.Explicit)
+	checkSpelling(vars.OtherNames, r)
+	n.host.validate(vars, r)
+	n.run.validate(r)
+	checkForeign(&n.host, vars, r)
+	return n
+}
+
+// assign stores a value and reports whether it counts as set. After a mistake the default stays, so that one
+// mistake is not reported again by later checks.
+func (n *loadedHost) assign(v Variable, value any) bool {
+	if text, isScalar := scalar(value); value == nil || (isScalar && text == "") {
+		if v.Default != "" && slices.Contains(v.Choices, "none") {
+			n.report.refuse(v.Name, "is empty, or a None or null that Ansible reads as empty", `give it a value, with "none" in quotes, or remove it`)
+		}
+		// Only free text can be empty on purpose.
+		if value == nil || v.Type.Kind() != reflect.String || v.Choices != nil || v.field.Tag.Get("format") != "" {
+			return false
+		}
+	}
+	if items, isList := value.([]any); isList && v.field.Tag.Get("format") == "commas" {
+		words := make([]string, len(items))
+		for i, item := range items {
+			words[i] = fmt.Sprint(item)
+		}
+		value = strings.Join(words, ",")
+	}
+	if n.refuseRespellings(v, value) {
+		return false
+	}
+	slot := reflect.New(v.Type).Elem()
+	if bad := decode(slot, value, v.field.Tag); bad != nil {
+		n.report.refuse(v.Name, bad.message, bad.fix)
+		return false
+	}
+	v.in(&n.host, &n.run).Set(slot)
+	return true
+}
+
+var undefinedName = regexp.MustCompile(`'\w+' is undefined`)
+
+// refuseUnevaluated reports a Jinja or vault error. Such an error may quote the value, so a secret's is cut down.
+func refuseUnevaluated(variable, reason string, secret bool, r *report) {
+	fix := "correct its Jinja; facts cannot be used, since no host has been contacted"
+	if strings.Contains(strings.ToLower(reason), "decrypt") || strings.Contains(reason, "vault secret") {
+		reason, fix = "it is vaulted, and no vault password fits", "pass --ask-vault-pass or --vault-password-file"
+	} else if name := undefinedName.FindString(reason); name != "" || secret {
+		reason = cmp.Or(name, "its Jinja has an error")
+	}
+	r.refuse(variable, fmt.Sprintf("cannot be evaluated: %.300s", strings.Join(strings.Fields(reason), " ")), fix)
+}

@@ -1,0 +1,151 @@
+package settings
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/netip"
+	"reflect"
+	"slices"
+	"strings"
+
+	"pinion/pkg/base/change"
+	"pinion/pkg/base/problem"
+)
+
+// checkScopes refuses hosts that disagree on a variable that they must share.
+func checkScopes(nodes []*loadedHost, r *report) {
+	for _, v := range Variables() {
+		if v.Scope == ScopeHost {
+			continue
+		}
+		var order []string
+		peers := map[string][]*loadedHost{}
+		for _, n := range nodes {
+			key := ""
+			if v.Scope == ScopeEngine {
+				key = n.host.ContainerManager
+			}
+			if n.report.refused(v.Name) || (v.Scope == ScopeEngine && n.report.refused("container_manager")) {
+				continue
+			}
+			if peers[key] == nil {
+				order = append(order, key)
+			}
+			peers[key] = append(peers[key], n)
+		}
+		for _, key := range order {
+			checkAgreement(v, peers[key], r)
+		}
+	}
+}
+
+func checkAgreement(v Variable, peers []*loadedHost, r *report) {
+	var order []string
+	holders := map[string][]string{}
+	set := false
+	for _, n := range peers {
+		value := v.in(&n.host, &n.run)
+		text, _ := json.Marshal(value.Interface())
+		if kind := value.Kind(); value.IsZero() && kind == reflect.String || (kind == reflect.Map || kind == reflect.Slice) && value.Len() == 0 || string(text) == "null" {
+			text = []byte("unset")
+		}
+		if holders[string(text)] == nil {
+			order = append(order, string(text))
+		}
+		holders[string(text)] = append(holders[string(text)], n.host.Name)
+		set = set || n.host.IsSet(v.Name)
+	}
+	// A value that no host sets can differ only through the one that it derives from, which is reported.
+	if len(order) < 2 || !set {
+		return
+	}
+	var sides []string
+	for i, text := range order[:min(len(order), 4)] {
+		shown := text
+		if v.Secret || len(text) > 60 || change.HoldsSecret(text) {
+			shown = fmt.Sprintf("value %d", i+1)
+		}
+		sides = append(sides, shown+" on "+problem.Hosts(holders[text]))
+	}
+	message, fix := "hosts must agree, but it is ", "set it once, in group_vars/k8s_cluster"
+	if v.Scope == ScopeEngine {
+		message = "hosts with the same container_manager must agree, but it is "
+		fix = "set it once for each engine, beside container_manager"
+	}
+	r.refuse(v.Name, message+strings.Join(sides, " and "), fix)
+}
+
+// checkTogether finds what is wrong only with several hosts at once.
+func checkTogether(nodes []*loadedHost, r *report) {
+	for _, unique := range []struct {
+		variable string
+		of       func(*Host) string
+	}{
+		{"kube_override_hostname", func(h *Host) string { return h.NodeName() }},
+		{"ip", func(h *Host) string { return h.IP }},
+		{"access_ip", func(h *Host) string { return h.AccessIP }},
+	} {
+		owners := map[string]string{}
+		for _, n := range nodes {
+			value := unique.of(&n.host)
+			if first, taken := owners[value]; taken && value != "" {
+				r.refusals = append(r.refusals, problem.Problem{
+					Host: n.host.Name, Variable: unique.variable, Message: value + " is also " + first + "'s", Fix: "give each host its own",
+				})
+				continue
+			}
+			owners[value] = n.host.Name
+		}
+	}
+	first := nodes[0]
+	pods := netip.MustParsePrefix(first.host.KubePodsSubnet)
+	bits := first.host.KubeNetworkNodePrefix - pods.Bits()
+	if first.host.KubeNetworkPlugin == "flannel" && bits >= 0 && 1<<bits < len(nodes) && !first.report.refused("kube_pods_subnet", "kube_network_node_prefix") {
+		r.refuse("kube_pods_subnet",
+			fmt.Sprintf("%s has room for %d nodes with a /%d each, and the inventory has %d", pods, 1<<bits, first.host.KubeNetworkNodePrefix, len(nodes)),
+			"use a larger subnet, or raise kube_network_node_prefix")
+	}
+}
+
+// mostNoProxyHosts keeps no_proxy within what an environment variable can hold.
+const mostNoProxyHosts = 500
+
+// computeNoProxy fills in no_proxy where a proxy is set and the inventory gives none.
+func computeNoProxy(nodes []*loadedHost) {
+	var controlPlanes, all []string
+	for _, n := range nodes {
+		if n.host.ControlPlane {
+			controlPlanes = append(controlPlanes, n.host.addresses()...)
+		}
+		all = append(all, n.host.addresses()...)
+	}
+	for _, n := range nodes {
+		h := &n.host
+		if h.NoProxy != "" || cmp.Or(h.HTTPProxy, h.HTTPSProxy) == "" {
+			continue
+		}
+		peers := all
+		if h.NoProxyExcludeWorkers || len(nodes) > mostNoProxyHosts {
+			peers = slices.Concat(controlPlanes, h.addresses())
+		}
+		items := []string{"localhost", "127.0.0.1", h.KubeServiceAddresses, h.KubePodsSubnet, "svc", "svc." + h.DNSDomain, h.APIServerLoadBalancerDomainName}
+		if h.LoadBalancerAPIServer != nil {
+			items = append(items, h.LoadBalancerAPIServer.Address)
+		}
+		seen := map[string]bool{"": true}
+		h.NoProxy = strings.Join(slices.DeleteFunc(slices.Concat(items, peers, strings.Split(h.AdditionalNoProxy, ",")), func(item string) bool {
+			repeated := seen[item]
+			seen[item] = true
+			return repeated
+		}), ",")
+	}
+}
+
+func (h *Host) addresses() []string {
+	reached := h.AnsibleHost
+	if _, ok := hostName(reached); !ok || h.IP != "" {
+		reached = ""
+	}
+	return []string{h.NodeName(), h.IP, h.AccessIP, reached}
+}

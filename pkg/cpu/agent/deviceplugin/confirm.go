@@ -1,0 +1,54 @@
+package deviceplugin
+
+import (
+	"context"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"time"
+
+	api "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
+	podresources "k8s.io/kubelet/pkg/apis/podresources/v1"
+
+	"pinion/pkg/cpu/pinning/handlers"
+)
+
+// Confirm makes Serve register again whenever kubelet has lost the devices on offer, until ctx ends.
+//
+// kubelet knows a plugin by its resource's name alone. When one connection ends just after the next was made, as around
+// a restart of either side, it writes off the devices of the new one and tells the plugin nothing.
+func (p *Plugin) Confirm(ctx context.Context, kubeletRoot string, every time.Duration) {
+	for doubted := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(every):
+		}
+		// A list may be on its way, so it takes two looks.
+		lost := p.lost(ctx, kubeletRoot)
+		if lost && doubted {
+			slog.Warn("kubelet has lost the devices on offer", "resource", p.Resource)
+			p.dropped.Store(true)
+		}
+		doubted = lost && !doubted
+	}
+}
+
+// lost is false while kubelet does not answer, since Serve follows a restart by itself.
+func (p *Plugin) lost(ctx context.Context, kubeletRoot string) bool {
+	offered, _ := p.current()
+	if !slices.ContainsFunc(offered, func(d *api.Device) bool { return d.Health == api.Healthy }) {
+		return false
+	}
+	connection, err := handlers.Dial(filepath.Join(kubeletRoot, "pod-resources", kubeletSocket))
+	if err != nil {
+		return false
+	}
+	defer func() { _ = connection.Close() }()
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	known, err := podresources.NewPodResourcesListerClient(connection).GetAllocatableResources(ctx, &podresources.AllocatableResourcesRequest{})
+	return err == nil && !slices.ContainsFunc(known.Devices, func(d *podresources.ContainerDevices) bool {
+		return d.ResourceName == p.Resource && len(d.DeviceIds) > 0
+	})
+}

@@ -1,0 +1,185 @@
+// Package pinning installs, changes and removes a host's CPU pinning: the agent, the shim with its pool file, the
+// hooks in the engines, and kubelet's CPU and topology policies.
+package pinning
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"pinion/pkg/base/names"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/cpu/agent/config"
+	"pinion/pkg/cpu/agentreport"
+	"pinion/pkg/cpu/isolation"
+	"pinion/pkg/cpu/isolation/verify"
+	"pinion/pkg/cpu/pinning/hook"
+	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/kubelet"
+)
+
+// Binaries returns the path on this host of one of Pinion's programs.
+type Binaries func(name string) (path string, err error)
+
+// Apply brings the host's pinning to the settings. What would move a running container waits for mayDisrupt, and is
+// Pending until then. It may leave kubelet stopped: call kubelet.Settle after it.
+func Apply(h *host.Host, s *settings.Host, e engine.Info, iso isolation.Status, binary Binaries, mayDisrupt bool) (Status, error) {
+	n, err := load(h)
+	if err != nil {
+		return Status{}, err
+	}
+	var pending []string
+	switch {
+	case !iso.Enabled && n.known:
+		pending, err = n.disable(mayDisrupt)
+	case !iso.Enabled:
+	case n.joined() && !iso.Staged && (!iso.Running || len(iso.Pending) > 0):
+		// The old pools stay until isolation has caught up, which has a drain or a reboot of its own. They must still
+		// hold, also on an engine that is new.
+		if n.Agent != nil {
+			pending, err = n.enable(s, e, n.Agent.Isolation, binary, mayDisrupt)
+		}
+	default:
+		pending, err = n.enable(s, e, iso.Want, binary, mayDisrupt)
+	}
+	if err != nil && n.stoppedKubelet {
+		// A control plane must come back even though this run ends here.
+		err = errors.Join(err, kubelet.Settle(h))
+	}
+	return n.status(s, pending...), err
+}
+
+func (n *node) joined() bool { return n.Exists(names.KubeletKubeconfig) }
+
+func (n *node) enable(s *settings.Host, e engine.Info, want verify.Want, binary Binaries, mayDisrupt bool) ([]string, error) {
+	programs, err := fetch(binary, s.CPUPinningMode)
+	if err != nil {
+		return nil, err
+	}
+	live := kubelet.Find(n.Host)
+	c := &config.Config{
+		Version: config.Version, Mode: s.CPUPinningMode, CMK: s.CPUPinningCMKCompat, Isolation: want, Engine: hook.Locate(n.Host, e),
+		Kubeconfig: cmp.Or(live.Flags["kubeconfig"], names.KubeletKubeconfig), KubeletRoot: live.RootDir(), MetricsAddress: s.CPUPinningMetricsAddress,
+	}
+	reason, err := n.needsDrain(c, live)
+	if err != nil {
+		return nil, err
+	}
+	if reason != "" && !mayDisrupt {
+		return []string{reason}, nil
+	}
+	if reason != "" {
+		if err := n.empty(c); err != nil {
+			return nil, err
+		}
+	}
+	if err := n.forgetResources(c); err != nil {
+		return nil, err
+	}
+	if c.Mode == config.ModeAgent {
+		err = n.installShim(c, s, programs, reason != "")
+	} else {
+		err = n.retireShim()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := n.configureKubelet(c, s, live); err != nil {
+		return nil, err
+	}
+	n.Agent, n.UsedCMK = c, n.UsedCMK || c.CMK || s.CPUPinningMigrate
+	n.Layout = new(layoutOf(c))
+	if err := n.save(); err != nil {
+		return nil, err
+	}
+	return nil, n.installAgent(c, programs)
+}
+
+// needsDrain returns why the node's containers must be made anew for c, or "".
+func (n *node) needsDrain(c *config.Config, live kubelet.Live) (string, error) {
+	want := layoutOf(c)
+	switch {
+	case c.Mode == config.ModeNone && n.CPUManager == "":
+		return "", nil
+	case n.Layout == nil:
+		return "CPU pinning: start " + want.String(), nil
+	case *n.Layout != want:
+		return fmt.Sprintf("CPU pinning: from %s to %s", n.Layout, want), nil
+	case c.Mode != config.ModeAgent:
+		return "", nil
+	case cpuManagerPolicy(live) == staticPolicy:
+		return "CPU pinning: turn kubelet's static CPU policy off", nil
+	}
+	bypass, err := hook.Bypass(n.Host, c.Engine)
+	if bypass != "" || err != nil {
+		return "CPU pinning: " + bypass, err
+	}
+	// A sandbox that was made while the shim was bypassed outlives the repair of the engine's config.
+	if r, err := agentreport.Parse(n.Text(config.ReportPath)); err == nil {
+		if i := slices.IndexFunc(r.Intruders, func(i agentreport.Intruder) bool { return i.Pod != "" && i.Unconfined }); i >= 0 {
+			return fmt.Sprintf("CPU pinning: %s runs outside its pool", r.Intruders[i]), nil
+		}
+	}
+	return "", nil
+}
+
+// empty ends every pod, DaemonSet and static ones included, and keeps kubelet from starting them again for now.
+// A container takes its runtime from its sandbox and its cpuset at its start, so nothing less would do.
+func (n *node) empty(c *config.Config) error {
+	n.Layout = nil
+	if err := n.save(); err != nil {
+		return err
+	}
+	// Disabled, so that not even a reboot in the middle offers the old cores.
+	if err := n.DisableService(agentUnit); err != nil {
+		return err
+	}
+	if !n.joined() {
+		return nil
+	}
+	// While the API server, which may be one of these pods, still answers.
+	if err := n.forgetResources(c); err != nil {
+		return err
+	}
+	// With its static pods gone, a lone control plane would have no API server for a rerun to ask.
+	if err := errors.Join(n.AfterModule("systemctl", "start", kubelet.Unit), n.stopKubelet()); err != nil {
+		return err
+	}
+	if n.Live() {
+		if err := n.Log.Do("recreate every pod's sandbox", func() error { return removeSandboxes(n.Host, c.Engine.Endpoint) }); err != nil {
+			return err
+		}
+	}
+	return n.dropCPUManagerState(c)
+}
+
+func removeSandboxes(h *host.Host, endpoint string) error {
+	client, err := engine.Dial(endpoint)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	return client.RemoveSandboxes(h.Ctx)
+}
+
+// forgetResources takes the last agent's traces off the Node when next, which may be nil, no longer has them all.
+func (n *node) forgetResources(next *config.Config) error {
+	if n.Agent == nil {
+		return nil
+	}
+	gone := slices.Collect(maps.Keys(n.Agent.Capacity()))
+	if next != nil {
+		gone = slices.DeleteFunc(gone, func(name string) bool { return next.Capacity()[name] > 0 })
+		if len(gone) == 0 && n.Agent.CMK == next.CMK {
+			return nil
+		}
+	}
+	if err := n.retract(len(gone) > 0); err != nil {
+		return err
+	}
+	n.Agent = nil
+	return n.save()
+}

@@ -1,0 +1,104 @@
+package pinning
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pinion/pkg/base/problem"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/cpu/agent/config"
+	"pinion/pkg/cpu/pinning/hook"
+	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/kubelet"
+)
+
+const migrateFix = "set cpu_pinning_migrate: true to drain the node and take over, or cpu_pinning_mode: none to leave it alone"
+
+// Check returns what stands in the way of Apply. It changes nothing.
+func Check(h *host.Host, s *settings.Host, e engine.Info) problem.List {
+	var problems problem.List
+	if !s.CPUIsolationEnabled || s.CPUPinningMode == config.ModeNone {
+		return nil
+	}
+	n, err := load(h)
+	if err != nil {
+		problems.Add("cpu_pinning_mode", "", "%v", err)
+		return problems
+	}
+	for _, rival := range rivals(h) {
+		if s.CPUPinningMigrate {
+			h.Log.Warn("%s runs on this node; delete its DaemonSet or unit, or it comes back after the drain", rival)
+		} else {
+			problems.Add("cpu_pinning_migrate", migrateFix, "%s is pinning on this node, and its workloads would lose their cores", rival)
+		}
+	}
+	n.checkKubelet(&problems, s)
+	if s.CPUPinningMode == config.ModeAgent && e.Name != "" {
+		for _, located := range n.engines(hook.Locate(h, e)) {
+			if _, err := hook.Planned(h, located); err != nil {
+				problems.Add("cpu_pinning_mode", "mend that file, or set cpu_pinning_mode: kubelet", "pinion-runtime cannot be put into %s's config: %v", located.Name, err)
+			}
+		}
+	}
+	return problems
+}
+
+func (n *node) checkKubelet(problems *problem.List, s *settings.Host) {
+	live := kubelet.Find(n.Host)
+	want := map[string]string{config.ModeAgent: noPolicy, config.ModeKubelet: staticPolicy}[s.CPUPinningMode]
+	// A flag beats the config that Pinion edits. Pinion's own unit is rewritten before that matters.
+	if !slices.Contains(n.Owners(), "kubelet") {
+		if flag := live.Flags["cpu-manager-policy"]; flag != "" && flag != want {
+			problems.Add("cpu_pinning_mode", "remove that flag from kubelet's command line and restart it on a drained node",
+				"kubelet runs with --cpu-manager-policy=%s, and %s mode needs %s", flag, s.CPUPinningMode, want)
+			return
+		}
+		if live.Flags["reserved-cpus"] != "" && want == staticPolicy {
+			problems.Add("cpu_pinning_mode", "remove that flag from kubelet's command line", "kubelet's --reserved-cpus would override the housekeeping pool")
+		}
+	}
+	if cpuManagerPolicy(live) == staticPolicy && n.CPUManager != staticPolicy && n.joined() && !s.CPUPinningMigrate {
+		problems.Add("cpu_pinning_migrate", migrateFix, "kubelet's static CPU policy is pinning on this node, and its pods would lose their cores")
+	}
+}
+
+// pinners maps the start of a program's name to the product that it belongs to.
+var pinners = map[string]string{
+	"cpusetter": "CPU-Pooler", "cpu-device-plugin": "CPU-Pooler", "nri-resource-policy-": "an NRI resource policy",
+	"cri-resmgr": "CRI Resource Manager", "dracpu": "the DRA CPU driver",
+}
+
+// rivals names the other pinners that have a process on the host, containers included.
+func rivals(h *host.Host) []string {
+	var found, products []string
+	for _, process := range h.List("/proc", "[0-9]*") {
+		product := pinner(strings.Split(h.Text(process+"/cmdline"), "\x00"))
+		if product != "" && !slices.Contains(products, product) {
+			products, found = append(products, product), append(found, fmt.Sprintf("%s (process %s)", product, filepath.Base(process)))
+		}
+	}
+	return found
+}
+
+// pinner recognises a command line. CMK stays its workload's parent, where Pinion's cmk becomes the workload.
+func pinner(argv []string) string {
+	if strings.HasPrefix(filepath.Base(argv[0]), "python") {
+		argv = argv[1:]
+	}
+	if len(argv) == 0 {
+		return ""
+	}
+	program := filepath.Base(argv[0])
+	if (program == "cmk" || program == "cmk.py") && len(argv) > 1 && slices.Contains([]string{"isolate", "reconcile", "node-report"}, argv[1]) {
+		return "CMK"
+	}
+	for prefix, product := range pinners {
+		if strings.HasPrefix(program, prefix) {
+			return product
+		}
+	}
+	return ""
+}

@@ -1,0 +1,113 @@
+package hook
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"pinion/pkg/cpu/pinning/handlers"
+	"pinion/pkg/cpu/shim"
+	"pinion/pkg/host"
+)
+
+// hookContainerd uses a drop-in where containerd 2 imports one, and otherwise edits the handlers where they stand.
+func hookContainerd(h *host.Host, e handlers.Engine) (bool, error) {
+	files, err := handlers.ContainerdFiles(h, e)
+	if err != nil {
+		return false, err
+	}
+	path := dropInPath(files[0], e)
+	if path == "" {
+		undone, err := dropIns(h, e).Undo()
+		if err != nil {
+			return undone, err
+		}
+		edited, err := editContainerd(h, e)
+		return undone || edited, err
+	}
+	version := files[0].Version
+	document := map[string]any{"version": version}
+	others := slices.DeleteFunc(files, func(f handlers.ContainerdFile) bool { return f.Path == path })
+	for _, handler := range handlers.ContainerdHandlers(others, e) {
+		key := slices.Clone(handler.Key)
+		key[1] = handlers.ContainerdSection(version)
+		put(document, key, shim.Wrap(handler.Runtime))
+		if handler.Table["runtime_type"] == nil {
+			put(document, typeKey(key), handlers.RuncShim)
+		}
+	}
+	return writeDropIn(h, e, path, document)
+}
+
+// dropInPath returns a path that the main file's last pattern for one imports, or "".
+func dropInPath(main handlers.ContainerdFile, e handlers.Engine) string {
+	for _, pattern := range slices.Backward(main.Imports) {
+		path := filepath.Join(filepath.Dir(pattern), handlers.ContainerdDropIn)
+		if matches, _ := filepath.Match(pattern, path); matches && !e.ReplacesSections && main.Version >= 2 && filepath.Base(filepath.Dir(path)) != "*" {
+			return path
+		}
+	}
+	return ""
+}
+
+// typeKey turns the key of a handler's BinaryName into that of its runtime_type. A table for the built-in handler
+// replaces it whole in containerd 1.x, so it must name its type.
+func typeKey(binaryKey []string) []string {
+	return append(slices.Clone(binaryKey[:len(binaryKey)-2]), "runtime_type")
+}
+
+func editContainerd(h *host.Host, e handlers.Engine) (changed bool, err error) {
+	found, err := handlers.Configured(h, e)
+	if err != nil {
+		return false, err
+	}
+	for _, handler := range slices.DeleteFunc(found, handlers.Handler.Wrapped) {
+		data, err := h.ReadOptional(handler.File)
+		if err != nil {
+			return changed, err
+		}
+		text := string(data)
+		if handler.Key[1] == handlers.ContainerdSection(2) {
+			text = ensureVersion(text)
+		}
+		if handler.Table["runtime_type"] == nil {
+			text, err = setTOML(text, typeKey(handler.Key), handlers.RuncShim)
+		}
+		if err == nil {
+			text, err = setTOML(text, handler.Key, shim.Wrap(handler.Runtime))
+		}
+		if err != nil {
+			return changed, fmt.Errorf("%s: %w", handler.File, err)
+		}
+		if _, err := h.EditFile(handler.File, []byte(text)); err != nil {
+			return changed, err
+		}
+		changed = true
+	}
+	return changed, nil
+}
+
+func unhookContainerd(h *host.Host, e handlers.Engine) (changed bool, err error) {
+	files, err := handlers.ContainerdFiles(h, e)
+	if err != nil {
+		return false, err
+	}
+	for _, file := range files {
+		data, err := h.ReadOptional(file.Path)
+		restored := unsetTOML(string(data))
+		switch {
+		case err != nil:
+			return changed, err
+		case restored == string(data):
+			continue
+		case restored == "":
+			_, err = h.Delete(file.Path)
+		default:
+			_, err = h.EditFile(file.Path, []byte(restored))
+		}
+		if changed = true; err != nil {
+			return changed, err
+		}
+	}
+	return changed, nil
+}

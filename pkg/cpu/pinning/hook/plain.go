@@ -1,0 +1,127 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+
+	"pinion/pkg/base/cpulist"
+	"pinion/pkg/cpu/pinning/handlers"
+	"pinion/pkg/host"
+)
+
+// confinedState maps the id of each container that ConfineDocker changed to the cpuset that it had.
+const confinedState = "pinning-docker-cpusets"
+
+// plainContainer is one of Docker's that Kubernetes did not start. A drain does not recreate it.
+type plainContainer struct {
+	ID         string
+	Name       string
+	HostConfig struct{ Runtime, CpusetCpus string }
+}
+
+func askDocker(h *host.Host, method, path string, body []byte, into any) error {
+	ctx, cancel := context.WithTimeout(h.Ctx, 3*askTimeout)
+	defer cancel()
+	data, err := handlers.Request(ctx, handlers.DockerSocket, method, path, body)
+	if err != nil {
+		return fmt.Errorf("ask Docker: %w", err)
+	}
+	return json.Unmarshal(data, into)
+}
+
+func plainContainers(h *host.Host) ([]plainContainer, error) {
+	// Asking the socket would start a Docker that is stopped.
+	if !h.Live() || !h.Unit("docker.service").Active {
+		return nil, nil
+	}
+	var listed []struct {
+		ID     string
+		Labels map[string]string
+	}
+	if err := askDocker(h, http.MethodGet, "/containers/json?all=1", nil, &listed); err != nil {
+		return nil, err
+	}
+	var plain []plainContainer
+	for _, item := range listed {
+		var c plainContainer
+		// One that cannot be inspected has just been removed.
+		if item.Labels["io.kubernetes.pod.uid"] == "" && askDocker(h, http.MethodGet, "/containers/"+item.ID+"/json", nil, &c) == nil {
+			plain = append(plain, c)
+		}
+	}
+	return plain, nil
+}
+
+// DockerUsers returns the ids of the containers outside Kubernetes that Docker starts with Pinion's runtime.
+func DockerUsers(h *host.Host) ([]string, error) {
+	plain, err := plainContainers(h)
+	var ids []string
+	for _, c := range plain {
+		if c.HostConfig.Runtime == dockerRuntime {
+			ids = append(ids, c.ID)
+		}
+	}
+	return ids, err
+}
+
+// ConfineDocker moves containers outside Kubernetes to housekeeping without stopping them. A container keeps the
+// runtime that it was created with, so those that name the stock one always need it; all do when the pools are new.
+func ConfineDocker(h *host.Host, housekeeping cpulist.Set, newPools bool) error {
+	plain, err := plainContainers(h)
+	if err != nil {
+		return err
+	}
+	had := map[string]string{}
+	if _, err := h.LoadState(confinedState, &had); err != nil {
+		return err
+	}
+	for _, c := range plain {
+		original, known := had[c.ID]
+		if !known {
+			original = c.HostConfig.CpusetCpus
+		}
+		asked, _ := cpulist.Parse(original) // Docker has validated it.
+		want := cmp.Or(asked.Intersection(housekeeping).String(), housekeeping.String())
+		have, _ := cpulist.Parse(c.HostConfig.CpusetCpus)
+		if have.String() == want || !newPools && c.HostConfig.Runtime != handlers.DockerStock {
+			continue
+		}
+		had[c.ID] = original
+		if err := h.SaveState(confinedState, had); err != nil {
+			return err
+		}
+		if err := setCpuset(h, c, want); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ReleaseDocker takes ConfineDocker back. Docker cannot clear a cpuset, so a container that had none gets every CPU.
+func ReleaseDocker(h *host.Host) error {
+	had := map[string]string{}
+	if known, err := h.LoadState(confinedState, &had); err != nil || !known {
+		return err
+	}
+	plain, err := plainContainers(h)
+	if err != nil {
+		return err
+	}
+	for _, c := range plain {
+		if original, known := had[c.ID]; known {
+			if err := setCpuset(h, c, cmp.Or(original, h.Text("/sys/devices/system/cpu/online"))); err != nil {
+				return err
+			}
+		}
+	}
+	return h.DropState(confinedState)
+}
+
+func setCpuset(h *host.Host, c plainContainer, cpus string) error {
+	return h.Log.Do(fmt.Sprintf("move Docker's container %s to CPUs %s", c.Name, cpus), func() error {
+		return askDocker(h, http.MethodPost, "/containers/"+c.ID+"/update", fmt.Appendf(nil, `{"CpusetCpus":%q}`, cpus), new(any))
+	})
+}

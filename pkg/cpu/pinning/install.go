@@ -1,0 +1,172 @@
+package pinning
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"pinion/pkg/base/names"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/cpu/agent/config"
+	"pinion/pkg/cpu/cmk"
+	"pinion/pkg/cpu/pinning/handlers"
+	"pinion/pkg/cpu/pinning/hook"
+	"pinion/pkg/cpu/pools"
+	"pinion/pkg/cpu/shim"
+	"pinion/pkg/cpu/topology"
+	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/engine"
+	"pinion/templates"
+)
+
+const (
+	agentUnit   = "pinion-agent.service"
+	agentBinary = names.BinDir + "/pinion-agent"
+
+	// The three parts are removed at different times, so each has its own record.
+	agentOwner = "pinning-agent"
+	shimOwner  = "pinning-shim"
+	cmkOwner   = "pinning-cmk"
+)
+
+// programs are the files to install from.
+type programs struct{ agent, runtime string }
+
+// fetch comes before any change, since asking for a program may end the module and repeat it.
+func fetch(binary Binaries, mode string) (p programs, err error) {
+	if p.agent, err = binary(filepath.Base(agentBinary)); err == nil && mode == config.ModeAgent {
+		p.runtime, err = binary(filepath.Base(shim.Binary))
+	}
+	return p, err
+}
+
+func writeJSON(h *host.Host, path string, value any) error {
+	data, err := json.MarshalIndent(value, "", " ")
+	if err == nil {
+		_, err = h.WriteFile(path, append(data, '\n'), 0o644)
+	}
+	return err
+}
+
+func (n *node) installAgent(c *config.Config, p programs) error {
+	h, unitFile := n.As(agentOwner), filepath.Join(names.UnitDir, agentUnit)
+	unit, err := templates.Render("pinning/"+agentUnit, map[string]any{"Binary": agentBinary, "Housekeeping": c.Isolation.Plan.Housekeeping.CPUs()})
+	if err != nil {
+		return err
+	}
+	if _, err := h.Install(agentBinary, p.agent); err != nil {
+		return err
+	}
+	if err := writeJSON(h, config.Path, c); err != nil {
+		return err
+	}
+	if _, err := h.WriteFile(unitFile, unit, 0o644); err != nil {
+		return err
+	}
+	return h.EnsureService(host.Service{Unit: agentUnit, Inputs: []string{agentBinary, config.Path, unitFile}})
+}
+
+// installShim goes from the inside out, so that at no moment does an engine name something that is not there.
+func (n *node) installShim(c *config.Config, s *settings.Host, p programs, newPools bool) error {
+	h := n.As(shimOwner)
+	engines := n.engines(c.Engine)
+	left := slices.DeleteFunc(slices.Clone(n.Hooked), func(e handlers.Engine) bool {
+		return slices.ContainsFunc(engines, func(kept handlers.Engine) bool { return kept.Name == e.Name })
+	})
+	n.Hooked, n.ShimUsers = slices.Concat(engines, left), nil
+	if err := n.save(); err != nil {
+		return err
+	}
+	if _, err := h.Install(shim.Binary, p.runtime); err != nil {
+		return err
+	}
+	if err := n.installCMK(c.CMK, p); err != nil {
+		return err
+	}
+	if err := writePools(h, c, s.CPUPinningLocalMemory); err != nil {
+		return err
+	}
+	for _, e := range engines {
+		changed, err := hook.Install(h, e)
+		if err == nil && e.Name == names.Docker {
+			err = hook.ConfineDocker(h, c.Isolation.Plan.Housekeeping.CPUs(), newPools || changed)
+		}
+		if err != nil {
+			return fmt.Errorf("putting pinion-runtime into %s's config: %w", e.Name, err)
+		}
+	}
+	for _, e := range left {
+		if err := hook.Remove(h, e); err != nil {
+			return err
+		}
+	}
+	n.Hooked = engines
+	return nil
+}
+
+// engines returns kubelet's engine, and a Docker that runs beside it: its containers could use the same cores.
+func (n *node) engines(kubelets handlers.Engine) []handlers.Engine {
+	engines := []handlers.Engine{kubelets}
+	if kubelets.Name != names.Docker && n.Unit("docker.service").Active {
+		engines = append(engines, hook.Locate(n.Host, engine.Info{Name: names.Docker}))
+	}
+	return engines
+}
+
+func (n *node) installCMK(wanted bool, p programs) (err error) {
+	if wanted {
+		_, err = n.As(cmkOwner).Install(cmk.Path, p.runtime)
+	} else {
+		_, err = n.As(cmkOwner).Undo()
+	}
+	return err
+}
+
+func writePools(h *host.Host, c *config.Config, localMemory bool) error {
+	f := &pools.File{Version: pools.Version, Plan: c.Isolation.Plan, Markers: pools.MarkerDir, CMK: c.CMK}
+	if h.Live() {
+		f.Markers = h.Path(pools.MarkerDir)
+	}
+	if localMemory {
+		// A container that is bound to a node without memory cannot start.
+		nodes, err := topology.ReadList(h.Root, "/sys/devices/system/node/has_memory")
+		if err != nil {
+			h.Log.Warn("cpu_pinning_local_memory binds nothing, because this kernel shows no NUMA nodes: %v", err)
+		}
+		f.LocalMemory = nodes.List()
+	}
+	if err := f.Validate(); err != nil {
+		return fmt.Errorf("the pools %s: %w", f.Plan, err)
+	}
+	if err := writeMarkers(h, f.MarkerNames()); err != nil {
+		return err
+	}
+	return writeJSON(h, pools.Path, f)
+}
+
+// writeMarkers treats the markers as one change, since a large machine has hundreds.
+func writeMarkers(h *host.Host, markers []string) error {
+	var paths []string
+	for _, name := range markers {
+		paths = append(paths, filepath.Join(pools.MarkerDir, name))
+	}
+	slices.Sort(paths)
+	have := h.List(pools.MarkerDir, "*")
+	if slices.Equal(have, paths) {
+		return nil
+	}
+	return h.Log.Do("write the markers in "+pools.MarkerDir, func() (err error) {
+		for _, path := range have {
+			if !slices.Contains(paths, path) {
+				err = errors.Join(err, os.RemoveAll(h.Path(path)))
+			}
+		}
+		for _, path := range paths {
+			err = errors.Join(err, os.MkdirAll(h.Path(path), 0o755))
+		}
+		return err
+	})
+}

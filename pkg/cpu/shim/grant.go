@@ -1,0 +1,136 @@
+package shim
+
+import (
+	"fmt"
+	"path"
+	"slices"
+
+	"pinion/pkg/base/cpulist"
+	"pinion/pkg/cpu/cgroup"
+	"pinion/pkg/cpu/pools"
+	"pinion/pkg/cpu/topology"
+)
+
+type mount struct {
+	Destination string   `json:"destination"`
+	Type        string   `json:"type,omitempty"`
+	Source      string   `json:"source"`
+	Options     []string `json:"options,omitempty"`
+}
+
+// grant is what kubelet gave one container.
+type grant struct {
+	pools *pools.File
+	// pod is false for a container that was started beside Kubernetes.
+	pod bool
+	// parent is the cgroup above the container's.
+	parent            string
+	mounts            []mount
+	exclusive, shared topology.Cores
+}
+
+// readGrant finds a container's markers. Only the source of a mount counts: a pod chooses its own variables,
+// annotations and mount destinations, but choosing a source takes the right to use hostPath.
+func readGrant(config object, f *pools.File) (grant, error) {
+	g := grant{pools: f}
+	var linux struct {
+		CgroupsPath string `json:"cgroupsPath"`
+	}
+	if err := config.get("linux", &linux); err != nil {
+		return g, err
+	}
+	if g.pod = cgroup.InKubernetes(linux.CgroupsPath); !g.pod {
+		return g, nil
+	}
+	g.parent = cgroup.Parent(linux.CgroupsPath)
+	if err := config.get("mounts", &g.mounts); err != nil {
+		return g, err
+	}
+	markers := map[string]bool{}
+	for _, m := range g.mounts {
+		if dir, name := path.Split(path.Clean(m.Source)); dir == f.Markers+"/" || dir == pools.MarkerDir+"/" {
+			markers[name] = true
+		}
+	}
+	if len(markers) == 0 {
+		return g, nil
+	}
+	for _, core := range f.Exclusive {
+		if id := pools.ID(core); markers[id] {
+			g.exclusive = append(g.exclusive, core)
+			delete(markers, id)
+		}
+	}
+	if markers[pools.SharedMarker] && len(f.Shared) > 0 {
+		g.shared = f.Shared
+		delete(markers, pools.SharedMarker)
+	}
+	for name := range markers {
+		return g, fmt.Errorf("the container was given %q, which is no longer in this node's pools; delete the pod so that it is admitted afresh", name)
+	}
+	return g, nil
+}
+
+func (g grant) cores() topology.Cores { return slices.Concat(g.exclusive, g.shared) }
+
+func (g grant) pinned() bool { return len(g.exclusive)+len(g.shared) > 0 }
+
+// cpus returns the container's cpuset. A container without a grant may ask for a part of housekeeping.
+func (g grant) cpus(asked string) cpulist.Set {
+	if g.pinned() {
+		return g.cores().CPUs()
+	}
+	if set, err := cpulist.Parse(asked); err == nil {
+		if part := set.Intersection(g.pools.Housekeeping.CPUs()); !part.IsEmpty() {
+			return part
+		}
+	}
+	return g.pools.Housekeeping.CPUs()
+}
+
+// mems returns the NUMA nodes to bind memory to. It is empty unless every core's node has memory to bind to.
+func (g grant) mems() cpulist.Set {
+	var nodes []int
+	for _, core := range g.cores() {
+		if !slices.Contains(g.pools.LocalMemory, core.Node) {
+			return cpulist.Of()
+		}
+		nodes = append(nodes, core.Node)
+	}
+	return cpulist.Of(nodes...)
+}
+
+// confine edits an OCI resources object. On an update, an empty cpuset means "keep", and stays empty.
+func (g grant) confine(resources object, update bool) error {
+	err := resources.edit("cpu", func(cpu object) error {
+		var asked string
+		if err := cpu.get("cpus", &asked); err != nil {
+			return err
+		}
+		if len(g.exclusive) > 0 {
+			// A quota protects neighbours, and on its own cores a container has none.
+			delete(cpu, "quota")
+			delete(cpu, "burst")
+		}
+		if mems := g.mems(); !mems.IsEmpty() {
+			if err := cpu.set("mems", mems.String()); err != nil {
+				return err
+			}
+		}
+		if update && asked == "" {
+			return nil
+		}
+		return cpu.set("cpus", g.cpus(asked).String())
+	})
+	if err != nil {
+		return err
+	}
+	// The runtime writes these raw cgroup v2 files last, so they would win.
+	return resources.edit("unified", func(unified object) error {
+		delete(unified, "cpuset.cpus")
+		if len(g.exclusive) > 0 {
+			delete(unified, "cpu.max")
+		}
+		return nil
+	})
+}

@@ -1,0 +1,111 @@
+package bootloader
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pinion/pkg/base/hugepages"
+	"pinion/pkg/base/kernelargs"
+)
+
+// Conflict is someone else's arguments that contradict the request.
+type Conflict struct {
+	// Source is the file or the tuned profile that sets them.
+	Source string
+	Args   kernelargs.Line
+}
+
+// Conflicts is the error of a request that contradicts the host's own arguments and may not replace them.
+type Conflicts []Conflict
+
+func (c Conflicts) Error() string {
+	var order []string
+	sources := map[string][]string{}
+	for _, conflict := range c {
+		args := conflict.Args.String()
+		if sources[args] == nil {
+			order = append(order, args)
+		}
+		if !slices.Contains(sources[args], conflict.Source) {
+			sources[args] = append(sources[args], conflict.Source)
+		}
+	}
+	for i, args := range order {
+		order[i] = fmt.Sprintf("%s (from %s)", args, strings.Join(sources[args], ", "))
+	}
+	return "the boot arguments already have " + strings.Join(order, " and ")
+}
+
+// wish is the arguments that the boot entries should carry.
+type wish struct {
+	args kernelargs.Line
+	// wholeIsolation says that args are a whole plan, so an isolation argument that they lack contradicts them too.
+	wholeIsolation bool
+	// sets are each owner's part of args, which must all keep their meaning.
+	sets []kernelargs.Line
+	// clashes are the host's arguments that contradict args by where they stand.
+	clashes kernelargs.Line
+}
+
+// usualPageSize is the default on x86-64, and on arm64 with 4K pages.
+const usualPageSize = "2M"
+
+func wishOf(owner string, args kernelargs.Line) wish {
+	return wish{args: args, wholeIsolation: owner == OwnerIsolation && len(args.WithKeys(kernelargs.IsolationKeys...)) > 0}
+}
+
+// rivals returns the arguments of a line that contradict the wish. Apart from its clashes, only arguments that the
+// kernel takes once can: for the others, such as console, Pinion's value is an addition or an override.
+func (w wish) rivals(line kernelargs.Line) kernelargs.Line {
+	wanted := w.subjects(w.args)
+	var rivals kernelargs.Line
+	subjects := w.subjects(line)
+	for i, setting := range line.Settings() {
+		claimed := slices.Contains(wanted, subjects[i]) || w.wholeIsolation && slices.Contains(kernelargs.IsolationKeys, subjects[i])
+		if (subjects[i] != "" && claimed || len(w.clashes.Missing(setting)) == 0) && len(w.args.Missing(setting)) > 0 {
+			rivals = append(rivals, setting...)
+		}
+	}
+	return rivals
+}
+
+// subjects says for each setting of a line what it decides, or "" if it may repeat.
+func (wish) subjects(line kernelargs.Line) []string {
+	defaultSize := usualPageSize
+	for _, arg := range line.WithKeys("default_hugepagesz") {
+		_, defaultSize = kernelargs.Split(arg)
+	}
+	var subjects []string
+	for _, setting := range line.Settings() {
+		key, value := kernelargs.Split(setting[0])
+		switch {
+		case key == "hugepages":
+			key = pagesOf(defaultSize)
+		case key == "hugepagesz":
+			key = pagesOf(value)
+		case key != "default_hugepagesz" && !slices.Contains(kernelargs.IsolationKeys, key):
+			key = ""
+		}
+		subjects = append(subjects, key)
+	}
+	return subjects
+}
+
+func pagesOf(size string) string {
+	if parsed, err := hugepages.ParseSize(size); err == nil {
+		size = parsed.String()
+	}
+	return "hugepages of " + size
+}
+
+// check says how a boot entry falls short of the wish.
+func (w wish) check(e entry) error {
+	if missing := e.args.Missing(w.args); len(missing) > 0 {
+		return fmt.Errorf("%s lacks %s", e.where, missing)
+	}
+	if rivals := w.rivals(e.args); len(rivals) > 0 {
+		return fmt.Errorf("%s also has %s", e.where, rivals)
+	}
+	return w.checkOrder(entry{"in " + e.where, e.args})
+}

@@ -1,0 +1,209 @@
+package distro
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"pinion/pkg/base/names"
+	"pinion/pkg/base/problem"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/config/sources"
+	"pinion/pkg/host"
+	"pinion/templates"
+)
+
+// packageRecord says which packages Pinion brought, so that a reset removes those and no others.
+type packageRecord struct {
+	Added []string `json:"added"`
+	// Before and Wanted are set while an installation is under way.
+	Before []string `json:"before,omitempty"`
+	Wanted []string `json:"wanted,omitempty"`
+}
+
+const packageState = "packages"
+
+// Missing lists the packages that a host of this engine still needs.
+func Missing(h *host.Host, s settings.Host, engine string, system OS) (packages []string) {
+	for _, p := range sources.Packages(s, engine) {
+		// Before Debian 13, and on Ubuntu, docker.io holds the client too.
+		bundled := p.Program == "docker" && system.Family == sources.Debian && (system.ID != "debian" || system.Version == "12")
+		if h.Which(p.Program) == "" && !bundled {
+			packages = append(packages, p.Names[system.Family]...)
+		}
+	}
+	return packages
+}
+
+func environment(s settings.Host) []string {
+	env := []string{"DEBIAN_FRONTEND=noninteractive", "NEEDRESTART_MODE=l"}
+	for name, value := range map[string]string{"http_proxy": s.HTTPProxy, "https_proxy": s.HTTPSProxy, "no_proxy": s.NoProxy} {
+		if value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+func apt(args ...string) []string {
+	return append([]string{"apt-get", "--quiet", "--yes", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=300",
+		"-o", "Dpkg::Options::=--force-confold", "-o", "Acquire::Retries=2"}, args...)
+}
+
+// CheckPackages names the missing packages that the host's repositories cannot provide. It changes nothing.
+func CheckPackages(h *host.Host, s settings.Host, engine string, system OS) (problems problem.List) {
+	packages := Missing(h, s, engine, system)
+	var err error
+	switch {
+	case len(packages) == 0:
+	case system.Family == sources.Debian:
+		err = simulateApt(h, s, packages)
+	default:
+		for _, name := range slices.DeleteFunc(slices.Clone(packages), fromDockerRepository) {
+			if _, failure := h.QueryCommand(host.Command{Argv: []string{"dnf", "--quiet", "list", name}, Env: environment(s)}); failure != nil {
+				err = failure
+			}
+		}
+	}
+	if err != nil {
+		problems.Add("", "install them, or give the host a package repository that has them",
+			"the packages %s are missing and cannot be installed: %v", strings.Join(packages, ", "), err)
+	}
+	return problems
+}
+
+func fromDockerRepository(name string) bool {
+	return strings.HasPrefix(name, "docker-ce") || name == "containerd.io"
+}
+
+func simulateApt(h *host.Host, s settings.Host, packages []string) error {
+	simulate := append([]string{"--simulate", "install"}, packages...)
+	noCache := []string{"-o", "Dir::Cache::pkgcache=", "-o", "Dir::Cache::srcpkgcache="}
+	if _, err := h.Query(apt(slices.Concat(noCache, simulate)...)...); err == nil {
+		return nil
+	}
+	// The host's lists may be old or absent, so ask again with fresh ones kept aside.
+	lists, err := os.MkdirTemp("", "pinion-apt")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(lists) }()
+	aside := append([]string{"-o", "Dir::State::Lists=" + lists, "-o", "APT::Sandbox::User=root"}, noCache...)
+	// One dead repository fails the update, and the simulation shows whether that matters.
+	_, _ = h.QueryCommand(host.Command{Argv: apt(append(aside, "update")...), Env: environment(s)})
+	_, err = h.Query(apt(slices.Concat(aside, simulate)...)...)
+	return err
+}
+
+// InstallPackages installs what Missing lists, and finishes an installation that was interrupted.
+func InstallPackages(h *host.Host, s settings.Host, engine string, system OS) error {
+	h = h.As("packages")
+	var record packageRecord
+	if _, err := h.LoadState(packageState, &record); err != nil {
+		return err
+	}
+	interrupted := record.Wanted != nil
+	record.Wanted = slices.Compact(slices.Sorted(slices.Values(append(Missing(h, s, engine, system), record.Wanted...))))
+	if len(record.Wanted) == 0 {
+		return nil
+	}
+	if err := prepareFor(h, s, system, record.Wanted); err != nil {
+		return err
+	}
+	return h.Log.Do("install the packages "+strings.Join(record.Wanted, ", "), func() (err error) {
+		if !interrupted {
+			if record.Before, err = installed(h, system); err != nil {
+				return err
+			}
+		}
+		if err := h.SaveState(packageState, record); err != nil {
+			return err
+		}
+		argv := []string{"dnf", "--assumeyes", "--setopt=install_weak_deps=False", "install"}
+		if system.Family == sources.Debian {
+			// The installation below reports whatever matters of a failure in these two.
+			if interrupted {
+				_, _ = h.QueryCommand(host.Command{Argv: []string{"dpkg", "--force-confold", "--configure", "--pending"}, Env: environment(s)})
+			}
+			_, _ = h.QueryCommand(host.Command{Argv: apt("update"), Env: environment(s)})
+			argv = apt("--fix-broken", "install")
+		}
+		if _, err := h.QueryCommand(host.Command{Argv: append(argv, record.Wanted...), Env: environment(s)}); err != nil {
+			return fmt.Errorf("installing packages: %w", err)
+		}
+		added, err := record.all(h, system)
+		if err != nil {
+			return err
+		}
+		return h.SaveState(packageState, packageRecord{Added: added})
+	})
+}
+
+func prepareFor(h *host.Host, s settings.Host, system OS, packages []string) error {
+	if slices.Contains(packages, "haproxy") {
+		// Pinion runs HAProxy under a unit of its own, and the package would start a second one.
+		if _, err := h.Symlink(names.UnitDir+"/haproxy.service", "/dev/null"); err != nil {
+			return err
+		}
+	}
+	if system.Family != sources.RHEL || !slices.ContainsFunc(packages, fromDockerRepository) {
+		return nil
+	}
+	base, flavour := "https:/", "centos"
+	if s.FilesRepo != "" {
+		base = strings.TrimRight(s.FilesRepo, "/")
+	}
+	if system.ID == "rhel" || system.ID == "fedora" {
+		flavour = system.ID
+	}
+	text, err := templates.Render("engine/docker-ce.repo", base+"/download.docker.com/linux/"+flavour)
+	if err == nil {
+		_, err = h.WriteSecret("/etc/yum.repos.d/pinion-docker.repo", text)
+	}
+	return err
+}
+
+// all lists the packages that Pinion added, with those of an unfinished installation.
+func (r packageRecord) all(h *host.Host, system OS) ([]string, error) {
+	now, err := installed(h, system)
+	return slices.DeleteFunc(now, func(name string) bool {
+		return !slices.Contains(r.Added, name) && (r.Wanted == nil || slices.Contains(r.Before, name))
+	}), err
+}
+
+func installed(h *host.Host, system OS) ([]string, error) {
+	argv := []string{"rpm", "--query", "--all", "--queryformat", "%{NAME}\n"}
+	if system.Family == sources.Debian {
+		argv = []string{"dpkg-query", "--show", "--showformat=${Package}\n"}
+	}
+	out, err := h.Query(argv...)
+	return strings.Fields(out), err
+}
+
+// Added lists the installed packages that Pinion brought.
+func Added(h *host.Host, system OS) ([]string, error) {
+	var record packageRecord
+	if found, err := h.LoadState(packageState, &record); !found {
+		return nil, err
+	}
+	return record.all(h, system)
+}
+
+// RemovePackages removes the packages that Pinion brought, and returns those that it was told to keep. It never takes
+// another package along: where one has come to depend on them, they stay, with a warning.
+func RemovePackages(h *host.Host, system OS, keep func(name string) bool) (kept []string, err error) {
+	added, err := Added(h, system)
+	kept = slices.DeleteFunc(slices.Clone(added), func(name string) bool { return !keep(name) })
+	if added = slices.DeleteFunc(added, keep); err != nil || len(added) == 0 {
+		return kept, err
+	}
+	argv := []string{"rpm", "--erase"}
+	if system.Family == sources.Debian {
+		argv = []string{"dpkg", "--purge"}
+	}
+	if err := h.RunCommand(host.Command{Argv: append(argv, added...), Env: environment(settings.Host{})}); err != nil {
+		h.Log.Warn("some packages that Pinion installed stay: %v", err)
+	}
+	return kept, h.DropState(packageState)
+}

@@ -1,0 +1,195 @@
+package apiclient
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/client-go/dynamic"
+
+	"pinion/pkg/base/names"
+	"pinion/pkg/base/wait"
+)
+
+// digestAnnotation holds a digest of what was applied, which shows when a field has left the manifest.
+const digestAnnotation = "pinion.io/applied"
+
+var errUnknownKind = errors.New("the API server does not serve this kind")
+
+type resource struct {
+	schema.GroupVersionResource
+	namespaced bool
+}
+
+// Decode splits YAML or JSON text into objects, with lists opened.
+func Decode(manifests []byte) ([]*unstructured.Unstructured, error) {
+	var objects []*unstructured.Unstructured
+	decoder := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(manifests), 4096)
+	for {
+		var raw json.RawMessage
+		if err := decoder.Decode(&raw); errors.Is(err, io.EOF) {
+			return objects, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if len(raw) == 0 || string(raw) == "null" {
+			continue
+		}
+		decoded, _, err := unstructured.UnstructuredJSONScheme.Decode(raw, nil, nil)
+		if err != nil {
+			return nil, err
+		}
+		switch decoded := decoded.(type) {
+		case *unstructured.Unstructured:
+			objects = append(objects, decoded)
+		case *unstructured.UnstructuredList:
+			for i := range decoded.Items {
+				objects = append(objects, &decoded.Items[i])
+			}
+		}
+	}
+}
+
+// ApplyAll applies every object of YAML text, in order, and reports whether any changed.
+func (c *Client) ApplyAll(ctx context.Context, manifests []byte) (changed bool, err error) {
+	objects, err := Decode(manifests)
+	if err != nil {
+		return false, err
+	}
+	for _, object := range objects {
+		wrote, err := c.Apply(ctx, object)
+		if changed = changed || wrote; err != nil {
+			return changed, err
+		}
+	}
+	return changed, nil
+}
+
+// Apply makes a server-side apply unless the live object already holds all of object, and nothing that the
+// apply would take away.
+func (c *Client) Apply(ctx context.Context, object *unstructured.Unstructured) (bool, error) {
+	object = stamped(object)
+	live, err := c.Get(ctx, object)
+	if err != nil {
+		return false, err
+	}
+	before := ""
+	if live != nil {
+		if holds(live.Object, object.Object) {
+			if extended, err := c.extended(ctx, live, object); !extended {
+				return false, err
+			}
+		}
+		before = show(object, project(live.Object, object.Object))
+	}
+	c.Log.Diff(Describe(object), before, show(object, object.Object))
+	if c.Log.Check {
+		return true, nil
+	}
+	return true, wait.For(ctx, "the API server to accept "+Describe(object), time.Minute, func(ctx context.Context) error {
+		client, err := c.resourceFor(object)
+		if err == nil {
+			_, err = client.Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: names.FieldManager, Force: true})
+		}
+		// A definition that was applied a moment ago takes a moment to be served.
+		if err == nil || errors.Is(err, errUnknownKind) || apierrors.IsNotFound(err) || apierrors.IsTooManyRequests(err) {
+			return err
+		}
+		return wait.Fatal(err)
+	})
+}
+
+// Get returns the live object of the same kind and name, or nil.
+func (c *Client) Get(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	client, err := c.resourceFor(object)
+	var live *unstructured.Unstructured
+	if err == nil {
+		live, err = client.Get(ctx, object.GetName(), metav1.GetOptions{})
+	}
+	if errors.Is(err, errUnknownKind) || apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", Describe(object), err)
+	}
+	return live, nil
+}
+
+// Delete removes the object of the same kind and name, and reports whether there was one.
+func (c *Client) Delete(ctx context.Context, object *unstructured.Unstructured) (bool, error) {
+	live, err := c.Get(ctx, object)
+	if live == nil || live.GetDeletionTimestamp() != nil {
+		return false, err
+	}
+	return true, c.Log.Do("delete "+Describe(object), func() error {
+		client, err := c.resourceFor(object)
+		if err == nil {
+			err = client.Delete(ctx, object.GetName(), metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
+		}
+		if apierrors.IsNotFound(err) {
+			return nil
+		}
+		return err
+	})
+}
+
+// Describe names an object as kubectl would take it.
+func Describe(object *unstructured.Unstructured) string {
+	return object.GetKind() + " " + strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
+}
+
+func stamped(object *unstructured.Unstructured) *unstructured.Unstructured {
+	object = object.DeepCopy()
+	delete(object.Object, "status")
+	raw, _ := json.Marshal(object.Object) // DeepCopy has accepted only JSON values.
+	annotations := object.GetAnnotations()
+	if annotations == nil {
+		annotations = map[string]string{}
+	}
+	annotations[digestAnnotation] = fmt.Sprintf("%.8x", sha256.Sum256(raw))
+	object.SetAnnotations(annotations)
+	return object
+}
+
+// resourceFor asks only for the object's own API group, where full discovery would fetch them all.
+func (c *Client) resourceFor(object *unstructured.Unstructured) (dynamic.ResourceInterface, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	kind := object.GroupVersionKind()
+	if _, ok := c.resources[kind]; !ok {
+		list, err := c.Discovery().ServerResourcesForGroupVersion(kind.GroupVersion().String())
+		if apierrors.IsNotFound(err) {
+			return nil, errUnknownKind
+		} else if err != nil {
+			return nil, err
+		}
+		if c.resources == nil {
+			c.resources = map[schema.GroupVersionKind]resource{}
+		}
+		for _, r := range list.APIResources {
+			if !strings.Contains(r.Name, "/") {
+				c.resources[kind.GroupVersion().WithKind(r.Kind)] = resource{kind.GroupVersion().WithResource(r.Name), r.Namespaced}
+			}
+		}
+	}
+	found, ok := c.resources[kind]
+	switch {
+	case !ok:
+		return nil, errUnknownKind
+	case !found.namespaced:
+		return c.Dynamic.Resource(found.GroupVersionResource), nil
+	case object.GetNamespace() == "":
+		return c.Dynamic.Resource(found.GroupVersionResource).Namespace(metav1.NamespaceDefault), nil
+	}
+	return c.Dynamic.Resource(found.GroupVersionResource).Namespace(object.GetNamespace()), nil
+}

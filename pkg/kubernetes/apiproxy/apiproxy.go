@@ -1,0 +1,65 @@
+// Package apiproxy runs the HAProxy through which a node reaches whichever API server is up.
+// It is a host service and not a static pod, because kubeadm join needs it before kubelet runs.
+package apiproxy
+
+import (
+	"fmt"
+	"net/netip"
+
+	"pinion/pkg/base/names"
+	"pinion/pkg/host"
+	"pinion/templates"
+)
+
+const (
+	unit       = "pinion-api-proxy.service"
+	configFile = names.ConfigDir + "/api-proxy.cfg"
+)
+
+// Config is where the proxy listens, on loopback, and the API servers as address:port.
+type Config struct {
+	// Port is zero where the cluster needs no local proxy.
+	Port     int      `json:"port"`
+	Backends []string `json:"backends"`
+}
+
+// Validate refuses a config that would cut the node off, or that is more than addresses.
+func (c Config) Validate() error {
+	if c.Port < 1 || c.Port > 65535 || len(c.Backends) == 0 {
+		return fmt.Errorf("the API proxy needs a port and at least one backend, not port %d and %q", c.Port, c.Backends)
+	}
+	for _, backend := range c.Backends {
+		if _, err := netip.ParseAddrPort(backend); err != nil {
+			return fmt.Errorf("backends: %q is not address:port; set ip for each control plane", backend)
+		}
+	}
+	return nil
+}
+
+// Installed reports whether the host runs the proxy.
+func Installed(h *host.Host) bool { return h.Exists(configFile) }
+
+// Apply starts the proxy, or reloads it for new backends without dropping a connection.
+func Apply(h *host.Host, config Config) error {
+	if config.Port == 0 {
+		return nil
+	}
+	if err := config.Validate(); err != nil {
+		return err
+	}
+	h = h.As("api-proxy")
+	service := host.Service{Unit: unit, Inputs: []string{configFile}, Reload: true}
+	if err := h.KeepStale(service); err != nil {
+		return err
+	}
+	for _, file := range [][2]string{{configFile, "apiproxy/haproxy.cfg"}, {names.UnitDir + "/" + unit, "apiproxy/" + unit}} {
+		text, err := templates.Render(file[1], config)
+		if err != nil {
+			return err
+		}
+		if _, err := h.WriteFile(file[0], text, 0o644); err != nil {
+			return err
+		}
+	}
+	return h.EnsureService(service)
+}

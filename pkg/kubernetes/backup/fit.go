@@ -1,0 +1,34 @@
+package backup
+
+import (
+	"strings"
+
+	"pinion/pkg/base/problem"
+	"pinion/pkg/config/catalog"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/kubernetes/kubeadm"
+)
+
+// Misfits lists the settings under which a new control plane could not carry the backup's cluster on.
+func (b Backup) Misfits(s settings.Host) problem.List {
+	var problems problem.List
+	for _, fixed := range [][3]string{
+		{"kube_pods_subnet", s.KubePodsSubnet, b.Contents.Config["podSubnet"]},
+		{"kube_service_addresses", s.KubeServiceAddresses, b.Contents.Config["serviceSubnet"]},
+		{"dns_domain", s.DNSDomain, b.Contents.Config["dnsDomain"]},
+	} {
+		if variable, wanted, saved := fixed[0], fixed[1], fixed[2]; saved != "" && saved != wanted {
+			problems.Add(variable, "set it to "+saved, "is %s, but the backup's cluster has %s", wanted, saved)
+		}
+	}
+	// A backup from just before an upgrade is one minor version behind. A mere default must not make that step.
+	if saved := strings.TrimPrefix(b.Contents.Config["kubernetesVersion"], "v"); saved != "" {
+		if step := catalog.Minor(s.KubeVersion) - catalog.Minor(saved); step < 0 || step > 1 || step == 1 && !s.IsSet("kube_version") {
+			problems.Add("kube_version", "set it to "+saved, "is %s, but the backup's cluster ran Kubernetes %s", s.KubeVersion, saved)
+		}
+	}
+	if b.Contents.Encrypted() && kubeadm.WantedEncryptionPath(s) == "" {
+		problems.Add("kube_encrypt_secret_data", "set it to true", "is off, but the backup's Secrets are encrypted")
+	}
+	return problems.On(s.Name)
+}

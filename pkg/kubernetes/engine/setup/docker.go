@@ -1,0 +1,151 @@
+package setup
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"pinion/pkg/base/names"
+	"pinion/pkg/base/wait"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/config/sources"
+	"pinion/pkg/host"
+	"pinion/pkg/host/keyedit"
+)
+
+const (
+	dockerUnit   = "docker.service"
+	dockerConfig = "/etc/docker/daemon.json"
+	// dockerKeys holds the keys that Pinion set. It stands in for daemon.json, which others edit too,
+	// in deciding whether a reload is owed.
+	dockerKeys = "docker-keys"
+)
+
+// keepTheirItems makes the items that the operator has added to Pinion's lists outlast Pinion's own.
+func keepTheirItems(h *host.Host) error {
+	var set struct {
+		Insecure []string `json:"added_insecure"`
+	}
+	if _, err := h.LoadState(dockerKeys, &set); err != nil {
+		return err
+	}
+	return keyedit.KeepOthers(h, Owner(names.Docker), map[string][]string{"insecure-registries": set.Insecure, "exec-opts": {"native.cgroupdriver=systemd"}})
+}
+
+func configureDocker(h *host.Host, s settings.Host) error {
+	if err := keepTheirItems(h); err != nil {
+		return err
+	}
+	var have struct {
+		ExecOpts []string `json:"exec-opts"`
+		Insecure []string `json:"insecure-registries"`
+	}
+	_ = json.Unmarshal([]byte(h.Text(dockerConfig)), &have) // keyedit reports a file that does not parse.
+	var set struct {
+		Insecure []string `json:"added_insecure"`
+	}
+	if _, err := h.LoadState(dockerKeys, &set); err != nil {
+		return err
+	}
+	// The operator's own items of both lists stay.
+	theirs := slices.DeleteFunc(have.Insecure, func(r string) bool { return slices.Contains(set.Insecure, r) })
+	ours := slices.DeleteFunc(unique(sources.Insecure(s), s.DockerInsecureRegistries), func(r string) bool { return slices.Contains(theirs, r) })
+	options := slices.DeleteFunc(have.ExecOpts, func(o string) bool { return strings.HasPrefix(o, "native.cgroupdriver=") })
+
+	values := map[string]any{"exec-opts": append(options, "native.cgroupdriver=systemd"), "live-restore": true}
+	if len(ours) > 0 {
+		values["insecure-registries"] = unique(theirs, ours)
+	}
+	if len(s.DockerRegistryMirrors) > 0 {
+		values["registry-mirrors"] = s.DockerRegistryMirrors
+	}
+	if err := h.SaveState(dockerKeys, map[string]any{"added_insecure": ours, "mirrors": s.DockerRegistryMirrors}); err != nil {
+		return err
+	}
+	_, err := keyedit.Set(h, Owner(names.Docker), dockerConfig, values)
+	return err
+}
+
+// awaitReload waits until Docker shows the registries of its file. It answers a reload with success also when it
+// refuses the file, and would then fail at its next start.
+func awaitReload(h *host.Host) error {
+	if h.Log.Check || dockerFollows(h) == nil {
+		return nil
+	}
+	if err := h.Run("systemctl", "reload", dockerUnit); err != nil {
+		return h.WithJournal(err, dockerUnit)
+	}
+	return h.WithJournal(wait.For(h.Ctx, "Docker to take up "+dockerConfig, 20*time.Second, func(context.Context) error { return dockerFollows(h) }), dockerUnit)
+}
+
+func dockerFollows(h *host.Host) error {
+	var set struct {
+		Insecure []string `json:"added_insecure"`
+		Mirrors  []string `json:"mirrors"`
+	}
+	if _, err := h.LoadState(dockerKeys, &set); err != nil {
+		return err
+	}
+	text, err := h.Query("docker", "info", "--format", "{{json .RegistryConfig}}")
+	if err != nil {
+		return err
+	}
+	var live struct {
+		Mirrors, InsecureRegistryCIDRs []string
+		IndexConfigs                   map[string]struct{ Secure bool }
+	}
+	if err := json.Unmarshal([]byte(text), &live); err != nil {
+		return fmt.Errorf("reading docker info: %w", err)
+	}
+	for _, mirror := range set.Mirrors {
+		if !slices.Contains(live.Mirrors, strings.TrimSuffix(mirror, "/")+"/") {
+			return fmt.Errorf("it runs without the mirror %s of docker_registry_mirrors", mirror)
+		}
+	}
+	for _, registry := range set.Insecure {
+		name := strings.TrimPrefix(strings.TrimPrefix(registry, "http://"), "https://")
+		if _, network, err := net.ParseCIDR(name); err == nil && slices.Contains(live.InsecureRegistryCIDRs, network.String()) {
+			continue
+		}
+		if index, listed := live.IndexConfigs[name]; !listed || index.Secure && name != "docker.io" { // Docker Hub is always secure.
+			return fmt.Errorf("it runs without the insecure registry %s", registry)
+		}
+	}
+	return nil
+}
+
+func startDocker(h *host.Host, mayDisrupt bool) (pending []string, err error) {
+	// The reload comes first: it turns live-restore on, so containers survive a restart below.
+	daemon := host.Service{Unit: dockerUnit, Inputs: []string{names.StateDir + "/" + dockerKeys + ".json"}, Reload: true}
+	if err := h.EnsureService(daemon); err != nil {
+		return nil, err
+	}
+	if err := awaitReload(h); err != nil {
+		return nil, err
+	}
+	driver, err := h.Query("docker", "info", "--format", "{{.CgroupDriver}}")
+	if err != nil && h.Log.Check {
+		return nil, nil
+	} else if err != nil {
+		return nil, h.WithJournal(err, daemon.Unit)
+	}
+	environment := host.Service{Unit: "docker-environment", Inputs: []string{proxyFile}}
+	stale, err := h.Stale(environment)
+	if err != nil {
+		return nil, err
+	}
+	usesProxy := h.Exists(proxyFile) || strings.Contains(h.Text("/proc/"+h.Unit(daemon.Unit).MainPID+"/environ"), "_PROXY=")
+	if strings.TrimSpace(driver) != "systemd" || stale && usesProxy {
+		if !mayDisrupt {
+			return []string{"Docker restart for new settings"}, nil
+		}
+		if err := h.Run("systemctl", "restart", daemon.Unit); err != nil {
+			return nil, h.WithJournal(err, daemon.Unit)
+		}
+	}
+	return nil, h.MarkFresh(environment)
+}

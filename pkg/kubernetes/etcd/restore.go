@@ -1,0 +1,176 @@
+package etcd
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
+
+	"pinion/pkg/base/problem"
+	"pinion/pkg/base/wait"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/backup"
+	"pinion/pkg/kubernetes/kubeadm"
+)
+
+// defaultQuota is etcd's, without --quota-backend-bytes.
+const defaultQuota = 2 << 30
+
+// Restore is one control plane's part in a restore. Every control plane ends a step before any begins the next.
+// It goes by the host's manifests, and by the settings only where there are none yet.
+type Restore struct {
+	Host     *host.Host
+	Settings settings.Host
+	// Endpoint is the engine's, and Peers maps every member's name to its address.
+	Endpoint string
+	Peers    map[string]string
+	Backup   backup.Backup
+	// Revision is the one that every member starts at.
+	Revision int64
+}
+
+func (r Restore) dataDir() string {
+	return cmp.Or(kubeadm.ReadPodFile(r.Host, "etcd").HostPath("data-dir"), r.Settings.EtcdDataDir)
+}
+
+func (r Restore) workDir() string { return r.dataDir() + "/pinion-restore" }
+
+// Check returns what would keep this host from running on the backup, and changes nothing.
+func (r Restore) Check() error {
+	var problems problem.List
+	if ca, _ := r.Host.ReadFile(kubeadm.CAFile); kubeadm.Joined(r.Host) && !bytes.Equal(ca, r.Backup.Keys[kubeadm.CAFile]) {
+		problems.Add("backup_file", "choose this cluster's backup, or reset the hosts and build with cluster.yml -e backup_file=PATH",
+			"the backup is of a cluster with another CA")
+	}
+	_, _, err := r.missingKeys()
+	if err != nil {
+		problems.Add("backup_file", "choose a later backup, or give the API server that key", "%v", err)
+	}
+	size := r.Backup.Contents.Size
+	quota := int64(r.Settings.EtcdQuotaBackendBytes)
+	if flags := kubeadm.ReadPodFile(r.Host, "etcd").Flags; flags != nil {
+		quota, _ = strconv.ParseInt(flags["quota-backend-bytes"], 10, 64) // Without the flag it is the default.
+	}
+	if quota = cmp.Or(quota, defaultQuota); quota > 0 && size > quota {
+		problems.Add("etcd_quota_backend_bytes", "raise it, and run cluster.yml",
+			"the snapshot has %d MiB, and etcd takes no writes above %d MiB", size>>20, quota>>20)
+	}
+	// The snapshot lies beside etcdutl's copy of it, and before that beside the upload, which is no larger.
+	for dir, need := range map[string]int64{r.dataDir(): 2 * size, Upload: size} {
+		if free, err := r.Host.Room(dir); err == nil && free+r.leftOver() < need+reserve {
+			problems.Add("", "make room there; "+r.dataDir()+"/member.* is what earlier restores set aside",
+				"%s has %d MiB free, and the restore needs %d MiB", dir, free>>20, (need+reserve)>>20)
+		}
+	}
+	return problems.On(r.Settings.Name).Err()
+}
+
+// leftOver is the size of the large files of this or an interrupted restore, which Stage frees.
+func (r Restore) leftOver() (size int64) {
+	for _, path := range []string{Upload, r.workDir() + "/snapshot.db", r.workDir() + "/data/member/snap/db"} {
+		if info, err := os.Stat(r.Host.Path(path)); err == nil {
+			size += info.Size()
+		}
+	}
+	return size
+}
+
+// missingKeys returns the API server's EncryptionConfiguration, and the backup's keys that it lacks, as after a rotation.
+// It is an error if the backup's own configuration cannot take its place.
+func (r Restore) missingKeys() (path string, missing []string, err error) {
+	server := kubeadm.ReadPodFile(r.Host, "kube-apiserver")
+	if path = server.HostPath(kubeadm.EncryptionFlag); server.Flags == nil {
+		path = kubeadm.WantedEncryptionPath(r.Settings)
+	}
+	var config []byte
+	if path != "" {
+		if config, err = r.Host.ReadOptional(path); err != nil {
+			return path, nil, err
+		}
+	}
+	missing, err = r.Backup.KeysMissingFrom(config)
+	switch replaceable := path != "" && r.Backup.Keys[kubeadm.EncryptionKey] != nil; {
+	case err != nil && replaceable:
+		return path, []string{"any"}, nil
+	case err != nil:
+		return path, nil, fmt.Errorf("%s: %w", path, err)
+	case len(missing) > 0 && !replaceable:
+		return path, nil, fmt.Errorf("the API server could not read the backup's Secrets without the provider %s", strings.Join(missing, ", "))
+	}
+	return path, missing, nil
+}
+
+// Stop takes the control plane's static pods away.
+func (r Restore) Stop() error {
+	h := r.Host.As(kubeadm.RestoreOwner)
+	for _, name := range kubeadm.Components {
+		if _, err := h.Displace(kubeadm.ManifestDir + "/" + name + ".yaml"); err != nil {
+			return err
+		}
+	}
+	if h.Log.Check {
+		return nil
+	}
+	return wait.For(h.Ctx, "the control plane to stop", 3*time.Minute, func(ctx context.Context) error {
+		for _, name := range kubeadm.Components {
+			containers, err := kubeadm.Containers(ctx, r.Endpoint, name)
+			if err != nil || slices.ContainsFunc(containers, func(c *cri.Container) bool { return c.State == cri.ContainerState_CONTAINER_RUNNING }) {
+				return errors.Join(err, errors.New(name+" still runs"))
+			}
+		}
+		return nil
+	})
+}
+
+// Start puts the staged data in place, keeps the old as member.TIME, and brings the static pods back.
+func (r Restore) Start() error {
+	h, suffix := r.Host.As(kubeadm.RestoreOwner), "."+time.Now().UTC().Format(timeLayout)
+	path, missing, err := r.missingKeys()
+	if err != nil {
+		return err
+	}
+	if len(missing) > 0 {
+		h.Log.Warn("%s lacked a key that the backup needs, so the backup's own takes its place. The old one stays beside it.", path)
+		if err := kubeadm.ReplaceEncryption(h, path, suffix, r.Backup.Keys[kubeadm.EncryptionKey]); err != nil {
+			return err
+		}
+	}
+	err = h.Log.Do("replace etcd's data", func() error {
+		member, staged := h.Path(r.dataDir()+"/member"), h.Path(r.workDir()+"/data/member")
+		if _, err := os.Stat(staged); err != nil {
+			return err
+		}
+		if err := h.SaveState(revisionState, r.Revision); err != nil {
+			return err
+		}
+		if err := os.Rename(member, member+suffix); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+		if err := os.Rename(staged, member); err != nil {
+			return err
+		}
+		return os.RemoveAll(h.Path(r.workDir()))
+	})
+	if err == nil {
+		_, err = h.Undo()
+	}
+	return err
+}
+
+// Seed gives the host that starts a cluster the backup's data, as etcd's only member.
+func (r Restore) Seed(n kubeadm.Node) error {
+	r.Endpoint, r.Peers = n.CRISocket, map[string]string{n.Settings.NodeName(): n.IP}
+	if err := r.Stage(); err != nil {
+		return err
+	}
+	return r.Start()
+}

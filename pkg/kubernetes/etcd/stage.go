@@ -1,0 +1,145 @@
+package etcd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
+
+	"pinion/pkg/base/names"
+	"pinion/pkg/base/wait"
+	"pinion/pkg/config/catalog"
+	"pinion/pkg/config/sources"
+	"pinion/pkg/kubernetes/backup"
+	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/kubeadm"
+	"pinion/pkg/kubernetes/kubelet"
+	"pinion/templates"
+)
+
+// Upload is where Stage expects the backup file.
+const Upload = names.StateDir + "/restore/backup.tar"
+
+const (
+	podOwner    = "restore-pod"
+	podManifest = kubeadm.ManifestDir + "/pinion-etcd-restore.yaml"
+	// slowDisk, in bytes a second, sets how long etcdutl may take.
+	slowDisk = 4 << 20
+)
+
+// Stage builds the new member's data beside the old, while the cluster still runs. etcdutl is only in etcd's image,
+// so it runs as a static pod, which needs no API server.
+func (r Restore) Stage() error {
+	h := r.Host
+	return h.Log.Do("unpack the etcd snapshot", func() error {
+		dir := h.Path(r.workDir())
+		err := errors.Join(r.Discard(), os.MkdirAll(dir, 0o700))
+		if err == nil {
+			err = r.unpack(dir + "/snapshot.db")
+		}
+		if err = errors.Join(err, os.RemoveAll(h.Path(filepath.Dir(Upload)))); err == nil {
+			err = r.runEtcdutl()
+		}
+		if err != nil {
+			return errors.Join(err, os.RemoveAll(dir))
+		}
+		return os.Remove(dir + "/snapshot.db")
+	})
+}
+
+// Discard removes the pod and the files that a Stage left when it was cut short.
+func (r Restore) Discard() error {
+	_, undoErr := r.Host.As(podOwner).Undo()
+	_, err := r.Host.Delete(r.workDir())
+	return errors.Join(undoErr, err)
+}
+
+func (r Restore) unpack(path string) error {
+	upload, err := os.Open(r.Host.Path(Upload))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = upload.Close() }()
+	_, zipped, err := backup.Unpack(upload)
+	if err != nil {
+		return err
+	}
+	snapshot, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, sum, err := backup.Unzip(snapshot, zipped)
+	if err == nil && sum != r.Backup.Contents.Sum {
+		err = errors.New("backup_file has changed since this run checked it. Fix: run this again")
+	}
+	return errors.Join(err, snapshot.Close())
+}
+
+func (r Restore) command() []string {
+	var peers []string
+	for _, name := range slices.Sorted(maps.Keys(r.Peers)) {
+		peers = append(peers, name+"=https://"+r.Peers[name]+":2380")
+	}
+	self := r.Settings.NodeName()
+	return []string{"etcdutl", "snapshot", "restore", "/work/snapshot.db", "--data-dir=/work/data", "--name=" + self,
+		"--initial-cluster=" + strings.Join(peers, ","), "--initial-advertise-peer-urls=https://" + r.Peers[self] + ":2380",
+		// A new cluster id shuts out any member that still has other data.
+		fmt.Sprint("--initial-cluster-token=pinion-", r.Revision),
+		// The compaction ends every watch from before, so that each watcher lists anew.
+		fmt.Sprint("--bump-revision=", r.Revision-r.Backup.Contents.Revision), "--mark-compacted"}
+}
+
+func (r Restore) runEtcdutl() error {
+	h, name := r.Host.As(podOwner), fmt.Sprintf("etcd-restore-%d", time.Now().Unix())
+	image := cmp.Or(kubeadm.ReadPodFile(h, "etcd").Image, sources.Image(r.Settings, catalog.EtcdImage, sources.EtcdTag(r.Settings)))
+	pod, err := templates.Render("kubeadm/etcd-restore.yaml", map[string]any{"Name": name, "Dir": r.workDir(), "Image": image, "Command": r.command()})
+	if err != nil {
+		return err
+	}
+	if _, err := h.WriteFile(podManifest, pod, 0o600); err != nil {
+		return err
+	}
+	err = h.WithJournal(wait.For(h.Ctx, "kubelet to start etcdutl", 3*time.Minute, func(ctx context.Context) error {
+		_, err := r.container(ctx, name)
+		return err
+	}), kubelet.Unit)
+	if err == nil {
+		deadline := 5*time.Minute + time.Duration(r.Backup.Contents.Size/slowDisk)*time.Second
+		err = wait.For(h.Ctx, "etcdutl to restore the snapshot", deadline, func(ctx context.Context) error { return r.succeeded(ctx, name) })
+	}
+	_, undoErr := h.Undo()
+	return errors.Join(err, undoErr)
+}
+
+func (r Restore) container(ctx context.Context, name string) (*cri.Container, error) {
+	containers, err := kubeadm.Containers(ctx, r.Endpoint, name)
+	if len(containers) == 0 {
+		return nil, cmp.Or(err, errors.New("it has no container"))
+	}
+	return containers[0], nil
+}
+
+func (r Restore) succeeded(ctx context.Context, name string) error {
+	container, err := r.container(ctx, name)
+	if err != nil || container.State != cri.ContainerState_CONTAINER_EXITED {
+		return cmp.Or(err, errors.New("its container has not ended"))
+	}
+	client, err := engine.Dial(r.Endpoint)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	reply, err := client.ContainerStatus(ctx, &cri.ContainerStatusRequest{ContainerId: container.Id})
+	if err == nil && reply.Status.ExitCode != 0 {
+		return wait.Fatal(fmt.Errorf("it failed: %s", cmp.Or(r.Host.Text(reply.Status.LogPath), reply.Status.Message)))
+	}
+	return err
+}

@@ -1,0 +1,148 @@
+package kubeadm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"pinion/pkg/base/wait"
+	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/engine/setup"
+)
+
+// workloads are the add-ons that run pods, each with the label of those.
+var workloads = map[string]struct{ key, selector string }{
+	coreDNS:   {"Deployment/coredns", "k8s-app=kube-dns"},
+	kubeProxy: {"DaemonSet/kube-proxy", "k8s-app=kube-proxy"},
+}
+
+// rolloutState is on record from before an add-on's objects change until its pods have followed.
+func rolloutState(name string) string { return name + "-rollout" }
+
+func rolloutOwed(h *host.Host, name string) bool {
+	owed, err := h.LoadState(rolloutState(name), new(bool))
+	return owed || err != nil
+}
+
+// applyAddons has kubeadm write the groups that have drifted. Its own configuration comes last, as the record of
+// settings that work.
+func applyAddons(h *host.Host, n Node) error {
+	var drifted []addon
+	if err := wait.For(h.Ctx, "kubeadm's objects", time.Minute, func(context.Context) (err error) {
+		drifted, err = driftedAddons(h, n)
+		return err
+	}); err != nil {
+		return err
+	}
+	for _, a := range slices.Backward(drifted) {
+		var err error
+		switch {
+		case a.name == storedConfig:
+			err = h.Run("kubeadm", "init", "phase", "upload-config", "all", "--config", configFile)
+		case a.unwanted:
+			err = errors.Join(h.RunCommand(kubectlCommand(nil, "delete", "configmap/kube-proxy", "daemonset/kube-proxy", "--ignore-not-found")), h.DropState(rolloutState(a.name)))
+		default:
+			err = a.roll(h, n)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// roll writes an add-on and waits for its pods. If those crash, its objects go back.
+func (a addon) roll(h *host.Host, n Node) error {
+	w := workloads[a.name]
+	write := []string{"kubeadm", "init", "phase", "addon", a.name, "--config", configFile}
+	if err := setup.Pull(h, n.Settings, n.CRISocket, []string{a.wanted[w.key].container().Image}); err != nil {
+		return err
+	}
+	if _, existed := a.live[w.key]; !existed || h.Log.Check {
+		return errors.Join(h.Run(write...), h.DropState(rolloutState(a.name)))
+	}
+	before, err := kubectl(h, "get", "ConfigMap/"+a.name, w.key, "--ignore-not-found", "--output=yaml")
+	if err != nil {
+		return err
+	}
+	old, err := kubectl(h, "get", "pods", "--selector="+w.selector, "--output=jsonpath={.items[*].metadata.name}")
+	if err != nil {
+		return err
+	}
+	if err := h.SaveState(rolloutState(a.name), true); err != nil {
+		return err
+	}
+	if err := h.Run(write...); err != nil {
+		return err
+	}
+	if a.name == kubeProxy {
+		// kube-proxy reads its configuration once. It has no probe, so without minReadySeconds pods that crash would reach every node.
+		restart := fmt.Sprintf(`{"spec": {"minReadySeconds": 5, "updateStrategy": {"rollingUpdate": {"maxUnavailable": "10%%"}}, `+
+			`"template": {"metadata": {"annotations": {"kubectl.kubernetes.io/restartedAt": %q}}}}}`, time.Now().Format(time.RFC3339))
+		if _, err := kubectl(h, "patch", w.key, "--patch", restart); err != nil {
+			return err
+		}
+	}
+	words, err := awaitRollout(h, a.name, strings.Fields(old))
+	switch {
+	case err != nil:
+		return err
+	case words == "":
+		return h.DropState(rolloutState(a.name))
+	}
+	if err := putBack(h, before); err != nil {
+		return fmt.Errorf("%s crashes with its new settings:\n%s\nThey could not be rolled back: %w", a.name, words, err)
+	}
+	return errors.Join(fmt.Errorf("%s crashes with its new settings, so they were rolled back. Fix: correct the setting that it names, and run this again\n"+
+		"the log of %[1]s ends:\n%s", a.name, words), h.DropState(rolloutState(a.name)))
+}
+
+// awaitRollout waits for as long as the rollout gets on. If a pod that is not among old keeps crashing, it returns its log.
+func awaitRollout(h *host.Host, name string, old []string) (words string, err error) {
+	w := workloads[name]
+	seen, done := map[string]bool{}, false
+	for !done && err == nil {
+		err = wait.For(h.Ctx, name+"'s pods to be replaced", host.TrialDeadline, func(context.Context) error {
+			state, err := kubectl(h, "rollout", "status", w.key, "--watch=false")
+			if err != nil {
+				return err
+			}
+			if done = strings.Contains(state, "successfully rolled out"); done || !seen[state] {
+				seen[state] = true
+				return nil
+			}
+			restarts, _ := kubectl(h, "get", "pods", "--selector="+w.selector, // The next look may succeed.
+				`--output=jsonpath={range .items[*]}{.metadata.name} {.status.containerStatuses[0].restartCount} {.status.containerStatuses[0].ready}{"\n"}{end}`)
+			for line := range strings.Lines(restarts) {
+				if pod := strings.Fields(line); len(pod) == 3 && pod[1] != "0" && pod[1] != "1" && pod[2] == "false" && !slices.Contains(old, pod[0]) {
+					if log, err := kubectl(h, "logs", pod[0], "--tail=200"); err == nil && strings.TrimSpace(log) != "" {
+						words, done = essence(strings.Split(strings.TrimSpace(log), "\n")), true
+						return nil
+					}
+				}
+			}
+			return fmt.Errorf("%s A node that is down holds it up until it is back or removed", strings.TrimSpace(state))
+		})
+	}
+	return words, err
+}
+
+// putBack replaces objects with those of a list that kubectl gave earlier.
+func putBack(h *host.Host, list string) error {
+	items, _ := lookUp(list, "items").([]any)
+	for _, item := range items {
+		fields, _ := item.(map[string]any)
+		metadata, _ := fields["metadata"].(map[string]any)
+		delete(metadata, "resourceVersion")
+	}
+	text, err := yaml.Marshal(object{"apiVersion": "v1", "kind": "List", "items": items})
+	if err != nil {
+		return err
+	}
+	return h.RunCommand(kubectlCommand(text, "replace", "--filename=-", "--validate=false"))
+}

@@ -1,0 +1,78 @@
+package kubeadm
+
+import (
+	"crypto/x509"
+	"encoding/base64"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"pinion/pkg/base/names"
+	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/identity"
+)
+
+// ExpiryNotice is how long before a certificate's end the warnings begin.
+const ExpiryNotice = 60 * 24 * time.Hour
+
+// certificateFiles hold a control plane's certificates. kubelet's are left out: it rotates its own with as little as
+// a tenth of their life to go, which is inside the notice.
+var certificateFiles = []string{
+	PKIDir + "/apiserver.crt", PKIDir + "/apiserver-kubelet-client.crt", PKIDir + "/apiserver-etcd-client.crt",
+	PKIDir + "/front-proxy-client.crt", PKIDir + "/etcd/server.crt", PKIDir + "/etcd/peer.crt", PKIDir + "/etcd/healthcheck-client.crt",
+	names.AdminKubeconfig, "/etc/kubernetes/controller-manager.conf", "/etc/kubernetes/scheduler.conf",
+	CAFile, PKIDir + "/front-proxy-ca.crt", PKIDir + "/etcd/ca.crt",
+}
+
+// FirstExpiry returns the control plane's certificate that ends first. Both results are zero on any other host.
+func FirstExpiry(h *host.Host) (file string, notAfter time.Time) {
+	if !h.Exists(manifestPath("kube-apiserver")) {
+		return "", time.Time{}
+	}
+	for _, candidate := range certificateFiles {
+		if c := readCertificate(h, candidate); c != nil && (file == "" || c.NotAfter.Before(notAfter)) {
+			file, notAfter = candidate, c.NotAfter
+		}
+	}
+	return file, notAfter
+}
+
+// ExpiryWarning says what to do about a certificate that ends within the notice. It is "" for any other.
+func ExpiryWarning(file string, notAfter, now time.Time) string {
+	left := notAfter.Sub(now)
+	if notAfter.IsZero() || left > ExpiryNotice {
+		return ""
+	}
+	when := fmt.Sprintf("expires on %s, in %d days", notAfter.UTC().Format(time.DateOnly), int(left.Hours()/24))
+	if left <= 0 {
+		when = "expired on " + notAfter.UTC().Format(time.DateOnly)
+	}
+	fix := "run renew-certificates.yml"
+	if strings.HasSuffix(file, "ca.crt") {
+		fix = "rotate that CA by hand, since renew-certificates.yml renews only what it has signed"
+	}
+	return fmt.Sprintf("the certificate in %s %s. Fix: %s", file, when, fix)
+}
+
+// readCertificate returns the first certificate of a PEM file, or the client's of a kubeconfig, or nil.
+func readCertificate(h *host.Host, file string) *x509.Certificate {
+	data, _ := h.ReadFile(file)
+	if path.Ext(file) == ".conf" {
+		var config struct {
+			Users []struct{ User map[string]any }
+		}
+		if yaml.Unmarshal(data, &config) != nil || len(config.Users) == 0 {
+			return nil
+		}
+		if elsewhere, ok := config.Users[0].User["client-certificate"].(string); ok {
+			data, _ = h.ReadFile(elsewhere)
+		} else {
+			embedded, _ := config.Users[0].User["client-certificate-data"].(string)
+			data, _ = base64.StdEncoding.DecodeString(embedded)
+		}
+	}
+	return identity.FirstCertificate(data)
+}

@@ -1,0 +1,94 @@
+package kubeadm
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"pinion/pkg/host"
+	"pinion/pkg/host/keyedit"
+	"pinion/pkg/kubernetes/kubelet"
+)
+
+// Upgrade runs kubeadm's part of a node's upgrade, with the new kubeadm in place.
+// Whichever control plane comes first upgrades the cluster's own objects too.
+func Upgrade(h *host.Host, n Node) error {
+	if h.Log.Check {
+		h.Log.Note("upgrade %s to %s with kubeadm", n.Settings.NodeName(), n.Settings.KubeVersion)
+		return nil
+	}
+	argv := []string{"kubeadm", "upgrade", "node"}
+	if n.Settings.ControlPlane {
+		_, etcdErr := RaisesEtcd(h, n.Settings)
+		if err := errors.Join(etcdErr, checkEncryption(h, n)); err != nil {
+			return err
+		}
+		if err := Configure(h, n); err != nil {
+			return err
+		}
+		first, err := uploadForUpgrade(h, n)
+		if err != nil {
+			return err
+		}
+		if first {
+			argv = []string{"kubeadm", "upgrade", "apply", "v" + n.Settings.KubeVersion, "--yes"}
+		}
+	}
+	if err := kubelet.OweRestart(h); err != nil {
+		return err
+	}
+	argv = append(argv, "--ignore-preflight-errors="+strings.Join(n.ignored(), ","))
+	// kubeadm takes a component that fails back by itself, and its log goes with it.
+	lastWords := watchCrashes(h, n.CRISocket)
+	err := h.RunCommand(host.Command{Argv: argv, Timeout: 25 * time.Minute})
+	if words := lastWords(); err != nil && words != "" {
+		return fmt.Errorf("%w\n%s", err, words)
+	}
+	return Explain(h, err)
+}
+
+// uploadForUpgrade stores the new settings and image tags, which kubeadm reads from the cluster, under the version
+// that the cluster has. It reports whether that version is still the old one.
+func uploadForUpgrade(h *host.Host, n Node) (first bool, err error) {
+	text, err := kubectl(h, "get", "configmap", "kubeadm-config", "--output", "jsonpath={.data.ClusterConfiguration}")
+	if err != nil {
+		return false, err
+	}
+	var live struct {
+		Version string `yaml:"kubernetesVersion"`
+	}
+	if err := yaml.Unmarshal([]byte(text), &live); err != nil {
+		return false, fmt.Errorf("reading the kubeadm-config ConfigMap: %w", err)
+	}
+	if live.Version == "v"+n.Settings.KubeVersion {
+		return false, nil
+	}
+	config := n.clusterConfig()
+	config["kubernetesVersion"] = live.Version
+	initial, err := n.configWith(config)
+	if err != nil {
+		return false, err
+	}
+	return true, h.RunCommand(host.Command{Argv: []string{"kubeadm", "init", "phase", "upload-config", "kubeadm", "--config", "/dev/stdin"}, Stdin: initial})
+}
+
+var endpointFlag = regexp.MustCompile(`--container-runtime-endpoint=[^ "]+`)
+
+// RecordSocket tells kubeadm's own files of a new engine, since a later upgrade reads them.
+func RecordSocket(h *host.Host, endpoint string) error {
+	const flags, instance = "/var/lib/kubelet/kubeadm-flags.env", "/var/lib/kubelet/instance-config.yaml"
+	if text := h.Text(flags); endpointFlag.MatchString(text) {
+		if _, err := h.EditFile(flags, []byte(endpointFlag.ReplaceAllLiteralString(text, "--container-runtime-endpoint="+endpoint)+"\n")); err != nil {
+			return err
+		}
+	}
+	if !h.Exists(instance) {
+		return nil
+	}
+	_, err := keyedit.Set(h, "kubeadm-instance", instance, map[string]any{"containerRuntimeEndpoint": endpoint})
+	return err
+}

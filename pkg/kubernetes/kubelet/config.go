@@ -1,0 +1,103 @@
+package kubelet
+
+import (
+	"maps"
+	"strings"
+
+	"pinion/pkg/base/names"
+	"pinion/pkg/config/settings"
+)
+
+// Node is what kubelet must know of its host besides the settings.
+type Node struct {
+	IP, Engine, Endpoint, ResolvConf string
+}
+
+// Flags returns the command line of a kubelet that Pinion installs.
+func Flags(s settings.Host, node Node) []string {
+	return append([]string{
+		"--bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf",
+		"--kubeconfig=" + names.KubeletKubeconfig,
+		"--config=" + kubeadmConfig,
+		"--config-dir=" + dropInDir,
+		"--hostname-override=" + s.NodeName(),
+		"--node-ip=" + node.IP,
+		// Only registration reads this. It lets Multus start before the playbook has labelled the Node.
+		"--node-labels=" + names.EngineLabel + "=" + node.Engine,
+	}, s.KubeletCustomFlags...)
+}
+
+// Config returns this host's settings, which go in a drop-in over the cluster-wide file that kubeadm keeps.
+func Config(s settings.Host, node Node) map[string]any {
+	config := map[string]any{
+		"containerRuntimeEndpoint": node.Endpoint,
+		"resolvConf":               node.ResolvConf,
+		"maxPods":                  s.KubeletMaxPods,
+		"failSwapOn":               s.KubeletFailSwapOn,
+		"failCgroupV1":             s.KubeletFailCgroupV1,
+		"serializeImagePulls":      false,
+		"registerWithTaints":       []any{map[string]any{"key": names.StartupTaint, "effect": "NoSchedule"}},
+	}
+	for key, value := range map[string]string{
+		"cpuManagerPolicy":      s.KubeletCPUManagerPolicy,
+		"topologyManagerPolicy": s.KubeletTopologyManagerPolicy,
+		"topologyManagerScope":  s.KubeletTopologyManagerScope,
+	} {
+		if value != "" {
+			config[key] = value
+		}
+	}
+	for key, values := range map[string]map[string]string{
+		"kubeReserved":            reserved(s.KubeCPUReserved, s.KubeMemoryReserved, s.KubeEphemeralStorageReserved, s.KubePIDReserved),
+		"systemReserved":          reserved(s.SystemCPUReserved, s.SystemMemoryReserved, s.SystemEphemeralStorageReserved, s.SystemPIDReserved),
+		"evictionHard":            s.EvictionHard,
+		"cpuManagerPolicyOptions": s.KubeletCPUManagerPolicyOptions,
+	} {
+		inner := map[string]any{}
+		for name, value := range values {
+			inner[name] = value
+		}
+		if len(inner) > 0 {
+			config[key] = inner
+		}
+	}
+	gates := s.KubeletFeatureGates
+	if len(gates) == 0 {
+		gates = s.KubeFeatureGates
+	}
+	if len(gates) > 0 {
+		config["featureGates"] = FeatureGates(gates)
+	}
+	mergeInto(config, s.KubeletConfigExtraArgs)
+	return config
+}
+
+// FeatureGates turns items such as Name=true into a component config's map.
+func FeatureGates(items []string) map[string]any {
+	gates := map[string]any{}
+	for _, item := range items {
+		name, value, _ := strings.Cut(item, "=")
+		gates[name] = strings.EqualFold(value, "true")
+	}
+	return gates
+}
+
+func reserved(cpu, memory, storage, pid string) map[string]string {
+	values := map[string]string{"cpu": cpu, "memory": memory, "ephemeral-storage": storage, "pid": pid}
+	maps.DeleteFunc(values, func(_, value string) bool { return value == "" })
+	return values
+}
+
+// cpuPolicy is the CPU manager policy under these flags and configs, of which the last wins.
+func cpuPolicy(flags map[string]string, configs ...map[string]any) string {
+	policy := "none"
+	for _, config := range configs {
+		if value, _ := config["cpuManagerPolicy"].(string); value != "" {
+			policy = value
+		}
+	}
+	if value := flags["cpu-manager-policy"]; value != "" {
+		return value
+	}
+	return policy
+}

@@ -1,0 +1,76 @@
+package kubelet
+
+import (
+	"encoding/json"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pinion/pkg/base/problem"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/host"
+)
+
+// checkOverrides refuses a setting of the inventory that one of the operator's drop-ins would keep from kubelet.
+// Those may override what Pinion sets by default.
+func checkOverrides(h *host.Host, s settings.Host, node Node) error {
+	var problems problem.List
+	const fix = "take it out of that file, or give the inventory the same value"
+	wanted, defaults := Config(s, node), Config(settings.Defaults(), node)
+	for _, file := range h.List(dropInDir, "*.conf") {
+		if file <= ownDropIn || strings.HasPrefix(filepath.Base(file), "50-pinion-") {
+			continue
+		}
+		theirs := readConfig(h, file)
+		for _, key := range slices.Sorted(maps.Keys(theirs)) {
+			if value, set := wanted[key]; set && !same(value, defaults[key]) && overrides(theirs[key], value) {
+				problems.Add("", fix, "the inventory sets kubelet's %s, and %s overrides it", key, file)
+			}
+		}
+	}
+	if file := foreignCommand(h); file != "" {
+		args, _ := configuredArgs(h)
+		if names := lacking(ParseFlags(args), s.KubeletCustomFlags); len(names) > 0 {
+			problems.Add("kubelet_custom_flags", "take ExecStart out of that file", "%s starts kubelet without --%s", file, strings.Join(names, ", --"))
+		}
+	}
+	return problems.On(s.Name).Err()
+}
+
+// foreignCommand returns the drop-in that replaces the unit's command line, or "".
+func foreignCommand(h *host.Host) string {
+	if file := readService(h, Unit).execFrom; strings.HasSuffix(file, ".conf") {
+		return file
+	}
+	return ""
+}
+
+// overrides follows mergeInto.
+func overrides(theirs, ours any) bool {
+	inner, isMap := theirs.(map[string]any)
+	wanted, wantsMap := ours.(map[string]any)
+	if !isMap || !wantsMap {
+		return !same(theirs, ours)
+	}
+	for key, value := range inner {
+		if own, set := wanted[key]; set && overrides(value, own) {
+			return true
+		}
+	}
+	return false
+}
+
+// same takes no notice of the type in which a number came.
+func same(a, b any) bool {
+	first, _ := json.Marshal(a) // Both were decoded from JSON or YAML.
+	second, _ := json.Marshal(b)
+	return string(first) == string(second)
+}
+
+// lacking lists the flags of args that have another value in have, or none.
+func lacking(have map[string]string, args []string) []string {
+	wanted := ParseFlags(args)
+	maps.DeleteFunc(wanted, func(name, value string) bool { return have[name] == value })
+	return slices.Sorted(maps.Keys(wanted))
+}

@@ -1,0 +1,180 @@
+package clusterops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/kubectl/pkg/drain"
+
+	"pinion/pkg/base/names"
+	"pinion/pkg/base/wait"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/kubernetes/apiclient"
+)
+
+// Drain is one node's drain under the run's controls.
+type Drain struct {
+	Node, Reason string
+	Controls     settings.Run
+	// Removal says that the node is leaving, and Dead that nothing on it will confirm a pod's end.
+	Removal, Dead bool
+	// Preview only finds the losses.
+	Preview bool
+}
+
+// Losses are what a drain deletes for good, as NAMESPACE/NAME.
+type Losses struct {
+	Pods     []string `json:"lost_pods" doc:"The pods that no controller will make again."`
+	EmptyDir []string `json:"lost_empty_dirs" doc:"The pods whose emptyDir data goes."`
+}
+
+func (l Losses) String() string {
+	var parts []string
+	if len(l.Pods) > 0 {
+		parts = append(parts, "the pods that no controller owns ("+strings.Join(l.Pods, ", ")+")")
+	}
+	if len(l.EmptyDir) > 0 {
+		parts = append(parts, "the emptyDir data of "+strings.Join(l.EmptyDir, ", "))
+	}
+	return strings.Join(parts, ", and ")
+}
+
+// losses looks at the pods that the drain takes. A node that leaves loses all its pods, whatever the drain takes.
+func (d Drain) losses(ctx context.Context, c *apiclient.Client) (Losses, error) {
+	lost := Losses{Pods: []string{}, EmptyDir: []string{}}
+	options := metav1.ListOptions{FieldSelector: "spec.nodeName=" + d.Node}
+	if !d.Removal {
+		options.LabelSelector = d.Controls.DrainPodSelector
+	}
+	err := apiclient.Each(ctx, c.CoreV1().Pods("").List, options, func(pod *corev1.Pod) error {
+		name, owner := pod.Namespace+"/"+pod.Name, metav1.GetControllerOf(pod)
+		_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
+		ended := pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+		if static || ended || owner != nil && owner.Kind == "DaemonSet" {
+			return nil
+		}
+		if owner == nil {
+			lost.Pods = append(lost.Pods, name)
+		}
+		if slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }) {
+			lost.EmptyDir = append(lost.EmptyDir, name)
+		}
+		return nil
+	})
+	if text := lost.String(); text != "" {
+		c.Log.Warn("the drain of %s deletes for good %s", d.Node, text)
+	}
+	return lost, err
+}
+
+// liftCordon leaves an operator's own cordon in place.
+func liftCordon(node *corev1.Node) {
+	if node.Annotations[names.CordonAnnotation] != "" {
+		node.Spec.Unschedulable = false
+		delete(node.Annotations, names.CordonAnnotation)
+	}
+}
+
+// Run cordons the node and evicts its pods, honouring disruption budgets. The Node records that the cordon is Pinion's.
+func (d Drain) Run(ctx context.Context, c *apiclient.Client) (lost Losses, err error) {
+	nodes, err := Members{d.Node: {}}.fetch(ctx, c)
+	node := nodes[d.Node]
+	if node == nil {
+		if err == nil && !d.Removal && !c.Log.Check {
+			err = fmt.Errorf("no Node is named %s", d.Node)
+		}
+		return lost, err
+	}
+	down := d.Dead || apiclient.NodeReady(node) != nil
+	evicts := d.Controls.DrainNodes && (!down || d.Removal || d.Controls.UpgradeNodeAlwaysCordon)
+	if evicts || d.Removal {
+		lost, err = d.losses(ctx, c)
+	}
+	if err != nil || d.Preview {
+		return lost, err
+	}
+	return lost, d.empty(ctx, c, node, evicts, down)
+}
+
+func (d Drain) empty(ctx context.Context, c *apiclient.Client, node *corev1.Node, evicts, down bool) error {
+	if err := edit(ctx, c, node, func(node *corev1.Node) {
+		if !node.Spec.Unschedulable {
+			node.Spec.Unschedulable, node.Annotations[names.CordonAnnotation] = true, d.Reason
+		}
+	}); err != nil || !evicts {
+		return err
+	}
+	failure := c.Log.Do("drain "+d.Node, func() error { return d.evict(ctx, c, down) })
+	if failure == nil {
+		return nil
+	}
+	failure = fmt.Errorf("draining %s: %w", d.Node, failure)
+	if d.Removal && d.Controls.AllowUngracefulRemoval || !d.Removal && !d.Controls.UpgradeNodeFailIfDrainFails {
+		c.Log.Warn("%v", failure)
+		return nil
+	}
+	if d.Controls.UpgradeNodeUncordonAfterDrainFailure {
+		return errors.Join(failure, edit(ctx, c, node, liftCordon))
+	}
+	return failure
+}
+
+func (d Drain) evict(ctx context.Context, c *apiclient.Client, down bool) (err error) {
+	run := d.Controls
+	seen, done := wait.Announce(ctx, "the pods to leave "+d.Node)
+	defer done()
+	complaints := &lastLine{seen: seen}
+	helper := &drain.Helper{Ctx: ctx, Client: c, Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true, ChunkSize: 500,
+		PodSelector: run.DrainPodSelector, GracePeriodSeconds: run.DrainGracePeriod, Timeout: run.DrainTimeout.Duration,
+		EvictErrorRetryDelay: time.Second, Out: io.Discard, ErrOut: complaints}
+	if down {
+		helper.SkipWaitForDeleteTimeoutSeconds, helper.GracePeriodSeconds = 1, 1
+	}
+	try := func(retries int) {
+		for attempt := 0; attempt <= retries && ctx.Err() == nil; attempt++ {
+			if attempt > 0 {
+				time.Sleep(time.Duration(run.DrainRetryDelaySeconds) * time.Second)
+			}
+			if err = drain.RunNodeDrain(helper, d.Node); err == nil {
+				return
+			}
+		}
+	}
+	if try(run.DrainRetries); err != nil && run.DrainFallbackEnabled {
+		helper.DisableEviction, helper.GracePeriodSeconds, helper.Timeout = true, run.DrainFallbackGracePeriod, run.DrainFallbackTimeout.Duration
+		try(run.DrainFallbackRetries)
+	}
+	if err != nil {
+		return fmt.Errorf("%w; last seen: %s. Fix: give those pods room elsewhere or loosen their disruption budget, or raise drain_timeout", err, complaints)
+	}
+	return ctx.Err()
+}
+
+// lastLine keeps the latest of the messages that evictions write side by side.
+type lastLine struct {
+	mu   sync.Mutex
+	text string
+	seen func(error)
+}
+
+func (l *lastLine) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.text = strings.TrimSpace(string(p))
+	l.seen(errors.New(l.text))
+	return len(p), nil
+}
+
+func (l *lastLine) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text
+}

@@ -1,0 +1,149 @@
+// Package clusterops reads and changes a cluster's own objects: its Nodes, lock, join tokens and default network.
+package clusterops
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"gopkg.in/yaml.v3"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"pinion/pkg/base/names"
+	"pinion/pkg/base/wait"
+	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/kubernetes/identity"
+	"pinion/pkg/lifecycle/plan"
+)
+
+// ErrNoAnswer says that the API server stayed silent.
+var ErrNoAnswer = errors.New("the API server does not answer")
+
+// State returns what a plan needs to know of the cluster. patience is how long the API server may take to answer at all.
+func State(ctx context.Context, c *apiclient.Client, patience time.Duration) (state plan.Cluster, err error) {
+	var about version.Info
+	err = wait.For(ctx, "the API server at "+c.Config.Host, patience, func(ctx context.Context) error {
+		// The client would repeat a request for longer than the whole wait, and keep the reason to itself.
+		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+		defer cancel()
+		answer, err := c.Discovery().RESTClient().Get().AbsPath("/version").DoRaw(ctx)
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(answer, &about)
+	})
+	if err != nil {
+		return state, fmt.Errorf("%w: %w", ErrNoAnswer, err)
+	}
+	config := rest.CopyConfig(c.Config)
+	if err := rest.LoadTLSFiles(config); err != nil {
+		return state, err
+	}
+	state.ID = identity.ClusterID(config.CAData)
+	if state.Flannel, err = hasFlannel(ctx, c); err != nil {
+		return state, err
+	}
+	state.Version, state.Nodes = strings.TrimPrefix(about.GitVersion, "v"), map[string]plan.Node{}
+	if err := readKubeadmConfig(ctx, c, &state); err != nil {
+		return state, err
+	}
+	proxy, err := configMapValue(ctx, c, "kube-proxy", "kubeconfig.conf")
+	if err != nil {
+		return state, err
+	}
+	if config, err := clientcmd.Load([]byte(proxy)); err == nil {
+		for _, target := range config.Clusters {
+			if address, err := url.Parse(target.Server); err == nil {
+				state.ProxyEndpoint = address.Host
+			}
+		}
+	}
+	if state.Lock, _, err = readLock(ctx, c); err != nil {
+		return state, err
+	}
+	err = apiclient.Each(ctx, c.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) error {
+		_, controlPlane := node.Labels[names.ControlPlaneLabel]
+		entry := plan.Node{ControlPlane: controlPlane, Version: node.Status.NodeInfo.KubeletVersion, Starting: starting(node), Cordoned: node.Annotations[names.CordonAnnotation] != "",
+			MachineID: node.Status.NodeInfo.MachineID, Ready: apiclient.NodeReady(node) == nil, Unschedulable: node.Spec.Unschedulable}
+		for _, address := range node.Status.Addresses {
+			if address.Type == corev1.NodeInternalIP && entry.IP == "" {
+				entry.IP = address.Address
+			}
+		}
+		state.Nodes[node.Name] = entry
+		return nil
+	})
+	return state, err
+}
+
+// hasFlannel does not count a flannel that the operator applied by hand.
+func hasFlannel(ctx context.Context, c *apiclient.Client) (bool, error) {
+	config, err := c.CoreV1().ConfigMaps(flannelNamespace).Get(ctx, plan.FlannelConfigMap, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	} else if err != nil {
+		return false, fmt.Errorf("reading flannel's ConfigMap: %w", err)
+	}
+	return slices.ContainsFunc(config.ManagedFields, func(f metav1.ManagedFieldsEntry) bool { return f.Manager == names.FieldManager }), nil
+}
+
+func configMapValue(ctx context.Context, c *apiclient.Client, name, key string) (string, error) {
+	configMap, err := c.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return "", nil
+	} else if err != nil {
+		return "", fmt.Errorf("reading the %s ConfigMap: %w", name, err)
+	}
+	return configMap.Data[key], nil
+}
+
+func readKubeadmConfig(ctx context.Context, c *apiclient.Client, state *plan.Cluster) error {
+	text, err := configMapValue(ctx, c, "kubeadm-config", "ClusterConfiguration")
+	if err != nil {
+		return err
+	}
+	var config struct {
+		Endpoint   string            `yaml:"controlPlaneEndpoint"`
+		CertDir    string            `yaml:"certificatesDir"`
+		Networking map[string]string `yaml:"networking"`
+		Etcd       struct {
+			Local struct {
+				DataDir string `yaml:"dataDir"`
+			}
+		}
+		ControllerManager struct {
+			ExtraArgs yaml.Node `yaml:"extraArgs"`
+		} `yaml:"controllerManager"`
+	}
+	if err := yaml.Unmarshal([]byte(text), &config); err != nil {
+		return fmt.Errorf("reading the kubeadm-config ConfigMap: %w", err)
+	}
+	state.Endpoint, state.CertDir = config.Endpoint, config.CertDir
+	if address, err := url.Parse(c.Config.Host); err == nil && state.Endpoint == "" {
+		state.Endpoint = address.Host
+	}
+	state.Fixed = map[string]string{"kube_pods_subnet": config.Networking["podSubnet"], "kube_service_addresses": config.Networking["serviceSubnet"],
+		"dns_domain": config.Networking["dnsDomain"], "etcd_data_dir": config.Etcd.Local.DataDir}
+	var args []struct{ Name, Value string }
+	_ = config.ControllerManager.ExtraArgs.Decode(&args) // An adopted cluster may have the older form, a map.
+	for _, arg := range args {
+		if arg.Name == "node-cidr-mask-size" {
+			state.Fixed["kube_network_node_prefix"] = arg.Value
+		}
+	}
+	endpoints, err := c.DiscoveryV1().EndpointSlices(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
+	if err == nil && len(endpoints.Ports) > 0 && endpoints.Ports[0].Port != nil {
+		state.Fixed["kube_apiserver_port"] = fmt.Sprint(*endpoints.Ports[0].Port)
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+package clusterops
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/kubernetes/kubeadm"
+)
+
+const tokenLabel = "pinion.io/join-token"
+
+// NewTicket makes a join token that lasts for ttl. The run deletes it sooner, with DropTickets.
+func NewTicket(ctx context.Context, c *apiclient.Client, server string, ttl time.Duration) (kubeadm.Ticket, error) {
+	config := rest.CopyConfig(c.Config)
+	if err := rest.LoadTLSFiles(config); err != nil {
+		return kubeadm.Ticket{}, err
+	}
+	random := strings.ToLower(rand.Text())
+	id, secret := random[:6], random[6:22]
+	err := c.Log.Do("create a join token", func() error {
+		_, err := c.CoreV1().Secrets(metav1.NamespaceSystem).Create(ctx, &corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Name: "bootstrap-token-" + id, Labels: map[string]string{tokenLabel: "true"}},
+			Type:       corev1.SecretTypeBootstrapToken,
+			StringData: map[string]string{"token-id": id, "token-secret": secret, "expiration": time.Now().Add(ttl).UTC().Format(time.RFC3339),
+				"usage-bootstrap-authentication": "true", "auth-extra-groups": "system:bootstrappers:kubeadm:default-node-token"},
+		}, metav1.CreateOptions{})
+		if apierrors.IsAlreadyExists(err) {
+			return nil // The request was repeated.
+		}
+		return err
+	})
+	return kubeadm.Ticket{Server: server, CA: config.CAData, Token: id + "." + secret}, err
+}
+
+// DropTickets deletes Pinion's join tokens, those of interrupted runs too.
+func DropTickets(ctx context.Context, c *apiclient.Client) error {
+	secrets, selected := c.CoreV1().Secrets(metav1.NamespaceSystem), metav1.ListOptions{LabelSelector: tokenLabel}
+	list, err := secrets.List(ctx, selected)
+	if err != nil || len(list.Items) == 0 || c.Log.Check {
+		return err
+	}
+	return secrets.DeleteCollection(ctx, metav1.DeleteOptions{}, selected)
+}
+
+// Kubeconfig returns the client's own credentials as a kubeconfig for another server address.
+func Kubeconfig(c *apiclient.Client, name, server string) ([]byte, error) {
+	config := rest.CopyConfig(c.Config)
+	if err := rest.LoadTLSFiles(config); err != nil {
+		return nil, err
+	}
+	user := "admin-" + name
+	text, err := clientcmd.Write(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: server, CertificateAuthorityData: config.CAData}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{user: {ClientCertificateData: config.CertData, ClientKeyData: config.KeyData}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: user}},
+		CurrentContext: name,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("writing a kubeconfig: %w", err)
+	}
+	return text, nil
+}

@@ -1,0 +1,133 @@
+// Package facts describes a host before a run changes it (Facts) and after (Status).
+package facts
+
+import (
+	"cmp"
+	"net"
+	"runtime"
+	"strings"
+	"time"
+
+	"pinion/pkg/base/names"
+	"pinion/pkg/base/problem"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/host"
+	"pinion/pkg/host/distro"
+	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/identity"
+	"pinion/pkg/kubernetes/kubeadm"
+	"pinion/pkg/kubernetes/kubelet"
+)
+
+// OriginState is stored before Pinion first changes a host that is not a node yet.
+const OriginState = "origin"
+
+// Facts are what a host says of itself. They do not depend on its settings.
+type Facts struct {
+	Hostname  string      `json:"hostname"`
+	Arch      string      `json:"arch"`
+	OS        distro.OS   `json:"os"`
+	DefaultIP string      `json:"default_ip"`
+	MachineID string      `json:"machine_id"`
+	Time      time.Time   `json:"time"`
+	Engine    engine.Info `json:"engine"`
+
+	// Joined is true for a node of a cluster. Built is true where Pinion made it one, or began to.
+	Joined bool `json:"joined"`
+	Built  bool `json:"built"`
+	// ClusterID, NodeName and NodeIP are those that a joined host's kubelet uses.
+	ClusterID string `json:"cluster_id,omitempty"`
+	NodeName  string `json:"node_name,omitempty"`
+	NodeIP    string `json:"node_ip,omitempty"`
+	// Kubespray is true where kubelet runs on Kubespray's files.
+	Kubespray bool `json:"kubespray,omitempty"`
+	// Flannel is true where the host has flannel's CNI config.
+	Flannel bool `json:"flannel,omitempty"`
+
+	ControlPlane bool `json:"control_plane"`
+	// Restoring is true from a restore's first change until its end. The static pods may be put away then.
+	Restoring bool `json:"restoring,omitempty"`
+	// APIFault says why a control plane's API server is not ready.
+	APIFault    string `json:"api_fault,omitempty"`
+	StackedEtcd bool   `json:"stacked_etcd,omitempty"`
+	Encrypts    bool   `json:"encrypts,omitempty"`
+	Audits      bool   `json:"audits,omitempty"`
+	// ExpiringCertificate is the control plane's certificate that ends first, at CertificatesExpire.
+	ExpiringCertificate string    `json:"expiring_certificate,omitempty"`
+	CertificatesExpire  time.Time `json:"certificates_expire,omitzero"`
+
+	// Problems are added by preflight.
+	Problems problem.List `json:"problems,omitempty"`
+}
+
+// Gather reads a host's facts, and changes nothing.
+func Gather(h *host.Host) Facts {
+	f := Facts{
+		Hostname:  cmp.Or(h.Text("/proc/sys/kernel/hostname"), h.Text("/etc/hostname")),
+		OS:        distro.Read(h),
+		MachineID: h.Text("/etc/machine-id"),
+		Time:      time.Now(),
+		Engine:    engine.Detect(h),
+		Joined:    kubeadm.Joined(h),
+		Built:     h.Exists(names.StateDir + "/" + OriginState + ".json"),
+	}
+	if h.Live() {
+		f.Arch, f.DefaultIP = runtime.GOARCH, defaultIP(h)
+	}
+	if !f.Joined {
+		return f
+	}
+	live := kubelet.Find(h)
+	// kubelet's certificate outlasts its flags, which a reset that was cut short may have removed.
+	own := identity.ReadKubeconfig([]byte(h.Text(names.KubeletKubeconfig)), h.ReadFile)
+	f.ClusterID = cmp.Or(own.ClusterID, identity.ClusterID([]byte(h.Text(kubeadm.CAFile))))
+	f.NodeName = cmp.Or(own.Node, strings.ToLower(cmp.Or(live.Flags["hostname-override"], f.Hostname)))
+	f.Kubespray, f.Flannel = h.Exists("/etc/kubernetes/kubelet.env"), h.Exists("/etc/cni/net.d/10-flannel.conflist")
+	f.NodeIP, _, _ = strings.Cut(live.Flags["node-ip"], ",")
+	if f.Restoring = kubeadm.Restoring(h); f.Restoring {
+		f.ControlPlane, f.APIFault = true, "a restore was cut short"
+	} else if server := kubeadm.StaticPodFlags(h, "kube-apiserver"); server != nil {
+		f.ControlPlane, f.StackedEtcd = true, kubeadm.StaticPodFlags(h, "etcd") != nil
+		f.Encrypts, f.Audits = server[kubeadm.EncryptionFlag] != "", server["audit-policy-file"] != ""
+		f.ExpiringCertificate, f.CertificatesExpire = kubeadm.FirstExpiry(h)
+		if !h.Live() {
+			return f
+		}
+		if err := kubeadm.APIReady(h.Ctx, h); err != nil {
+			f.APIFault = err.Error()
+		}
+	}
+	return f
+}
+
+// defaultIP is the first IPv4 address of the interface that has the default route.
+func defaultIP(h *host.Host) string {
+	for line := range strings.Lines(h.Text("/proc/net/route")) {
+		route := strings.Fields(line)
+		if len(route) < 8 || route[1] != "00000000" || route[7] != "00000000" {
+			continue
+		}
+		link, err := net.InterfaceByName(route[0])
+		if err != nil {
+			continue
+		}
+		addresses, _ := link.Addrs()
+		for _, address := range addresses {
+			if network, ok := address.(*net.IPNet); ok && network.IP.To4() != nil {
+				return network.IP.String()
+			}
+		}
+	}
+	return ""
+}
+
+// Adopted reports whether the host is a node that something other than Pinion built.
+func (f Facts) Adopted() bool { return f.Joined && !f.Built }
+
+// IP is the address that the host's kubelet and control plane bind.
+func (f Facts) IP(s settings.Host) string { return cmp.Or(s.IP, f.NodeIP, f.DefaultIP) }
+
+// WantedEngine is container_manager or, with that unset, whatever the host already runs, else containerd.
+func (f Facts) WantedEngine(s settings.Host) string {
+	return cmp.Or(s.ContainerManager, f.Engine.Configured, f.Engine.Name, cmp.Or(f.Engine.Running...), names.Containerd)
+}

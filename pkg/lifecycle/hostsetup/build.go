@@ -1,0 +1,194 @@
+package hostsetup
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"pinion/pkg/base/names"
+	"pinion/pkg/config/catalog"
+	"pinion/pkg/config/sources"
+	"pinion/pkg/host/distro"
+	"pinion/pkg/host/install"
+	"pinion/pkg/kubernetes/apiproxy"
+	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/engine/setup"
+	"pinion/pkg/kubernetes/kubeadm"
+	"pinion/pkg/kubernetes/kubelet"
+	"pinion/pkg/lifecycle/plan"
+)
+
+// build installs the engine and Kubernetes on a host that is Pinion's own.
+func (n *Setup) build() error {
+	h, name := n.Host, n.Orders.Engine
+	if n.status.Joined {
+		// The facts date from before an earlier pass.
+		n.status.Engine = engine.Detect(h)
+	}
+	if current := n.status.Engine.Configured; n.status.Joined && current != "" && current != name {
+		if err := n.migrate(current, name); err != nil {
+			return err
+		}
+		name = n.status.Engine.Configured
+	} else if n.Drained {
+		if err := n.endMigration(name); err != nil {
+			return err
+		}
+	}
+	files, err := n.filesToInstall(name)
+	if err != nil {
+		return err
+	}
+	if err := n.installEngine(name, files, !n.status.Joined); err != nil {
+		return err
+	}
+	if err := errors.Join(setup.PointCrictl(h, n.status.Engine.Endpoint), apiproxy.Apply(h, n.Orders.Proxy)); err != nil {
+		return err
+	}
+	if err := distro.KeepSwapOff(h, n.Settings.KubeletFailSwapOn); err != nil {
+		return err
+	}
+	n.status.KubeletVersion = n.Settings.KubeVersion
+	return n.configureKubelet(n.status.Engine)
+}
+
+// filesToInstall fetches what the host lacks, and returns the files that may go in now. Another version of what a
+// joined node runs goes in only under upgrade-cluster.yml's drain; until then n.Settings keeps the running version.
+func (n *Setup) filesToInstall(name string) ([]sources.File, error) {
+	h := n.Host
+	all, unknownSums := sources.Files(n.Settings, name, n.Facts.Arch)
+	if err := unknownSums.On(n.Settings.Name).Err(); err != nil {
+		return nil, err
+	}
+	var repairs, upgrades []sources.File
+	var steps []string
+	for _, file := range all {
+		switch have := install.Version(h, file.Component); {
+		case n.status.Joined && have != "" && have != file.Version:
+			upgrades = append(upgrades, file)
+			if file.Component != catalog.Kubeadm && file.Component != catalog.Kubectl {
+				steps = append(steps, fmt.Sprintf("%s %s to %s", file.Component, have, file.Version))
+			}
+		case !install.Current(h, file):
+			repairs = append(repairs, file)
+		}
+	}
+	if len(upgrades) == 0 {
+		return repairs, install.Fetch(h, n.Settings, repairs)
+	}
+	running := cmp.Or(install.Version(h, catalog.Kubelet), n.Settings.KubeVersion)
+	summary := cmp.Or(strings.Join(steps, ", "), "kubeadm and kubectl")
+	if n.Orders.Action != plan.Upgrade {
+		n.status.Held, n.Settings.KubeVersion = append(n.status.Held, summary+" (run upgrade-cluster.yml)"), running
+		return repairs, install.Fetch(h, n.Settings, repairs)
+	}
+	if err := install.Fetch(h, n.Settings, slices.Concat(repairs, upgrades)); err != nil {
+		return nil, err
+	}
+	if n.status.Engine.Name != "" { // A stopped engine is started below, and the drained pass pulls.
+		if err := n.pull(); err != nil {
+			return nil, err
+		}
+	}
+	if !n.Drained {
+		n.status.Pending, n.Settings.KubeVersion = append(n.status.Pending, summary), running
+		return repairs, nil
+	}
+	files := slices.Concat(repairs, upgrades)
+	if running == n.Settings.KubeVersion {
+		return files, nil
+	}
+	// kubelet goes in after kubeadm has done its part: its version is what tells a rerun that the job is finished.
+	if i := slices.IndexFunc(files, func(f sources.File) bool { return f.Component == catalog.Kubeadm }); i >= 0 {
+		if err := install.Unpack(h, files[i]); err != nil {
+			return nil, err
+		}
+		files = slices.Delete(files, i, i+1)
+	}
+	return files, kubeadm.Upgrade(h, n.kubeadm())
+}
+
+// installEngine puts files and packages in place, and leaves the engine running and described in the status.
+// With pull, the engine also gets the cluster's images.
+func (n *Setup) installEngine(name string, files []sources.File, pull bool) error {
+	h, s := n.Host, n.Settings
+	if err := recordOrigin(h, s.EtcdDataDir, name); err != nil {
+		return err
+	}
+	if s.DeployContainerEngine {
+		if err := setup.Configure(h, s, name); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(files, func(f sources.File) bool { return f.Component == catalog.Kubelet }) {
+		if err := kubelet.OweRestart(h); err != nil {
+			return err
+		}
+	}
+	// Forwarding is on before Docker first starts, so that it leaves the FORWARD policy alone.
+	kernelReady := distro.PrepareKernel(h) == nil
+	packages := sync.OnceValue(func() error {
+		if err := distro.InstallPackages(h, s, name, n.Facts.OS); err != nil || kernelReady {
+			return err
+		}
+		return distro.PrepareKernel(h) // modprobe may have come with the packages.
+	})
+	var group errgroup.Group
+	group.Go(packages)
+	group.Go(func() error {
+		err := install.UnpackAll(h, files)
+		// containerd needs no package, so it starts and pulls while they install.
+		if err == nil && (name != names.Containerd || !kernelReady) {
+			err = packages()
+		}
+		if err != nil {
+			return err
+		}
+		return n.startEngine(name, pull)
+	})
+	return group.Wait()
+}
+
+func (n *Setup) startEngine(name string, pull bool) error {
+	h, endpoint := n.Host, n.endpoint(name)
+	if n.Settings.DeployContainerEngine {
+		pending, err := setup.Start(h, n.Settings, name, n.mayDisrupt())
+		if err != nil {
+			return err
+		}
+		n.status.Pending, endpoint = append(n.status.Pending, pending...), engine.Endpoints[name]
+	}
+	info := engine.At(h, endpoint, "kubelet is set to "+endpoint)
+	if info.Name == "" && h.Log.Check {
+		info = engine.Planned(name)
+	} else if info.Name == "" {
+		return errors.New(info.Evidence)
+	}
+	if n.status.Engine = info; !pull {
+		return nil
+	}
+	return n.pull()
+}
+
+func (n *Setup) endpoint(name string) string {
+	return cmp.Or(n.Settings.CRISocket, engine.Endpoints[name])
+}
+
+func (n *Setup) pull() error {
+	return setup.Pull(n.Host, n.Settings, n.status.Engine.Endpoint, sources.Images(n.Settings))
+}
+
+func (n *Setup) configureKubelet(e engine.Info) error {
+	resolvConf := "/etc/resolv.conf"
+	if strings.Contains(n.Host.Text(resolvConf), "127.0.0.53") {
+		resolvConf = "/run/systemd/resolve/resolv.conf" // Inside a pod the stub's address is the pod itself, and CoreDNS would loop.
+	}
+	pending, err := kubelet.Configure(n.Host, n.Settings, kubelet.Node{IP: n.Facts.IP(n.Settings), Engine: e.Name, Endpoint: e.Endpoint, ResolvConf: resolvConf}, n.mayDisrupt())
+	n.status.Pending = append(n.status.Pending, pending...)
+	return err
+}

@@ -1,0 +1,148 @@
+// Package hostsetup brings one host to its settings, and takes that back. It orders the work of the domain packages.
+package hostsetup
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"pinion/pkg/config/catalog"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/config/sources"
+	"pinion/pkg/cpu/pinning"
+	"pinion/pkg/host"
+	"pinion/pkg/host/install"
+	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/kubeadm"
+	"pinion/pkg/kubernetes/kubelet"
+	"pinion/pkg/lifecycle/facts"
+	"pinion/pkg/lifecycle/plan"
+)
+
+// Setup is one pass over a host. Every pass does what it safely can, and lists the rest in its status.
+type Setup struct {
+	Host     *host.Host
+	Settings settings.Host
+	Facts    facts.Facts
+	Orders   plan.Orders
+	// Drained says that the node's workloads are gone.
+	Drained bool
+	Binary  pinning.Binaries
+	// Keys and Seed, when not nil, are those of a backup, for the host that starts the cluster.
+	Keys kubeadm.Keys
+	Seed kubeadm.Seed
+
+	status facts.Status
+}
+
+// Run makes the pass.
+func (n *Setup) Run() (facts.Status, error) {
+	h := n.Host
+	if err := h.Lock(); err != nil {
+		return n.status, err
+	}
+	if err := n.abandonAttempt(); err != nil {
+		return n.status, err
+	}
+	n.status = facts.Status{Joined: kubeadm.Joined(h), Adopted: n.Facts.Adopted(), Engine: n.Facts.Engine, BootID: h.Text("/proc/sys/kernel/random/boot_id")}
+	if n.Settings.CPUIsolationEnabled {
+		// A missing binary makes the action plugin repeat the call, so ask before any work.
+		for _, name := range []string{"pinion-agent", "pinion-runtime"} {
+			if _, err := n.Binary(name); err != nil {
+				return n.status, err
+			}
+		}
+	}
+	steps := []func() error{n.isolate, func() error { return kubelet.Settle(h) }}
+	if !n.status.Adopted {
+		steps = slices.Concat([]func() error{n.build}, steps, []func() error{n.controlPlane})
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return n.status, n.giveUp(err)
+		}
+	}
+	if n.Orders.Action == plan.Reboot && !n.Drained {
+		n.status.Pending = append(n.status.Pending, "reboot")
+	}
+	if n.Facts.Kubespray {
+		n.status.Keep = n.kubesprayVariables()
+	}
+	n.status.Changed = h.Log.Changed()
+	return n.status, nil
+}
+
+func (n *Setup) mayDisrupt() bool { return n.Drained || !n.status.Joined }
+
+// Kubeadm describes the host to kubeadm.
+func Kubeadm(s settings.Host, f facts.Facts, orders plan.Orders, e engine.Info) kubeadm.Node {
+	return kubeadm.Node{Settings: s, Cluster: orders.Cluster, IP: f.IP(s), CRISocket: e.Endpoint}
+}
+
+func (n *Setup) kubeadm() kubeadm.Node {
+	return Kubeadm(n.Settings, n.Facts, n.Orders, n.status.Engine)
+}
+
+// controlPlane starts the cluster within the setup, so that the other hosts' setup overlaps with it.
+func (n *Setup) controlPlane() error {
+	h := n.Host
+	if n.Orders.Init && !n.status.Joined && !n.status.Reboot {
+		n.status.Joined = true
+		return kubeadm.Init(h, n.kubeadm(), n.Keys, n.Seed)
+	}
+	if !n.Settings.ControlPlane || !n.status.Joined {
+		return nil
+	}
+	// kubeadm goes in first and kubelet last, so the static pods of an upgrade that was cut short are not taken back.
+	switch midUpgrade := install.Version(h, catalog.Kubeadm) != n.Settings.KubeVersion; {
+	case midUpgrade && n.Drained:
+		return kubeadm.AwaitControlPlane(h, n.kubeadm())
+	case midUpgrade, n.Orders.Action == plan.Upgrade && !n.Drained && len(n.status.Pending) > 0, h.Log.Check && h.Which("kubeadm") == "":
+		return nil
+	}
+	raisesEtcd, err := kubeadm.RaisesEtcd(h, n.Settings)
+	if err != nil {
+		return err
+	}
+	if live := kubeadm.EtcdTag(h); raisesEtcd && n.Orders.Action != plan.Upgrade {
+		n.status.Held = append(n.status.Held, fmt.Sprintf("etcd %s to %s (run upgrade-cluster.yml)", live, sources.EtcdTag(n.Settings)))
+		n.Settings.EtcdImageTag = live
+	}
+	if err := kubeadm.Configure(h, n.kubeadm()); err != nil {
+		return err
+	}
+	if n.Drained {
+		return kubeadm.Reconfigure(h, n.kubeadm())
+	}
+	n.status.Reconfigure, err = kubeadm.Drifted(h, n.kubeadm())
+	return err
+}
+
+// giveUp leaves no setting on disk that its component has not been seen to start with.
+func (n *Setup) giveUp(cause error) error {
+	_, err := n.Host.EndTrials()
+	return errors.Join(cause, err)
+}
+
+// kubesprayVariables are those under which a Kubespray run writes back what Pinion changed on this host.
+func (n *Setup) kubesprayVariables() map[string]any {
+	keep := map[string]any{"kube_network_plugin_multus": false}
+	if !n.status.Isolation.Enabled {
+		return keep
+	}
+	keep["deploy_container_engine"] = false
+	config := kubelet.Find(n.Host).Config
+	for key, variable := range map[string]string{"topologyManagerPolicy": "kubelet_topology_manager_policy",
+		"cpuManagerPolicy": "kubelet_cpu_manager_policy", "cpuManagerPolicyOptions": "kubelet_cpu_manager_policy_options"} {
+		if value, ok := config[key]; ok {
+			keep[variable] = value
+		}
+	}
+	if reserved, _ := config["systemReserved"].(map[string]any); reserved["cpu"] != nil {
+		keep["system_cpu_reserved"] = fmt.Sprint(reserved["cpu"])
+	}
+	if cpus, ok := config["reservedSystemCPUs"]; ok {
+		keep["kubelet_config_extra_args"] = map[string]any{"reservedSystemCPUs": cpus}
+	}
+	return keep
+}

@@ -1,0 +1,139 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"pinion/pkg/kubernetes/kubeadm"
+)
+
+// clockSlack stays inside the five minutes by which kubeadm backdates certificates.
+const clockSlack = 2 * time.Minute
+
+func (p *planner) check() {
+	if p.Status != nil {
+		return // The hosts are set up, so every check has passed.
+	}
+	p.checkAgainstNodes()
+	if len(p.Problems) > 0 {
+		return // What else looks wrong may only follow from that.
+	}
+	p.warnOfExpiry()
+	switch {
+	case p.setsUp():
+		p.Problems = append(p.Problems, p.cluster.Problems...)
+		p.checkHosts()
+		p.checkFixed()
+		p.checkBuildable()
+		p.checkVersions()
+	case p.Action == Remove:
+		p.checkRemoval()
+	case p.Action == Reset:
+		p.checkReset()
+	case p.Action == Restore || p.Action == Renew:
+		p.checkOwnControlPlanes()
+	}
+}
+
+func (p *planner) checkHosts() {
+	seen := map[string]string{}
+	for _, name := range p.Plan.Hosts {
+		s, f := p.host(name), p.Facts[name]
+		p.Problems = append(p.Problems, f.Problems...)
+		for _, id := range [][3]string{
+			{"address " + f.IP(s), "ip", "give each host its own address"},
+			{"machine id " + f.MachineID, "", "empty /etc/machine-id on the clone and reboot it, or list the host only once"},
+		} {
+			if other, taken := seen[id[0]]; taken && f.IP(s) != "" && f.MachineID != "" {
+				p.refuse(name, id[1], id[2], "has the same %s as %s", id[0], other)
+			}
+			seen[id[0]] = name
+		}
+		// The facts were read at some time between the run's start and now.
+		if off := max(p.Run.Started.Sub(f.Time), f.Time.Sub(p.Now)); off > clockSlack {
+			p.refuse(name, "", "synchronise both clocks, for example with chrony", "the clock differs from the controller's by about %s", off.Round(time.Minute))
+		}
+		_, isNode := p.node(name)
+		switch {
+		case isNode && !f.Joined && !f.Built && !p.recovers():
+			p.refuse(name, "", "run remove-node.yml -e node="+name+" -e reset_nodes=false first", "the cluster already has a Node named %s, and this host is not it", s.NodeName())
+		case f.Joined && s.ControlPlane != f.ControlPlane:
+			p.refuse(name, "kube_control_plane", "correct the group, or remove the node with remove-node.yml and add it again", "a node cannot change its role in place")
+		case p.Action == Migrate && f.Adopted():
+			p.refuse(name, "container_manager", "remove the node with the tool that built it, and add it with scale.yml", "Pinion leaves the engine of an adopted host alone")
+		case p.Plan.Adopted && s.ControlPlane && !f.Joined:
+			p.refuse(name, "kube_control_plane", "add it with the tool that built the cluster", "Pinion adds only workers to a cluster that it did not build")
+		}
+	}
+}
+
+func (p *planner) warnOfExpiry() {
+	for _, name := range p.Run.Inventory.Nodes {
+		f := p.Facts[name]
+		if warning := kubeadm.ExpiryWarning(f.ExpiringCertificate, f.CertificatesExpire, p.Now); warning != "" && p.Action != Renew && p.Action != Reset {
+			p.warn("%s: %s", name, warning)
+		}
+	}
+}
+
+// checkFixed refuses a change that a running cluster cannot follow.
+func (p *planner) checkFixed() {
+	if p.first != "" {
+		return
+	}
+	s, f := p.host(p.Plan.APIHost), p.Facts[p.Plan.APIHost]
+	if p.Plan.Adopted {
+		for variable, unmet := range map[string]bool{"kube_encrypt_secret_data": s.KubeEncryptSecretData && !f.Encrypts, "kubernetes_audit": s.KubernetesAudit && !f.Audits} {
+			if unmet {
+				p.refuse(s.Name, variable, "turn it on with the tool that built the cluster, or unset it", "is on, but the API server runs without it, and Pinion leaves an adopted control plane alone")
+			}
+		}
+		return
+	}
+	wanted := map[string]string{"kube_pods_subnet": s.KubePodsSubnet, "kube_service_addresses": s.KubeServiceAddresses, "dns_domain": s.DNSDomain,
+		"etcd_data_dir": s.EtcdDataDir, "kube_network_node_prefix": strconv.Itoa(s.KubeNetworkNodePrefix), "kube_apiserver_port": strconv.Itoa(s.KubeAPIServerPort),
+		"kube_encrypt_secret_data": strconv.FormatBool(s.KubeEncryptSecretData || s.APIServerExtraArgs["encryption-provider-config"] != "")}
+	live := map[string]string{"kube_encrypt_secret_data": strconv.FormatBool(f.Encrypts)}
+	maps.Copy(live, p.cluster.Fixed)
+	endpoint := "loadbalancer_apiserver"
+	if s.LoadBalancerAPIServer == nil && loopbackPort(p.cluster.Endpoint) != 0 {
+		endpoint = "apiserver_proxy_port"
+	}
+	wanted[endpoint], live[endpoint] = p.wantedEndpoint(), p.cluster.Endpoint
+	for _, variable := range slices.Sorted(maps.Keys(wanted)) {
+		if have := live[variable]; have != "" && have != wanted[variable] {
+			p.refuse(s.Name, variable, "set it back, or build a new cluster", "gives %s, but the cluster was built with %s and cannot change it", wanted[variable], have)
+		}
+	}
+}
+
+func (p *planner) checkRemoval() {
+	if len(p.Targets) == 0 {
+		p.refuse("", "node", "give -e node=NAME, a host of kube_node or kube_control_plane that is still in the inventory", "%q matches no node of this run", p.Run.Node)
+	}
+	for _, name := range p.Targets {
+		if p.Run.ResetNodes && !p.reached(name) {
+			p.refuse(name, "reset_nodes", "bring it back, or give -e reset_nodes=false if it is gone for good", "the host cannot be reached, so it cannot be reset")
+		}
+		if node, _ := p.node(name); !p.host(name).ControlPlane && (p.Facts[name].ControlPlane || node.ControlPlane && !p.Facts[name].Joined) {
+			p.refuse(name, "kube_control_plane", "list it in that group until it is removed", "the node is a control plane, and would stay a member of etcd")
+		}
+		if p.Plan.Adopted && p.host(name).ControlPlane {
+			p.refuse(name, "node", "remove it with the tool that built the cluster", "Pinion leaves an adopted control plane alone")
+		}
+	}
+}
+
+func (p *planner) checkOwnControlPlanes() {
+	acting := set(p.Plan.Hosts)
+	for _, name := range p.Run.Inventory.ControlPlanes {
+		switch f := p.Facts[name]; {
+		case f.Adopted():
+			p.refuse(name, "", "use the tool that built the cluster", "Pinion leaves an adopted control plane alone")
+		case p.Action == Restore && (!acting[name] || !f.Joined):
+			p.refuse(name, "kube_control_plane", "run without --limit, and take a lost host out of the inventory", "a restore needs every control plane, and this one is outside the run, unreachable or no node")
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package plan
+
+import (
+	"cmp"
+	"net"
+	"slices"
+	"strconv"
+
+	"pinion/pkg/kubernetes/apiproxy"
+	"pinion/pkg/kubernetes/kubeadm"
+)
+
+// address is where others dial a host, which may be outside the run or down.
+func (p *planner) address(name string) string {
+	node, _ := p.node(name)
+	return cmp.Or(p.host(name).AccessIP, p.Facts[name].IP(p.host(name)), node.IP)
+}
+
+// wantedEndpoint is the controlPlaneEndpoint that the settings ask for. Neither form names a host,
+// so one control plane can become three and any of them can go.
+func (p *planner) wantedEndpoint() string {
+	s := p.host(p.Run.Inventory.ControlPlanes[0])
+	if balancer := s.LoadBalancerAPIServer; balancer != nil {
+		return net.JoinHostPort(cmp.Or(s.APIServerLoadBalancerDomainName, balancer.Address), strconv.Itoa(balancer.Port))
+	}
+	return net.JoinHostPort("127.0.0.1", strconv.Itoa(s.APIServerProxyPort))
+}
+
+func (p *planner) giveOrders() {
+	s := p.host(p.Run.Inventory.ControlPlanes[0])
+	port := strconv.Itoa(s.KubeAPIServerPort)
+	shared := kubeadm.Cluster{Endpoint: cmp.Or(p.cluster.Endpoint, p.wantedEndpoint()), CertDir: cmp.Or(p.cluster.CertDir, kubeadm.PKIDir)}
+	shared.SANs = append([]string{"127.0.0.1", "localhost", s.APIServerLoadBalancerDomainName}, s.SupplementaryAddressesInSSLKeys...)
+	if s.LoadBalancerAPIServer != nil {
+		shared.SANs = append(shared.SANs, s.LoadBalancerAPIServer.Address)
+	}
+	// Kubespray's kube-proxy dials a local proxy even where kubelets do not.
+	proxy := apiproxy.Config{Port: cmp.Or(loopbackPort(shared.Endpoint), loopbackPort(p.cluster.ProxyEndpoint))}
+
+	acting, known := set(p.Plan.Hosts), map[string]bool{}
+	peers, membersChange := map[string]string{}, false
+	for _, name := range p.Run.Inventory.ControlPlanes {
+		_, isNode := p.node(name)
+		known[p.host(name).NodeName()] = true
+		joined := isNode || p.Facts[name].Joined
+		leaving, coming := p.Action == Remove && acting[name], p.builds() && acting[name] && !joined
+		membersChange = membersChange || leaving || coming
+		// kubeadm adds each host's own address to its certificate.
+		shared.SANs = append(shared.SANs, p.host(name).AccessIP)
+		if joined && !leaving || coming {
+			proxy.Backends = append(proxy.Backends, net.JoinHostPort(p.address(name), port))
+			peers[p.host(name).NodeName()] = p.Facts[name].IP(p.host(name))
+		}
+	}
+	for name, node := range p.cluster.Nodes {
+		if node.ControlPlane && !known[name] {
+			p.warn("the control plane %s is in the cluster but not in kube_control_plane", name)
+			proxy.Backends = append(proxy.Backends, net.JoinHostPort(node.IP, port))
+		}
+	}
+	slices.Sort(proxy.Backends)
+	shared.SANs = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(shared.SANs))), func(name string) bool { return name == "" })
+
+	p.Plan.Proxy, p.Plan.JoinServer = proxy, "https://"+shared.Endpoint
+	if proxy.Port != 0 {
+		p.Plan.JoinServer = "https://" + net.JoinHostPort("127.0.0.1", strconv.Itoa(proxy.Port))
+	}
+	if p.Plan.AdminServer = "https://" + net.JoinHostPort(p.address(p.Plan.APIHost), port); s.LoadBalancerAPIServer != nil {
+		p.Plan.AdminServer = "https://" + p.wantedEndpoint()
+	}
+	for _, name := range p.Plan.Hosts {
+		orders := Orders{Action: p.Action, Engine: p.Facts[name].WantedEngine(p.host(name)), Init: name == p.first, Cluster: shared, Proxy: proxy,
+			RebootTimeout: p.Run.RebootTimeout.Duration, Dead: p.Action == Remove && !p.Run.ResetNodes}
+		node, _ := p.node(name)
+		orders.Parked = node.Unschedulable && !node.Cordoned
+		if p.Action == Restore {
+			orders.EtcdPeers = peers
+		}
+		p.Orders[name] = orders
+	}
+	if !membersChange || proxy.Port == 0 {
+		return
+	}
+	for _, name := range p.Run.Inventory.Nodes {
+		// A worker that has outlived its control planes is in no list of Nodes yet.
+		if _, isNode := p.node(name); (isNode || p.first != "") && p.Facts[name].Joined && !acting[name] {
+			p.Plan.ProxyUpdates = append(p.Plan.ProxyUpdates, name)
+		}
+	}
+}
+
+func loopbackPort(endpoint string) int {
+	address, port, _ := net.SplitHostPort(endpoint)
+	if number, _ := strconv.Atoi(port); address == "localhost" || net.ParseIP(address).IsLoopback() {
+		return number
+	}
+	return 0
+}
+
+func set(names []string) map[string]bool {
+	members := make(map[string]bool, len(names))
+	for _, name := range names {
+		members[name] = true
+	}
+	return members
+}

@@ -1,0 +1,42 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"pinion/pkg/base/problem"
+)
+
+// checkReset refuses to take etcd away from nodes that stay.
+func (p *planner) checkReset() {
+	inRun := set(p.InRun)
+	var leaving, staying []string
+	members, healthy := 0, 0
+	for _, name := range p.Run.Inventory.Nodes {
+		f, lost := p.Facts[name], !p.reached(name)
+		_, isNode := p.node(name)
+		if !inRun[name] && (f.Joined || lost) {
+			staying = append(staying, name)
+		}
+		// Where the cluster answers, it knows which control planes have been removed from it.
+		if !f.ControlPlane && (!lost || !p.host(name).ControlPlane) || len(p.cluster.Nodes) > 0 && !isNode {
+			continue
+		}
+		members++
+		if inRun[name] && f.Built {
+			leaving = append(leaving, name)
+		} else if !lost && f.APIFault == "" {
+			healthy++
+		}
+	}
+	listed := set(slices.Collect(maps.Values(p.Plan.NodeNames)))
+	for _, name := range slices.Sorted(maps.Keys(p.cluster.Nodes)) {
+		if node := p.cluster.Nodes[name]; !listed[name] && node.Ready {
+			staying = append(staying, name+" (not in the inventory)")
+		}
+	}
+	if len(leaving) > 0 && len(staying) > 0 && healthy <= members/2 {
+		p.refuse(problem.Hosts(leaving), "kube_control_plane", "reset all of the cluster's nodes in one run, without --limit, or take out one node with remove-node.yml",
+			"a reset would cost etcd its data or its quorum, and these nodes would stay behind: %s", problem.Hosts(staying))
+	}
+}

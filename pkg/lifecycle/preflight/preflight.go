@@ -1,0 +1,178 @@
+// Package preflight finds all that stands in the way of setting a host up. It changes nothing.
+package preflight
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pinion/pkg/base/names"
+	"pinion/pkg/base/problem"
+	"pinion/pkg/config/catalog"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/config/sources"
+	"pinion/pkg/cpu/isolation"
+	"pinion/pkg/cpu/pinning"
+	"pinion/pkg/host"
+	"pinion/pkg/host/distro"
+	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/kubeadm"
+	"pinion/pkg/lifecycle/facts"
+	"pinion/pkg/network/multusnode"
+)
+
+// Check returns every problem of one host.
+func Check(h *host.Host, s settings.Host, f facts.Facts) (problems problem.List) {
+	if os.Geteuid() != 0 {
+		problems.Add("ansible_become", "set ansible_become: true, or connect as root", "Pinion needs root, and runs as user %d", os.Geteuid())
+		return problems.On(s.Name)
+	}
+	if !h.Exists("/run/systemd/system") {
+		problems.Add("", "use a host that boots with systemd", "systemd is not running")
+		return problems.On(s.Name)
+	}
+	wanted := f.WantedEngine(s)
+	if !f.Adopted() {
+		problems = append(problems, checkBuild(h, s, f, wanted)...)
+	} else if f.Engine.Name == "" {
+		problems.Add("", "repair the engine; Pinion leaves an adopted host's engine alone", "no engine works: %s", f.Engine.Evidence)
+	}
+	info := f.Engine
+	if info.Name == "" || !f.Joined && info.Name != wanted {
+		info = engine.Planned(wanted)
+	}
+	return slices.Concat(problems, isolation.Check(h, &s), pinning.Check(h, &s, info), multusnode.Check(h, s, info)).On(s.Name)
+}
+
+// checkBuild covers a host whose engine and Kubernetes are Pinion's to install.
+func checkBuild(h *host.Host, s settings.Host, f facts.Facts, wanted string) (problems problem.List) {
+	if f.OS.Family == "" {
+		problems.Add("", "use a host of the Debian, Ubuntu or RHEL family", "Pinion cannot install on %q", f.OS.ID)
+		return problems
+	}
+	_, unknownSums := sources.Files(s, wanted, f.Arch)
+	problems = slices.Concat(unknownSums, checkAddress(s, f), checkEngine(h, s, f, wanted), distro.CheckPackages(h, s, wanted, f.OS), checkKernel(h, s))
+	if f.Joined {
+		return problems
+	}
+	problems = slices.Concat(problems, checkFirewall(h, s), kubeadm.CheckEtcdDir(h, s))
+	if !f.Built {
+		problems = slices.Concat(problems, checkPorts(s), checkLeftovers(h))
+	}
+	return problems
+}
+
+func checkAddress(s settings.Host, f facts.Facts) (problems problem.List) {
+	ip := f.IP(s)
+	addresses, _ := net.InterfaceAddrs()
+	switch {
+	case ip == "":
+		problems.Add("ip", "set ip to the address that the node should use", "the host has no default route to take an address from")
+	case !slices.ContainsFunc(addresses, func(a net.Addr) bool { return strings.HasPrefix(a.String(), ip+"/") }):
+		problems.Add("ip", "use one of the host's own addresses; an address behind NAT goes in access_ip", "%s is on no interface", ip)
+	case f.NodeIP != "" && ip != f.NodeIP:
+		problems.Add("ip", "set it back, or remove the node with remove-node.yml and add it again", "is %s, but the node joined with %s", ip, f.NodeIP)
+	}
+	for _, subnet := range [][2]string{{"kube_pods_subnet", s.KubePodsSubnet}, {"kube_service_addresses", s.KubeServiceAddresses}} {
+		if _, network, err := net.ParseCIDR(subnet[1]); err == nil && network.Contains(net.ParseIP(ip)) {
+			problems.Add(subnet[0], "choose a range that no host uses", "%s holds the host's address %s", subnet[1], ip)
+		}
+	}
+	return problems
+}
+
+func checkEngine(h *host.Host, s settings.Host, f facts.Facts, wanted string) (problems problem.List) {
+	if !s.DeployContainerEngine {
+		if info := engine.At(h, cmp.Or(s.CRISocket, engine.Endpoints[wanted]), "the engine is the operator's"); info.Name == "" {
+			problems.Add("deploy_container_engine", "start the engine, name its socket in cri_socket, or let Pinion install one", "%s", info.Evidence)
+		}
+		return problems
+	}
+	if s.ContainerManager == "" && f.Engine.Name == "" && len(f.Engine.Running) > 1 {
+		problems.Add("container_manager", "set it to the one that Kubernetes should use", "the host runs %s", strings.Join(f.Engine.Running, " and "))
+	}
+	if wanted == names.Containerd && strings.HasPrefix(s.ContainerdVersion, "1.") {
+		problems.Add("containerd_version", "use a 2.x version, or install it yourself and set deploy_container_engine: false", "Pinion installs only containerd 2")
+	}
+	if major, _ := strconv.Atoi(f.OS.Version); wanted == names.Docker && f.OS.ID == "debian" && major > 0 && major < 13 && h.Which("dockerd") == "" {
+		problems.Add("container_manager", "install Docker CE first, and Pinion will use it", "Debian %d's own Docker is too old for cri-dockerd", major)
+	}
+	return problems
+}
+
+func checkKernel(h *host.Host, s settings.Host) (problems problem.List) {
+	if swaps := strings.Split(h.Text("/proc/swaps"), "\n"); len(swaps) > 1 && s.KubeletFailSwapOn {
+		problems.Add("kubelet_fail_swap_on", "run swapoff -a and take swap out of /etc/fstab, or set kubelet_fail_swap_on: false",
+			"swap is on (%s), and kubelet would not start", strings.Fields(swaps[1])[0])
+	}
+	if h.Text("/sys/fs/selinux/enforce") == "1" {
+		problems.Add("", "run setenforce 0 and set SELINUX=permissive in /etc/selinux/config", "SELinux is enforcing, and Pinion ships no policy for its programs")
+	}
+	if !h.Exists("/sys/fs/cgroup/cgroup.controllers") && s.KubeletFailCgroupV1 && catalog.Minor(s.KubeVersion) >= 35 {
+		problems.Add("kubelet_fail_cgroup_v1", "boot with cgroup v2, or set kubelet_fail_cgroup_v1: false", "the host is on cgroup v1, which kubelet %s refuses", s.KubeVersion)
+	}
+	return problems
+}
+
+// listeners returns the TCP ports that other nodes dial, and those used on loopback alone.
+func listeners(s settings.Host) (open, local []int) {
+	open, local = []int{10250}, []int{10248}
+	if s.ControlPlane {
+		open, local = append(open, s.KubeAPIServerPort, 2379, 2380), append(local, 10257, 10259)
+	}
+	if s.LoadBalancerAPIServer == nil {
+		local = append(local, s.APIServerProxyPort)
+	}
+	return open, local
+}
+
+func checkPorts(s settings.Host) (problems problem.List) {
+	for _, port := range slices.Concat(listeners(s)) {
+		listener, err := net.Listen("tcp4", ":"+strconv.Itoa(port))
+		if err != nil {
+			variable := map[int]string{s.KubeAPIServerPort: "kube_apiserver_port", s.APIServerProxyPort: "apiserver_proxy_port"}[port]
+			problems.Add(variable, fmt.Sprintf("stop the program that `ss -ltnp sport = :%d` shows", port), "port %d is in use", port)
+			continue
+		}
+		_ = listener.Close()
+	}
+	return problems
+}
+
+func checkFirewall(h *host.Host, s settings.Host) (problems problem.List) {
+	if !h.Unit("firewalld.service").Active {
+		return nil
+	}
+	open, _ := listeners(s)
+	var rules, missing []string
+	for _, port := range open {
+		rules = append(rules, fmt.Sprintf("-port=%d/tcp", port))
+	}
+	if s.KubeNetworkPlugin == "flannel" && s.FlannelBackendType == "vxlan" {
+		rules = append(rules, "-port=8472/udp")
+	}
+	for _, rule := range rules {
+		if _, err := h.Query("firewall-cmd", "--query"+rule); err != nil {
+			missing = append(missing, "firewall-cmd --permanent --add"+rule)
+		}
+	}
+	if _, err := h.Query("firewall-cmd", "--zone=trusted", "--query-source="+s.KubePodsSubnet); err != nil {
+		missing = append(missing, "firewall-cmd --permanent --zone=trusted --add-source="+s.KubePodsSubnet)
+	}
+	if len(missing) > 0 {
+		problems.Add("", "run "+strings.Join(missing, "; ")+"; firewall-cmd --reload", "firewalld would block the cluster's traffic")
+	}
+	return problems
+}
+
+// checkLeftovers keeps Pinion from building over, and later resetting, another cluster's control plane.
+func checkLeftovers(h *host.Host) (problems problem.List) {
+	if pods := h.List("/etc/kubernetes/manifests", "kube-*.yaml"); len(pods) > 0 {
+		problems.Add("", "finish or reset that installation with the tool that made it", "%s is left from another installation", pods[0])
+	}
+	return problems
+}

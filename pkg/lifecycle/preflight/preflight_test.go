@@ -1,0 +1,42 @@
+package preflight
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"pinion/pkg/config/settings"
+	"pinion/pkg/host"
+	"pinion/pkg/host/hosttest"
+)
+
+func TestSwapSELinuxAndCgroupV1AreReportedTogether(t *testing.T) {
+	h := hosttest.New(t, map[string]string{"/proc/swaps": "Filename Type\n/swap.img file", "/sys/fs/selinux/enforce": "1"})
+	s := settings.Defaults()
+	s.KubeVersion = "1.35.0"
+	got := checkKernel(h, s)
+	for _, want := range []string{"3 problems", "/swap.img", "SELinux", "kubelet_fail_cgroup_v1"} {
+		if !strings.Contains(got.Error(), want) {
+			t.Errorf("no %q in %v", want, got)
+		}
+	}
+	s.KubeletFailSwapOn, s.KubeletFailCgroupV1 = false, false
+	if got := checkKernel(h, s); len(got) != 1 {
+		t.Errorf("with both allowed: %v", got)
+	}
+}
+
+func TestFirewalldsClosedPortsAreNamed(t *testing.T) {
+	h := hosttest.New(t, nil)
+	h.Exec = func(_ context.Context, c host.Command) (string, error) {
+		if slices.Contains(c.Argv, "--query-port=8472/udp") {
+			return "no", errors.New("exit status 1")
+		}
+		return "ActiveState=active", nil
+	}
+	if got := checkFirewall(h, settings.Defaults()); len(got) != 1 || got[0].Fix != "run firewall-cmd --permanent --add-port=8472/udp; firewall-cmd --reload" {
+		t.Errorf("got %v", got)
+	}
+}

@@ -1,8 +1,0 @@
-// Package cluster holds the modules of `pinion-cluster`: those that talk to the API server.
-// Each file adds one module to Modules from its init function.
-package cluster
-
-import "pinion/pkg/module"
-
-// Modules is every module of this package.
-var Modules = module.Set{}

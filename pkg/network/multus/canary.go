@@ -1,0 +1,247 @@
+package multus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"pinion/pkg/base/change"
+	"pinion/pkg/base/wait"
+	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/network/attachment"
+	"pinion/pkg/network/multusnode"
+)
+
+const (
+	canaryName  = "pinion-canary"
+	canaryLabel = "pinion.io/canary"
+	// bypassGrace covers cri-dockerd, which reads its configs only every five seconds.
+	bypassGrace = 12 * time.Second
+	// eventInterval spares the API server: events only explain a failure, and success shows on the pod.
+	eventInterval = 500 * time.Millisecond
+)
+
+var errBypassed = errors.New("a canary pod started without the second interface that it asked for, so the engine does not call Multus: " +
+	"see which config sorts first in its CNI config directory")
+
+// canary is the attempts on one node.
+type canary struct {
+	node string
+	// multus is the node's Multus pod, whose image is the one sure to be there.
+	multus *corev1.Pod
+
+	uid         types.UID
+	name        string
+	started     time.Time
+	attempts    int
+	firstBypass time.Time
+	// warning is kubelet's last word on any of the attempts.
+	warning string
+	done    bool
+	err     error
+}
+
+// runCanaries starts a pod with a second interface on each node, and returns the nodes where it got none, with the reason.
+func runCanaries(ctx context.Context, c *apiclient.Client, in installed, nodes []string, deadline time.Duration) (map[string]error, error) {
+	if len(nodes) == 0 {
+		return nil, nil
+	}
+	flock, err := newCanaries(ctx, c, in, nodes)
+	if err != nil {
+		return nil, err
+	}
+	defer removeCanaries(ctx, c)
+	var warnings map[types.UID]*corev1.Event
+	var listed time.Time
+	waitErr := wait.For(ctx, "a canary pod to get a second interface", deadline, func(ctx context.Context) (err error) {
+		if time.Since(listed) > eventInterval {
+			if warnings, err = podWarnings(ctx, c); err != nil {
+				return err
+			}
+			listed = time.Now()
+		}
+		return advance(ctx, c, flock, warnings)
+	})
+	faults := map[string]error{}
+	for _, bird := range flock {
+		switch {
+		case !bird.done && bird.warning != "":
+			faults[bird.node] = fmt.Errorf("waited %s for a canary pod to get a second interface; last seen: %s", deadline, bird.warning)
+		case !bird.done:
+			faults[bird.node] = waitErr
+		case bird.err != nil:
+			faults[bird.node] = bird.err
+		}
+	}
+	return faults, ctx.Err()
+}
+
+func newCanaries(ctx context.Context, c *apiclient.Client, in installed, nodes []string) ([]*canary, error) {
+	multusOn := map[string]*corev1.Pod{}
+	for _, ds := range in.all() {
+		pods, err := podsOf(ctx, c, ds)
+		if err != nil {
+			return nil, err
+		}
+		for node, pod := range pods {
+			multusOn[node] = pod
+		}
+	}
+	var flock []*canary
+	for _, node := range nodes {
+		bird := &canary{node: node, multus: multusOn[node]}
+		if bird.multus == nil {
+			bird.done, bird.err = true, errors.New("the node has no Multus pod: run cluster.yml")
+		}
+		flock = append(flock, bird)
+	}
+	network, err := render("multus/canary-network.yaml", map[string]string{"Bridge": multusnode.CanaryBridge})
+	if err != nil {
+		return nil, err
+	}
+	// The canaries and their network are a measurement, not a change to report.
+	quiet, err := apiclient.New(c.Config, &change.Log{})
+	if err != nil {
+		return nil, err
+	}
+	return flock, applyAll(ctx, quiet, network)
+}
+
+func advance(ctx context.Context, c *apiclient.Client, flock []*canary, warnings map[types.UID]*corev1.Event) error {
+	pods := map[types.UID]*corev1.Pod{}
+	err := apiclient.Each(ctx, c.CoreV1().Pods(Namespace).List, metav1.ListOptions{LabelSelector: canaryLabel}, func(pod *corev1.Pod) error {
+		pods[pod.UID] = pod
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(parallelWrites)
+	var waiting error
+	for _, bird := range flock {
+		if bird.done {
+			continue
+		}
+		if bird.observe(pods[bird.uid], warnings[bird.uid]) {
+			group.Go(func() error { return bird.replace(ctx, c) })
+		}
+		if !bird.done {
+			waiting = errors.New("kubelet has not started it")
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return waiting
+}
+
+// observe reads the present attempt, and reports whether to make another. A new pod starts at once,
+// where kubelet would retry a failed sandbox only after ten seconds or more.
+func (b *canary) observe(pod *corev1.Pod, warning *corev1.Event) (again bool) {
+	if pod == nil {
+		return true
+	}
+	if warning != nil {
+		b.warning = warning.Message
+	}
+	rested := time.Since(b.started) > time.Second<<min(b.attempts/2, 4)
+	switch {
+	case pod.Status.Phase == corev1.PodFailed && pod.Status.Reason != "":
+		b.warning = "kubelet refused it: " + pod.Status.Message
+		return rested
+	// Multus's annotation alone proves nothing: CRI-O runs CHECK after it is written.
+	case pod.Status.PodIP == "" && pod.Status.Phase == corev1.PodPending:
+		return rested && warning != nil && warning.Reason == "FailedCreatePodSandBox"
+	}
+	if unmet, err := attachment.Unmet(pod); err == nil && len(unmet) == 0 {
+		b.done = true
+		return false
+	}
+	if b.warning = errBypassed.Error(); b.firstBypass.IsZero() {
+		b.firstBypass = time.Now()
+	}
+	if b.started.Sub(b.firstBypass) > bypassGrace {
+		b.done, b.err = true, errBypassed
+	}
+	return rested && !b.done
+}
+
+func (b *canary) replace(ctx context.Context, c *apiclient.Client) error {
+	pods := c.CoreV1().Pods(Namespace)
+	if b.name != "" {
+		if err := pods.Delete(ctx, b.name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+	}
+	created, err := pods.Create(ctx, b.pod(), metav1.CreateOptions{})
+	if err != nil {
+		return fmt.Errorf("creating it: %w", err)
+	}
+	b.uid, b.name, b.started = created.UID, created.Name, time.Now()
+	b.attempts++
+	return nil
+}
+
+// pod asks for no resources and no priority, so it displaces nothing. It ends by itself, also if the run is killed.
+func (b *canary) pod() *corev1.Pod {
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			GenerateName: canaryName + "-",
+			Labels:       map[string]string{canaryLabel: "network"},
+			Annotations:  map[string]string{attachment.NetworksKey: canaryName + "@canary0"},
+		},
+		Spec: corev1.PodSpec{
+			NodeName:                      b.node,
+			RestartPolicy:                 corev1.RestartPolicyNever,
+			Tolerations:                   []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
+			AutomountServiceAccountToken:  new(false),
+			EnableServiceLinks:            new(false),
+			DNSPolicy:                     corev1.DNSDefault,
+			TerminationGracePeriodSeconds: new(int64(1)),
+			Containers: []corev1.Container{{
+				Name:            "canary",
+				Image:           b.multus.Spec.Containers[0].Image,
+				ImagePullPolicy: corev1.PullIfNotPresent,
+				Command:         []string{"/usr/src/multus-cni/bin/multus", "--version"},
+				SecurityContext: &corev1.SecurityContext{
+					RunAsUser: new(int64(65534)), AllowPrivilegeEscalation: new(false),
+					Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+				},
+			}},
+		},
+	}
+	if b.multus.Namespace == Namespace {
+		pod.Spec.ImagePullSecrets = b.multus.Spec.ImagePullSecrets
+	}
+	return pod
+}
+
+// podWarnings returns each pod's latest warning.
+func podWarnings(ctx context.Context, c *apiclient.Client) (map[types.UID]*corev1.Event, error) {
+	latest := map[types.UID]*corev1.Event{}
+	options := metav1.ListOptions{FieldSelector: "type=Warning,involvedObject.kind=Pod"}
+	err := apiclient.Each(ctx, c.CoreV1().Events(Namespace).List, options, func(e *corev1.Event) error {
+		if known := latest[e.InvolvedObject.UID]; known == nil || !e.LastTimestamp.Before(&known.LastTimestamp) {
+			latest[e.InvolvedObject.UID] = e
+		}
+		return nil
+	})
+	return latest, err
+}
+
+// removeCanaries also takes those that a killed run left.
+func removeCanaries(ctx context.Context, c *apiclient.Client) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	if err := c.CoreV1().Pods(Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: canaryLabel}); err != nil {
+		c.Log.Warn("The pods with the label %s in %s could not be deleted: %v", canaryLabel, Namespace, err)
+	}
+}

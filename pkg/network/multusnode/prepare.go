@@ -1,0 +1,188 @@
+package multusnode
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+
+	"pinion/pkg/base/cniconf"
+	"pinion/pkg/base/names"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/engine"
+	"pinion/templates"
+)
+
+// Prepare readies a host that has not joined, so that its very first pod goes through Multus.
+func Prepare(h *host.Host, s settings.Host, e engine.Info) error {
+	if joined(h) {
+		return nil
+	}
+	if !s.KubeNetworkPluginMultus {
+		return moveStrays(h, confDirOf(e), &state{})
+	}
+	// The cluster has not been asked yet, so this takes what lets the fewest pods through. Arm comes again after the join.
+	_, err := Arm(h, s, e, Survey{Built: true, Isolated: s.MultusNamespaceIsolation == nil || *s.MultusNamespaceIsolation})
+	return err
+}
+
+// Arm installs the watcher that keeps the live config. On a joined node that config changes only once Pinion's
+// Multus pod is ready there.
+func Arm(h *host.Host, s settings.Host, e engine.Info, survey Survey) (Report, error) {
+	before := len(h.Log.Entries())
+	c, err := newConfig(h, s, e, survey)
+	if err != nil {
+		return Report{}, fmt.Errorf("multus_conf_file: %w", err)
+	}
+	text, err := json.MarshalIndent(c, "", "  ")
+	if err != nil {
+		return Report{}, err
+	}
+	report := Describe(h, s, e)
+	report.Digest = fmt.Sprintf("%.8x", sha256.Sum256(text))
+	if err := errors.Join(h.As(lastingOwner).Mkdir(c.ConfDir, 0o755), h.As(lastingOwner).Mkdir(Dir, 0o700)); err != nil {
+		return report, err
+	}
+	if err := installWatcher(h.As(watcherOwner), c); err != nil {
+		return report, err
+	}
+	st, err := configure(h, s, c, append(text, '\n'), survey.Replaceable)
+	if err != nil {
+		return report, err
+	}
+	if err := startWatcher(h.As(watcherOwner)); err != nil {
+		return report, err
+	}
+	// Changes made before the watch began raised no event.
+	outcome, err := Sync(h)
+	if h.Log.Check && err == nil {
+		outcome, err = syncLocked(h, s.MultusMode)
+	}
+	report.Damaged = st.Mode != "" && lacksPodsFiles(h, c.Paths, st.Mode)
+	report.Unsettled = report.Damaged || st.Handover || outcome.Waiting != nil || len(h.Log.Entries()) > before
+	report.note(h, s, outcome)
+	return report, err
+}
+
+// note records the default network behind the live config.
+func (r *Report) note(h *host.Host, s settings.Host, outcome Outcome) {
+	if r.Network = nil; outcome.Waiting != nil {
+		return
+	}
+	r.Network = &outcome.Network
+	if s.MultusCNIVersion != "" && s.MultusCNIVersion != r.Network.CNIVersion {
+		h.Log.Warn("multus_cni_version is %s, but the default network (%s) has %s, so Multus uses that. Remove the variable.",
+			s.MultusCNIVersion, r.Network.File, r.Network.CNIVersion)
+	}
+}
+
+func configure(h *host.Host, s settings.Host, c config, text []byte, takeover bool) (state, error) {
+	unlock, err := lock(h)
+	if err != nil {
+		return state{}, err
+	}
+	defer unlock()
+	st, err := loadState(h)
+	if err != nil {
+		return st, err
+	}
+	if err := moveStrays(h, c.ConfDir, &st); err != nil {
+		return st, err
+	}
+	dir, err := readDirectory(h, c.ConfDir)
+	if err != nil {
+		return st, err
+	}
+	if !joined(h) {
+		st.Mode = s.MultusMode
+	} else if _, found := otherMultus(dir); found && (takeover || st.Mode == "") || takeover && st.Replaced != nil {
+		st.Handover = true
+	}
+	if st.Mode != "" {
+		if err := errors.Join(installStandIn(h.As(lastingOwner), c.Paths, pluginOf(st.Mode)), restoreFlannel(h, s, c, dir, st)); err != nil {
+			return st, err
+		}
+	}
+	if err := h.SaveState(stateName, st); err != nil {
+		return st, err
+	}
+	_, err = h.As(watcherOwner).WriteFile(configFile, text, 0o600)
+	return st, err
+}
+
+// installStandIn holds the plugin's place until the pod brings it. CRI-O and cri-dockerd skip a config whose
+// binary is missing, and would start pods on the default network alone.
+func installStandIn(h *host.Host, paths Paths, plugin string) error {
+	if hasPlugin(h, paths, plugin) {
+		return nil
+	}
+	script, err := templates.Render("multus/stand-in.sh", nil)
+	if err != nil {
+		return err
+	}
+	_, err = h.WriteFile(path.Join(paths.BinDirs[0], plugin), script, 0o755)
+	return err
+}
+
+func installWatcher(h *host.Host, c config) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if _, err := h.Install(program, self); err != nil {
+		return err
+	}
+	data := map[string]any{
+		"Program": program, "Sync": syncUnit, "Recheck": recheckUnit,
+		"Watched": []string{c.ConfDir, beacon(Thin), beacon(Thick)},
+		"RunDirs": []string{RunDir, DeviceInfoDir, c.Paths.NetnsDir},
+	}
+	for _, file := range []string{path.Join(names.UnitDir, pathUnit), path.Join(names.UnitDir, syncUnit), path.Join(names.UnitDir, recheckUnit), tmpfilesFile} {
+		text, err := templates.Render("multus/"+path.Base(file), data)
+		if err != nil {
+			return err
+		}
+		if _, err := h.WriteFile(file, text, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func startWatcher(h *host.Host) error {
+	// The services are inputs too, so that a change to one reloads systemd.
+	inputs := []string{path.Join(names.UnitDir, pathUnit), path.Join(names.UnitDir, syncUnit), path.Join(names.UnitDir, recheckUnit)}
+	return h.EnsureService(host.Service{Unit: pathUnit, Inputs: inputs})
+}
+
+// keptStray returns the stray that a joined node's pods are on, when it has no other network.
+func keptStray(h *host.Host, dir cniconf.Directory) string {
+	if _, err := dir.Default(cniconf.Choice{}, ""); !joined(h) || !errors.Is(err, cniconf.ErrNoDefault) {
+		return ""
+	}
+	for _, f := range dir {
+		if f.IsStray() {
+			return f.Name
+		}
+	}
+	return ""
+}
+
+func moveStrays(h *host.Host, confDir string, st *state) error {
+	dir, err := readDirectory(h, confDir)
+	if err != nil {
+		return err
+	}
+	st.KeptStray = keptStray(h, dir)
+	for _, f := range dir {
+		if f.IsStray() && f.Name != st.KeptStray {
+			if _, err := h.As(lastingOwner).Displace(path.Join(confDir, f.Name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,52 @@
+package multusnode
+
+import (
+	"os"
+	"path"
+	"slices"
+
+	"pinion/pkg/config/networkspec"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/host"
+)
+
+func ranWhereabouts(h *host.Host) bool { return h.Exists(path.Join(WhereaboutsDir, WhereaboutsMarker)) }
+
+// whereaboutsFiles lists what its pod writes as it starts. The marker is last.
+func whereaboutsFiles(paths Paths) []string {
+	files := []string{path.Join(paths.BinDirs[0], networkspec.Whereabouts)}
+	for _, name := range []string{"whereabouts.conf", "whereabouts.kubeconfig", WhereaboutsMarker} {
+		files = append(files, path.Join(WhereaboutsDir, name))
+	}
+	return files
+}
+
+// InstallClusterProgram gives a control plane the program that whereabouts' CronJob runs. source fetches it.
+func InstallClusterProgram(h *host.Host, s settings.Host, source func() (string, error)) error {
+	declared := slices.ContainsFunc(s.MultusNetworks, func(n networkspec.Network) bool {
+		config, err := n.CNI()
+		return err == nil && networkspec.UsesWhereabouts(config)
+	})
+	if !s.ControlPlane || !s.KubeNetworkPluginMultus || !declared && !ranWhereabouts(h) {
+		return nil
+	}
+	file, err := source()
+	if err == nil {
+		_, err = h.As(whereaboutsOwner).Install(ClusterProgram, file)
+	}
+	return err
+}
+
+// removeWhereabouts leaves one that the operator installed, and the operator's files beside Pinion's.
+func removeWhereabouts(h *host.Host, paths Paths) error {
+	if _, err := h.As(whereaboutsOwner).Undo(); err != nil || !ranWhereabouts(h) {
+		return err
+	}
+	if err := deleteAll(h, whereaboutsFiles(paths)); err != nil || h.Log.Check {
+		return err
+	}
+	for _, dir := range []string{WhereaboutsDir, path.Dir(ClusterProgram)} {
+		_ = os.Remove(h.Path(dir)) // It stays if it holds anything else.
+	}
+	return nil
+}
