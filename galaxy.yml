@@ -22,5 +22,6 @@ build_ignore:
   - bin
   - collections
   - dist
+  - internal
   - inventory
   - test

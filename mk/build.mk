@@ -7,7 +7,7 @@ DIST_BINARIES := $(foreach arch,amd64 arm64,\
 .PHONY: build generate dist
 
 build: ## Build every command into bin/
-	$(PINION_GO_BUILD) -o bin/ ./cmd/...
+	$(PINION_GO_BUILD) -o bin/ ./cmd/... ./internal/lab/pinion-lab
 
 generate: ## Rewrite the module stubs, role specs and docs/variables.md from the Go types
 	CGO_ENABLED=0 go run -trimpath ./internal/generate

@@ -15,7 +15,7 @@ trap 'rm -rf "$stage"' EXIT
 	printf '%s\n' galaxy.yml go.mod go.sum LICENSE
 	ls README.md CHANGELOG.md 2>/dev/null || true
 	# Every source file goes in, since the binaries are accepted only beside the sources that made them.
-	find cmd internal pkg templates -type f ! -name '.*' ! -name '*_test.go' ! -path '*/testdata/*'
+	find cmd pkg -type f ! -name '.*' ! -name '*_test.go' ! -path '*/testdata/*'
 	find docs examples meta playbooks plugins roles -type f ! -path 'plugins/bin/*' ! -path '*/group_vars/*' ! -path '*/host_vars/*' \
 		\( -name '*.yml' -o -name '*.yaml' -o -name '*.md' -o -name '*.py' -o -name '*.svg' -o -name modules.json -o -name COPYING \)
 	for binary; do printf 'plugins/bin/%s\nplugins/bin/%s.json\n' "$binary" "$binary"; done

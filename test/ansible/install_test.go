@@ -22,7 +22,7 @@ func TestTheTarballWorksAnywhereAndHoldsNothingPrivate(t *testing.T) {
 		t.Fatalf("dist has %q", tarballs)
 	}
 	for name := range strings.Lines(command(t, dir, nil, "tar", "-tzf", tarballs[0]).succeeded().text) {
-		if strings.HasPrefix(name, "inventory") || strings.Contains(name, private) {
+		if strings.HasPrefix(name, "inventory") || strings.Contains(name, "lab/") || strings.Contains(name, private) {
 			t.Errorf("the tarball holds %s", name)
 		}
 	}

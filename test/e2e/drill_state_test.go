@@ -84,7 +84,7 @@ func drillRequireState(t *testing.T, c *labtest.Cluster, reference []string, pre
 func drillRequireWholeFiles(t *testing.T, c *labtest.Cluster, nodes []string, references []string) {
 	t.Helper()
 	// A script holds the place of Multus's plugin until the pod brings it.
-	standIn, err := command.Output(exec.Command("cksum", filepath.Join(labtest.Root(t), "templates/multus/stand-in.sh")))
+	standIn, err := command.Output(exec.Command("cksum", filepath.Join(labtest.Root(t), "pkg/network/multusnode/templates/stand-in.sh")))
 	labtest.Must(t, err)
 	for _, node := range nodes {
 		references = append(slices.Clip(references), node+" file /opt/cni/bin/multus "+strings.Fields(standIn)[0])

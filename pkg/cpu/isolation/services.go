@@ -1,6 +1,7 @@
 package isolation
 
 import (
+	"embed"
 	"errors"
 	"fmt"
 	"os"
@@ -9,11 +10,14 @@ import (
 
 	"pinion/pkg/base/cpulist"
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/render"
 	"pinion/pkg/cpu/isolation/verify"
 	"pinion/pkg/cpu/topology"
 	"pinion/pkg/host"
-	"pinion/templates"
 )
+
+//go:embed templates
+var templates embed.FS
 
 const (
 	bootSettings   = "/etc/tmpfiles.d/pinion-cpu-isolation.conf"
@@ -36,7 +40,7 @@ func dropIn(unit string) string {
 func cpusetOf(unit string) string { return cgroupRoot + "/" + unit + "/cpuset.cpus" }
 
 func writeTemplate(h *host.Host, path, template string, data any) error {
-	content, err := templates.Render("isolation/"+template, data)
+	content, err := render.Template(templates, template, data)
 	if err == nil {
 		_, err = h.WriteFile(path, content, 0o644)
 	}

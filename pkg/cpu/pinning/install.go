@@ -1,6 +1,7 @@
 package pinning
 
 import (
+	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"slices"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/render"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/cmk"
@@ -19,8 +21,10 @@ import (
 	"pinion/pkg/cpu/topology"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
-	"pinion/templates"
 )
+
+//go:embed templates
+var templates embed.FS
 
 const (
 	agentUnit   = "pinion-agent.service"
@@ -53,7 +57,7 @@ func writeJSON(h *host.Host, path string, value any) error {
 
 func (n *node) installAgent(c *config.Config, p programs) error {
 	h, unitFile := n.As(agentOwner), filepath.Join(names.UnitDir, agentUnit)
-	unit, err := templates.Render("pinning/"+agentUnit, map[string]any{"Binary": agentBinary, "Housekeeping": c.Isolation.Plan.Housekeeping.CPUs()})
+	unit, err := render.Template(templates, agentUnit, map[string]any{"Binary": agentBinary, "Housekeeping": c.Isolation.Plan.Housekeeping.CPUs()})
 	if err != nil {
 		return err
 	}

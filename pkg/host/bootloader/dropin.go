@@ -1,14 +1,18 @@
 package bootloader
 
 import (
+	"embed"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"pinion/pkg/base/kernelargs"
+	"pinion/pkg/base/render"
 	"pinion/pkg/host"
-	"pinion/templates"
 )
+
+//go:embed templates
+var templates embed.FS
 
 const dropInSuffix = "-pinion.cfg"
 
@@ -124,7 +128,7 @@ func (d dropIn) render(w wish, tuned kernelargs.Line) ([]byte, error) {
 	for _, setting := range rivals.Settings() {
 		drop = append(drop, setting.String())
 	}
-	return templates.Render("isolation/grub.cfg", map[string]any{"Add": strings.Join(add, " "), "Drop": drop})
+	return render.Template(templates, "grub.cfg", map[string]any{"Add": strings.Join(add, " "), "Drop": drop})
 }
 
 func (dropIn) generate() []string { return []string{"update-grub"} }

@@ -1,6 +1,7 @@
 package distro
 
 import (
+	"embed"
 	"fmt"
 	"os"
 	"slices"
@@ -8,11 +9,14 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/problem"
+	"pinion/pkg/base/render"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/config/sources"
 	"pinion/pkg/host"
-	"pinion/templates"
 )
+
+//go:embed templates
+var templates embed.FS
 
 // packageRecord says which packages Pinion brought, so that a reset removes those and no others.
 type packageRecord struct {
@@ -157,7 +161,7 @@ func prepareFor(h *host.Host, s settings.Host, system OS, packages []string) err
 	if system.ID == "rhel" || system.ID == "fedora" {
 		flavour = system.ID
 	}
-	text, err := templates.Render("engine/docker-ce.repo", base+"/download.docker.com/linux/"+flavour)
+	text, err := render.Template(templates, "docker-ce.repo", base+"/download.docker.com/linux/"+flavour)
 	if err == nil {
 		_, err = h.WriteSecret("/etc/yum.repos.d/pinion-docker.repo", text)
 	}

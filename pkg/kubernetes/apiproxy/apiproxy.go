@@ -3,13 +3,17 @@
 package apiproxy
 
 import (
+	"embed"
 	"fmt"
 	"net/netip"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/render"
 	"pinion/pkg/host"
-	"pinion/templates"
 )
+
+//go:embed templates
+var templates embed.FS
 
 const (
 	unit       = "pinion-api-proxy.service"
@@ -52,8 +56,8 @@ func Apply(h *host.Host, config Config) error {
 	if err := h.KeepStale(service); err != nil {
 		return err
 	}
-	for _, file := range [][2]string{{configFile, "apiproxy/haproxy.cfg"}, {names.UnitDir + "/" + unit, "apiproxy/" + unit}} {
-		text, err := templates.Render(file[1], config)
+	for _, file := range [][2]string{{configFile, "haproxy.cfg"}, {names.UnitDir + "/" + unit, "apiproxy/" + unit}} {
+		text, err := render.Template(templates, file[1], config)
 		if err != nil {
 			return err
 		}

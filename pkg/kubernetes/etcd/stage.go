@@ -3,6 +3,7 @@ package etcd
 import (
 	"cmp"
 	"context"
+	"embed"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,6 +16,7 @@ import (
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/render"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/sources"
@@ -22,8 +24,10 @@ import (
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
-	"pinion/templates"
 )
+
+//go:embed templates
+var templates embed.FS
 
 // Upload is where Stage expects the backup file.
 const Upload = names.StateDir + "/restore/backup.tar"
@@ -100,7 +104,7 @@ func (r Restore) command() []string {
 func (r Restore) runEtcdutl() error {
 	h, name := r.Host.As(podOwner), fmt.Sprintf("etcd-restore-%d", time.Now().Unix())
 	image := cmp.Or(kubeadm.ReadPodFile(h, "etcd").Image, sources.Image(r.Settings, catalog.EtcdImage, sources.EtcdTag(r.Settings)))
-	pod, err := templates.Render("kubeadm/etcd-restore.yaml", map[string]any{"Name": name, "Dir": r.workDir(), "Image": image, "Command": r.command()})
+	pod, err := render.Template(templates, "etcd-restore.yaml", map[string]any{"Name": name, "Dir": r.workDir(), "Image": image, "Command": r.command()})
 	if err != nil {
 		return err
 	}

@@ -4,16 +4,20 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"embed"
 	"errors"
 	"fmt"
 	"net/http"
 	"time"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/render"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/host"
-	"pinion/templates"
 )
+
+//go:embed templates
+var templates embed.FS
 
 const (
 	owner      = "kubeadm"
@@ -41,7 +45,7 @@ func writeAuditPolicy(h *host.Host, n Node) error {
 	if !n.Settings.KubernetesAudit {
 		return nil
 	}
-	policy, err := templates.Render("kubeadm/audit-policy.yaml", nil)
+	policy, err := render.Template(templates, "audit-policy.yaml", nil)
 	if err == nil {
 		_, err = h.As(owner).WriteFile(auditPolicy, policy, 0o600)
 	}

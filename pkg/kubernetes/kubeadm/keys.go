@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"pinion/pkg/base/render"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
-	"pinion/templates"
 )
 
 // PKIDir is where kubeadm keeps certificates.
@@ -109,7 +109,7 @@ func ensureEncryptionKey(h *host.Host, n Node) error {
 	}
 	key := make([]byte, 32)
 	_, _ = rand.Read(key) // It never fails.
-	text, err := templates.Render("kubeadm/encryption.yaml", base64.StdEncoding.EncodeToString(key))
+	text, err := render.Template(templates, "encryption.yaml", base64.StdEncoding.EncodeToString(key))
 	if err == nil {
 		_, err = h.As(owner).WriteSecret(encryptionFile, text)
 	}

@@ -2,6 +2,7 @@ package kubelet
 
 import (
 	"cmp"
+	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,12 +12,15 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/render"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/config/sources"
 	"pinion/pkg/host"
 	"pinion/pkg/host/keyedit"
-	"pinion/templates"
 )
+
+//go:embed templates
+var templates embed.FS
 
 const (
 	owner     = "kubelet"
@@ -55,7 +59,7 @@ func Configure(h *host.Host, s settings.Host, node Node, mayDisrupt bool) (pendi
 			return nil, err
 		}
 	}
-	unit, err := templates.Render("kubelet/kubelet.service", flags)
+	unit, err := render.Template(templates, "kubelet.service", flags)
 	if err != nil {
 		return nil, err
 	}

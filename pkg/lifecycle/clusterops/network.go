@@ -2,6 +2,7 @@ package clusterops
 
 import (
 	"context"
+	"embed"
 	"fmt"
 	"net"
 	"time"
@@ -9,13 +10,16 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"pinion/pkg/base/render"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/config/sources"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/lifecycle/plan"
-	"pinion/templates"
 )
+
+//go:embed templates
+var templates embed.FS
 
 // Flannel renders flannel's manifests. endpoint is where every node reaches the API server.
 func Flannel(s settings.Host, endpoint string) ([]byte, error) {
@@ -24,7 +28,7 @@ func Flannel(s settings.Host, endpoint string) ([]byte, error) {
 		return nil, err
 	}
 	daemon, plugin := sources.Flannel(s)
-	return templates.Render("flannel/flannel.yaml", map[string]any{"Settings": s, "Daemon": daemon, "Plugin": plugin, "Host": address, "Port": port})
+	return render.Template(templates, "flannel.yaml", map[string]any{"Settings": s, "Daemon": daemon, "Plugin": plugin, "Host": address, "Port": port})
 }
 
 // ApplyDefaultNetwork installs flannel, the operator's own manifests, or nothing.

@@ -15,10 +15,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"pinion/pkg/base/render"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/config/sources"
 	"pinion/pkg/kubernetes/apiclient"
-	"pinion/templates"
 )
 
 const probeLabel = "pinion.io/restore-probe"
@@ -48,7 +48,7 @@ func startProbes(ctx context.Context, c *apiclient.Client, s settings.Host) erro
 	if _, err := c.DiscoveryV1().EndpointSlices(metav1.NamespaceSystem).Create(ctx, servers, metav1.CreateOptions{}); err != nil {
 		return err
 	}
-	text, err := templates.Render("kubeadm/restore-probe.yaml", map[string]any{"Name": service.Name, "Label": probeLabel,
+	text, err := render.Template(templates, "restore-probe.yaml", map[string]any{"Name": service.Name, "Label": probeLabel,
 		"Image": sources.Pause(s), "Address": service.Spec.ClusterIP, "Port": port.Port})
 	if err != nil {
 		return err

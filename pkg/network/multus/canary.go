@@ -102,7 +102,7 @@ func newCanaries(ctx context.Context, c *apiclient.Client, in installed, nodes [
 		}
 		flock = append(flock, bird)
 	}
-	network, err := render("multus/canary-network.yaml", map[string]string{"Bridge": multusnode.CanaryBridge})
+	network, err := renderObjects("canary-network.yaml", map[string]string{"Bridge": multusnode.CanaryBridge})
 	if err != nil {
 		return nil, err
 	}

@@ -41,7 +41,7 @@ func sharedNetworks(s settings.Host) []string {
 }
 
 func renderIsolation(s settings.Host) ([]*object, error) {
-	return render("multus/isolation.yaml", map[string]any{
+	return renderObjects("isolation.yaml", map[string]any{
 		"Global": s.MultusGlobalNamespaces, "Shared": sharedNetworks(s), "Text": jsonText, "Object": jsonObject(jsonDepth),
 		// Namespace is an expression for that of a name which has none.
 		"Annotations": []map[string]string{

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,10 +19,13 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/problem"
+	"pinion/pkg/base/render"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/network/multusnode"
-	"pinion/templates"
 )
+
+//go:embed templates
+var templates embed.FS
 
 type object = unstructured.Unstructured
 
@@ -35,12 +39,12 @@ type Manifests struct {
 
 // Render returns the objects for these engines.
 func Render(specs []Spec) (Manifests, error) {
-	crd, err := render("multus/crd.yaml", nil)
+	crd, err := renderObjects("crd.yaml", nil)
 	if err != nil {
 		return Manifests{}, err
 	}
 	m := Manifests{CRD: crd[0]}
-	m.Shared, err = render("multus/shared.yaml", map[string]any{
+	m.Shared, err = renderObjects("shared.yaml", map[string]any{
 		"Thick":     slices.ContainsFunc(specs, func(s Spec) bool { return s.Mode == multusnode.Thick }),
 		"SocketDir": multusnode.SocketDir,
 	})
@@ -70,8 +74,8 @@ func (m Manifests) YAML() (string, error) {
 	return string(bytes.Join(documents, []byte("---\n"))), nil
 }
 
-func render(template string, data any) ([]*object, error) {
-	text, err := templates.Render(template, data)
+func renderObjects(template string, data any) ([]*object, error) {
+	text, err := render.Template(templates, template, data)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +87,7 @@ func render(template string, data any) ([]*object, error) {
 }
 
 func (s Spec) daemonSet() (*object, error) {
-	objects, err := render("multus/daemonset.yaml", map[string]any{
+	objects, err := renderObjects("daemonset.yaml", map[string]any{
 		"Name": DaemonSetName(s.Engine), "Engine": s.Engine, "Mode": s.Mode, "Image": s.Image(), "Paths": s.Paths,
 		"BinMount":   cmp.Or(s.Pod.BinMount, "/host/opt/cni/bin"),
 		"RunMount":   cmp.Or(s.Pod.RunMount, "/host/run"),

@@ -12,12 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"pinion/pkg/base/render"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/networkspec"
 	"pinion/pkg/config/sources"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/network/multusnode"
-	"pinion/templates"
 )
 
 const whereaboutsName = "pinion-whereabouts"
@@ -35,11 +35,11 @@ func anyUsesWhereabouts(definitions []*object) bool {
 }
 
 func renderWhereabouts(image, schedule string, binDirs []string) ([]*object, error) {
-	script, err := templates.Render("whereabouts/run.sh", map[string]string{"Dir": multusnode.WhereaboutsDir, "Marker": multusnode.WhereaboutsMarker})
+	script, err := render.Template(templates, "whereabouts-run.sh", map[string]string{"Dir": multusnode.WhereaboutsDir, "Marker": multusnode.WhereaboutsMarker})
 	if err != nil {
 		return nil, err
 	}
-	objects, err := render("whereabouts/install.yaml", map[string]any{
+	objects, err := renderObjects("whereabouts-install.yaml", map[string]any{
 		"Image": image, "Schedule": schedule, "BinDirs": binDirs, "Dir": multusnode.WhereaboutsDir, "Script": string(script),
 		"Program": multusnode.ClusterProgram,
 	})
@@ -67,7 +67,7 @@ func reconcileWhereabouts(ctx context.Context, c *apiclient.Client, r Request, d
 			return removeWhereabouts(ctx, c)
 		}
 	}
-	crds, err := render("whereabouts/crds.yaml", nil)
+	crds, err := renderObjects("whereabouts-crds.yaml", nil)
 	if err != nil {
 		return err
 	}

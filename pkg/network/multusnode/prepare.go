@@ -2,6 +2,7 @@ package multusnode
 
 import (
 	"crypto/sha256"
+	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,11 +11,14 @@ import (
 
 	"pinion/pkg/base/cniconf"
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/render"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
-	"pinion/templates"
 )
+
+//go:embed templates
+var templates embed.FS
 
 // Prepare readies a host that has not joined, so that its very first pod goes through Multus.
 func Prepare(h *host.Host, s settings.Host, e engine.Info) error {
@@ -119,7 +123,7 @@ func installStandIn(h *host.Host, paths Paths, plugin string) error {
 	if hasPlugin(h, paths, plugin) {
 		return nil
 	}
-	script, err := templates.Render("multus/stand-in.sh", nil)
+	script, err := render.Template(templates, "stand-in.sh", nil)
 	if err != nil {
 		return err
 	}
@@ -141,7 +145,7 @@ func installWatcher(h *host.Host, c config) error {
 		"RunDirs": []string{RunDir, DeviceInfoDir, c.Paths.NetnsDir},
 	}
 	for _, file := range []string{path.Join(names.UnitDir, pathUnit), path.Join(names.UnitDir, syncUnit), path.Join(names.UnitDir, recheckUnit), tmpfilesFile} {
-		text, err := templates.Render("multus/"+path.Base(file), data)
+		text, err := render.Template(templates, path.Base(file), data)
 		if err != nil {
 			return err
 		}

@@ -10,11 +10,11 @@ import (
 
 	"pinion/pkg/base/cniconf"
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/render"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
-	"pinion/templates"
 )
 
 // dockerReload is a little over the five seconds at which cri-dockerd reads the config directory.
@@ -165,7 +165,7 @@ func Purge(h *host.Host, report Report, shared bool) error {
 // keepTeardown leaves the binary and a kubeconfig with no token. CRI-O tears a pod down with the config that it
 // was made with, and Multus fails if the kubeconfig is missing, though it needs no answer from the API server.
 func keepTeardown(h *host.Host, paths Paths, shared bool) error {
-	stub, err := templates.Render("multus/teardown.kubeconfig", nil)
+	stub, err := render.Template(templates, "teardown.kubeconfig", nil)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package setup
 
 import (
 	"context"
+	"embed"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,14 +11,17 @@ import (
 	"time"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/render"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/config/sources"
 	"pinion/pkg/host"
 	"pinion/pkg/host/keyedit"
 	"pinion/pkg/kubernetes/engine"
-	"pinion/templates"
 )
+
+//go:embed templates
+var templates embed.FS
 
 const proxyFile = names.ConfigDir + "/proxy.env"
 
@@ -27,17 +31,17 @@ var Units = map[string]string{names.Containerd: "containerd.service", names.CRIO
 // files maps each file that an engine needs to its template.
 var files = map[string]map[string]string{
 	names.Containerd: {
-		names.UnitDir + "/containerd.service": "engine/containerd.service",
-		engine.ContainerdConfig:               "engine/containerd.toml",
+		names.UnitDir + "/containerd.service": "containerd.service",
+		engine.ContainerdConfig:               "containerd.toml",
 	},
 	names.CRIO: {
-		names.UnitDir + "/crio.service":                    "engine/crio.service",
-		"/etc/crio/crio.conf.d/10-pinion.conf":             "engine/crio.conf",
-		"/etc/containers/registries.conf.d/10-pinion.conf": "engine/crio-registries.conf",
+		names.UnitDir + "/crio.service":                    "crio.service",
+		"/etc/crio/crio.conf.d/10-pinion.conf":             "crio.conf",
+		"/etc/containers/registries.conf.d/10-pinion.conf": "crio-registries.conf",
 	},
 	names.Docker: {
-		names.UnitDir + "/cri-dockerd.service":          "engine/cri-dockerd.service",
-		names.UnitDir + "/docker.service.d/pinion.conf": "engine/docker-proxy.conf",
+		names.UnitDir + "/cri-dockerd.service":          "cri-dockerd.service",
+		names.UnitDir + "/docker.service.d/pinion.conf": "docker-proxy.conf",
 	},
 }
 
@@ -69,11 +73,11 @@ func configure(h *host.Host, s settings.Host, name string) error {
 	h = h.As(Owner(name))
 	wanted := maps.Clone(files[name])
 	if name == names.CRIO && !h.Exists("/etc/crio/policy.json") {
-		wanted["/etc/crio/policy.json"] = "engine/crio-policy.json" // An operator's own signature policy stays.
+		wanted["/etc/crio/policy.json"] = "crio-policy.json" // An operator's own signature policy stays.
 	}
 	data := map[string]any{"Pause": sources.Pause(s), "Insecure": unique(sources.Insecure(s), s.CRIOInsecureRegistries)}
 	for _, path := range slices.Sorted(maps.Keys(wanted)) {
-		text, err := templates.Render(wanted[path], data)
+		text, err := render.Template(templates, wanted[path], data)
 		if err != nil {
 			return err
 		}
