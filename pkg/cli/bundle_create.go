@@ -43,7 +43,7 @@ No host is contacted. Run it again to finish an interrupted download or to repai
 	flags.StringVarP(&opts.inventory, "inventory", "i", "", "the Ansible `inventory` (default: the one that Ansible is set to)")
 	flags.StringVar(&opts.settingsFile, "settings", "", "in place of an inventory, the settings_file `path` that check-inventory.yml wrote")
 	flags.StringSliceVar(&opts.arches, "arch", []string{"amd64"}, "the hosts' `architectures`: amd64, arm64")
-	flags.StringSliceVar(&opts.engines, "engine", nil, "`engines` to include beside the inventory's: containerd, crio, docker")
+	flags.StringSliceVar(&opts.engines, "engine", nil, "`engines` to include beside the inventory's: "+strings.Join(names.Engines, ", "))
 	flags.StringSliceVar(&opts.images, "image", nil, "more `images` to include")
 	flags.StringArrayVar(&opts.manifests, "manifest", nil, "include the images of this Kubernetes manifest `file`")
 	flags.StringVar(&opts.fromFiles, "from-files", "", "take files from the mirror at this `URL`, not from upstream")
@@ -107,7 +107,7 @@ func (o *bundleCreateOptions) validate() error {
 	case o.fromFiles != "" && !strings.HasPrefix(o.fromFiles, "http://") && !strings.HasPrefix(o.fromFiles, "https://"):
 		return errors.New("--from-files must start with http:// or https://")
 	}
-	return errors.Join(choose("arch", o.arches, "amd64", "arm64"), choose("engine", o.engines, names.Containerd, names.CRIO, names.Docker))
+	return errors.Join(choose("arch", o.arches, "amd64", "arm64"), choose("engine", o.engines, names.Engines...))
 }
 
 func (o *bundleCreateOptions) needs(cmd *cobra.Command, ansibleArgs []string) (needs bundle.Needs, err error) {

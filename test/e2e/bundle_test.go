@@ -11,7 +11,6 @@ import (
 	"pinion/internal/lab/fault"
 	"pinion/pkg/cli/bundle"
 	"pinion/pkg/config/catalog"
-	"pinion/pkg/config/sources"
 	"pinion/test/labtest"
 )
 
@@ -33,7 +32,7 @@ func TestBundleBuildsAClusterWithTheMirrorStopped(t *testing.T) {
 	// The lab's apt repository stops with its mirror, so the bundle's list must be all that hosts need.
 	for _, node := range c.Nodes() {
 		c.SSH(t, node, "apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "+
-			strings.Join(b.OSPackages[sources.Debian], " "))
+			strings.Join(b.OSPackages[catalog.Debian], " "))
 	}
 
 	const site = lab.Gateway + ":5050"

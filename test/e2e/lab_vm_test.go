@@ -95,7 +95,7 @@ func TestLabOnCgroupV2Host(t *testing.T) {
 	}
 
 	url := func(component string) string { return "http://" + lab.MirrorHost + "/" + files[component] }
-	pause := lab.RegistryHost + "/pause:" + catalog.PauseTag(fmt.Sprint(c.Parts.Vars["kube_version"]))
+	pause := lab.RegistryHost + "/pause:" + catalog.Node{KubeVersion: fmt.Sprint(c.Parts.Vars["kube_version"])}.Tag(catalog.Pause)
 	if _, err := onNode(fmt.Sprintf(labKubeletScript, url(catalog.Containerd), url(catalog.Runc), url(catalog.Kubelet), lab.RegistryHost, pause, c.Image)); err != nil {
 		t.Fatal(err)
 	}

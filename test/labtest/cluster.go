@@ -1,7 +1,6 @@
 package labtest
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -117,9 +116,7 @@ func Address(t testing.TB, node string) string {
 
 // File is the release file of a component that the mirror serves.
 func (c *Cluster) File(component string) catalog.File {
-	variable := cmp.Or(map[string]string{
-		catalog.Containerd: "containerd_version", catalog.Runc: "runc_version", catalog.Crictl: "crictl_version", catalog.CNIPlugins: "cni_version",
-	}[component], "kube_version")
+	variable := catalog.Named(component).VersionVariable
 	return catalog.File{Component: component, Version: fmt.Sprint(c.Parts.Vars[variable]), Arch: runtime.GOARCH}
 }
 

@@ -92,9 +92,9 @@ func (r registries) kubernetesBundle(version string) *step {
 	for _, name := range []string{catalog.Kubeadm, catalog.Kubelet, catalog.Kubectl} {
 		spec.Files = append(spec.Files, fileSpec{Path: filePath(name, version), Program: &source{programs, "env/bin/" + name}})
 	}
-	for _, name := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"} {
-		image := imageSpec{Name: catalog.KubeRegistry + "/" + name + ":v" + version, Layers: r.shell(), Members: place("usr/local/bin", programs, "env/bin", name)}
-		if name == "kube-proxy" {
+	for _, name := range []string{catalog.APIServer, catalog.ControllerManager, catalog.Scheduler, catalog.KubeProxy} {
+		image := imageSpec{Name: catalog.Node{KubeVersion: version}.Image(name), Layers: r.shell(), Members: place("usr/local/bin", programs, "env/bin", name)}
+		if name == catalog.KubeProxy {
 			image.Layers = r.netfilter()
 		}
 		spec.Images = append(spec.Images, image)
@@ -126,29 +126,29 @@ func (r registries) criDockerdBundle() *step {
 
 func (r registries) addonBundle() *step {
 	const multusDir = "usr/src/multus-cni/bin"
-	multus := catalog.MultusImage + ":v" + multusVersion
+	image := catalog.Node{Images: catalog.Images{EtcdImageTag: etcdTag, CoreDNSImageTag: "v" + corednsVersion}}.Image
 	passthru := member{multusDir + "/passthru", source{r.tools, "bin/passthru-cni"}}
 	images := []imageSpec{
 		{Name: "docker.io/" + BusyboxImage, Layers: r.shell(), Cmd: []string{"sh"}},
 		{
-			Name: catalog.EtcdImage + ":" + etcdTag, Layers: r.shell(),
+			Name: image(catalog.Etcd), Layers: r.shell(),
 			Members: place("usr/local/bin", r.debian, "root/usr/bin", "etcd", "etcdctl", "etcdutl"),
 		},
 		{
-			Name: catalog.CoreDNSImage + ":v" + corednsVersion, Layers: r.shell(),
+			Name: image(catalog.CoreDNS), Layers: r.shell(),
 			Members: place(".", r.tools, "bin", "coredns"), Entrypoint: []string{"/coredns"},
 		},
 		{
-			Name: catalog.FlannelImage + ":v" + flannelVersion, Layers: r.netfilter(),
+			Name: image(catalog.Flannel), Layers: r.netfilter(),
 			Members: place("opt/bin", r.tools, "bin", "flanneld"), Entrypoint: []string{"/opt/bin/flanneld"},
 		},
 		{
-			Name: catalog.FlannelCNIImage + ":" + catalog.FlannelCNITag, Layers: r.shell(),
+			Name: image(catalog.FlannelPlugin), Layers: r.shell(),
 			Members: place(".", flannelPluginBuild().step("flannel-cni-plugin"), "bin", "flannel"),
 		},
 		// Upstream's thin image has no shell, so nothing may come to rely on one.
 		{
-			Name: multus, Entrypoint: []string{"/thin_entrypoint"},
+			Name: image(catalog.Multus), Entrypoint: []string{"/thin_entrypoint"},
 			Members: slices.Concat(
 				place(multusDir, r.tools, "bin", "multus", "multus-shim", "install_multus", "thin_entrypoint"),
 				place(".", r.tools, "bin", "install_multus", "thin_entrypoint"),
@@ -156,13 +156,13 @@ func (r registries) addonBundle() *step {
 			),
 		},
 		{
-			Name: multus + "-thick", Layers: r.shell(), Entrypoint: []string{"/" + multusDir + "/multus-daemon"},
+			Name: image(catalog.ThickMultus), Layers: r.shell(), Entrypoint: []string{"/" + multusDir + "/multus-daemon"},
 			Members: append(place(multusDir, r.tools, "bin", "multus", "multus-daemon", "multus-shim", "install_multus"), passthru),
 		},
 	}
-	for _, tag := range []string{catalog.PauseTag(PreviousKubeVersion), catalog.PauseTag(KubeVersion)} {
+	for _, version := range []string{PreviousKubeVersion, KubeVersion} {
 		images = append(images, imageSpec{
-			Name: catalog.PauseImage + ":" + tag, Members: place(".", r.tools, "bin", "pause"),
+			Name: catalog.Node{KubeVersion: version}.Image(catalog.Pause), Members: place(".", r.tools, "bin", "pause"),
 			Entrypoint: []string{"/pause"}, User: "65535:65535",
 		})
 	}

@@ -9,7 +9,6 @@ import (
 	"pinion/pkg/cli/bundle"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/config/sources"
 )
 
 // upstream takes the parts from upstream's releases and images, as "pinion bundle create" does.
@@ -32,13 +31,13 @@ func (u upstream) gather(ctx context.Context, c *cache, opts Options) (*Set, err
 	needs.Images = append(needs.Images, "docker.io/"+BusyboxImage)
 	current := u.bundle(c, "upstream-"+h.KubeVersion, needs)
 
-	set := &Set{CRIO: true, Vars: map[string]any{"etcd_image_tag": sources.EtcdTag(h), "coredns_image_tag": sources.CoreDNSTag(h)}}
+	set := &Set{CRIO: true, Vars: map[string]any{"etcd_image_tag": h.Catalog().Tag(catalog.Etcd), "coredns_image_tag": h.Catalog().Tag(catalog.CoreDNS)}}
 	files := map[string]source{}
-	for _, engine := range labEngines {
+	for _, engine := range names.Engines {
 		// Needs has reported the problems, if any.
-		list, _ := sources.Files(h, engine, "amd64")
+		list, _ := h.CatalogWith(engine).Files("amd64")
 		for _, f := range list {
-			set.Vars[f.Variable], files[f.Component] = f.Version, source{current, "files/" + f.Path()}
+			set.Vars[catalog.Named(f.Component).VersionVariable], files[f.Component] = f.Version, source{current, "files/" + f.Path()}
 		}
 	}
 	runc, kubectl := c.program("runc", files[catalog.Runc]), c.program("kubectl", files[catalog.Kubectl])
@@ -71,8 +70,8 @@ func (u upstream) gather(ctx context.Context, c *cache, opts Options) (*Set, err
 		steps, set.Crun = append(steps, crun), c.path(crun, "crun")
 	}
 	if opts.wants(ExtraAPIServer) {
-		etcd := c.programInImage("usr/local/bin/etcd", current, catalog.EtcdImage+":"+sources.EtcdTag(h))
-		server := c.programInImage("usr/local/bin/kube-apiserver", current, catalog.KubeRegistry+"/kube-apiserver:v"+h.KubeVersion)
+		etcd := c.programInImage("usr/local/bin/etcd", current, h.Catalog().Image(catalog.Etcd))
+		server := c.programInImage("usr/local/bin/kube-apiserver", current, h.Catalog().Image(catalog.APIServer))
 		steps, set.Etcd, set.APIServer = append(steps, etcd, server), c.path(etcd, "etcd"), c.path(server, "kube-apiserver")
 	}
 	for _, b := range bundles {
@@ -81,10 +80,8 @@ func (u upstream) gather(ctx context.Context, c *cache, opts Options) (*Set, err
 	return set, c.ensure(ctx, append(steps, bundles...)...)
 }
 
-var labEngines = []string{names.Containerd, names.CRIO, names.Docker}
-
 func labSite(hosts ...settings.Host) bundle.Site {
-	return bundle.Site{Hosts: hosts, Architectures: []string{"amd64"}, Engines: labEngines}
+	return bundle.Site{Hosts: hosts, Architectures: []string{"amd64"}, Engines: names.Engines}
 }
 
 func (u upstream) bundle(c *cache, name string, needs bundle.Needs) *step {

@@ -10,6 +10,9 @@ const (
 	Docker     = "docker"
 )
 
+// DefaultEngine is what a bare host gets.
+const DefaultEngine = Containerd
+
 // Engines lists every supported engine.
 var Engines = []string{Containerd, CRIO, Docker}
 

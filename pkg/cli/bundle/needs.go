@@ -2,7 +2,6 @@ package bundle
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,9 +11,7 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
-	"pinion/pkg/config/networkspec"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/config/sources"
 )
 
 // Site describes where a bundle will be used.
@@ -34,21 +31,17 @@ func (site Site) Needs() (Needs, error) {
 	var problems problem.List
 	var manifests []string
 	for _, h := range site.Hosts {
-		h = withoutMirrors(h)
-		for _, engine := range append([]string{cmp.Or(h.ContainerManager, names.Containerd)}, site.Engines...) {
+		for _, engine := range append([]string{cmp.Or(h.ContainerManager, names.DefaultEngine)}, site.Engines...) {
 			for _, arch := range site.Architectures {
 				problems = append(problems, needs.addFiles(h, engine, arch).On(h.Name)...)
 			}
-			for _, p := range sources.Packages(h, engine) {
-				for family, packages := range p.Names {
-					needs.OSPackages[family] = union(needs.OSPackages[family], packages)
+			for _, p := range h.CatalogWith(engine).Packages() {
+				for _, family := range []string{catalog.Debian, catalog.RHEL} {
+					needs.OSPackages[family] = union(needs.OSPackages[family], p.Names(family))
 				}
 			}
 		}
-		needs.Images = union(needs.Images, sources.Images(h))
-		if usesWhereabouts(h) {
-			needs.Images = union(needs.Images, []string{sources.Image(h, catalog.WhereaboutsImage, "v"+catalog.WhereaboutsVersion)})
-		}
+		needs.Images = union(needs.Images, h.Catalog().UpstreamImages())
 		if h.KubeNetworkPlugin == "custom_cni" {
 			manifests = union(manifests, h.CustomCNIManifests)
 		}
@@ -67,7 +60,7 @@ func (site Site) Needs() (Needs, error) {
 }
 
 func (n *Needs) addFiles(h settings.Host, engine, arch string) problem.List {
-	files, problems := sources.Files(h, engine, arch)
+	files, problems := h.CatalogWith(engine).Files(arch)
 	for _, f := range files {
 		if other := n.Files[f.Path()]; other != "" && f.SHA256 != "" && other != f.SHA256 {
 			problems.Add("file_checksums", "give all hosts the same one", "the checksum of %s differs from another host's", f.Path())
@@ -88,19 +81,6 @@ func distinct(problems problem.List) problem.List {
 	})
 }
 
-func usesWhereabouts(h settings.Host) bool {
-	var networks []networkspec.Network
-	data, err := json.Marshal(h.MultusNetworks)
-	if err != nil || json.Unmarshal(data, &networks) != nil {
-		return false
-	}
-	return h.KubeNetworkPluginMultus && slices.ContainsFunc(networks, func(n networkspec.Network) bool {
-		// A network with no valid config does not pass the settings check.
-		config, err := n.CNI()
-		return err == nil && networkspec.UsesWhereabouts(config)
-	})
-}
-
 // AddManifest adds the images of the Kubernetes manifests in a file.
 func (n *Needs) AddManifest(path string) error {
 	text, err := os.ReadFile(path)
@@ -113,12 +93,6 @@ func (n *Needs) AddManifest(path string) error {
 	}
 	n.Images = union(n.Images, images)
 	return nil
-}
-
-func withoutMirrors(h settings.Host) settings.Host {
-	h.RegistryHost = ""
-	h.KubeImageRepo, h.GCRImageRepo, h.DockerImageRepo, h.QuayImageRepo, h.GitHubImageRepo = "", "", "", "", ""
-	return h
 }
 
 func union(a, b []string) []string {

@@ -44,6 +44,15 @@ func TestSiteNeeds(t *testing.T) {
 			vars: `{"files_repo": "http://site", "registry_host": "site:5000", "kube_image_repo": "site/k8s"}`,
 			want: []string{"dl.k8s.io/", "registry.k8s.io/pause"}, not: []string{"site"},
 		},
+		"the site's own repositories": {
+			vars: `{"control_plane": true, "etcd_image_repo": "site/a", "pod_infra_image_repo": "site/b", "coredns_image_repo": "site/c",
+				"flannel_image_repo": "site/d", "flannel_init_image_repo": "site/e", "multus_image_repo": "site/f"}`,
+			want: []string{"registry.k8s.io/etcd:", "docker.io/flannel/flannel:"}, not: []string{"site"},
+		},
+		"another whereabouts": {
+			vars: `{"whereabouts_version": "0.9.4", "multus_networks": [{"name": "a", "type": "bridge", "ipam": {"type": "whereabouts", "range": "10.1.0.0/24"}}]}`,
+			want: []string{"whereabouts:v0.9.4"}, not: []string{"whereabouts:v0.9.2"},
+		},
 		"whereabouts and thick Multus": {
 			vars: `{"multus_mode": "thick", "multus_networks": [{"name": "a", "type": "macvlan", "master": "eth0", "ipam": {"type": "whereabouts", "range": "10.1.0.0/24"}}]}`,
 			want: []string{"-thick", "whereabouts:v"},

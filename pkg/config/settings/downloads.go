@@ -1,106 +1,57 @@
 package settings
 
-import "pinion/pkg/config/catalog"
+import (
+	"encoding/base64"
+	"slices"
+
+	"pinion/pkg/config/catalog"
+	"pinion/pkg/config/networkspec"
+)
 
 // Downloads says which files and images to fetch, and from where.
-// An empty version, tag, sum or URL means the one that package release pins.
 type Downloads struct {
-	FilesRepo        string            `json:"files_repo" format:"url" secret:"url" doc:"A mirror of every release file, laid out as ORIGINAL-HOST/ORIGINAL-PATH."`
-	DownloadCAFile   string            `json:"download_ca_file" format:"path" doc:"A PEM file on the host with the CA of that mirror."`
-	FileChecksums    map[string]string `json:"file_checksums" format:"sha256" doc:"SHA-256 sums by ORIGINAL-HOST/ORIGINAL-PATH. They add to the pinned sums and override them."`
-	RegistryHost     string            `json:"registry_host" scope:"cluster" format:"registry" doc:"A registry that holds every image, in place of upstream's."`
-	RegistryInsecure bool              `json:"registry_insecure" scope:"cluster" doc:"Reach registry_host over plain HTTP or unverified TLS."`
-	RegistryUsername string            `json:"registry_username" doc:"The user at registry_host."`
-	RegistryPassword string            `json:"registry_password" secret:"true" doc:"That user's password."`
-
-	DLK8sIOURL           string `json:"dl_k8s_io_url" format:"url" secret:"url" doc:"Takes the place of https://dl.k8s.io, ahead of files_repo."`
-	GitHubURL            string `json:"github_url" format:"url" secret:"url" doc:"Takes the place of https://github.com, ahead of files_repo."`
-	StorageGoogleAPIsURL string `json:"storage_googleapis_url" format:"url" secret:"url" doc:"Takes the place of https://storage.googleapis.com, ahead of files_repo."`
-
-	KubeImageRepo       string `json:"kube_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of registry.k8s.io, ahead of registry_host."`
-	GCRImageRepo        string `json:"gcr_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of gcr.io, ahead of registry_host."`
-	DockerImageRepo     string `json:"docker_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of docker.io, ahead of registry_host."`
-	QuayImageRepo       string `json:"quay_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of quay.io, ahead of registry_host."`
-	GitHubImageRepo     string `json:"github_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of ghcr.io, ahead of registry_host."`
-	PauseImageRepo      string `json:"pod_infra_image_repo" scope:"cluster" format:"registry" doc:"The whole repository of the pause image."`
-	EtcdImageRepo       string `json:"etcd_image_repo" scope:"cluster" format:"registry" doc:"The whole repository of the etcd image."`
-	CoreDNSImageRepo    string `json:"coredns_image_repo" scope:"cluster" format:"registry" doc:"The whole repository of the CoreDNS image."`
-	FlannelImageRepo    string `json:"flannel_image_repo" scope:"cluster" format:"registry" doc:"The whole repository of the flannel image."`
-	FlannelCNIImageRepo string `json:"flannel_init_image_repo" scope:"cluster" format:"registry" doc:"The whole repository of flannel's CNI plugin image."`
-	MultusImageRepo     string `json:"multus_image_repo" scope:"cluster" format:"registry" doc:"The whole repository of the Multus image."`
-
-	ContainerdVersion string `json:"containerd_version" format:"version" doc:"The version of containerd. Unset, it is the pinned one."`
-	RuncVersion       string `json:"runc_version" format:"version" doc:"The version of runc. Unset, it is the pinned one."`
-	CrictlVersion     string `json:"crictl_version" format:"version" doc:"The version of crictl. Unset, it is the pinned one."`
-	CNIVersion        string `json:"cni_version" format:"version" doc:"The version of the CNI plugins. Unset, it is the pinned one."`
-	CRIDockerdVersion string `json:"cri_dockerd_version" format:"version" doc:"The version of cri-dockerd. Unset, it is the pinned one."`
-	CRIOVersion       string `json:"crio_version" format:"version" doc:"The version of CRI-O. Unset, it is the pinned one."`
-	FlannelVersion    string `json:"flannel_version" scope:"cluster" format:"version" doc:"The version of flannel. Unset, it is the pinned one."`
-	MultusVersion     string `json:"multus_version" scope:"cluster" format:"version" doc:"The version of Multus. Unset, it is the pinned one."`
-	EtcdImageTag      string `json:"etcd_image_tag" scope:"cluster" format:"tag" doc:"The tag of the etcd image. Unset, it is kubeadm's choice."`
-	CoreDNSImageTag   string `json:"coredns_image_tag" scope:"cluster" format:"tag" doc:"The tag of the CoreDNS image. Unset, it is kubeadm's choice."`
-
-	KubeadmDownloadURL    string `json:"kubeadm_download_url" format:"url" secret:"url" doc:"The URL of kubeadm, ahead of files_repo."`
-	KubeletDownloadURL    string `json:"kubelet_download_url" format:"url" secret:"url" doc:"The URL of kubelet, ahead of files_repo."`
-	KubectlDownloadURL    string `json:"kubectl_download_url" format:"url" secret:"url" doc:"The URL of kubectl, ahead of files_repo."`
-	ContainerdDownloadURL string `json:"containerd_download_url" format:"url" secret:"url" doc:"The URL of the containerd archive, ahead of files_repo."`
-	RuncDownloadURL       string `json:"runc_download_url" format:"url" secret:"url" doc:"The URL of runc, ahead of files_repo."`
-	CrictlDownloadURL     string `json:"crictl_download_url" format:"url" secret:"url" doc:"The URL of the crictl archive, ahead of files_repo."`
-	CNIDownloadURL        string `json:"cni_download_url" format:"url" secret:"url" doc:"The URL of the CNI plugins archive, ahead of files_repo."`
-	CRIDockerdDownloadURL string `json:"cri_dockerd_download_url" format:"url" secret:"url" doc:"The URL of the cri-dockerd archive, ahead of files_repo."`
-	CRIODownloadURL       string `json:"crio_download_url" format:"url" secret:"url" doc:"The URL of the CRI-O bundle, ahead of files_repo."`
-
-	KubeadmChecksum    string `json:"kubeadm_binary_checksum" format:"sha256" doc:"The SHA-256 sum of kubeadm."`
-	KubeletChecksum    string `json:"kubelet_binary_checksum" format:"sha256" doc:"The SHA-256 sum of kubelet."`
-	KubectlChecksum    string `json:"kubectl_binary_checksum" format:"sha256" doc:"The SHA-256 sum of kubectl."`
-	ContainerdChecksum string `json:"containerd_archive_checksum" format:"sha256" doc:"The SHA-256 sum of the containerd archive."`
-	RuncChecksum       string `json:"runc_binary_checksum" format:"sha256" doc:"The SHA-256 sum of runc."`
-	CrictlChecksum     string `json:"crictl_binary_checksum" format:"sha256" doc:"The SHA-256 sum of the crictl archive."`
-	CNIChecksum        string `json:"cni_binary_checksum" format:"sha256" doc:"The SHA-256 sum of the CNI plugins archive."`
-	CRIDockerdChecksum string `json:"cri_dockerd_archive_checksum" format:"sha256" doc:"The SHA-256 sum of the cri-dockerd archive."`
-	CRIOChecksum       string `json:"crio_archive_checksum" format:"sha256" doc:"The SHA-256 sum of the CRI-O bundle."`
+	catalog.Images
+	catalog.Downloads
 }
 
-// FileOverride is what the inventory says about one release file. Either part may be empty.
-type FileOverride struct {
-	URL    string
-	SHA256 string
-}
-
-// FileOverrides returns the per-file URLs and sums by component.
-func (d Downloads) FileOverrides() map[string]FileOverride {
-	return map[string]FileOverride{
-		"kubeadm":     {d.KubeadmDownloadURL, d.KubeadmChecksum},
-		"kubelet":     {d.KubeletDownloadURL, d.KubeletChecksum},
-		"kubectl":     {d.KubectlDownloadURL, d.KubectlChecksum},
-		"containerd":  {d.ContainerdDownloadURL, d.ContainerdChecksum},
-		"runc":        {d.RuncDownloadURL, d.RuncChecksum},
-		"crictl":      {d.CrictlDownloadURL, d.CrictlChecksum},
-		"cni-plugins": {d.CNIDownloadURL, d.CNIChecksum},
-		"cri-dockerd": {d.CRIDockerdDownloadURL, d.CRIDockerdChecksum},
-		"cri-o":       {d.CRIODownloadURL, d.CRIOChecksum},
+// Catalog says what this host takes from the catalogue, but for an engine.
+func (h Host) Catalog() catalog.Node {
+	n := catalog.Node{Images: h.Images, Downloads: h.Downloads.Downloads, KubeVersion: h.KubeVersion, Network: h.KubeNetworkPlugin,
+		ControlPlane: h.ControlPlane, KubeProxy: !h.KubeProxyRemove, APIProxy: h.LoadBalancerAPIServer == nil}
+	n.WhereaboutsVersion = h.WhereaboutsVersion
+	if h.KubeNetworkPluginMultus {
+		n.MultusMode = h.MultusMode
+		n.Whereabouts = slices.ContainsFunc(h.MultusNetworks, func(network networkspec.Network) bool {
+			config, err := network.CNI() // A network with no valid config is refused by Load.
+			return err == nil && networkspec.UsesWhereabouts(config)
+		})
 	}
+	return n
 }
 
-// ImageRepos maps each upstream registry or whole repository that a *_image_repo variable replaces to its replacement.
-func (d Downloads) ImageRepos() map[string]string {
-	repos := map[string]string{}
-	for upstream, repo := range map[string]string{
-		"registry.k8s.io":       d.KubeImageRepo,
-		"gcr.io":                d.GCRImageRepo,
-		"docker.io":             d.DockerImageRepo,
-		"quay.io":               d.QuayImageRepo,
-		"ghcr.io":               d.GitHubImageRepo,
-		catalog.PauseImage:      d.PauseImageRepo,
-		catalog.EtcdImage:       d.EtcdImageRepo,
-		catalog.CoreDNSImage:    d.CoreDNSImageRepo,
-		catalog.FlannelImage:    d.FlannelImageRepo,
-		catalog.FlannelCNIImage: d.FlannelCNIImageRepo,
-		catalog.MultusImage:     d.MultusImageRepo,
-	} {
-		if repo != "" {
-			repos[upstream] = repo
+// CatalogWith is Catalog for a host that runs this engine.
+func (h Host) CatalogWith(engine string) catalog.Node {
+	n := h.Catalog()
+	if h.DeployContainerEngine {
+		n.Engine = engine
+	}
+	return n
+}
+
+// Logins maps each registry host that has a login to base64 of "user:password".
+func (h Host) Logins() map[string]string {
+	logins := map[string]string{}
+	encode := func(user, password string) string {
+		return base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
+	}
+	if h.RegistryHost != "" && h.RegistryUsername != "" {
+		logins[catalog.RegistryOf(h.RegistryHost)] = encode(h.RegistryUsername, h.RegistryPassword)
+	}
+	for _, auth := range h.ContainerdRegistryAuth {
+		registry := catalog.RegistryOf(auth.Registry)
+		if logins[registry] = auth.Auth; auth.Auth == "" {
+			logins[registry] = encode(auth.Username, auth.Password)
 		}
 	}
-	return repos
+	return logins
 }

@@ -1,12 +1,12 @@
 package settings
 
 import (
-	"cmp"
+	"maps"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
+	"pinion/pkg/base/names"
 	"pinion/pkg/config/catalog"
 )
 
@@ -69,42 +69,26 @@ func Wanted() Want {
 }
 
 var wantedNames = sync.OnceValue(func() []string {
-	names := slices.Clone(connectionVariables)
+	wanted := slices.Clone(connectionVariables)
 	for _, v := range Variables() {
-		names = append(names, v.Name)
+		wanted = append(wanted, v.Name)
 	}
 	for _, a := range aliases {
-		names = append(names, a.old)
+		wanted = append(wanted, a.old)
 	}
 	for _, f := range ForeignVariables() {
-		names = append(names, f.Name)
+		wanted = append(wanted, f.Name)
 	}
-	return names
+	return wanted
 })
-
-// Placeholders stand in Jinja for what is known only later. A download URL may hold them.
-const (
-	archPlaceholder    = "@image_arch@"
-	machinePlaceholder = "@machine@"
-	crictlPlaceholder  = "@crictl_version@"
-	crioPlaceholder    = "@crio_version@"
-)
 
 // fallbacks has Pinion's defaults, and the Kubespray defaults that inventories commonly build on.
 func fallbacks() map[string]any {
-	values := map[string]any{
-		"image_arch": archPlaceholder, "host_architecture": archPlaceholder, "ansible_architecture": machinePlaceholder,
-		"ansible_system": "Linux", "host_os": "linux",
-		"crictl_version": crictlPlaceholder, "crio_version": crioPlaceholder,
-		"containerd_version": catalog.ContainerdVersion, "runc_version": catalog.RuncVersion,
-		"cni_version": catalog.CNIPluginsVersion, "cri_dockerd_version": catalog.CRIDockerdVersion,
-		"flannel_version": catalog.FlannelVersion, "multus_version": catalog.MultusVersion,
-		"container_manager": "containerd", "dns_domain": Defaults().DNSDomain,
+	values := catalog.JinjaDefaults()
+	maps.Copy(values, map[string]any{
+		"ansible_system": "Linux", "host_os": "linux", "container_manager": names.DefaultEngine, "dns_domain": Defaults().DNSDomain,
 		"bin_dir": "/usr/local/bin", "kube_config_dir": "/etc/kubernetes", "local_release_dir": "/tmp/releases",
-		"kube_image_repo": "registry.k8s.io", "gcr_image_repo": "gcr.io", "docker_image_repo": "docker.io",
-		"quay_image_repo": "quay.io", "github_image_repo": "ghcr.io",
-		"dl_k8s_io_url": "https://dl.k8s.io", "github_url": "https://github.com", "storage_googleapis_url": "https://storage.googleapis.com",
-	}
+	})
 	h, run := Defaults(), DefaultRun()
 	for _, v := range Variables() {
 		if v.Default != "" || v.Type.Kind() == reflect.Bool {
@@ -112,19 +96,4 @@ func fallbacks() map[string]any {
 		}
 	}
 	return values
-}
-
-// FileURL is where this host fetches a release file.
-func (h Host) FileURL(file catalog.File) string {
-	origin, rest, _ := strings.Cut(file.Path(), "/")
-	mirror := map[string]string{"dl.k8s.io": h.DLK8sIOURL, "github.com": h.GitHubURL, "storage.googleapis.com": h.StorageGoogleAPIsURL}[origin]
-	if mirror != "" {
-		mirror += "/" + rest
-	}
-	return strings.NewReplacer(
-		archPlaceholder, file.Arch,
-		machinePlaceholder, map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[file.Arch],
-		crictlPlaceholder, catalog.ForKubernetes(catalog.Crictl, h.KubeVersion),
-		crioPlaceholder, catalog.ForKubernetes(catalog.CRIO, h.KubeVersion),
-	).Replace(cmp.Or(h.FileOverrides()[file.Component].URL, mirror, file.URL(h.FilesRepo)))
 }

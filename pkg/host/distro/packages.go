@@ -1,7 +1,6 @@
 package distro
 
 import (
-	"embed"
 	"fmt"
 	"os"
 	"slices"
@@ -9,14 +8,10 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/problem"
-	"pinion/pkg/base/render"
+	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/config/sources"
 	"pinion/pkg/host"
 )
-
-//go:embed templates
-var templates embed.FS
 
 // packageRecord says which packages Pinion brought, so that a reset removes those and no others.
 type packageRecord struct {
@@ -30,11 +25,9 @@ const packageState = "packages"
 
 // Missing lists the packages that a host of this engine still needs.
 func Missing(h *host.Host, s settings.Host, engine string, system OS) (packages []string) {
-	for _, p := range sources.Packages(s, engine) {
-		// Before Debian 13, and on Ubuntu, docker.io holds the client too.
-		bundled := p.Program == "docker" && system.Family == sources.Debian && (system.ID != "debian" || system.Version == "12")
-		if h.Which(p.Program) == "" && !bundled {
-			packages = append(packages, p.Names[system.Family]...)
+	for _, p := range s.CatalogWith(engine).Packages() {
+		if h.Which(p.Program) == "" && (p.Unless == nil || !p.Unless(system.Family, system.ID, system.Version)) {
+			packages = append(packages, p.Names(system.Family)...)
 		}
 	}
 	return packages
@@ -61,10 +54,10 @@ func CheckPackages(h *host.Host, s settings.Host, engine string, system OS) (pro
 	var err error
 	switch {
 	case len(packages) == 0:
-	case system.Family == sources.Debian:
+	case system.Family == catalog.Debian:
 		err = simulateApt(h, s, packages)
 	default:
-		for _, name := range slices.DeleteFunc(slices.Clone(packages), fromDockerRepository) {
+		for _, name := range slices.DeleteFunc(slices.Clone(packages), catalog.FromVendor) {
 			if _, failure := h.QueryCommand(host.Command{Argv: []string{"dnf", "--quiet", "list", name}, Env: environment(s)}); failure != nil {
 				err = failure
 			}
@@ -75,10 +68,6 @@ func CheckPackages(h *host.Host, s settings.Host, engine string, system OS) (pro
 			"the packages %s are missing and cannot be installed: %v", strings.Join(packages, ", "), err)
 	}
 	return problems
-}
-
-func fromDockerRepository(name string) bool {
-	return strings.HasPrefix(name, "docker-ce") || name == "containerd.io"
 }
 
 func simulateApt(h *host.Host, s settings.Host, packages []string) error {
@@ -125,7 +114,7 @@ func InstallPackages(h *host.Host, s settings.Host, engine string, system OS) er
 			return err
 		}
 		argv := []string{"dnf", "--assumeyes", "--setopt=install_weak_deps=False", "install"}
-		if system.Family == sources.Debian {
+		if system.Family == catalog.Debian {
 			// The installation below reports whatever matters of a failure in these two.
 			if interrupted {
 				_, _ = h.QueryCommand(host.Command{Argv: []string{"dpkg", "--force-confold", "--configure", "--pending"}, Env: environment(s)})
@@ -151,20 +140,10 @@ func prepareFor(h *host.Host, s settings.Host, system OS, packages []string) err
 			return err
 		}
 	}
-	if system.Family != sources.RHEL || !slices.ContainsFunc(packages, fromDockerRepository) {
+	if system.Family != catalog.RHEL || !slices.ContainsFunc(packages, catalog.FromVendor) {
 		return nil
 	}
-	base, flavour := "https:/", "centos"
-	if s.FilesRepo != "" {
-		base = strings.TrimRight(s.FilesRepo, "/")
-	}
-	if system.ID == "rhel" || system.ID == "fedora" {
-		flavour = system.ID
-	}
-	text, err := render.Template(templates, "docker-ce.repo", base+"/download.docker.com/linux/"+flavour)
-	if err == nil {
-		_, err = h.WriteSecret("/etc/yum.repos.d/pinion-docker.repo", text)
-	}
+	_, err := h.WriteSecret(s.VendorRepository(system.ID))
 	return err
 }
 
@@ -178,7 +157,7 @@ func (r packageRecord) all(h *host.Host, system OS) ([]string, error) {
 
 func installed(h *host.Host, system OS) ([]string, error) {
 	argv := []string{"rpm", "--query", "--all", "--queryformat", "%{NAME}\n"}
-	if system.Family == sources.Debian {
+	if system.Family == catalog.Debian {
 		argv = []string{"dpkg-query", "--show", "--showformat=${Package}\n"}
 	}
 	out, err := h.Query(argv...)
@@ -203,7 +182,7 @@ func RemovePackages(h *host.Host, system OS, keep func(name string) bool) (kept 
 		return kept, err
 	}
 	argv := []string{"rpm", "--erase"}
-	if system.Family == sources.Debian {
+	if system.Family == catalog.Debian {
 		argv = []string{"dpkg", "--purge"}
 	}
 	if err := h.RunCommand(host.Command{Argv: append(argv, added...), Env: environment(settings.Host{})}); err != nil {

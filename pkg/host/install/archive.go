@@ -17,31 +17,16 @@ import (
 	"pinion/pkg/host"
 )
 
-// CRIOHelpers is where CRI-O's monitor and crun go.
-const CRIOHelpers = "/usr/local/libexec/crio"
-
-// members maps each program of an archive to its directory on the host. All of them must be there.
-var members = map[string]map[string]string{
-	catalog.Containerd: {"bin/containerd": names.BinDir, "bin/containerd-shim-runc-v2": names.BinDir, "bin/ctr": names.BinDir},
-	catalog.Crictl:     {"crictl": names.BinDir},
-	catalog.CRIDockerd: {"cri-dockerd/cri-dockerd": names.BinDir},
-	catalog.CRIO:       {"cri-o/bin/crio": names.BinDir, "cri-o/bin/pinns": names.BinDir, "cri-o/bin/conmon": CRIOHelpers, "cri-o/bin/crun": CRIOHelpers},
-	catalog.CNIPlugins: {"loopback": cniBinDir, "bridge": cniBinDir, "host-local": cniBinDir, "portmap": cniBinDir},
-}
-
-const cniBinDir = "/opt/cni/bin"
-
 // extract installs a component's programs and returns their paths. An archive cannot write elsewhere:
 // a target is always a known directory and a plain file name, and links are never followed or made.
-func extract(h *host.Host, component, source string) (paths []string, err error) {
+func extract(h *host.Host, component catalog.Component, source string) (paths []string, err error) {
 	file, err := os.Open(source)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	wanted, isArchive := members[component]
-	if !isArchive {
-		target := path.Join(names.BinDir, component)
+	if component.Programs == nil {
+		target := path.Join(names.BinDir, component.Name)
 		return []string{target}, h.InstallFrom(target, file)
 	}
 	unzipped, err := gzip.NewReader(file)
@@ -55,10 +40,10 @@ func extract(h *host.Host, component, source string) (paths []string, err error)
 		} else if err != nil {
 			return nil, err
 		}
-		name := strings.Replace(path.Clean(header.Name), "bin/crio-", "bin/", 1) // Older CRI-O bundles prefix their helpers.
-		dir := wanted[name]
-		if component == catalog.CNIPlugins && header.Mode&0o100 != 0 && !strings.Contains(name, "/") && name != ".." {
-			dir = cniBinDir
+		name := strings.Replace(path.Clean(header.Name), "/"+component.OldPrefix, "/", 1)
+		dir := component.Programs[name]
+		if dir == "" && header.Mode&0o100 != 0 && !strings.Contains(name, "/") && name != ".." {
+			dir = component.OtherPrograms
 		}
 		if dir == "" || header.Typeflag != tar.TypeReg {
 			continue
@@ -69,7 +54,7 @@ func extract(h *host.Host, component, source string) (paths []string, err error)
 		}
 		paths = append(paths, target)
 	}
-	for name, dir := range wanted {
+	for name, dir := range component.Programs {
 		if !slices.Contains(paths, path.Join(dir, path.Base(name))) {
 			return nil, fmt.Errorf("the archive has no %s", name)
 		}

@@ -11,8 +11,8 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/problem"
+	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/config/sources"
 	"pinion/pkg/host"
 	"pinion/pkg/host/download"
 )
@@ -35,7 +35,7 @@ func readReceipt(h *host.Host, component string) (r receipt) {
 func Version(h *host.Host, component string) string { return readReceipt(h, component).Version }
 
 // Current reports whether all of a file's programs are in place.
-func Current(h *host.Host, file sources.File) bool {
+func Current(h *host.Host, file catalog.Download) bool {
 	r := readReceipt(h, file.Component)
 	for path, size := range r.Sizes {
 		if info, err := os.Stat(h.Path(path)); err != nil || info.Size() != size {
@@ -46,7 +46,7 @@ func Current(h *host.Host, file sources.File) bool {
 }
 
 // Fetch downloads files, side by side, to where Unpack finds them. The error names the variable to look at.
-func Fetch(h *host.Host, s settings.Host, files []sources.File) error {
+func Fetch(h *host.Host, s settings.Host, files []catalog.Download) error {
 	if h.Log.Check || len(files) == 0 {
 		return nil
 	}
@@ -70,7 +70,7 @@ func Fetch(h *host.Host, s settings.Host, files []sources.File) error {
 	return group.Wait()
 }
 
-func explain(s settings.Host, file sources.File, err error) error {
+func explain(s settings.Host, file catalog.Download, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -89,14 +89,14 @@ func explain(s settings.Host, file sources.File, err error) error {
 }
 
 // Unpack installs a fetched file's programs, each one atomically.
-func Unpack(h *host.Host, file sources.File) error {
+func Unpack(h *host.Host, file catalog.Download) error {
 	h = h.As(Owner(file.Component))
 	if h.Log.Check {
 		h.Log.Diff(file.Component, Version(h, file.Component)+"\n", file.Version+"\n")
 		return nil
 	}
 	source := h.Path(filepath.Join(downloadDir, file.SHA256))
-	paths, err := extract(h, file.Component, source)
+	paths, err := extract(h, catalog.Named(file.Component), source)
 	if err != nil {
 		return fmt.Errorf("installing %s: %w", file, err)
 	}
@@ -115,7 +115,7 @@ func Unpack(h *host.Host, file sources.File) error {
 }
 
 // UnpackAll is Unpack for several files, side by side.
-func UnpackAll(h *host.Host, files []sources.File) error {
+func UnpackAll(h *host.Host, files []catalog.Download) error {
 	var group errgroup.Group
 	for _, file := range files {
 		group.Go(func() error { return Unpack(h, file) })

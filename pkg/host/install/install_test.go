@@ -12,12 +12,11 @@ import (
 	"testing"
 
 	"pinion/pkg/config/catalog"
-	"pinion/pkg/config/sources"
 	"pinion/pkg/host"
 	"pinion/pkg/host/hosttest"
 )
 
-var plugins = sources.File{File: catalog.File{Component: catalog.CNIPlugins, Version: "1.9.1"}, SHA256: "sum"}
+var plugins = catalog.Download{File: catalog.File{Component: catalog.CNIPlugins, Version: "1.9.1"}, SHA256: "sum"}
 
 func withArchive(t *testing.T, headers ...tar.Header) *host.Host {
 	t.Helper()

@@ -12,7 +12,6 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/config/sources"
 	"pinion/pkg/host"
 	"pinion/pkg/host/keyedit"
 )
@@ -53,7 +52,7 @@ func configureDocker(h *host.Host, s settings.Host) error {
 	}
 	// The operator's own items of both lists stay.
 	theirs := slices.DeleteFunc(have.Insecure, func(r string) bool { return slices.Contains(set.Insecure, r) })
-	ours := slices.DeleteFunc(unique(sources.Insecure(s), s.DockerInsecureRegistries), func(r string) bool { return slices.Contains(theirs, r) })
+	ours := slices.DeleteFunc(unique(s.InsecureRegistries(), s.DockerInsecureRegistries), func(r string) bool { return slices.Contains(theirs, r) })
 	options := slices.DeleteFunc(have.ExecOpts, func(o string) bool { return strings.HasPrefix(o, "native.cgroupdriver=") })
 
 	values := map[string]any{"exec-opts": append(options, "native.cgroupdriver=systemd"), "live-restore": true}

@@ -11,8 +11,8 @@ import (
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"pinion/pkg/base/problem"
+	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/config/sources"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
 )
@@ -35,7 +35,7 @@ func Pull(h *host.Host, s settings.Host, endpoint string, images []string) error
 				return nil
 			}
 			h.Log.Note("pull %s", image)
-			if err := pull(ctx, client, image, sources.Logins(s)[sources.Registry(image)]); err != nil {
+			if err := pull(ctx, client, image, s.Logins()[catalog.RegistryOf(image)]); err != nil {
 				return problem.List{{Host: s.Name, Variable: "registry_host", Message: "cannot pull " + image + ": " + status.Convert(err).Message(),
 					Fix: "make the registry reachable from the host, or set registry_host to one that has the image"}}
 			}

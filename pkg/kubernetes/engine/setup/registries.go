@@ -9,8 +9,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/config/sources"
 	"pinion/pkg/host"
 )
 
@@ -47,8 +47,10 @@ func hostsFile(registry settings.RegistryMirrors) ([]byte, error) {
 // writeRegistries needs no restart: containerd reads these files at each pull.
 func writeRegistries(h *host.Host, s settings.Host) error {
 	registries := map[string]settings.RegistryMirrors{}
-	path := func(prefix string) string { return filepath.Join(registryDir, sources.Registry(prefix), "hosts.toml") }
-	for _, registry := range sources.Insecure(s) {
+	path := func(prefix string) string {
+		return filepath.Join(registryDir, catalog.RegistryOf(prefix), "hosts.toml")
+	}
+	for _, registry := range s.InsecureRegistries() {
 		registries[path(registry)] = settings.RegistryMirrors{Server: "http://" + registry, Mirrors: []settings.Mirror{{Host: "http://" + registry}}}
 	}
 	for _, registry := range s.ContainerdRegistriesMirrors {

@@ -13,8 +13,8 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/render"
 	"pinion/pkg/base/wait"
+	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/config/sources"
 	"pinion/pkg/host"
 	"pinion/pkg/host/keyedit"
 	"pinion/pkg/kubernetes/engine"
@@ -75,7 +75,7 @@ func configure(h *host.Host, s settings.Host, name string) error {
 	if name == names.CRIO && !h.Exists("/etc/crio/policy.json") {
 		wanted["/etc/crio/policy.json"] = "crio-policy.json" // An operator's own signature policy stays.
 	}
-	data := map[string]any{"Pause": sources.Pause(s), "Insecure": unique(sources.Insecure(s), s.CRIOInsecureRegistries)}
+	data := map[string]any{"Pause": s.Catalog().Image(catalog.Pause), "Insecure": unique(s.InsecureRegistries(), s.CRIOInsecureRegistries)}
 	for _, path := range slices.Sorted(maps.Keys(wanted)) {
 		text, err := render.Template(templates, wanted[path], data)
 		if err != nil {
@@ -112,7 +112,7 @@ func Start(h *host.Host, s settings.Host, name string, mayDisrupt bool) (pending
 			return err
 		}
 		// An engine answers without its pause image, and starts no pod.
-		return Pull(h, s, engine.Endpoints[name], []string{sources.Pause(s)})
+		return Pull(h, s, engine.Endpoints[name], []string{s.Catalog().Image(catalog.Pause)})
 	}, func(h *host.Host) error {
 		if !hasRun { // Only the operator's own Docker was there.
 			return h.Run("systemctl", "reload-or-restart", dockerUnit)

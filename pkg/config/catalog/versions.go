@@ -1,0 +1,72 @@
+package catalog
+
+import (
+	_ "embed"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/go-version"
+)
+
+// The versions that Pinion ships, of the components that do not follow Kubernetes' own.
+const (
+	KubernetesVersion  = "1.34.3"
+	ContainerdVersion  = "2.3.4"
+	RuncVersion        = "1.4.3"
+	CNIPluginsVersion  = "1.9.1"
+	CRIDockerdVersion  = "0.3.26"
+	FlannelVersion     = "0.28.4"
+	MultusVersion      = "4.2.4"
+	WhereaboutsVersion = "0.9.2"
+)
+
+// The Kubernetes minor versions that Pinion installs.
+const (
+	OldestMinor = 33
+	NewestMinor = 36
+)
+
+//go:embed checksums.tsv
+var checksums string
+
+var pinnedSums = sync.OnceValue(func() map[File]string {
+	sums := map[File]string{}
+	for line := range strings.Lines(checksums) {
+		if row := strings.Fields(line); len(row) == 4 {
+			sums[File{Component: row[0], Version: row[1], Arch: row[2]}] = row[3]
+		}
+	}
+	return sums
+})
+
+// Minor returns the minor version of "1.34.3" or "v1.34.3-k3s1", or 0.
+func Minor(text string) int {
+	parsed, err := version.NewVersion(text)
+	if err != nil {
+		return 0
+	}
+	return parsed.Segments()[1]
+}
+
+func same(kubernetes string) string            { return kubernetes }
+func fixed(version string) func(string) string { return func(string) string { return version } }
+
+func byMinor(versions map[int]string) func(string) string {
+	return func(kubernetes string) string { return versions[Minor(kubernetes)] }
+}
+
+// newestOfMinor gives the newest version with a pinned sum that shares Kubernetes' minor, or "".
+func newestOfMinor(component string) func(string) string {
+	return func(kubernetes string) (newest string) {
+		for file := range pinnedSums() {
+			if file.Component == component && Minor(file.Version) == Minor(kubernetes) && (newest == "" || newer(file.Version, newest)) {
+				newest = file.Version
+			}
+		}
+		return newest
+	}
+}
+
+func newer(a, b string) bool {
+	return version.Must(version.NewVersion(a)).GreaterThan(version.Must(version.NewVersion(b)))
+}
