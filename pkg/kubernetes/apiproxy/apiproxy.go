@@ -56,7 +56,7 @@ func Apply(h *host.Host, config Config) error {
 	if err := h.KeepStale(service); err != nil {
 		return err
 	}
-	for _, file := range [][2]string{{configFile, "haproxy.cfg"}, {names.UnitDir + "/" + unit, "apiproxy/" + unit}} {
+	for _, file := range [][2]string{{configFile, "haproxy.cfg"}, {names.UnitDir + "/" + unit, unit}} {
 		text, err := render.Template(templates, file[1], config)
 		if err != nil {
 			return err
