@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
 
 	"pinion/pkg/base/change"
 )
@@ -211,6 +212,13 @@ func (h *Host) Delete(path string) (bool, error) {
 		h.shared.planned.Store(path, nil)
 	}
 	return true, h.Log.Do("remove "+path, func() error { return os.RemoveAll(h.entryPath(path)) })
+}
+
+// RemoveEmpty removes those of dirs that are empty directories, which is no change to report.
+func (h *Host) RemoveEmpty(dirs ...string) {
+	for _, dir := range dirs {
+		_ = h.Quietly(func() error { return unix.Rmdir(h.entryPath(dir)) }) // Anything else stays.
+	}
 }
 
 // Checksum returns the SHA-256 sum of a file in this process, in hex.

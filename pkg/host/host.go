@@ -10,10 +10,12 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	securejoin "github.com/cyphar/filepath-securejoin"
 
 	"pinion/pkg/base/change"
+	"pinion/pkg/base/wait"
 )
 
 // Host is a machine, or a file tree that stands for one. It is safe for concurrent use.
@@ -59,6 +61,23 @@ func (h *Host) DryRun() *Host {
 
 // Live reports whether this is the running system.
 func (h *Host) Live() bool { return h.Root == "/" }
+
+// Quietly does work that is no change to report, such as a download or tidying up. Check mode leaves it out.
+func (h *Host) Quietly(work func() error) error {
+	if h.Log.Check {
+		return nil
+	}
+	return work()
+}
+
+// Await waits for a program to show the effect of a change. In check mode there is no change, and in another root no
+// program, so neither waits.
+func (h *Host) Await(what string, limit time.Duration, done func(context.Context) error) error {
+	if h.Log.Check || !h.Live() {
+		return nil
+	}
+	return wait.For(h.Ctx, what, limit, done)
+}
 
 // Path maps a path on the host to one in this process. Links are followed, and cannot lead out of the root.
 func (h *Host) Path(path string) string {

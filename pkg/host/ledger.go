@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	kindFile = "file"
-	kindDir  = "dir"
-	kindUnit = "unit"
+	kindFile   = "file"
+	kindDir    = "dir"
+	kindUnit   = "unit"
+	kindKernel = "kernel"
 )
 
 // entry is something that an owner created or displaced. It is stored before the change is made,
@@ -30,6 +31,8 @@ type entry struct {
 	Mode  fs.FileMode `json:"mode,omitempty"`
 	// Link is the target of the link that was there before.
 	Link string `json:"link,omitempty"`
+	// Value is the one that the kernel had before.
+	Value string `json:"value,omitempty"`
 }
 
 func (h *Host) ledgerName() string { return "ledger/" + h.owner }
@@ -156,7 +159,7 @@ func (h *Host) undo(selected func(entry) bool) (bool, error) {
 		return false, err
 	}
 	var undone []entry
-	for _, kind := range []string{kindUnit, kindFile, kindDir} {
+	for _, kind := range []string{kindUnit, kindFile, kindDir, kindKernel} {
 		for _, e := range slices.Backward(entries) {
 			if e.Kind == kind && selected(e) {
 				if err := h.revert(e); err != nil {
@@ -198,10 +201,14 @@ func (h *Host) revert(e entry) error {
 	case e.Kind == kindUnit:
 		return h.DisableService(e.Path)
 	case e.Kind == kindDir:
-		if !h.Log.Check {
-			_ = os.Remove(target) // A directory that others have put files in stays.
-		}
+		h.RemoveEmpty(e.Path)
 		return nil
+	case e.Kind == kindKernel:
+		// The file goes when its module is unloaded.
+		if e.Value == "" || !h.Exists(e.Path) || h.Text(e.Path) == e.Value {
+			return nil
+		}
+		return h.EditKernelValue(e.Path, e.Value)
 	case e.Link != "":
 		return h.Log.Do("restore "+e.Path, func() error { return renameio.Symlink(e.Link, target) })
 	case e.Saved:

@@ -102,10 +102,8 @@ func (h *Host) enable(unit string) (UnitState, error) {
 		return state, nil
 	}
 	if !state.Enabled {
-		if !h.Log.Check {
-			if err := h.track(entry{Path: unit, Kind: kindUnit}, nil); err != nil {
-				return state, err
-			}
+		if err := h.Quietly(func() error { return h.track(entry{Path: unit, Kind: kindUnit}, nil) }); err != nil {
+			return state, err
 		}
 		return state, h.Run("systemctl", "enable", unit) // This reloads systemd too.
 	}

@@ -15,12 +15,18 @@ import (
 // stateFormat is the version of every file that SaveState writes.
 const stateFormat = 1
 
+// OriginState is stored before Pinion first changes a host that is not a node yet.
+const OriginState = "origin"
+
 type stateFile struct {
 	Format int             `json:"format"`
 	Data   json.RawMessage `json:"data"`
 }
 
 func statePath(name string) string { return filepath.Join(names.StateDir, name+".json") }
+
+// Built reports whether Pinion made the host a node, or began to.
+func (h *Host) Built() bool { return h.Exists(statePath(OriginState)) }
 
 // LoadState reads what SaveState stored under name, and reports whether there was anything.
 func (h *Host) LoadState(name string, into any) (bool, error) {

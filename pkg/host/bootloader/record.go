@@ -34,7 +34,7 @@ func loadRecord(h *host.Host) (*record, error) {
 	if _, err := h.LoadState(stateName, rec); err != nil {
 		return nil, err
 	}
-	if bootID := h.Text("/proc/sys/kernel/random/boot_id"); bootID != rec.BootID {
+	if bootID := h.BootID(); bootID != rec.BootID {
 		rec.BootID = bootID
 		clear(rec.Retired)
 	}
