@@ -87,10 +87,18 @@ func TestThreeMistakesComeInOneReport(t *testing.T) {
 		"did you mean cpu_isolation_exclusive_cores?", "overlaps kube_service_addresses")
 }
 
-func TestTheSampleInventoryDrawsNoWarning(t *testing.T) {
+func TestTheSampleInventoryIsPlainUntilItsLinesAreUncommented(t *testing.T) {
 	c := check(t, "inventory/sample")
-	c.has("w2", map[string]string{"container_manager": `"docker"`, "kubeconfig_localhost": "true"})
-	c.has("w3", map[string]string{"cpu_isolation_exclusive_cores": "4"})
+	c.has("w1", map[string]string{"container_manager": `""`, "cpu_isolation_enabled": "false", "kubeconfig_localhost": "true"})
+	c.omits("WARNING")
+
+	dir := filepath.Join(t.TempDir(), "mine")
+	must(t, os.CopyFS(dir, os.DirFS(filepath.Join(checkout, "inventory/sample"))))
+	hosts := filepath.Join(dir, "hosts.ini")
+	must(t, os.WriteFile(hosts, []byte(strings.NewReplacer("# cp", "cp", "# w", "w").Replace(read(t, hosts))), 0o600))
+	c = check(t, dir)
+	c.has("w1", map[string]string{"container_manager": `"docker"`, "cpu_isolation_exclusive_cores": "4"})
+	c.has("cp3", map[string]string{"control_plane": "true"})
 	c.omits("WARNING")
 }
 
