@@ -4,19 +4,18 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"maps"
 	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 
+	"pinion/pkg/config/kubespray"
 	"pinion/pkg/config/settings"
 )
 
 var titles = map[string]string{
 	"Node": "Hosts", "Cluster": "Control plane", "Network": "Default network and kube-proxy", "Engine": "Container engine",
 	"Downloads": "Versions and mirrors", "Kubelet": "kubelet", "CPUIsolation": "CPU isolation", "CPUPinning": "CPU pinning",
-	"Run": "Controls of a run",
+	"Images": "Images and their registries", "MultusHost": "Multus on each host", "Run": "Controls of a run",
 }
 
 const variablesIntro = `# Variables
@@ -41,19 +40,21 @@ func variablesPage() []byte {
 		if v.Type.Kind() == reflect.Bool {
 			fallback = cmp.Or(fallback, "false")
 		}
+		if v.Fixed != "" {
+			v.Doc += " It cannot change once the cluster is built."
+		}
 		fmt.Fprintf(page, "| `%s` | %s | %s | %s | %s |\n", v.Name, typeName(v), code(fallback), v.Scope, prose(v.Doc))
 	}
 
 	page.WriteString("\n## Other names\n\nThese are read too. A name with `master` or `control_plane` applies to control planes, and one with `node` to the other hosts.\n\n| Name | Sets |\n|---|---|\n")
-	aliases := settings.Aliases()
-	for _, name := range slices.Sorted(maps.Keys(aliases)) {
-		fmt.Fprintf(page, "| `%s` | `%s` |\n", name, aliases[name])
+	for _, a := range kubespray.Aliases {
+		fmt.Fprintf(page, "| `%s` | `%s` |\n", a.Name, a.Variable)
 	}
 
 	page.WriteString("\n## Kubespray variables that Pinion does not honour\n\nA value in brackets is what Pinion does anyway, and draws no warning.\n")
-	foreignTable(page, settings.Refused, "Refused", "Why")
-	foreignTable(page, settings.AdoptOnly, "Adopted, but not built", "What the cluster has")
-	foreignTable(page, settings.Ignored, "Ignored with a warning", "Why")
+	foreignTable(page, kubespray.Refused, "Refused", "Why")
+	foreignTable(page, kubespray.AdoptOnly, "Adopted, but not built", "What the cluster has")
+	foreignTable(page, kubespray.Ignored, "Ignored with a warning", "Why")
 	return page.Bytes()
 }
 
@@ -61,7 +62,7 @@ func foreignTable(page *bytes.Buffer, action, title, column string) {
 	fmt.Fprintf(page, "\n### %s\n\n| Variables | %s |\n|---|---|\n", title, column)
 	var reasons []string
 	names := map[string][]string{}
-	for _, f := range settings.ForeignVariables() {
+	for _, f := range kubespray.ForeignVariables() {
 		if f.Action != action {
 			continue
 		}

@@ -1,4 +1,12 @@
-package settings
+// Package decode stores values, as people type them in an inventory or a task, in Go's types. Struct tags steer it:
+//
+//	json     the name
+//	default  the value when unset, as YAML
+//	choices  the allowed values, separated by commas
+//	min, max the bounds of a number
+//	format   a named check on a string or on each item of a list (see formats.go)
+//	secret   keeps the value out of every message
+package decode
 
 import (
 	"encoding/json"
@@ -6,7 +14,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -14,20 +21,26 @@ import (
 	"pinion/pkg/base/spelling"
 )
 
-// mistake is why a value cannot be used.
-type mistake struct{ message, fix string }
+// Mistake is why a value cannot be used.
+type Mistake struct{ Message, Fix string }
+
+// Decoder is a type with spellings of its own.
+type Decoder interface {
+	Decode(value any, tag reflect.StructTag) *Mistake
+}
 
 // within says where in a list or map the mistake is.
-func (m *mistake) within(place string) *mistake {
-	return &mistake{place + ": " + m.message, m.fix}
+func (m *Mistake) within(place string) *Mistake {
+	return &Mistake{place + ": " + m.Message, m.Fix}
 }
 
-// wrong describes a value that is not what the variable takes. A secret value is not repeated.
-func wrong(value any, tag reflect.StructTag, want, fix string) *mistake {
-	return &mistake{show(value, tag.Get("secret") != "") + " is not " + want, fix}
+// Wrong describes a value that is not what the variable takes. A secret value is not repeated.
+func Wrong(value any, tag reflect.StructTag, want, fix string) *Mistake {
+	return &Mistake{Show(value, tag.Get("secret") != "") + " is not " + want, fix}
 }
 
-func show(value any, secret bool) string {
+// Show names a value in a message.
+func Show(value any, secret bool) string {
 	if secret {
 		return "the value"
 	}
@@ -44,34 +57,29 @@ func show(value any, secret bool) string {
 	return fmt.Sprint(value)
 }
 
-// decode stores a value as people type it: numbers and booleans may be text, a list may be one item, and a
+// Value stores a value as people type it: numbers and booleans may be text, a list may be one item, and a
 // list or map may be YAML text, which is how -e and INI files deliver them.
-func decode(slot reflect.Value, value any, tag reflect.StructTag) *mistake {
+func Value(slot reflect.Value, value any, tag reflect.StructTag) *Mistake {
 	if text, ok := value.(string); ok && slot.Kind() != reflect.String && slot.Kind() != reflect.Interface {
-		value = structured(trim(text))
+		value = Structured(Trim(text))
 	}
-	switch target := slot.Addr().Interface().(type) {
-	case *Count:
-		return target.decode(value, tag)
-	case *CPUList:
-		return target.decode(value, tag)
-	case *Duration:
-		return target.decode(value, tag)
+	if own, ok := slot.Addr().Interface().(Decoder); ok {
+		return own.Decode(value, tag)
 	}
 	switch slot.Kind() {
 	case reflect.String:
 		return decodeString(slot, value, tag)
 	case reflect.Bool:
-		yes, ok := boolean(value)
+		yes, ok := Boolean(value)
 		if !ok {
-			return wrong(value, tag, "true or false", "write true or false")
+			return Wrong(value, tag, "true or false", "write true or false")
 		}
 		slot.SetBool(yes)
 	case reflect.Int, reflect.Int32, reflect.Int64:
 		return decodeInt(slot, value, tag)
 	case reflect.Pointer:
 		slot.Set(reflect.New(slot.Type().Elem()))
-		return decode(slot.Elem(), value, tag)
+		return Value(slot.Elem(), value, tag)
 	case reflect.Slice:
 		return decodeList(slot, value, tag)
 	case reflect.Map:
@@ -86,11 +94,11 @@ func decode(slot reflect.Value, value any, tag reflect.StructTag) *mistake {
 	return nil
 }
 
-// trim drops what editors and spreadsheets leave around a value.
-func trim(text string) string { return strings.Trim(text, " \t\r\n\u00a0\ufeff\u200b") }
+// Trim drops what editors and spreadsheets leave around a value.
+func Trim(text string) string { return strings.Trim(text, " \t\r\n\u00a0\ufeff\u200b") }
 
-// structured reads text that holds a YAML list or map, and returns any other text as it is.
-func structured(text string) any {
+// Structured reads text that holds a YAML list or map, and returns any other text as it is.
+func Structured(text string) any {
 	if !strings.HasPrefix(text, "[") && !strings.HasPrefix(text, "{") {
 		return text
 	}
@@ -98,129 +106,90 @@ func structured(text string) any {
 	if yaml.Unmarshal([]byte(text), &parsed) != nil {
 		return text
 	}
-	return asJSON(parsed)
+	return AsJSON(parsed)
 }
 
-func asJSON(value any) any {
+// AsJSON gives a value read from YAML the types of one read from JSON with UseNumber.
+func AsJSON(value any) any {
 	switch v := value.(type) {
 	case int, float64:
 		return json.Number(fmt.Sprint(v))
 	case []any:
 		for i := range v {
-			v[i] = asJSON(v[i])
+			v[i] = AsJSON(v[i])
 		}
 	case map[string]any:
 		for key := range v {
-			v[key] = asJSON(v[key])
+			v[key] = AsJSON(v[key])
 		}
 	case map[any]any:
 		keyed := map[string]any{}
 		for key := range v {
-			keyed[fmt.Sprint(key)] = asJSON(v[key])
+			keyed[fmt.Sprint(key)] = AsJSON(v[key])
 		}
 		return keyed
 	}
 	return value
 }
 
-func scalar(value any) (text string, ok bool) {
-	switch value.(type) {
-	case string, bool, json.Number:
-		return trim(fmt.Sprint(value)), true
-	}
-	return "", false
-}
-
-func boolean(value any) (yes, ok bool) {
-	text, _ := scalar(value)
-	switch strings.ToLower(text) {
-	case "true", "yes", "on", "y", "1":
-		return true, true
-	case "false", "no", "off", "n", "0":
-		return false, true
-	}
-	return false, false
-}
-
-func integer(value any) (int, bool) {
-	text, _ := scalar(value)
-	n, err := strconv.Atoi(strings.TrimSuffix(text, ".0"))
-	return n, err == nil
-}
-
-func decodeInt(slot reflect.Value, value any, tag reflect.StructTag) *mistake {
-	n, ok := integer(value)
-	if !ok {
-		return wrong(value, tag, "a whole number", "write it in digits")
-	}
-	if least, err := strconv.Atoi(tag.Get("min")); err == nil && n < least {
-		return &mistake{fmt.Sprintf("%d is too small", n), fmt.Sprintf("use %d or more", least)}
-	}
-	if most, err := strconv.Atoi(tag.Get("max")); err == nil && n > most {
-		return &mistake{fmt.Sprintf("%d is too large", n), fmt.Sprintf("use %d or less", most)}
-	}
-	slot.SetInt(int64(n))
-	return nil
-}
-
-func decodeList(slot reflect.Value, value any, tag reflect.StructTag) *mistake {
+func decodeList(slot reflect.Value, value any, tag reflect.StructTag) *Mistake {
 	items, ok := value.([]any)
 	if !ok {
 		if _, isMap := value.(map[string]any); isMap && slot.Type().Elem().Kind() == reflect.String {
-			return wrong(value, tag, "a list", "write each item on a line that starts with a dash")
+			return Wrong(value, tag, "a list", "write each item on a line that starts with a dash")
 		}
 		items = []any{value}
 	}
 	slot.Set(reflect.MakeSlice(slot.Type(), len(items), len(items)))
 	for i, item := range items {
 		if item == nil || item == "" {
-			return &mistake{fmt.Sprintf("item %d is empty", i+1), "remove it"}
+			return &Mistake{fmt.Sprintf("item %d is empty", i+1), "remove it"}
 		}
-		if bad := decode(slot.Index(i), item, tag); bad != nil {
+		if bad := Value(slot.Index(i), item, tag); bad != nil {
 			return bad.within(fmt.Sprintf("item %d", i+1))
 		}
 	}
 	return nil
 }
 
-func decodeMap(slot reflect.Value, value any, tag reflect.StructTag) *mistake {
+func decodeMap(slot reflect.Value, value any, tag reflect.StructTag) *Mistake {
 	items, ok := value.(map[string]any)
 	if !ok {
-		return wrong(value, tag, "a map", "write it as lines of key: value")
+		return Wrong(value, tag, "a map", "write it as lines of key: value")
 	}
 	slot.Set(reflect.MakeMapWithSize(slot.Type(), len(items)))
 	for _, name := range slices.Sorted(maps.Keys(items)) {
 		key, item := reflect.New(slot.Type().Key()).Elem(), reflect.New(slot.Type().Elem()).Elem()
-		bad := decode(key, name, "")
+		bad := Value(key, name, "")
 		if bad == nil && items[name] != nil {
-			bad = decode(item, items[name], tag)
+			bad = Value(item, items[name], tag)
 		}
 		if bad != nil {
-			return bad.within(show(name, false))
+			return bad.within(Show(name, false))
 		}
 		slot.SetMapIndex(key, item)
 	}
 	return nil
 }
 
-func decodeStruct(slot reflect.Value, value any, tag reflect.StructTag) *mistake {
+func decodeStruct(slot reflect.Value, value any, tag reflect.StructTag) *Mistake {
 	fields := map[string]reflect.StructField{}
 	for _, f := range reflect.VisibleFields(slot.Type()) {
-		if name := jsonName(f); name != "" && name != "-" {
+		if name := Name(f); name != "" && name != "-" {
 			fields[name] = f
 		}
 	}
 	known := slices.Sorted(maps.Keys(fields))
 	items, ok := value.(map[string]any)
 	if !ok {
-		return wrong(value, tag, "a map", "give it keys from: "+strings.Join(known, ", "))
+		return Wrong(value, tag, "a map", "give it keys from: "+strings.Join(known, ", "))
 	}
-	applyDefaults(slot.Addr().Interface())
+	Defaults(slot.Addr().Interface())
 	for _, name := range slices.Sorted(maps.Keys(items)) {
 		f, ok := fields[name]
 		if !ok {
 			closest, _ := spelling.Nearest(name, known)
-			return &mistake{"unknown key " + show(name, false), "did you mean " + closest + "? The keys are " + strings.Join(known, ", ")}
+			return &Mistake{"unknown key " + Show(name, false), "did you mean " + closest + "? The keys are " + strings.Join(known, ", ")}
 		}
 		if items[name] == nil || items[name] == "" {
 			continue
@@ -229,7 +198,7 @@ func decodeStruct(slot reflect.Value, value any, tag reflect.StructTag) *mistake
 		if tag.Get("secret") != "" {
 			inner += ` secret:"true"`
 		}
-		if bad := decode(slot.FieldByIndex(f.Index), items[name], inner); bad != nil {
+		if bad := Value(slot.FieldByIndex(f.Index), items[name], inner); bad != nil {
 			return bad.within(name)
 		}
 	}

@@ -1,4 +1,4 @@
-package settings
+package decode
 
 import (
 	"net/netip"
@@ -39,11 +39,17 @@ var formats = map[string]format{
 	"host":      {clean: hostName, want: "a DNS name or an IP address", example: "api.example.com"},
 	"san":       {clean: san, want: "a DNS name or an IP address", example: "api.example.com"},
 	"path":      {clean: absolute, want: "an absolute path", example: "/srv/data"},
-	"socket":    {clean: socket, want: "a Unix socket", example: "unix:///run/containerd/containerd.sock"},
+	"socket":    {clean: socket, want: "a Unix socket", example: "unix:///run/engine/cri.sock"},
 	"url":       {clean: webURL, want: "an http or https URL", example: "https://mirror.example.com/files"},
 	"proxy":     {clean: proxyURL, want: "a proxy's URL", example: "http://proxy.example.com:3128, with any special character of a password percent-encoded"},
 	"commas":    {clean: commas},
 	"multiline": {},
+}
+
+// Fits reports whether text has the named format.
+func Fits(format, text string) bool {
+	_, ok := formats[format].clean(text)
+	return ok
 }
 
 // match accepts text that fits the pattern, and keeps its first group.
@@ -71,8 +77,8 @@ var gateName = match(`^([A-Za-z][A-Za-z0-9]*)$`)
 
 func gate(text string) (string, bool) {
 	name, value, _ := strings.Cut(text, "=")
-	name, named := gateName(trim(name))
-	on, ok := boolean(value)
+	name, named := gateName(Trim(name))
+	on, ok := Boolean(value)
 	if on {
 		return name + "=true", named
 	}

@@ -2,26 +2,26 @@ package catalog
 
 // Images holds the variables that say where the cluster's images come from. Package settings explains the tags.
 type Images struct {
-	RegistryHost     string `json:"registry_host" scope:"cluster" format:"registry" doc:"A registry that holds every image, in place of upstream's."`
-	RegistryInsecure bool   `json:"registry_insecure" scope:"cluster" doc:"Reach registry_host over plain HTTP or unverified TLS."`
+	RegistryHost     string `json:"registry_host" format:"registry" doc:"A registry that holds every image, in place of upstream's."`
+	RegistryInsecure bool   `json:"registry_insecure" doc:"Reach registry_host over plain HTTP or unverified TLS."`
 
-	KubeImageRepo       string `json:"kube_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of registry.k8s.io, ahead of registry_host."`
-	GCRImageRepo        string `json:"gcr_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of gcr.io, ahead of registry_host."`
-	DockerImageRepo     string `json:"docker_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of docker.io, ahead of registry_host."`
-	QuayImageRepo       string `json:"quay_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of quay.io, ahead of registry_host."`
-	GitHubImageRepo     string `json:"github_image_repo" scope:"cluster" format:"registry" doc:"Takes the place of ghcr.io, ahead of registry_host."`
-	PauseImageRepo      string `json:"pod_infra_image_repo" scope:"cluster" format:"registry" doc:"The whole repository of the pause image."`
-	EtcdImageRepo       string `json:"etcd_image_repo" scope:"cluster" format:"registry" doc:"The whole repository of the etcd image."`
-	CoreDNSImageRepo    string `json:"coredns_image_repo" scope:"cluster" format:"registry" doc:"The whole repository of the CoreDNS image."`
-	FlannelImageRepo    string `json:"flannel_image_repo" scope:"cluster" format:"registry" doc:"The whole repository of the flannel image."`
-	FlannelCNIImageRepo string `json:"flannel_init_image_repo" scope:"cluster" format:"registry" doc:"The whole repository of flannel's CNI plugin image."`
-	MultusImageRepo     string `json:"multus_image_repo" scope:"cluster" format:"registry" doc:"The whole repository of the Multus image."`
+	KubeImageRepo       string `json:"kube_image_repo" format:"registry" doc:"Takes the place of registry.k8s.io, ahead of registry_host."`
+	GCRImageRepo        string `json:"gcr_image_repo" format:"registry" doc:"Takes the place of gcr.io, ahead of registry_host."`
+	DockerImageRepo     string `json:"docker_image_repo" format:"registry" doc:"Takes the place of docker.io, ahead of registry_host."`
+	QuayImageRepo       string `json:"quay_image_repo" format:"registry" doc:"Takes the place of quay.io, ahead of registry_host."`
+	GitHubImageRepo     string `json:"github_image_repo" format:"registry" doc:"Takes the place of ghcr.io, ahead of registry_host."`
+	PauseImageRepo      string `json:"pod_infra_image_repo" format:"registry" doc:"The whole repository of the pause image."`
+	EtcdImageRepo       string `json:"etcd_image_repo" format:"registry" doc:"The whole repository of the etcd image."`
+	CoreDNSImageRepo    string `json:"coredns_image_repo" format:"registry" doc:"The whole repository of the CoreDNS image."`
+	FlannelImageRepo    string `json:"flannel_image_repo" format:"registry" doc:"The whole repository of the flannel image."`
+	FlannelCNIImageRepo string `json:"flannel_init_image_repo" format:"registry" doc:"The whole repository of flannel's CNI plugin image."`
+	MultusImageRepo     string `json:"multus_image_repo" format:"registry" doc:"The whole repository of the Multus image."`
 
-	FlannelVersion     string `json:"flannel_version" scope:"cluster" format:"version" doc:"The version of flannel. Unset, it is the pinned one."`
-	MultusVersion      string `json:"multus_version" scope:"cluster" format:"version" doc:"The version of Multus. Unset, it is the pinned one."`
-	WhereaboutsVersion string `json:"whereabouts_version" scope:"cluster" format:"version" doc:"The version of whereabouts. Unset, it is the pinned one."`
-	EtcdImageTag       string `json:"etcd_image_tag" scope:"cluster" format:"tag" doc:"The tag of the etcd image. Unset, it is kubeadm's choice."`
-	CoreDNSImageTag    string `json:"coredns_image_tag" scope:"cluster" format:"tag" doc:"The tag of the CoreDNS image. Unset, it is kubeadm's choice."`
+	FlannelVersion     string `json:"flannel_version" format:"version" doc:"The version of flannel. Unset, it is the pinned one."`
+	MultusVersion      string `json:"multus_version" format:"version" doc:"The version of Multus. Unset, it is the pinned one."`
+	WhereaboutsVersion string `json:"whereabouts_version" format:"version" doc:"The version of whereabouts. Unset, it is the pinned one."`
+	EtcdImageTag       string `json:"etcd_image_tag" format:"tag" doc:"The tag of the etcd image. Unset, it is kubeadm's choice."`
+	CoreDNSImageTag    string `json:"coredns_image_tag" format:"tag" doc:"The tag of the CoreDNS image. Unset, it is kubeadm's choice."`
 }
 
 // Downloads holds the variables that say where a host's files come from. An empty one leaves the catalogue's value.

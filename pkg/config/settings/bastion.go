@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/kballard/go-shellquote"
+
+	"pinion/pkg/base/decode"
 )
 
 var connectionVariables = []string{
@@ -79,7 +81,7 @@ func jumpOption(in Input, r *report) string {
 // text returns the first of the variables that has a value.
 func (v HostVars) text(variables ...string) string {
 	for _, variable := range variables {
-		if text, _ := scalar(v.Values[variable]); text != "" {
+		if text, _ := decode.Scalar(v.Values[variable]); text != "" {
 			return text
 		}
 	}

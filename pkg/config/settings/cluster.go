@@ -1,25 +1,46 @@
 package settings
 
-// Cluster holds the Kubernetes version and the control plane's settings.
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pinion/pkg/base/decode"
+	"pinion/pkg/config/catalog"
+)
+
+// Cluster holds what is the same on every host: first the version and the control plane, then the other sections.
+// Code that acts on the cluster takes this, and so cannot come to depend on one host's variables.
 type Cluster struct {
-	KubeVersion                     string            `json:"kube_version" default:"1.34.3" scope:"cluster" format:"version" doc:"The Kubernetes version, 1.33 to 1.36, with its patch number."`
-	ClusterName                     string            `json:"cluster_name" default:"cluster.local" scope:"cluster" format:"dns" doc:"The cluster's name."`
-	DNSDomain                       string            `json:"dns_domain" scope:"cluster" format:"dns" doc:"The DNS domain of Services. Unset, it is cluster_name."`
-	KubeAPIServerPort               int               `json:"kube_apiserver_port" default:"6443" scope:"cluster" min:"1" max:"65535" doc:"The port of each API server."`
-	LoadBalancerAPIServer           *LoadBalancer     `json:"loadbalancer_apiserver" scope:"cluster" doc:"Your own load balancer in front of the API servers, as address and port. Unset, every node runs a local proxy."`
-	APIServerLoadBalancerDomainName string            `json:"apiserver_loadbalancer_domain_name" scope:"cluster" format:"host" doc:"The DNS name of that load balancer."`
-	APIServerProxyPort              int               `json:"apiserver_proxy_port" default:"6444" scope:"cluster" min:"1" max:"65535" doc:"The loopback port of each node's proxy to the API servers."`
-	SupplementaryAddressesInSSLKeys []string          `json:"supplementary_addresses_in_ssl_keys" scope:"cluster" format:"san" doc:"More names and addresses for the API server's certificate."`
-	KubeEncryptSecretData           bool              `json:"kube_encrypt_secret_data" scope:"cluster" doc:"Encrypt Secrets in etcd."`
-	KubernetesAudit                 bool              `json:"kubernetes_audit" scope:"cluster" doc:"Write the API server's audit log."`
-	EtcdDeploymentType              string            `json:"etcd_deployment_type" default:"kubeadm" scope:"cluster" choices:"kubeadm,host,docker" doc:"Pinion builds a stacked etcd (kubeadm), and leaves an adopted cluster's etcd as it is."`
-	EtcdDataDir                     string            `json:"etcd_data_dir" default:"/var/lib/etcd" scope:"cluster" format:"path" doc:"Where etcd keeps its data."`
-	EtcdQuotaBackendBytes           int               `json:"etcd_quota_backend_bytes" scope:"cluster" min:"0" doc:"The size at which etcd stops taking writes. Unset, a new etcd has 2 GiB and a running one keeps its own."`
-	KubeFeatureGates                []string          `json:"kube_feature_gates" scope:"cluster" format:"gate" doc:"Feature gates for every component, each as Name=true or Name=false."`
-	APIServerExtraArgs              map[string]string `json:"kube_kubeadm_apiserver_extra_args" scope:"cluster" doc:"More flags for the API server, named without dashes."`
-	ControllerExtraArgs             map[string]string `json:"kube_kubeadm_controller_extra_args" scope:"cluster" doc:"More flags for the controller manager."`
-	SchedulerExtraArgs              map[string]string `json:"kube_kubeadm_scheduler_extra_args" scope:"cluster" doc:"More flags for the scheduler."`
-	KubeadmIgnorePreflightErrors    []string          `json:"kubeadm_ignore_preflight_errors" format:"word" doc:"kubeadm preflight checks whose failure is only a warning."`
+	// Explicit names the variables that the inventory sets, sorted.
+	Explicit []string `json:"explicit"`
+
+	KubeVersion                     string            `json:"kube_version" default:"1.34.3" format:"version" doc:"The Kubernetes version, 1.33 to 1.36, with its patch number."`
+	ClusterName                     string            `json:"cluster_name" default:"cluster.local" format:"dns" doc:"The cluster's name."`
+	DNSDomain                       string            `json:"dns_domain" fixed:"dnsDomain" format:"dns" doc:"The DNS domain of Services. Unset, it is cluster_name."`
+	KubeAPIServerPort               int               `json:"kube_apiserver_port" fixed:"bindPort" default:"6443" min:"1" max:"65535" doc:"The port of each API server."`
+	LoadBalancerAPIServer           *LoadBalancer     `json:"loadbalancer_apiserver" fixed:"controlPlaneEndpoint" doc:"Your own load balancer in front of the API servers, as address and port. Unset, every node runs a local proxy."`
+	APIServerLoadBalancerDomainName string            `json:"apiserver_loadbalancer_domain_name" format:"host" doc:"The DNS name of that load balancer."`
+	APIServerProxyPort              int               `json:"apiserver_proxy_port" fixed:"controlPlaneEndpoint" default:"6444" min:"1" max:"65535" doc:"The loopback port of each node's proxy to the API servers."`
+	SupplementaryAddressesInSSLKeys []string          `json:"supplementary_addresses_in_ssl_keys" format:"san" doc:"More names and addresses for the API server's certificate."`
+	KubeEncryptSecretData           bool              `json:"kube_encrypt_secret_data" fixed:"encryption-provider-config" doc:"Encrypt Secrets in etcd."`
+	KubernetesAudit                 bool              `json:"kubernetes_audit" doc:"Write the API server's audit log."`
+	EtcdDeploymentType              string            `json:"etcd_deployment_type" default:"kubeadm" choices:"kubeadm,host,docker" doc:"Pinion builds a stacked etcd (kubeadm), and leaves an adopted cluster's etcd as it is."`
+	EtcdDataDir                     string            `json:"etcd_data_dir" fixed:"dataDir" default:"/var/lib/etcd" format:"path" doc:"Where etcd keeps its data."`
+	EtcdQuotaBackendBytes           int               `json:"etcd_quota_backend_bytes" min:"0" doc:"The size at which etcd stops taking writes. Unset, a new etcd has 2 GiB and a running one keeps its own."`
+	KubeFeatureGates                []string          `json:"kube_feature_gates" format:"gate" doc:"Feature gates for every component, each as Name=true or Name=false."`
+	APIServerExtraArgs              map[string]string `json:"kube_kubeadm_apiserver_extra_args" doc:"More flags for the API server, named without dashes."`
+	ControllerExtraArgs             map[string]string `json:"kube_kubeadm_controller_extra_args" doc:"More flags for the controller manager."`
+	SchedulerExtraArgs              map[string]string `json:"kube_kubeadm_scheduler_extra_args" doc:"More flags for the scheduler."`
+
+	Network
+	catalog.Images
+	Multus
 }
 
 // LoadBalancer is an operator's own endpoint for the API servers.
@@ -27,4 +48,72 @@ type LoadBalancer struct {
 	Address string `json:"address" format:"host"`
 	// Port is kube_apiserver_port where the inventory gives none.
 	Port int `json:"port" min:"1" max:"65535"`
+}
+
+// IsSet reports whether the inventory sets the variable, even to its default.
+func (c Cluster) IsSet(variable string) bool {
+	return slices.Contains(c.Explicit, variable)
+}
+
+// Endpoint is the controlPlaneEndpoint that the settings ask for. Neither form names a host,
+// so one control plane can become three and any of them can go.
+func (c Cluster) Endpoint() string {
+	if balancer := c.LoadBalancerAPIServer; balancer != nil {
+		return net.JoinHostPort(cmp.Or(c.APIServerLoadBalancerDomainName, balancer.Address), strconv.Itoa(balancer.Port))
+	}
+	return net.JoinHostPort("127.0.0.1", strconv.Itoa(c.APIServerProxyPort))
+}
+
+// Fixed returns, for each variable that cannot change once the cluster is built, the value that it gives the cluster.
+func (c Cluster) Fixed() map[string]string {
+	values, h := map[string]string{}, Host{Cluster: c}
+	for _, v := range Variables() {
+		switch v.Fixed {
+		case "":
+		case "controlPlaneEndpoint":
+			values[v.Name] = c.Endpoint()
+		case "encryption-provider-config":
+			values[v.Name] = strconv.FormatBool(c.KubeEncryptSecretData || c.APIServerExtraArgs[v.Fixed] != "")
+		default:
+			values[v.Name] = fmt.Sprint(v.in(&h, nil))
+		}
+	}
+	return values
+}
+
+func (c *Cluster) validateControlPlane(r *report) {
+	c.DNSDomain = cmp.Or(c.DNSDomain, c.ClusterName)
+	if minor := catalog.Minor(c.KubeVersion); !strings.HasPrefix(c.KubeVersion, "1.") || minor < catalog.OldestMinor || minor > catalog.NewestMinor {
+		r.refuse("kube_version", fmt.Sprintf("%s is outside the supported range, 1.%d to 1.%d", c.KubeVersion, catalog.OldestMinor, catalog.NewestMinor),
+			"use a version such as "+catalog.KubernetesVersion)
+	}
+	switch lb := c.LoadBalancerAPIServer; {
+	case lb != nil:
+		lb.Address, lb.Port = cmp.Or(lb.Address, c.APIServerLoadBalancerDomainName), cmp.Or(lb.Port, c.KubeAPIServerPort)
+		if lb.Address == "" {
+			r.refuse("loadbalancer_apiserver", "has no address", "write it like {address: 192.0.2.100, port: 6443}")
+		}
+	case c.APIServerProxyPort == c.KubeAPIServerPort && !r.refused("loadbalancer_apiserver"):
+		r.refuse("apiserver_proxy_port", "is the same as kube_apiserver_port, and control planes listen on both", "choose another port")
+	}
+	if c.EtcdDeploymentType != "kubeadm" {
+		r.warn("etcd_deployment_type", "a new cluster gets a stacked etcd in place of "+c.EtcdDeploymentType+", and an adopted cluster keeps its own")
+	}
+	c.APIServerExtraArgs = flagNames("kube_kubeadm_apiserver_extra_args", c.APIServerExtraArgs, r)
+	c.ControllerExtraArgs = flagNames("kube_kubeadm_controller_extra_args", c.ControllerExtraArgs, r)
+	c.SchedulerExtraArgs = flagNames("kube_kubeadm_scheduler_extra_args", c.SchedulerExtraArgs, r)
+}
+
+var flagName = regexp.MustCompile(`^-{0,2}[a-z0-9][a-z0-9_-]*$`)
+
+func flagNames(variable string, flags map[string]string, r *report) map[string]string {
+	for _, key := range slices.Sorted(maps.Keys(flags)) {
+		if name := strings.TrimLeft(key, "-"); !flagName.MatchString(key) {
+			r.refuse(variable, decode.Show(key, false)+" is not a flag's name", "write it like event-ttl: 2h")
+		} else if name != key {
+			flags[name] = flags[key]
+			delete(flags, key)
+		}
+	}
+	return flags
 }

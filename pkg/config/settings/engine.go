@@ -1,5 +1,13 @@
 package settings
 
+import (
+	"encoding/base64"
+	"fmt"
+	"slices"
+
+	"pinion/pkg/config/catalog"
+)
+
 // Engine holds the container engine and the registries that it pulls from.
 type Engine struct {
 	ContainerManager      string `json:"container_manager" choices:"containerd,crio,docker" doc:"The engine to install on a bare host. Unset, it is the one that the host runs, else containerd."`
@@ -38,4 +46,42 @@ type RegistryAuth struct {
 	Username string `json:"username,omitempty"`
 	Password string `json:"password,omitempty" secret:"true"`
 	Auth     string `json:"auth,omitempty" secret:"true"`
+}
+
+func (h *Host) validateRegistries(r *report) {
+	if (h.RegistryUsername == "") != (h.RegistryPassword == "") && !r.refused("registry_username", "registry_password") {
+		r.refuse("registry_password", "a login needs both this and registry_username", "set both or neither")
+	}
+	if h.RegistryUsername != "" && h.RegistryHost == "" && !r.refused("registry_host") {
+		r.refuse("registry_username", "there is no registry_host to log in to", "set registry_host")
+	}
+	for i, m := range h.ContainerdRegistriesMirrors {
+		if m.Prefix == "" || slices.ContainsFunc(m.Mirrors, func(m Mirror) bool { return m.Host == "" }) {
+			r.refuse("containerd_registries_mirrors", fmt.Sprintf("item %d lacks its prefix or a mirror's host", i+1),
+				"write it like {prefix: docker.io, mirrors: [{host: https://mirror.example.com}]}")
+		}
+	}
+	for i, a := range h.ContainerdRegistryAuth {
+		if a.Registry == "" || (a.Auth == "" && a.Username == "") {
+			r.refuse("containerd_registry_auth", fmt.Sprintf("item %d is incomplete", i+1), "give registry, with username and password or with auth")
+		}
+	}
+}
+
+// Logins maps each registry host that has a login to base64 of "user:password".
+func (h Host) Logins() map[string]string {
+	logins := map[string]string{}
+	encode := func(user, password string) string {
+		return base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
+	}
+	if h.RegistryHost != "" && h.RegistryUsername != "" {
+		logins[catalog.RegistryOf(h.RegistryHost)] = encode(h.RegistryUsername, h.RegistryPassword)
+	}
+	for _, auth := range h.ContainerdRegistryAuth {
+		registry := catalog.RegistryOf(auth.Registry)
+		if logins[registry] = auth.Auth; auth.Auth == "" {
+			logins[registry] = encode(auth.Username, auth.Password)
+		}
+	}
+	return logins
 }

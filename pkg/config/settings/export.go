@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pinion/pkg/base/change"
+	"pinion/pkg/base/decode"
 )
 
 var userInfo = regexp.MustCompile(`://[^/]*@`)
@@ -38,7 +39,7 @@ func (l Loaded) Export() ([]byte, error) {
 // withoutSecrets hides the values of flags that are named like secrets. A switch, such as anonymous-auth, is none.
 func withoutSecrets(flags any) any {
 	secret := func(name, value string) bool {
-		_, isSwitch := boolean(value)
+		_, isSwitch := decode.Boolean(value)
 		return !isSwitch && change.HoldsSecret(name+"="+value)
 	}
 	switch flags := flags.(type) {

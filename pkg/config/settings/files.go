@@ -12,15 +12,20 @@ import (
 )
 
 // resolveFiles makes the controller's paths absolute and reads the manifests.
-func (run *Run) resolveFiles(h Host, inventoryDir string, r *report) {
-	run.ArtifactsDir = local("", cmp.Or(run.ArtifactsDir, filepath.Join(inventoryDir, "artifacts")))
-	run.BackupDir = local("", cmp.Or(run.BackupDir, filepath.Join(run.ArtifactsDir, "backups")))
-	run.BackupFile, run.SettingsFile = local("", run.BackupFile), local("", run.SettingsFile)
-	if h.KubeNetworkPlugin != "custom_cni" {
+func (run *Run) resolveFiles(n Network, inventoryDir string, r *report) {
+	run.ArtifactsDir = ControllerPath("", cmp.Or(run.ArtifactsDir, filepath.Join(inventoryDir, "artifacts")))
+	run.BackupDir = ControllerPath("", cmp.Or(run.BackupDir, filepath.Join(run.ArtifactsDir, "backups")))
+	run.BackupFile, run.SettingsFile = ControllerPath("", run.BackupFile), ControllerPath("", run.SettingsFile)
+	for _, hooks := range [][]string{run.PreDrainHooks, run.PostUpgradeHooks} {
+		for i, name := range hooks {
+			hooks[i] = ControllerPath(inventoryDir, name)
+		}
+	}
+	if n.KubeNetworkPlugin != "custom_cni" {
 		return
 	}
-	for _, name := range h.CustomCNIManifests {
-		content, err := os.ReadFile(local(inventoryDir, name))
+	for _, name := range n.CustomCNIManifests {
+		content, err := os.ReadFile(ControllerPath(inventoryDir, name))
 		if err != nil {
 			r.refuse("custom_cni_manifests", err.Error(), "give a file on the controller, absolute or relative to the inventory's directory")
 		} else if err := checkYAML(string(content)); err != nil {
@@ -41,8 +46,8 @@ func checkYAML(text string) error {
 	}
 }
 
-// local returns a path on the controller. A relative one starts at base, or else at the working directory.
-func local(base, name string) string {
+// ControllerPath returns a path on the controller. A relative one starts at base, or else at the working directory.
+func ControllerPath(base, name string) string {
 	if name == "" {
 		return ""
 	}

@@ -1,26 +1,23 @@
 // Package settings turns an inventory's variables into typed, validated values.
 //
-// The struct tags of Host and Run are the one table of variables. They drive
-// decoding, validation, the roles' argument specs and docs/variables.md:
+// The struct tags of Cluster, Host and Run are the one table of variables. They drive decoding, validation, the
+// roles' argument specs and docs/variables.md. Beside those of package decode, they are:
 //
-//	json     the variable's name
-//	default  its value when unset, as YAML
-//	scope    cluster, engine or host (the default): where hosts must agree
-//	choices  the allowed values, separated by commas
-//	min, max the bounds of a number
-//	format   a named check on a string or on each item of a list (see formats.go)
-//	secret   "true" keeps the value out of every report; "url" hides only a URL's login
 //	doc      what it means; a field without one is not a variable
+//	scope    "engine" for a host's variable on which hosts with the same engine must agree
+//	fixed    for what cannot change once the cluster is built, its name in kubeadm's config
+//	secret   "true" keeps the value out of settings_file; "url" hides only a URL's login
 package settings
 
 import (
 	"cmp"
-	"slices"
 
+	"pinion/pkg/base/decode"
 	"pinion/pkg/base/problem"
+	"pinion/pkg/config/catalog"
 )
 
-// Host is one host's normalised settings. Its JSON is flat, under the variables' own names.
+// Host is one host's normalised settings, with a copy of the cluster's. Its JSON is flat, under the variables' own names.
 type Host struct {
 	// Name is the inventory hostname.
 	Name         string `json:"name"`
@@ -28,27 +25,21 @@ type Host struct {
 	Worker       bool   `json:"worker"`
 	// Groups are the inventory groups that the host is in.
 	Groups []string `json:"groups"`
-	// Explicit names the variables that the inventory sets, sorted.
-	Explicit []string `json:"explicit"`
 	// AdoptOnly is what the inventory asks for that Pinion cannot build. A run that sets up hosts refuses with
 	// these problems, unless the cluster is adopted.
 	AdoptOnly problem.List `json:"adopt_only"`
+	// AdoptOnlyValues has the items of those variables, for comparing with what an adopted cluster runs.
+	AdoptOnlyValues map[string][]string `json:"adopt_only_values,omitempty"`
 
 	Node
 	Cluster
-	Network
 	Engine
-	Downloads
+	catalog.Downloads
 	Proxy
 	Kubelet
 	CPUIsolation
 	CPUPinning
-	Multus
-}
-
-// IsSet reports whether the inventory sets the variable, even to its default.
-func (h Host) IsSet(variable string) bool {
-	return slices.Contains(h.Explicit, variable)
+	MultusHost
 }
 
 // NodeName is the name of the host's Node object.
@@ -59,7 +50,7 @@ func (h Host) NodeName() string {
 // Defaults returns the settings of a host whose inventory sets nothing.
 func Defaults() Host {
 	var h Host
-	applyDefaults(&h)
+	decode.Defaults(&h)
 	h.DNSDomain = h.ClusterName
 	return h
 }
@@ -67,6 +58,18 @@ func Defaults() Host {
 // DefaultRun returns the controls of a run that sets none.
 func DefaultRun() Run {
 	var r Run
-	applyDefaults(&r)
+	decode.Defaults(&r)
 	return r
+}
+
+// validate fills in derived values and checks the variables against each other.
+func (h *Host) validate(vars HostVars, r *report) {
+	h.validateNode(vars, r)
+	h.validateControlPlane(r)
+	h.validateNetwork(r)
+	h.validateRegistries(r)
+	h.validateKubelet(r)
+	h.validateCPUIsolation(r)
+	h.validateCPUPinning(r)
+	h.validateMultus(r)
 }

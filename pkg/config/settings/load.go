@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"pinion/pkg/base/decode"
 	"pinion/pkg/base/problem"
+	"pinion/pkg/config/kubespray"
 )
 
 // Input is the action plugin's answer to Want. Its numbers must be json.Number.
@@ -39,6 +41,7 @@ type HostVars struct {
 
 // Loaded is a whole inventory, normalised.
 type Loaded struct {
+	Cluster  Cluster
 	Hosts    map[string]Host
 	Run      Run
 	Warnings []string
@@ -71,8 +74,11 @@ func Load(in Input) (Loaded, problem.List) {
 		checkScopes(nodes, &whole)
 		checkTogether(nodes, &whole)
 		computeNoProxy(nodes)
-		out.Run = nodes[0].run
-		out.Run.resolveFiles(nodes[0].host, in.Hosts[nodes[0].host.Name].InventoryDir, &whole)
+		out.Cluster, out.Run = agreed(nodes), nodes[0].run
+		if !nodes[0].report.refused("kube_pods_subnet", "kube_network_node_prefix") {
+			out.Cluster.checkRoom(len(nodes), &whole)
+		}
+		out.Run.resolveFiles(out.Cluster.Network, in.Hosts[nodes[0].host.Name].InventoryDir, &whole)
 	}
 	for _, n := range nodes {
 		out.Hosts[n.host.Name] = n.host
@@ -102,10 +108,15 @@ type loadedHost struct {
 
 func loadHost(h Host, vars HostVars) *loadedHost {
 	n := &loadedHost{host: h, run: DefaultRun(), vars: vars}
-	applyDefaults(&n.host)
+	decode.Defaults(&n.host)
 	n.host.Groups = vars.Groups
 	r := &n.report
-	values := applyAliases(h, vars, r)
+	for _, a := range kubespray.Aliases {
+		if reason, failed := vars.Errors[a.Name]; failed && a.AppliesTo(h.ControlPlane) {
+			refuseUnevaluated(a.Name, reason, false, r)
+		}
+	}
+	values := kubespray.ApplyAliases(vars.Values, h.ControlPlane)
 	for _, v := range Variables() {
 		if reason, failed := vars.Errors[v.Name]; failed {
 			refuseUnevaluated(v.Name, reason, v.Secret, r)
@@ -117,14 +128,14 @@ func loadHost(h Host, vars HostVars) *loadedHost {
 	checkSpelling(vars.OtherNames, r)
 	n.host.validate(vars, r)
 	n.run.validate(r)
-	checkForeign(&n.host, vars, r)
+	n.host.checkForeign(vars, r)
 	return n
 }
 
 // assign stores a value and reports whether it counts as set. After a mistake the default stays, so that one
 // mistake is not reported again by later checks.
 func (n *loadedHost) assign(v Variable, value any) bool {
-	if text, isScalar := scalar(value); value == nil || (isScalar && text == "") {
+	if text, isScalar := decode.Scalar(value); value == nil || (isScalar && text == "") {
 		if v.Default != "" && slices.Contains(v.Choices, "none") {
 			n.report.refuse(v.Name, "is empty, or a None or null that Ansible reads as empty", `give it a value, with "none" in quotes, or remove it`)
 		}
@@ -144,8 +155,8 @@ func (n *loadedHost) assign(v Variable, value any) bool {
 		return false
 	}
 	slot := reflect.New(v.Type).Elem()
-	if bad := decode(slot, value, v.field.Tag); bad != nil {
-		n.report.refuse(v.Name, bad.message, bad.fix)
+	if bad := decode.Value(slot, value, v.field.Tag); bad != nil {
+		n.report.refuse(v.Name, bad.Message, bad.Fix)
 		return false
 	}
 	v.in(&n.host, &n.run).Set(slot)

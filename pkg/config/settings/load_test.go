@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"gopkg.in/yaml.v3"
 
+	"pinion/pkg/base/decode"
 	"pinion/pkg/config/catalog"
 )
 
@@ -30,7 +31,7 @@ func input(t testing.TB, all, worker string) Input {
 				t.Fatal(err)
 			}
 		}
-		asJSON(vars.Values)
+		decode.AsJSON(vars.Values)
 		for variable := range vars.Values {
 			if !slices.Contains(wantedNames(), variable) {
 				vars.OtherNames = append(vars.OtherNames, variable)
@@ -205,21 +206,6 @@ func TestPathsOnTheControllerStartAtTheInventory(t *testing.T) {
 	}
 }
 
-func TestFileURL(t *testing.T) {
-	file := catalog.File{Component: catalog.Runc, Version: "1.4.3", Arch: "arm64"}
-	const path = "/opencontainers/runc/releases/download/v1.4.3/runc.arm64"
-	for given, want := range map[string]string{
-		``:                     "https://github.com" + path,
-		`files_repo: http://m`: "http://m/github.com" + path,
-		`{files_repo: http://m, github_url: http://g}`:                          "http://g" + path,
-		`{github_url: http://g, runc_download_url: http://r/runc.@image_arch@}`: "http://r/runc.arm64",
-	} {
-		if got := accepted(t, input(t, given, "")).Hosts["w1"].FileURL(file); got != want {
-			t.Errorf("%s: got %s, want %s", given, got, want)
-		}
-	}
-}
-
 func TestSettingsSurviveTheirRecord(t *testing.T) {
 	want := accepted(t, input(t, `{cpu_isolation_enabled: true, cpu_isolation_exclusive_cores: 2, cpu_isolation_hugepages: {1G: {0: 1}},
 deploy_container_engine: false, kube_proxy_conntrack_tcp_established_timeout: 0}`, "")).Hosts["w1"]
@@ -241,8 +227,8 @@ func TestTheTableIsSound(t *testing.T) {
 		}
 	}
 	for _, v := range Variables() {
-		if name := v.field.Tag.Get("format"); name != "" && name != "multiline" && formats[name].clean == nil {
-			t.Errorf("%s has the unknown format %s", v.Name, name)
+		if name := v.field.Tag.Get("format"); name != "" && name != "multiline" {
+			decode.Fits(name, "") // An unknown format panics.
 		}
 		if !slices.Contains([]string{ScopeHost, ScopeEngine, ScopeCluster, ScopeRun}, v.Scope) {
 			t.Errorf("%s has the unknown scope %s", v.Name, v.Scope)

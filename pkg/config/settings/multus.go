@@ -13,27 +13,30 @@ import (
 
 // Multus holds Multus and the secondary networks.
 type Multus struct {
-	KubeNetworkPluginMultus  bool                  `json:"kube_network_plugin_multus" default:"true" scope:"cluster" doc:"Run Multus. false removes Pinion's Multus and leaves any other alone."`
-	MultusMode               string                `json:"multus_mode" default:"thin" scope:"cluster" choices:"thin,thick" doc:"thin runs as a CNI binary, and thick as a daemon."`
-	MultusCNIVersion         string                `json:"multus_cni_version" scope:"engine" doc:"Only checked: Multus always takes the default network's cniVersion, with a warning if this differs."`
-	MultusNamespaceIsolation *bool                 `json:"multus_namespace_isolation" scope:"cluster" doc:"Let pods use only their own namespace's networks and the shared ones. Unset, it is on in a new cluster, and one that has a Multus keeps what it has."`
-	MultusGlobalNamespaces   []string              `json:"multus_global_namespaces" scope:"cluster" format:"dns" doc:"The namespaces all of whose networks are shared."`
-	MultusDefaultNetworkFile string                `json:"multus_default_network_file" doc:"The name of the default network's file in the CNI config directory. Unset, it is the config of kube_network_plugin."`
-	MultusLogLevel           string                `json:"multus_log_level" default:"error" choices:"panic,error,verbose,debug" doc:"How much Multus logs."`
-	MultusConfFile           string                `json:"multus_conf_file" default:"auto" scope:"engine" doc:"auto, or a Multus config on the host whose keys are added to the live config."`
-	MultusCNIConfDirHost     string                `json:"multus_cni_conf_dir_host" scope:"engine" format:"path" doc:"The host's CNI config directory. It must be the engine's, which is the default."`
-	MultusCNIBinDirHost      string                `json:"multus_cni_bin_dir_host" scope:"engine" format:"path" doc:"Which of the engine's CNI plugin directories gets Multus."`
-	MultusCNIRunDirHost      string                `json:"multus_cni_run_dir_host" default:"/run" scope:"engine" format:"path" doc:"The host's run directory, which the pod mounts on CRI-O."`
-	MultusCNIBinDir          string                `json:"multus_cni_bin_dir" scope:"engine" format:"path" doc:"Where the Multus pod mounts the plugin directory. Unset, it is /host/opt/cni/bin."`
-	MultusCNIRunDir          string                `json:"multus_cni_run_dir" scope:"engine" format:"path" doc:"Where the Multus pod mounts the run directory. Unset, it is /host/run."`
-	MultusCNIConfDir         string                `json:"multus_cni_conf_dir" scope:"engine" format:"path" doc:"No effect: the Multus pod does not mount the config directory."`
-	MultusKubeconfigFileHost string                `json:"multus_kubeconfig_file_host" scope:"engine" format:"path" doc:"No effect: the kubeconfig is in the Multus pod's own directory."`
-	MultusDaemonSetPatch     map[string]any        `json:"multus_daemonset_patch" scope:"engine" doc:"A strategic merge patch for the engine's DaemonSet."`
-	MultusTimeout            Duration              `json:"multus_timeout" default:"300s" scope:"cluster" doc:"The deadline of each wait: for Multus's pods, the default network's config and the canaries."`
-	MultusNetworks           []networkspec.Network `json:"multus_networks" scope:"cluster" doc:"Secondary networks."`
+	KubeNetworkPluginMultus  bool                  `json:"kube_network_plugin_multus" default:"true" doc:"Run Multus. false removes Pinion's Multus and leaves any other alone."`
+	MultusMode               string                `json:"multus_mode" default:"thin" choices:"thin,thick" doc:"thin runs as a CNI binary, and thick as a daemon."`
+	MultusNamespaceIsolation *bool                 `json:"multus_namespace_isolation" doc:"Let pods use only their own namespace's networks and the shared ones. Unset, it is on in a new cluster, and one that has a Multus keeps what it has."`
+	MultusGlobalNamespaces   []string              `json:"multus_global_namespaces" format:"dns" doc:"The namespaces all of whose networks are shared."`
+	MultusTimeout            Duration              `json:"multus_timeout" default:"300s" doc:"The deadline of each wait: for Multus's pods, the default network's config and the canaries."`
+	MultusNetworks           []networkspec.Network `json:"multus_networks" doc:"Secondary networks."`
 
-	WhereaboutsVersion           string `json:"whereabouts_version" scope:"cluster" format:"version" doc:"The version of whereabouts. Unset, it is the pinned one."`
-	WhereaboutsReconcileSchedule string `json:"whereabouts_reconcile_schedule" default:"'*/15 * * * *'" scope:"cluster" doc:"When the whereabouts addresses of pods that vanished are freed, in cron's five fields."`
+	WhereaboutsReconcileSchedule string `json:"whereabouts_reconcile_schedule" default:"'*/15 * * * *'" doc:"When the whereabouts addresses of pods that vanished are freed, in cron's five fields."`
+}
+
+// MultusHost holds Multus's settings that may differ between hosts or engines.
+type MultusHost struct {
+	MultusCNIVersion         string         `json:"multus_cni_version" scope:"engine" doc:"Only checked: Multus always takes the default network's cniVersion, with a warning if this differs."`
+	MultusDefaultNetworkFile string         `json:"multus_default_network_file" doc:"The name of the default network's file in the CNI config directory. Unset, it is the config of kube_network_plugin."`
+	MultusLogLevel           string         `json:"multus_log_level" default:"error" choices:"panic,error,verbose,debug" doc:"How much Multus logs."`
+	MultusConfFile           string         `json:"multus_conf_file" default:"auto" scope:"engine" doc:"auto, or a Multus config on the host whose keys are added to the live config."`
+	MultusCNIConfDirHost     string         `json:"multus_cni_conf_dir_host" scope:"engine" format:"path" doc:"The host's CNI config directory. It must be the engine's, which is the default."`
+	MultusCNIBinDirHost      string         `json:"multus_cni_bin_dir_host" scope:"engine" format:"path" doc:"Which of the engine's CNI plugin directories gets Multus."`
+	MultusCNIRunDirHost      string         `json:"multus_cni_run_dir_host" default:"/run" scope:"engine" format:"path" doc:"The host's run directory, which the pod mounts if the engine needs that."`
+	MultusCNIBinDir          string         `json:"multus_cni_bin_dir" scope:"engine" format:"path" doc:"Where the Multus pod mounts the plugin directory. Unset, it is /host/opt/cni/bin."`
+	MultusCNIRunDir          string         `json:"multus_cni_run_dir" scope:"engine" format:"path" doc:"Where the Multus pod mounts the run directory. Unset, it is /host/run."`
+	MultusCNIConfDir         string         `json:"multus_cni_conf_dir" scope:"engine" format:"path" doc:"No effect: the Multus pod does not mount the config directory."`
+	MultusKubeconfigFileHost string         `json:"multus_kubeconfig_file_host" scope:"engine" format:"path" doc:"No effect: the kubeconfig is in the Multus pod's own directory."`
+	MultusDaemonSetPatch     map[string]any `json:"multus_daemonset_patch" scope:"engine" doc:"A strategic merge patch for the engine's DaemonSet."`
 }
 
 var (

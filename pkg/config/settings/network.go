@@ -1,20 +1,65 @@
 package settings
 
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+)
+
 // Network holds the default network and kube-proxy.
 type Network struct {
-	KubePodsSubnet        string   `json:"kube_pods_subnet" default:"10.233.64.0/18" scope:"cluster" format:"cidr" doc:"The addresses of pods."`
-	KubeServiceAddresses  string   `json:"kube_service_addresses" default:"10.233.0.0/18" scope:"cluster" format:"cidr" doc:"The addresses of Services."`
-	KubeNetworkNodePrefix int      `json:"kube_network_node_prefix" default:"24" scope:"cluster" min:"8" max:"30" doc:"The prefix length of each node's share of kube_pods_subnet."`
-	KubeNetworkPlugin     string   `json:"kube_network_plugin" default:"flannel" scope:"cluster" choices:"flannel,cni,none,custom_cni,calico,cilium,kube-ovn,kube-router,macvlan,cloud,weave" doc:"The default network. Pinion installs flannel, applies your manifests for custom_cni, and installs none for cni and none. The others it can only adopt."`
-	CustomCNIManifests    []string `json:"custom_cni_manifests" scope:"cluster" doc:"Manifest files on the controller, applied for custom_cni. A relative path starts at the inventory's directory."`
-	FlannelBackendType    string   `json:"flannel_backend_type" default:"vxlan" scope:"cluster" choices:"vxlan,host-gw,wireguard" doc:"How flannel carries traffic between nodes."`
-	FlannelInterface      string   `json:"flannel_interface" scope:"cluster" format:"interface" doc:"The interface that flannel uses."`
+	KubePodsSubnet        string   `json:"kube_pods_subnet" fixed:"podSubnet" default:"10.233.64.0/18" format:"cidr" doc:"The addresses of pods."`
+	KubeServiceAddresses  string   `json:"kube_service_addresses" fixed:"serviceSubnet" default:"10.233.0.0/18" format:"cidr" doc:"The addresses of Services."`
+	KubeNetworkNodePrefix int      `json:"kube_network_node_prefix" fixed:"node-cidr-mask-size" default:"24" min:"8" max:"30" doc:"The prefix length of each node's share of kube_pods_subnet."`
+	KubeNetworkPlugin     string   `json:"kube_network_plugin" default:"flannel" choices:"flannel,cni,none,custom_cni,calico,cilium,kube-ovn,kube-router,macvlan,cloud,weave" doc:"The default network. Pinion installs flannel, applies your manifests for custom_cni, and installs none for cni and none. The others it can only adopt."`
+	CustomCNIManifests    []string `json:"custom_cni_manifests" doc:"Manifest files on the controller, applied for custom_cni. A relative path starts at the inventory's directory."`
+	FlannelBackendType    string   `json:"flannel_backend_type" default:"vxlan" choices:"vxlan,host-gw,wireguard" doc:"How flannel carries traffic between nodes."`
+	FlannelInterface      string   `json:"flannel_interface" format:"interface" doc:"The interface that flannel uses."`
 
-	KubeProxyMode      string `json:"kube_proxy_mode" default:"iptables" scope:"cluster" choices:"iptables,ipvs,nftables" doc:"How kube-proxy programs Services."`
-	KubeProxyStrictARP bool   `json:"kube_proxy_strict_arp" scope:"cluster" doc:"Strict ARP in ipvs mode, which MetalLB needs."`
-	KubeProxyRemove    bool   `json:"kube_proxy_remove" scope:"cluster" doc:"Install no kube-proxy, for a default network that replaces it."`
+	KubeProxyMode      string `json:"kube_proxy_mode" default:"iptables" choices:"iptables,ipvs,nftables" doc:"How kube-proxy programs Services."`
+	KubeProxyStrictARP bool   `json:"kube_proxy_strict_arp" doc:"Strict ARP in ipvs mode, which MetalLB needs."`
+	KubeProxyRemove    bool   `json:"kube_proxy_remove" doc:"Install no kube-proxy, for a default network that replaces it."`
 	// The three conntrack values are nil when unset: zero tells kube-proxy to leave the kernel's value alone.
-	KubeProxyConntrackMaxPerCore            *int      `json:"kube_proxy_conntrack_max_per_core" scope:"cluster" min:"0" doc:"Tracked connections per core. 0 keeps the kernel's limit."`
-	KubeProxyConntrackTCPCloseWaitTimeout   *Duration `json:"kube_proxy_conntrack_tcp_close_wait_timeout" scope:"cluster" doc:"How long a connection in CLOSE_WAIT is tracked. 0 keeps the kernel's value."`
-	KubeProxyConntrackTCPEstablishedTimeout *Duration `json:"kube_proxy_conntrack_tcp_established_timeout" scope:"cluster" doc:"How long an idle connection is tracked. 0 keeps the kernel's value."`
+	KubeProxyConntrackMaxPerCore            *int      `json:"kube_proxy_conntrack_max_per_core" min:"0" doc:"Tracked connections per core. 0 keeps the kernel's limit."`
+	KubeProxyConntrackTCPCloseWaitTimeout   *Duration `json:"kube_proxy_conntrack_tcp_close_wait_timeout" doc:"How long a connection in CLOSE_WAIT is tracked. 0 keeps the kernel's value."`
+	KubeProxyConntrackTCPEstablishedTimeout *Duration `json:"kube_proxy_conntrack_tcp_established_timeout" doc:"How long an idle connection is tracked. 0 keeps the kernel's value."`
+}
+
+func (h *Host) validateNetwork(r *report) {
+	if !slices.Contains([]string{"flannel", "cni", "none", "custom_cni"}, h.KubeNetworkPlugin) {
+		r.cannotBuild("kube_network_plugin", h.KubeNetworkPlugin+" as its default network", "use flannel, or custom_cni with that network's manifests in custom_cni_manifests")
+	}
+	if h.KubeNetworkPlugin == "custom_cni" && len(h.CustomCNIManifests) == 0 && !r.refused("custom_cni_manifests") {
+		r.cannotBuild("custom_cni_manifests", "a custom_cni with no manifest files", "list the files, or use kube_network_plugin: cni and install the network yourself")
+	}
+	if h.KubeNetworkPlugin != "custom_cni" && len(h.CustomCNIManifests) > 0 {
+		r.ignore("custom_cni_manifests", "kube_network_plugin is not custom_cni")
+	}
+	if r.refused("kube_pods_subnet", "kube_service_addresses") {
+		return
+	}
+	pods, services := netip.MustParsePrefix(h.KubePodsSubnet), netip.MustParsePrefix(h.KubeServiceAddresses)
+	if pods.Overlaps(services) {
+		r.refuse("kube_pods_subnet", fmt.Sprintf("%s overlaps kube_service_addresses, %s", pods, services), "give pods and Services separate ranges")
+	}
+	if h.KubeNetworkNodePrefix < pods.Bits() || h.KubeNetworkNodePrefix > pods.Bits()+16 {
+		r.refuse("kube_network_node_prefix", fmt.Sprintf("/%d does not suit kube_pods_subnet, %s", h.KubeNetworkNodePrefix, pods),
+			fmt.Sprintf("use %d to %d", pods.Bits(), min(pods.Bits()+16, 30)))
+	}
+	if services.Bits() > 28 {
+		r.refuse("kube_service_addresses", services.String()+" is too small for the API and DNS Services", "use a /28 or larger")
+	}
+	if ip, err := netip.ParseAddr(h.IP); err == nil && (pods.Contains(ip) || services.Contains(ip)) {
+		r.refuse("ip", h.IP+" is inside kube_pods_subnet or kube_service_addresses", "move those ranges off the hosts' network")
+	}
+}
+
+// checkRoom refuses a pod subnet that cannot give every node its share, where the default network uses those shares.
+func (n Network) checkRoom(nodes int, r *report) {
+	pods := netip.MustParsePrefix(n.KubePodsSubnet)
+	if bits := n.KubeNetworkNodePrefix - pods.Bits(); n.KubeNetworkPlugin == "flannel" && bits >= 0 && 1<<bits < nodes {
+		r.refuse("kube_pods_subnet",
+			fmt.Sprintf("%s has room for %d nodes with a /%d each, and the inventory has %d", pods, 1<<bits, n.KubeNetworkNodePrefix, nodes),
+			"use a larger subnet, or raise kube_network_node_prefix")
+	}
 }

@@ -1,5 +1,16 @@
 package settings
 
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"pinion/pkg/base/decode"
+)
+
 // Node holds a host's addresses and what its Node object carries.
 type Node struct {
 	AnsibleHost          string            `json:"ansible_host" doc:"The address that Ansible connects to. It is never used as the node's IP."`
@@ -8,4 +19,42 @@ type Node struct {
 	KubeOverrideHostname string            `json:"kube_override_hostname" format:"dns" doc:"The name of the Node object. Unset, it is the inventory hostname."`
 	NodeLabels           map[string]string `json:"node_labels" format:"label" doc:"Labels for the Node."`
 	NodeTaints           []string          `json:"node_taints" doc:"Taints for the Node, each as key=value:Effect or key:Effect."`
+
+	KubeadmIgnorePreflightErrors []string `json:"kubeadm_ignore_preflight_errors" format:"word" doc:"kubeadm preflight checks whose failure is only a warning."`
+}
+
+func (h *Host) validateNode(vars HostVars, r *report) {
+	if h.KubeOverrideHostname == "" && len(validation.IsDNS1123Subdomain(h.Name)) > 0 && !r.refused("kube_override_hostname") {
+		r.refuse("kube_override_hostname", "the host's name is not a lower-case DNS name, as a Node's must be", "rename the host, or set this variable")
+	}
+	given, _ := vars.Values["node_labels"].(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(h.NodeLabels)) {
+		if len(validation.IsQualifiedName(key)) > 0 {
+			r.refuse("node_labels", decode.Show(key, false)+" is not a label's name", "write it like rack or example.com/rack")
+		}
+		if _, isBool := given[key].(bool); isBool {
+			r.warn("node_labels", fmt.Sprintf("YAML read the value of %s as a boolean, so it is %q; put it in quotes to keep your spelling", key, h.NodeLabels[key]))
+		}
+	}
+	for i, text := range h.NodeTaints {
+		var ok bool
+		if h.NodeTaints[i], ok = taint(text); !ok {
+			r.refuse("node_taints", decode.Show(text, false)+" is not a taint", "write key=value:Effect, with NoSchedule, PreferNoSchedule or NoExecute")
+		}
+	}
+}
+
+func taint(text string) (string, bool) {
+	pair, effect, _ := strings.Cut(text, ":")
+	key, value, _ := strings.Cut(pair, "=")
+	key, value = decode.Trim(key), decode.Trim(value)
+	if len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(value)) > 0 {
+		return text, false
+	}
+	for _, known := range []string{"NoSchedule", "PreferNoSchedule", "NoExecute"} {
+		if strings.EqualFold(decode.Trim(effect), known) {
+			return strings.TrimSuffix(key+"="+value, "=") + ":" + known, true
+		}
+	}
+	return text, false
 }

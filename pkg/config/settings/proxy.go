@@ -1,5 +1,13 @@
 package settings
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"pinion/pkg/base/decode"
+)
+
 // Proxy holds the HTTP proxy for downloads and engines.
 type Proxy struct {
 	HTTPProxy             string `json:"http_proxy" format:"proxy" secret:"url" doc:"The proxy for HTTP."`
@@ -8,4 +16,46 @@ type Proxy struct {
 	AdditionalNoProxy     string `json:"additional_no_proxy" format:"commas" doc:"More hosts for the computed no_proxy."`
 	NoProxyExcludeWorkers bool   `json:"no_proxy_exclude_workers" doc:"Leave other workers out of the computed no_proxy, as happens anyway above 500 nodes."`
 	HTTPSProxyCertFile    string `json:"https_proxy_cert_file" format:"path" doc:"A PEM file on the host with the proxy's CA."`
+}
+
+// mostNoProxyHosts keeps no_proxy within what an environment variable can hold.
+const mostNoProxyHosts = 500
+
+// computeNoProxy fills in no_proxy where a proxy is set and the inventory gives none.
+func computeNoProxy(nodes []*loadedHost) {
+	var controlPlanes, all []string
+	for _, n := range nodes {
+		if n.host.ControlPlane {
+			controlPlanes = append(controlPlanes, n.host.addresses()...)
+		}
+		all = append(all, n.host.addresses()...)
+	}
+	for _, n := range nodes {
+		h := &n.host
+		if h.NoProxy != "" || cmp.Or(h.HTTPProxy, h.HTTPSProxy) == "" {
+			continue
+		}
+		peers := all
+		if h.NoProxyExcludeWorkers || len(nodes) > mostNoProxyHosts {
+			peers = slices.Concat(controlPlanes, h.addresses())
+		}
+		items := []string{"localhost", "127.0.0.1", h.KubeServiceAddresses, h.KubePodsSubnet, "svc", "svc." + h.DNSDomain, h.APIServerLoadBalancerDomainName}
+		if h.LoadBalancerAPIServer != nil {
+			items = append(items, h.LoadBalancerAPIServer.Address)
+		}
+		seen := map[string]bool{"": true}
+		h.NoProxy = strings.Join(slices.DeleteFunc(slices.Concat(items, peers, strings.Split(h.AdditionalNoProxy, ",")), func(item string) bool {
+			repeated := seen[item]
+			seen[item] = true
+			return repeated
+		}), ",")
+	}
+}
+
+func (h *Host) addresses() []string {
+	reached := h.AnsibleHost
+	if !decode.Fits("host", reached) || h.IP != "" {
+		reached = ""
+	}
+	return []string{h.NodeName(), h.IP, h.AccessIP, reached}
 }

@@ -11,6 +11,8 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"pinion/pkg/base/change"
+	"pinion/pkg/base/decode"
+	"pinion/pkg/config/kubespray"
 )
 
 // Respelling is a scalar that was not read as it was written, such as 010 as 8 or yes as true.
@@ -32,18 +34,18 @@ var leadingZero = regexp.MustCompile(`^[-+]?0\d+$`)
 // refuseRespellings reports whether a value has lost something of what the operator wrote.
 func (n *loadedHost) refuseRespellings(v Variable, value any) (refused bool) {
 	all := slices.Clone(n.vars.Respelled[v.Name])
-	for _, a := range aliases {
-		if a.current == v.Name && a.applies(n.host) {
-			all = append(all, n.vars.Respelled[a.old]...)
+	for _, a := range kubespray.Aliases {
+		if a.Variable == v.Name && a.AppliesTo(n.host.ControlPlane) {
+			all = append(all, n.vars.Respelled[a.Name]...)
 		}
 	}
 	var document yaml.Node
-	if text, isText := value.(string); isText && v.Type != reflect.TypeFor[string]() && structured(trim(text)) != any(trim(text)) && yaml.Unmarshal([]byte(text), &document) == nil {
+	if text, isText := value.(string); isText && v.Type != reflect.TypeFor[string]() && decode.Structured(decode.Trim(text)) != any(decode.Trim(text)) && yaml.Unmarshal([]byte(text), &document) == nil {
 		all = append(all, respellingsIn(&document, nil)...)
 	}
 	for _, r := range all {
 		if bad := r.judge(v); bad != nil {
-			n.report.refuse(v.Name, bad.message, bad.fix)
+			n.report.refuse(v.Name, bad.Message, bad.Fix)
 			refused = true
 		}
 	}
@@ -70,7 +72,7 @@ func respellingsIn(node *yaml.Node, keys []string) (found []Respelling) {
 }
 
 // judge returns nil where the value means what its text says.
-func (r Respelling) judge(v Variable) *mistake {
+func (r Respelling) judge(v Variable) *decode.Mistake {
 	slot, tag := slotAt(v.Type, v.field.Tag, r.Keys)
 	if r.IsKey && slot.Kind() == reflect.Map {
 		slot, tag = slot.Key(), ""
@@ -78,7 +80,7 @@ func (r Respelling) judge(v Variable) *mistake {
 	decimal, _ := strconv.Atoi(r.Written)
 	var fix string
 	switch {
-	case slot.Kind() == reflect.Bool, len(choices(tag)) > 0, tag.Get("format") == "version":
+	case slot.Kind() == reflect.Bool, len(decode.Choices(tag)) > 0, tag.Get("format") == "version":
 		// These take few values, and decode has better advice on any other.
 	case slot.Kind() == reflect.String:
 		// A flag takes False as it takes false. A label does not.
@@ -101,9 +103,9 @@ func (r Respelling) judge(v Variable) *mistake {
 	case fix == "":
 		return nil
 	case v.Secret, r.Vaulted, change.HoldsSecret(r.Name + "=x"), change.HoldsSecret(strings.Join(r.Keys, ".") + "=x"):
-		return &mistake{"a value" + where + " is not read as the text that was written", "put it in quotes"}
+		return &decode.Mistake{Message: "a value" + where + " is not read as the text that was written", Fix: "put it in quotes"}
 	}
-	return &mistake{strings.Join(append(slices.Clip(r.Keys), fmt.Sprintf("%s%s is read as %s", r.Written, where, r.Read)), ": "), fix}
+	return &decode.Mistake{Message: strings.Join(append(slices.Clip(r.Keys), fmt.Sprintf("%s%s is read as %s", r.Written, where, r.Read)), ": "), Fix: fix}
 }
 
 // slotAt returns the type that the keys lead to within a variable, and its tag. Lists take no key.
@@ -116,7 +118,7 @@ func slotAt(slot reflect.Type, tag reflect.StructTag, keys []string) (reflect.Ty
 		return slotAt(slot.Elem(), tag, keys[1:])
 	case slot.Kind() == reflect.Struct:
 		for _, f := range reflect.VisibleFields(slot) {
-			if jsonName(f) == keys[0] {
+			if decode.Name(f) == keys[0] {
 				return slotAt(f.Type, f.Tag, keys[1:])
 			}
 		}

@@ -1,10 +1,12 @@
 package settings
 
 import (
-	"fmt"
+	"cmp"
 	"reflect"
-	"strings"
+	"slices"
 	"sync"
+
+	"pinion/pkg/base/decode"
 )
 
 // Scopes within which hosts must agree on a variable.
@@ -24,6 +26,8 @@ type Variable struct {
 	// Default is the value as one would type it, or empty for the type's zero value.
 	Default string
 	Scope   string
+	// Fixed is the variable's name in kubeadm's config, if it cannot change once the cluster is built.
+	Fixed   string
 	Choices []string
 	Secret  bool
 	Type    reflect.Type
@@ -31,33 +35,32 @@ type Variable struct {
 	field reflect.StructField
 }
 
-// Variables returns the table: Host's variables, then Run's, as they are declared.
+// Variables returns the table: Host's variables, the cluster's among them, then Run's, as they are declared.
 func Variables() []Variable { return table() }
 
-var table = sync.OnceValue(func() (rows []Variable) {
-	for _, owner := range []reflect.Type{reflect.TypeFor[Host](), reflect.TypeFor[Run]()} {
-		for _, f := range reflect.VisibleFields(owner) {
-			if f.Tag.Get("doc") == "" {
-				continue
-			}
-			row := Variable{
-				Name: jsonName(f), Section: owner.Name(), Doc: f.Tag.Get("doc"), Default: defaultText(f.Tag),
-				Scope: f.Tag.Get("scope"), Choices: choices(f.Tag), Secret: f.Tag.Get("secret") != "", Type: f.Type, field: f,
-			}
-			if len(f.Index) > 1 {
-				row.Section = owner.Field(f.Index[0]).Name
-			}
-			switch {
-			case owner == reflect.TypeFor[Run]():
-				row.Scope = ScopeRun
-			case row.Scope == "":
-				row.Scope = ScopeHost
-			}
-			rows = append(rows, row)
+var table = sync.OnceValue(func() []Variable {
+	return append(declared(reflect.TypeFor[Host](), nil, ScopeHost), declared(reflect.TypeFor[Run](), nil, ScopeRun)...)
+})
+
+// declared lists the variables of a section and of those that it embeds. index leads to the section.
+func declared(section reflect.Type, index []int, scope string) (rows []Variable) {
+	if section == reflect.TypeFor[Cluster]() {
+		scope = ScopeCluster
+	}
+	for f := range section.Fields() {
+		f.Index = slices.Concat(index, f.Index)
+		if f.Anonymous {
+			rows = append(rows, declared(f.Type, f.Index, scope)...)
+		} else if doc := f.Tag.Get("doc"); doc != "" {
+			rows = append(rows, Variable{
+				Name: decode.Name(f), Section: section.Name(), Doc: doc, Default: decode.DefaultText(f.Tag), Type: f.Type, field: f,
+				Scope: cmp.Or(f.Tag.Get("scope"), scope), Fixed: f.Tag.Get("fixed"),
+				Choices: decode.Choices(f.Tag), Secret: f.Tag.Get("secret") != "",
+			})
 		}
 	}
 	return rows
-})
+}
 
 // in returns the variable's field among one host's settings.
 func (v Variable) in(h *Host, run *Run) reflect.Value {
@@ -65,28 +68,4 @@ func (v Variable) in(h *Host, run *Run) reflect.Value {
 		return reflect.ValueOf(run).Elem().FieldByIndex(v.field.Index)
 	}
 	return reflect.ValueOf(h).Elem().FieldByIndex(v.field.Index)
-}
-
-func jsonName(f reflect.StructField) string {
-	name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-	return name
-}
-
-// defaultText drops the quotes that YAML needs around some text.
-func defaultText(tag reflect.StructTag) string { return strings.Trim(tag.Get("default"), "'") }
-
-func choices(tag reflect.StructTag) []string {
-	return strings.FieldsFunc(tag.Get("choices"), func(r rune) bool { return r == ',' })
-}
-
-// applyDefaults sets each field of a struct that has a default tag. A bad tag is a programming error.
-func applyDefaults(target any) {
-	v := reflect.ValueOf(target).Elem()
-	for _, f := range reflect.VisibleFields(v.Type()) {
-		if text := defaultText(f.Tag); text != "" {
-			if bad := decode(v.FieldByIndex(f.Index), text, f.Tag); bad != nil {
-				panic(fmt.Sprintf("the default of %s: %s", f.Name, bad.message))
-			}
-		}
-	}
 }

@@ -1,10 +1,8 @@
 package settings
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"net/netip"
 	"reflect"
 	"slices"
 	"strings"
@@ -38,6 +36,19 @@ func checkScopes(nodes []*loadedHost, r *report) {
 			checkAgreement(v, peers[key], r)
 		}
 	}
+}
+
+// agreed returns the cluster's settings, of which every host has the same copy. What any host sets counts as set.
+func agreed(nodes []*loadedHost) Cluster {
+	c := nodes[0].host.Cluster
+	c.Explicit = nil
+	for _, v := range Variables() {
+		if v.Scope == ScopeCluster && slices.ContainsFunc(nodes, func(n *loadedHost) bool { return n.host.IsSet(v.Name) }) {
+			c.Explicit = append(c.Explicit, v.Name)
+		}
+	}
+	slices.Sort(c.Explicit)
+	return c
 }
 
 func checkAgreement(v Variable, peers []*loadedHost, r *report) {
@@ -98,54 +109,4 @@ func checkTogether(nodes []*loadedHost, r *report) {
 			owners[value] = n.host.Name
 		}
 	}
-	first := nodes[0]
-	pods := netip.MustParsePrefix(first.host.KubePodsSubnet)
-	bits := first.host.KubeNetworkNodePrefix - pods.Bits()
-	if first.host.KubeNetworkPlugin == "flannel" && bits >= 0 && 1<<bits < len(nodes) && !first.report.refused("kube_pods_subnet", "kube_network_node_prefix") {
-		r.refuse("kube_pods_subnet",
-			fmt.Sprintf("%s has room for %d nodes with a /%d each, and the inventory has %d", pods, 1<<bits, first.host.KubeNetworkNodePrefix, len(nodes)),
-			"use a larger subnet, or raise kube_network_node_prefix")
-	}
-}
-
-// mostNoProxyHosts keeps no_proxy within what an environment variable can hold.
-const mostNoProxyHosts = 500
-
-// computeNoProxy fills in no_proxy where a proxy is set and the inventory gives none.
-func computeNoProxy(nodes []*loadedHost) {
-	var controlPlanes, all []string
-	for _, n := range nodes {
-		if n.host.ControlPlane {
-			controlPlanes = append(controlPlanes, n.host.addresses()...)
-		}
-		all = append(all, n.host.addresses()...)
-	}
-	for _, n := range nodes {
-		h := &n.host
-		if h.NoProxy != "" || cmp.Or(h.HTTPProxy, h.HTTPSProxy) == "" {
-			continue
-		}
-		peers := all
-		if h.NoProxyExcludeWorkers || len(nodes) > mostNoProxyHosts {
-			peers = slices.Concat(controlPlanes, h.addresses())
-		}
-		items := []string{"localhost", "127.0.0.1", h.KubeServiceAddresses, h.KubePodsSubnet, "svc", "svc." + h.DNSDomain, h.APIServerLoadBalancerDomainName}
-		if h.LoadBalancerAPIServer != nil {
-			items = append(items, h.LoadBalancerAPIServer.Address)
-		}
-		seen := map[string]bool{"": true}
-		h.NoProxy = strings.Join(slices.DeleteFunc(slices.Concat(items, peers, strings.Split(h.AdditionalNoProxy, ",")), func(item string) bool {
-			repeated := seen[item]
-			seen[item] = true
-			return repeated
-		}), ",")
-	}
-}
-
-func (h *Host) addresses() []string {
-	reached := h.AnsibleHost
-	if _, ok := hostName(reached); !ok || h.IP != "" {
-		reached = ""
-	}
-	return []string{h.NodeName(), h.IP, h.AccessIP, reached}
 }

@@ -1,9 +1,14 @@
 package settings
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"reflect"
+	"strings"
 	"time"
+
+	"pinion/pkg/base/decode"
 )
 
 // CPUList is a list of CPUs in the kernel's syntax, such as "2-5,8" or "4-N".
@@ -69,5 +74,63 @@ func (d *Duration) UnmarshalJSON(data []byte) error {
 		return fmt.Errorf("read duration: %w", err)
 	}
 	d.Duration = parsed
+	return nil
+}
+
+// Decode reads a number or a map.
+func (c *Count) Decode(value any, tag reflect.StructTag) *decode.Mistake {
+	bad := decode.Wrong(value, tag, "a count", "write a whole number, or a map of NUMA node to number such as {0: 4, 1: 2}")
+	if n, ok := decode.Integer(value); ok && n >= 0 {
+		*c = CountOf(n)
+		return nil
+	}
+	nodes, ok := value.(map[string]any)
+	if !ok {
+		return bad
+	}
+	*c = Count{PerNode: map[int]int{}}
+	for key, item := range nodes {
+		node, isNode := decode.Integer(key)
+		n, isCount := decode.Integer(item)
+		if !isNode || !isCount || node < 0 || n < 0 {
+			bad.Message = "the map must hold NUMA node numbers and counts, none below zero"
+			return bad
+		}
+		c.PerNode[node] = n
+	}
+	return nil
+}
+
+// Decode reads text, a number or a list of either.
+func (l *CPUList) Decode(value any, tag reflect.StructTag) *decode.Mistake {
+	if text, ok := value.(string); ok {
+		value = decode.Structured(decode.Trim(text))
+	}
+	items, ok := value.([]any)
+	if !ok {
+		items = []any{value}
+	}
+	parts := make([]string, len(items))
+	for i, item := range items {
+		if parts[i], ok = decode.Scalar(item); !ok {
+			return decode.Wrong(value, tag, "a CPU list", "write it like 2-5,8")
+		}
+	}
+	*l = CPUList(strings.Join(parts, ","))
+	return nil
+}
+
+// Decode reads seconds, or a time with units.
+func (d *Duration) Decode(value any, tag reflect.StructTag) *decode.Mistake {
+	text, _ := decode.Scalar(value)
+	text = strings.ToLower(strings.ReplaceAll(text, " ", ""))
+	withUnit, unitErr := time.ParseDuration(text)
+	seconds, secondsErr := time.ParseDuration(text + "s")
+	if unitErr == nil {
+		seconds = 0 // "5m" must not become 5ms.
+	}
+	if d.Duration = cmp.Or(withUnit, seconds); (unitErr != nil && secondsErr != nil) || d.Duration < 0 {
+		return decode.Wrong(value, tag, "a duration", "write seconds, or a time such as 6m30s")
+	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/config/catalog"
+	"pinion/pkg/config/kubespray"
 )
 
 // MaxHosts is the most hosts that an inventory may give a role.
@@ -73,10 +74,10 @@ var wantedNames = sync.OnceValue(func() []string {
 	for _, v := range Variables() {
 		wanted = append(wanted, v.Name)
 	}
-	for _, a := range aliases {
-		wanted = append(wanted, a.old)
+	for _, a := range kubespray.Aliases {
+		wanted = append(wanted, a.Name)
 	}
-	for _, f := range ForeignVariables() {
+	for _, f := range kubespray.ForeignVariables() {
 		wanted = append(wanted, f.Name)
 	}
 	return wanted

@@ -26,7 +26,7 @@ argument_specs:
         description: Where the Multus pod mounts the run directory. Unset, it is /host/run.
         type: str
       multus_cni_run_dir_host:
-        description: The host's run directory, which the pod mounts on CRI-O.
+        description: The host's run directory, which the pod mounts if the engine needs that.
         type: str
         default: /run
       multus_cni_version:
@@ -87,7 +87,4 @@ argument_specs:
         description: When the whereabouts addresses of pods that vanished are freed, in cron's five fields.
         type: str
         default: '*/15 * * * *'
-      whereabouts_version:
-        description: The version of whereabouts. Unset, it is the pinned one.
-        type: str
     short_description: Label each node's engine and run Multus, taking over from Kubespray's or upstream's

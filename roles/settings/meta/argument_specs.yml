@@ -535,7 +535,7 @@ argument_specs:
         description: Where the Multus pod mounts the run directory. Unset, it is /host/run.
         type: str
       multus_cni_run_dir_host:
-        description: The host's run directory, which the pod mounts on CRI-O.
+        description: The host's run directory, which the pod mounts if the engine needs that.
         type: str
         default: /run
       multus_cni_version:

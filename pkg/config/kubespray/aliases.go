@@ -1,22 +1,23 @@
-package settings
+package kubespray
 
 import (
 	"maps"
 	"strings"
 )
 
-// alias is an older or second name of a variable.
-type alias struct {
-	old, current string
-	// applies limits it to some hosts.
-	applies func(Host) bool
+// Alias is an older or second name of a variable.
+type Alias struct {
+	Name, Variable string
+	// AppliesTo limits it to some hosts.
+	AppliesTo func(isControlPlane bool) bool
 }
 
-func anyHost(Host) bool        { return true }
-func controlPlane(h Host) bool { return h.ControlPlane }
-func plainWorker(h Host) bool  { return !h.ControlPlane }
+func anyHost(bool) bool                     { return true }
+func controlPlane(isControlPlane bool) bool { return isControlPlane }
+func plainWorker(isControlPlane bool) bool  { return !isControlPlane }
 
-var aliases = []alias{
+// Aliases are all such names.
+var Aliases = []Alias{
 	{"ansible_ssh_host", "ansible_host", anyHost},
 	{"multus_image_tag", "multus_version", anyHost},
 	{"flannel_image_tag", "flannel_version", anyHost},
@@ -33,31 +34,19 @@ var aliases = []alias{
 	{"system_master_pid_reserved", "system_pid_reserved", controlPlane},
 }
 
-// Aliases maps each other name that is read to the variable that it sets.
-func Aliases() map[string]string {
-	names := map[string]string{}
-	for _, a := range aliases {
-		names[a.old] = a.current
-	}
-	return names
-}
-
-// applyAliases returns the values under their current names. An alias is the more specific of the two, so it
+// ApplyAliases returns a host's values under their current names. An alias is the more specific of the two, so it
 // adds to a list or a map and replaces anything else.
-func applyAliases(h Host, vars HostVars, r *report) map[string]any {
-	values := maps.Clone(vars.Values)
-	for _, a := range aliases {
-		if reason, failed := vars.Errors[a.old]; failed && a.applies(h) {
-			refuseUnevaluated(a.old, reason, false, r)
-		}
-		value := values[a.old]
-		if value == nil || value == "" || !a.applies(h) {
+func ApplyAliases(given map[string]any, isControlPlane bool) map[string]any {
+	values := maps.Clone(given)
+	for _, a := range Aliases {
+		value := values[a.Name]
+		if value == nil || value == "" || !a.AppliesTo(isControlPlane) {
 			continue
 		}
-		if tag, ok := value.(string); ok && a.old == "multus_image_tag" {
+		if tag, ok := value.(string); ok && a.Name == "multus_image_tag" {
 			value = strings.TrimSuffix(tag, "-thick")
 		}
-		values[a.current] = combine(values[a.current], value)
+		values[a.Variable] = combine(values[a.Variable], value)
 	}
 	return values
 }

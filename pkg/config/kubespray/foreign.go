@@ -1,9 +1,12 @@
-package settings
+// Package kubespray knows the names of Kubespray's that are not Pinion's own: aliases, and what it does not honour.
+package kubespray
 
 import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"pinion/pkg/base/decode"
 )
 
 // What happens to a Kubespray variable that asks for something Pinion does not do.
@@ -90,34 +93,25 @@ var foreignVariables = sync.OnceValue(func() (list []Foreign) {
 	return list
 })
 
-func checkForeign(h *Host, vars HostVars, r *report) {
-	for _, f := range ForeignVariables() {
-		reason, failed := vars.Errors[f.Name]
-		switch {
-		case !failed && f.harmless(h, vars):
-		case f.Action == Ignored:
-			r.ignore(f.Name, f.Reason)
-		case failed:
-			refuseUnevaluated(f.Name, reason, false, r)
-		case f.Action == AdoptOnly:
-			r.cannotBuild(f.Name, f.Reason, f.Fix)
-		default:
-			r.refuse(f.Name, f.Reason, f.Fix)
-		}
-	}
+// Setup is what Pinion does anyway, where that depends on the settings.
+type Setup struct {
+	// LocalProxy says that nodes reach the API servers through their own proxy, on ProxyPort.
+	LocalProxy       bool
+	ProxyPort        int
+	MultusOverCilium bool
 }
 
-// harmless reports whether the variable is unset, has no effect in Kubespray either, or asks for what Pinion does.
-func (f Foreign) harmless(h *Host, vars HostVars) bool {
-	value, same := vars.Values[f.Name], f.Same
-	on := func(variable string) bool { yes, _ := boolean(vars.Values[variable]); return yes }
+// Harmless reports whether the variable is unset, has no effect in Kubespray either, or asks for what Pinion does.
+func (f Foreign) Harmless(values map[string]any, setup Setup) bool {
+	value, same := values[f.Name], f.Same
+	on := func(variable string) bool { yes, _ := decode.Boolean(values[variable]); return yes }
 	switch f.Name {
 	case "loadbalancer_apiserver_localhost":
-		same = strconv.FormatBool(h.LoadBalancerAPIServer == nil)
+		same = strconv.FormatBool(setup.LocalProxy)
 	case "loadbalancer_apiserver_port":
-		same = strconv.Itoa(h.APIServerProxyPort)
+		same = strconv.Itoa(setup.ProxyPort)
 	case "cilium_cni_exclusive":
-		if h.KubeNetworkPlugin != "cilium" || !h.KubeNetworkPluginMultus {
+		if !setup.MultusOverCilium {
 			return true
 		}
 	case "nodelocaldns_ip":
@@ -126,7 +120,7 @@ func (f Foreign) harmless(h *Host, vars HostVars) bool {
 		}
 	}
 	if text, ok := value.(string); ok {
-		value = structured(trim(text))
+		value = decode.Structured(decode.Trim(text))
 	}
 	switch v := value.(type) {
 	case []any:
@@ -134,8 +128,8 @@ func (f Foreign) harmless(h *Host, vars HostVars) bool {
 	case map[string]any:
 		return len(v) == 0
 	}
-	text, _ := scalar(value)
-	if yes, ok := boolean(value); ok && (same == "true" || same == "false") {
+	text, _ := decode.Scalar(value)
+	if yes, ok := decode.Boolean(value); ok && (same == "true" || same == "false") {
 		text = strconv.FormatBool(yes)
 	}
 	return text == "" || strings.EqualFold(strings.TrimRight(text, "/"), same)
