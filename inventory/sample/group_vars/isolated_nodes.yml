@@ -2,4 +2,8 @@
 # Pods ask for these cores as pinion.io/exclusive-cores. `pinion cpu plan` previews the pools.
 cpu_isolation_enabled: true
 cpu_isolation_exclusive_cores: 4
+
+# By default Pinion adds kernel arguments, and reboots a new host before it joins. cpuset needs neither, and isolates less.
+# cpu_isolation_method: cpuset
+
 # cpu_isolation_hugepages: {1G: 8}
