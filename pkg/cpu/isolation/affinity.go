@@ -35,5 +35,5 @@ func writeAffinity(h *host.Host, args kernelargs.Line) error {
 // started with, so that takes a reboot just as an argument does.
 func bootedWithoutAffinity(h *host.Host, d desired, last state) bool {
 	cpus := d.args.AffinityForConfig()
-	return !cpus.IsEmpty() && (!strings.HasSuffix(h.Text(affinityConfig), "="+cpus.String()) || last.Next != nil && last.Next.BootID == bootID(h))
+	return !cpus.IsEmpty() && (!strings.HasSuffix(h.Text(affinityConfig), "="+cpus.String()) || last.Next != nil && last.Next.BootID == h.BootID())
 }

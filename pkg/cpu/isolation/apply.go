@@ -11,6 +11,7 @@ import (
 	"pinion/pkg/cpu/isolation/verify"
 	"pinion/pkg/host"
 	"pinion/pkg/host/bootloader"
+	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/kubernetes/kubelet"
 )
 
@@ -30,38 +31,27 @@ type state struct {
 	Next   *nextBoot       `json:"next,omitempty"`
 }
 
-// Window is how far a pass may disturb the node.
-type Window int
+// Apply isolates the host as the settings ask, or takes isolation back. What the window does not allow is left unwritten.
+func (f *Feature) Apply(p feature.Pass) (_ feature.Result, err error) {
+	f.Status, err = apply(p.Host.As(owner), p.Settings, p.Window)
+	f.Status.Summary = map[string]string{"POOLS": f.Status.pools()}
+	return f.Status.Result, err
+}
 
-const (
-	// Busy is a node that runs pods.
-	Busy Window = iota
-	// Drained is one that runs none for now.
-	Drained
-	// Rebooting is one that is also rebooted, if it needs that, before it runs any.
-	Rebooting
-)
-
-// Apply isolates the host as the settings ask, or takes isolation back. It never reboots, and leaves restarting kubelet to
-// kubelet.Settle. What the window does not allow is left unwritten, as Pending. Commit follows it.
-func Apply(h *host.Host, s *settings.Host, window Window) (Status, error) {
-	h = h.As(owner)
+func apply(h *host.Host, s *settings.Host, window feature.Window) (Status, error) {
 	var last state
 	known, err := h.LoadState(owner, &last)
 	if err != nil {
 		return Status{}, err
 	}
 	if !s.CPUIsolationEnabled {
-		return disable(h, last, known, window != Busy)
+		return disable(h, last, known, window != feature.Busy)
 	}
 	d, problems := prepare(h, s)
 	if problems != nil {
 		return Status{}, problems
 	}
-	status := Status{Enabled: true, Want: d.Want, KernelArgs: d.args, Hugepages: map[string]int64{}}
-	for _, r := range d.pages {
-		status.Hugepages[r.Size.Resource()] = r.Bytes()
-	}
+	status := Status{Enabled: true, Want: d.Want}
 	if !known {
 		// A kernel that does not show the mask has none to restore.
 		last.Workqueues, _ = cpulist.ParseMask(h.Text(verify.WorkqueueMask))
@@ -74,29 +64,32 @@ func Apply(h *host.Host, s *settings.Host, window Window) (Status, error) {
 		last.ByHand = d.args
 	}
 	report := verify.Run(h.Root, d.Want)
-	status.Bootloader, status.Running = boot.Bootloader, report.OK()
-	status.RebootNeeded = boot.RebootRequired || !status.Running && bootedWithoutAffinity(h, d, last)
+	status.Running = report.OK()
+	status.NeedsReboot = boot.RebootRequired || !status.Running && bootedWithoutAffinity(h, d, last)
 	pages := pageChanges(h, d.counters, last.Pages)
 	switch {
-	case status.RebootNeeded:
+	case status.NeedsReboot:
 		status.Pending = []string{"reboot for CPU isolation"}
 		// Any drain will do to finish what an interrupted run began to stage.
-		if window == Rebooting || window == Drained && last.Next != nil && last.Next.Args.Same(d.args) {
-			status.Configured, status.Staged = true, true
+		if window == feature.Rebooting || window == feature.Drained && last.Next != nil && last.Next.Args.Same(d.args) {
+			status.ReadyForReboot, status.KernelArgs = true, new(bootRequest(s, d.args))
 			return status, stage(h, s, d, last)
 		}
 	case !status.Running:
 		return status, fmt.Errorf("the kernel has its arguments, but %w; `dmesg` says which it dropped", report.Err())
-	case window == Busy && !last.Pools.Equal(d.Plan):
+	case window == feature.Busy && !last.Pools.Equal(d.Plan):
 		status.Pending = []string{"new CPU pools"}
-	case window == Busy && len(pages) > 0:
+	case window == feature.Busy && len(pages) > 0:
 		status.Pending = []string{"hugepages"}
 	default:
-		status.Configured = true
+		status.ReadyForReboot, status.Hugepages = true, map[string]int64{}
+		for _, r := range d.pages {
+			status.Hugepages[r.Size.Resource()] = r.Bytes()
+		}
 		return status, enforce(h, s, d, last, pages)
 	}
 	configured, err := hold(h, s, d, last)
-	status.Configured = configured && (status.RebootNeeded || len(pages) == 0)
+	status.ReadyForReboot = configured && (status.NeedsReboot || len(pages) == 0)
 	return status, err
 }
 
@@ -128,10 +121,13 @@ func enforce(h *host.Host, s *settings.Host, d desired, last state, pages map[st
 	return h.SaveState(owner, last)
 }
 
-// Remove takes back all of isolation, as for a reset. Its Status says whether the kernel still runs with the arguments.
-func Remove(h *host.Host) (Status, error) {
-	status, err := Apply(h, &settings.Host{}, Drained)
-	return status, errors.Join(err, forgetAssignments(h, false))
+// Remove takes back all of isolation.
+func (*Feature) Remove(h *host.Host) error {
+	status, err := apply(h.As(owner), &settings.Host{}, feature.Drained)
+	if status.NeedsReboot {
+		h.Log.Warn("the kernel keeps its isolation arguments until the host is rebooted")
+	}
+	return errors.Join(err, forgetAssignments(h, false))
 }
 
 // disable does not wait for the reboot: a host with none of isolation's files works under any arguments.
@@ -144,8 +140,8 @@ func disable(h *host.Host, last state, known, mayDisrupt bool) (Status, error) {
 	if err == nil {
 		boot, err = bootloader.Apply(h, none)
 	}
-	status := Status{RebootNeeded: boot.RebootRequired}
-	if status.RebootNeeded {
+	var status Status
+	if status.NeedsReboot = boot.RebootRequired; status.NeedsReboot {
 		status.Pending = []string{"reboot to end CPU isolation"}
 	}
 	if err != nil || !known {

@@ -12,14 +12,15 @@ import (
 	"pinion/pkg/cpu/topology"
 	"pinion/pkg/host"
 	"pinion/pkg/host/bootloader"
+	"pinion/pkg/kubernetes/feature"
 )
 
 // Check returns all that keeps the host from being isolated as the settings ask. It changes nothing.
-func Check(h *host.Host, s *settings.Host) problem.List {
-	if !s.CPUIsolationEnabled {
+func (*Feature) Check(p feature.Pass) problem.List {
+	if !p.Settings.CPUIsolationEnabled {
 		return nil
 	}
-	_, problems := prepare(h, s)
+	_, problems := prepare(p.Host, p.Settings)
 	return problems
 }
 
@@ -82,13 +83,10 @@ func checkBoot(h *host.Host, s *settings.Host, d desired) (problems problem.List
 	return problems
 }
 
+func bootRequest(s *settings.Host, args kernelargs.Line) bootloader.Request {
+	return bootloader.Request{Owner: bootloader.OwnerIsolation, Args: args, Replace: s.CPUIsolationReplaceExisting}
+}
+
 func setBootArgs(h *host.Host, s *settings.Host, args kernelargs.Line) (bootloader.Result, error) {
-	// GRUB always passes BOOT_IMAGE. Without it, as with a direct-kernel VM, PXE or a container, GRUB's files are not what boots.
-	if len(args) > 0 && len(running(h).WithKeys("BOOT_IMAGE")) == 0 && bootloader.Editable(bootloader.Detect(h)) {
-		if len(running(h).Missing(args)) > 0 {
-			return bootloader.Result{}, &bootloader.ManualError{Bootloader: bootloader.None, Args: args}
-		}
-		return bootloader.Result{Bootloader: bootloader.None}, nil
-	}
-	return bootloader.Apply(h, bootloader.Request{Owner: bootloader.OwnerIsolation, Args: args, Replace: s.CPUIsolationReplaceExisting})
+	return bootloader.ApplyToRunning(h, bootRequest(s, args))
 }

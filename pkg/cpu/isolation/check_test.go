@@ -6,6 +6,7 @@ import (
 
 	"pinion/pkg/config/settings"
 	"pinion/pkg/cpu/topology"
+	"pinion/pkg/kubernetes/feature"
 )
 
 func TestCheckNamesTheHostTheVariableAndTheFix(t *testing.T) {
@@ -30,10 +31,10 @@ func TestCheckNamesTheHostTheVariableAndTheFix(t *testing.T) {
 		"only half to adopt":                  {adopt("isolcpus=3"), "cpu_isolation_exclusive_cores", "no whole core, only the threads 3"},
 		"an isolcpus that the kernel dropped": {adopt("isolcpus=managed_irq,3,7-9"), "cpu_isolation_exclusive_cores", "isolates no CPUs"},
 		"adopting what the next boot ends": {func(m *machine) {
-			m.apply(Rebooting)
+			m.apply(feature.Rebooting)
 			m.Boot()
 			m.settings.CPUIsolationExclusiveCores = settings.CountOf(2)
-			m.apply(Rebooting)
+			m.apply(feature.Rebooting)
 			m.settings.CPUIsolationExclusiveCores = settings.Count{}
 		}, "cpu_isolation_exclusive_cores", "change with the next reboot"},
 		"a shared pool without balancing": {func(m *machine) {
@@ -61,11 +62,11 @@ func TestCheckNamesTheHostTheVariableAndTheFix(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			m := newMachine(t)
 			c.arrange(m)
-			problems := Check(m.host(false), &m.settings)
+			problems := new(Feature).Check(feature.Pass{Host: m.host(false), Settings: &m.settings})
 			if len(problems) != 1 || !strings.HasPrefix(problems.Error(), "w1: "+c.variable+": ") || !strings.Contains(problems.Error(), c.want) || problems[0].Fix == "" {
 				t.Fatalf("got %v; want %q", problems, c.want)
 			}
-			if _, err := Apply(m.host(false), &m.settings, Rebooting); err == nil || m.log.Changed() {
+			if _, err := apply(m.host(false).As(owner), &m.settings, feature.Rebooting); err == nil || m.log.Changed() {
 				t.Errorf("Apply gave %v and changed %v", err, m.log.Entries())
 			}
 		})

@@ -14,6 +14,8 @@ import (
 	"pinion/pkg/cpu/topology"
 	"pinion/pkg/cpu/topology/topologytest"
 	"pinion/pkg/host"
+	"pinion/pkg/host/bootloader"
+	"pinion/pkg/kubernetes/feature"
 )
 
 const (
@@ -64,15 +66,15 @@ func (m *machine) host(check bool) *host.Host {
 }
 
 // apply also proves that check mode foresees whether anything changes, and that a second run changes nothing.
-func (m *machine) apply(window Window) Status {
+func (m *machine) apply(window feature.Window) Status {
 	m.Helper()
 	var changed []bool
 	var status Status
 	for _, check := range []bool{true, false, false} {
-		var err error
-		h := m.host(check)
-		if status, err = Apply(h, &m.settings, window); err == nil {
-			err = Commit(h, &m.settings, status)
+		h, f := m.host(check), &Feature{}
+		result, err := f.Apply(feature.Pass{Host: h, Settings: &m.settings, Window: window})
+		if status = f.Status; err == nil && result.KernelArgs != nil {
+			_, err = bootloader.ApplyToRunning(h, *result.KernelArgs)
 		}
 		if err != nil {
 			m.Fatal(err)
@@ -89,7 +91,7 @@ func (m *machine) apply(window Window) Status {
 func (m *machine) want(status Status, want string) {
 	m.Helper()
 	var words []string
-	for i, set := range []bool{status.Configured, status.Running, status.RebootNeeded, len(status.Pending) > 0} {
+	for i, set := range []bool{status.ReadyForReboot, status.Running, status.NeedsReboot, len(status.Pending) > 0} {
 		if set {
 			words = append(words, []string{"configured", "running", "reboot", "pending"}[i])
 		}

@@ -14,8 +14,8 @@ import (
 
 // A host can lose power at any time, so its boot entries and its other files must describe the same plan. A change that
 // needs a reboot therefore writes nothing until the node is drained and about to have it. Then stage writes
-// isolation's files, pinning writes its own, and Commit writes the boot entries. A boot before that last write has the
-// kernel that runs now, and a rerun carries on.
+// isolation's files, pinning writes its own, and a later step writes the boot entries. A boot before that last write has
+// the kernel that runs now, and a rerun carries on.
 
 // nextBoot is a plan that the files hold and the kernel has yet to be seen running.
 type nextBoot struct {
@@ -24,11 +24,9 @@ type nextBoot struct {
 	BootID string `json:"boot_id"`
 }
 
-func bootID(h *host.Host) string { return h.Text("/proc/sys/kernel/random/boot_id") }
-
 // stage writes all that the next boot needs of isolation, but for the boot entries.
 func stage(h *host.Host, s *settings.Host, d desired, last state) error {
-	last.Pools, last.Pages, last.Next = d.Plan, last.pagesWith(d), &nextBoot{d.args, bootID(h)}
+	last.Pools, last.Pages, last.Next = d.Plan, last.pagesWith(d), &nextBoot{d.args, h.BootID()}
 	if err := h.SaveState(owner, last); err != nil {
 		return err
 	}
@@ -49,15 +47,6 @@ func (last state) pagesWith(d desired) map[string]int {
 	both := maps.Clone(d.afterBoot)
 	maps.Copy(both, last.Pages)
 	return both
-}
-
-// Commit gives the boot entries the arguments of a Staged plan. Call it once pinning has followed that plan.
-func Commit(h *host.Host, s *settings.Host, status Status) error {
-	if !status.Staged {
-		return nil
-	}
-	_, err := setBootArgs(h, s, status.KernelArgs)
-	return err
 }
 
 // hold keeps the next boot on the plan that the host's files have, and reports whether that is the desired one.

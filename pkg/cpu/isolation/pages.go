@@ -141,10 +141,10 @@ func setPages(h *host.Host, changes map[string]int) error {
 	slices.SortStableFunc(counters, func(a, b string) int { return grows(h, a, changes[a]) - grows(h, b, changes[b]) })
 	for _, counter := range counters {
 		want := strconv.Itoa(changes[counter])
-		if err := setKernelFile(h, counter, want); err != nil {
+		if err := h.EditKernelValue(counter, want); err != nil {
 			return err
 		}
-		if got := h.Text(counter); !h.Log.Check && grows(h, counter, changes[counter]) > 0 {
+		if got := h.Text(counter); grows(h, counter, changes[counter]) > 0 {
 			return fmt.Errorf("%s: the kernel gave %s of %s pages in %s: ask for fewer, or reboot the host, which reserves them before its memory is fragmented",
 				pagesVariable, got, want, counter)
 		}

@@ -7,6 +7,7 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/cpu/isolation/verify"
 	"pinion/pkg/cpu/topology/topologytest"
+	"pinion/pkg/kubernetes/feature"
 )
 
 func (m *machine) askPages(size string, count settings.Count) {
@@ -32,9 +33,9 @@ func TestOnANewNodeATotalOfPagesFollowsThePools(t *testing.T) {
 			m.Write(map[string]string{"/proc/sys/kernel/osrelease": c.kernel})
 			m.settings.CPUIsolationMethod, m.settings.CPUIsolationExclusiveCores = c.method, settings.Count{PerNode: c.cores}
 			m.askPages("2M", settings.CountOf(c.total))
-			m.apply(Rebooting)
+			m.apply(feature.Rebooting)
 			m.Boot()
-			m.want(m.apply(Drained), "configured running")
+			m.want(m.apply(feature.Drained), "configured running")
 			if got := m.Pages("2M"); got != c.want || (len(m.log.Warnings()) > 0) != (c.warning != "") {
 				t.Errorf("the nodes have %s pages, with the warnings %q; want %s", got, m.log.Warnings(), c.want)
 			}
@@ -61,7 +62,7 @@ func TestPagesThatANodeHasStayWhereTheyAre(t *testing.T) {
 			}
 			arrange(m, state{Pools: want.Plan})
 			entry := m.Options()
-			m.want(m.apply(Busy), "configured running")
+			m.want(m.apply(feature.Busy), "configured running")
 			m.wantWarning("NUMA nodes [1] have none of the pools' cores")
 			m.wantWarning("{1G: {0: 2}}")
 			if m.Options() != entry {
@@ -74,7 +75,7 @@ func TestPagesThatANodeHasStayWhereTheyAre(t *testing.T) {
 func TestPagesThatArePutAwayFromThePoolsAreReported(t *testing.T) {
 	m := newMachine(t)
 	m.askPages("2M", settings.Count{PerNode: map[int]int{1: 8}})
-	if problems := Check(m.host(true), &m.settings); problems != nil {
+	if problems := new(Feature).Check(feature.Pass{Host: m.host(true), Settings: &m.settings}); problems != nil {
 		t.Fatal(problems)
 	}
 	m.wantWarning("no pages of 2M are on the pools' NUMA nodes [0]")

@@ -3,8 +3,6 @@ package isolation
 import (
 	"embed"
 	"errors"
-	"fmt"
-	"os"
 
 	"golang.org/x/sys/unix"
 
@@ -108,7 +106,7 @@ func releaseGroup(h *host.Host, unit string) error {
 		return nil
 	}
 	if h.Text(cpusetOf(unit)) != "" {
-		if err := setKernelFile(h, cpusetOf(unit), h.Text(topology.CPUDir+"/possible")); err != nil {
+		if err := h.EditKernelValue(cpusetOf(unit), h.Text(topology.CPUDir+"/possible")); err != nil {
 			return err
 		}
 	}
@@ -121,14 +119,7 @@ func setWorkqueues(h *host.Host, cpus cpulist.Set) error {
 	if have, err := cpulist.ParseMask(h.Text(verify.WorkqueueMask)); err == nil && have.Equal(cpus) || !writable(h, verify.WorkqueueMask) {
 		return nil
 	}
-	return setKernelFile(h, verify.WorkqueueMask, cpus.Mask())
+	return h.EditKernelValue(verify.WorkqueueMask, cpus.Mask())
 }
 
 func writable(h *host.Host, path string) bool { return unix.Access(h.Path(path), unix.W_OK) == nil }
-
-// setKernelFile writes to a file of the kernel's, which cannot be replaced by renaming.
-func setKernelFile(h *host.Host, path, value string) error {
-	return h.Log.Do(fmt.Sprintf("set %s to %s", path, value), func() error {
-		return os.WriteFile(h.Path(path), []byte(value+"\n"), 0o644)
-	})
-}

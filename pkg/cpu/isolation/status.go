@@ -2,45 +2,37 @@
 package isolation
 
 import (
-	"pinion/pkg/config/settings"
 	"pinion/pkg/cpu/isolation/verify"
+	"pinion/pkg/kubernetes/feature"
 )
 
-// Status is how far a host is with its plan. Configured, Running and RebootNeeded are separate facts.
+// Feature is CPU isolation.
+type Feature struct {
+	// Status is how the last Apply left the host. Pinning follows it.
+	Status Status
+}
+
+// Status is how far a host is with its plan. It can need a reboot also when not Enabled.
 type Status struct {
-	Enabled bool `json:"enabled"`
-	// Want holds the method and the plan. It is in force when Running is true and nothing is Pending.
+	Enabled bool
+	// Want holds the method and the plan.
 	verify.Want
-	// KernelArgs are the boot arguments that the plan needs.
-	KernelArgs []string `json:"kernel_args,omitempty"`
-	Bootloader string   `json:"bootloader,omitempty"`
-	// Configured says that the host's files hold the plan, so that it survives a reboot.
-	Configured bool `json:"configured"`
 	// Running says that /sys and /proc agree with the plan.
-	Running bool `json:"running"`
-	// RebootNeeded says that the running kernel's arguments are not the configured ones. It can be true when not Enabled.
-	RebootNeeded bool `json:"reboot_needed"`
-	// Staged says that the host's files hold the plan for its next boot, so that pinning must follow it too.
-	Staged bool `json:"staged,omitempty"`
-	// Hugepages maps a resource such as hugepages-2Mi to the capacity in bytes that the Node should show.
-	Hugepages map[string]int64 `json:"hugepages,omitempty"`
-	// Pending lists what waits for a reboot or a drain.
-	Pending []string `json:"pending,omitempty"`
+	Running bool
+	feature.Result
 }
 
-// MayReboot reports whether cpu_isolation_reboot lets Pinion reboot a host.
-func MayReboot(s *settings.Host, joined bool) bool {
-	return s.CPUIsolationReboot == "rolling" || s.CPUIsolationReboot == "new" && !joined
-}
+// Waits reports whether the host keeps an earlier plan for now: this one is neither in force nor staged for the next boot.
+func (s Status) Waits() bool { return s.KernelArgs == nil && (!s.Running || len(s.Pending) > 0) }
 
-// Summary describes the pools in a few words, for a table of nodes.
-func (s Status) Summary() string {
+// pools describes the pools in a few words, for a table of nodes.
+func (s Status) pools() string {
 	switch {
-	case !s.Enabled && s.RebootNeeded:
+	case !s.Enabled && s.NeedsReboot:
 		return "off after a reboot"
 	case !s.Enabled:
 		return "off"
-	case s.RebootNeeded:
+	case s.NeedsReboot:
 		return s.Method + " after a reboot: " + s.Plan.String()
 	case len(s.Pending) > 0:
 		return s.Method + " after a drain: " + s.Plan.String()

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"pinion/pkg/base/names"
-	"pinion/pkg/config/settings"
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/agentreport"
 	"pinion/pkg/cpu/isolation"
@@ -18,57 +17,60 @@ import (
 	"pinion/pkg/cpu/pinning/hook"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/kubernetes/kubelet"
 )
 
-// Binaries returns the path on this host of one of Pinion's programs.
-type Binaries func(name string) (path string, err error)
+// Feature is CPU pinning, on the pools of the Isolation that was applied before it.
+type Feature struct{ Isolation *isolation.Feature }
 
-// Apply brings the host's pinning to the settings. What would move a running container waits for mayDisrupt, and is
-// Pending until then. It may leave kubelet stopped: call kubelet.Settle after it.
-func Apply(h *host.Host, s *settings.Host, e engine.Info, iso isolation.Status, binary Binaries, mayDisrupt bool) (Status, error) {
+// Apply brings the host's pinning to the settings. What would move a running container waits for a drain. It may leave
+// kubelet stopped.
+func (f Feature) Apply(p feature.Pass) (feature.Result, error) {
+	h, iso := p.Host, f.Isolation.Status
 	n, err := load(h)
 	if err != nil {
-		return Status{}, err
+		return feature.Result{}, err
 	}
 	var pending []string
 	switch {
 	case !iso.Enabled && n.known:
-		pending, err = n.disable(mayDisrupt)
+		pending, err = n.disable(p.Window != feature.Busy)
 	case !iso.Enabled:
-	case n.joined() && !iso.Staged && (!iso.Running || len(iso.Pending) > 0):
+	case n.joined() && iso.Waits():
 		// The old pools stay until isolation has caught up, which has a drain or a reboot of its own. They must still
 		// hold, also on an engine that is new.
 		if n.Agent != nil {
-			pending, err = n.enable(s, e, n.Agent.Isolation, binary, mayDisrupt)
+			pending, err = n.enable(p, n.Agent.Isolation)
 		}
 	default:
-		pending, err = n.enable(s, e, iso.Want, binary, mayDisrupt)
+		pending, err = n.enable(p, iso.Want)
 	}
 	if err != nil && n.stoppedKubelet {
 		// A control plane must come back even though this run ends here.
 		err = errors.Join(err, kubelet.Settle(h))
 	}
-	return n.status(s, pending...), err
+	return feature.Result{Pending: pending, Report: n.report(p.Settings, len(pending) == 0)}, err
 }
 
 func (n *node) joined() bool { return n.Exists(names.KubeletKubeconfig) }
 
-func (n *node) enable(s *settings.Host, e engine.Info, want verify.Want, binary Binaries, mayDisrupt bool) ([]string, error) {
-	programs, err := fetch(binary, s.CPUPinningMode)
+func (n *node) enable(p feature.Pass, want verify.Want) ([]string, error) {
+	s := p.Settings
+	programs, err := fetch(p.Binary, s.CPUPinningMode)
 	if err != nil {
 		return nil, err
 	}
 	live := kubelet.Find(n.Host)
 	c := &config.Config{
-		Version: config.Version, Mode: s.CPUPinningMode, CMK: s.CPUPinningCMKCompat, Isolation: want, Engine: hook.Locate(n.Host, e),
+		Version: config.Version, Mode: s.CPUPinningMode, CMK: s.CPUPinningCMKCompat, Isolation: want, Engine: hook.Locate(n.Host, p.Engine),
 		Kubeconfig: cmp.Or(live.Flags["kubeconfig"], names.KubeletKubeconfig), KubeletRoot: live.RootDir(), MetricsAddress: s.CPUPinningMetricsAddress,
 	}
 	reason, err := n.needsDrain(c, live)
 	if err != nil {
 		return nil, err
 	}
-	if reason != "" && !mayDisrupt {
+	if reason != "" && p.Window == feature.Busy {
 		return []string{reason}, nil
 	}
 	if reason != "" {

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/config/settings/settingstest"
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/agentreport"
 	"pinion/pkg/cpu/cmk"
@@ -18,6 +19,7 @@ import (
 	"pinion/pkg/cpu/shim"
 	"pinion/pkg/cpu/topology/topologytest"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/kubernetes/kubelet"
 )
 
@@ -102,7 +104,7 @@ func TestWhatNeedsADrainAndWhatDoesNot(t *testing.T) {
 
 func TestAHostNamesTheResourcesThatItGivesToNobody(t *testing.T) {
 	th := pinned(t)
-	want := func(when string, status pinning.Status, resources ...string) {
+	want := func(when string, status feature.Result, resources ...string) {
 		if !slices.Equal(status.Unserved, resources) {
 			t.Errorf("%s: got %q, want %q", when, status.Unserved, resources)
 		}
@@ -183,7 +185,7 @@ func TestRemoveUndoesANodeThatNeverJoined(t *testing.T) {
 	before := th.files()
 	th.apply(true)
 	th.expectRan("restart containerd, " + startAgent)
-	if err := pinning.Remove(th.Host); err != nil {
+	if err := (pinning.Feature{}).Remove(th.Host); err != nil {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(before, th.files()); diff != "" {
@@ -195,7 +197,7 @@ func TestRemoveTakesTheResourcesOffAHostThatStaysANode(t *testing.T) {
 	th := pinned(t)
 	th.write(config.Checkpoint, `{"Data":{}}`)
 	th.write(kubeletConfig, "healthzPort: 0")
-	if err := pinning.Remove(th.Host); err != nil || th.Exists(config.Checkpoint) || !slices.Contains(th.ran, "pinion-agent -retract") || !th.active[kubelet.Unit] {
+	if err := (pinning.Feature{}).Remove(th.Host); err != nil || th.Exists(config.Checkpoint) || !slices.Contains(th.ran, "pinion-agent -retract") || !th.active[kubelet.Unit] {
 		t.Errorf("got %v, and ran %q", err, th.ran)
 	}
 }
@@ -260,6 +262,15 @@ func TestTopologyManagerPolicy(t *testing.T) {
 	}
 }
 
+func TestTopologyManagerScopeReachesKubelet(t *testing.T) {
+	th := newHost(t)
+	*th.s = settingstest.Host(t, map[string]any{"cpu_isolation_enabled": true, "kubelet_topology_manager_scope": "pod"})
+	th.apply(true)
+	if got := kubelet.Find(th.Host).Config["topologyManagerScope"]; got != "pod" {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestADockerBesideTheEngineIsHookedToo(t *testing.T) {
 	th := pinned(t)
 	th.active["docker.service"] = true
@@ -289,12 +300,12 @@ func TestAnotherPinnerIsRefusedUnlessMigrating(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			th := newHost(t)
 			c.prepare(th)
-			problems := pinning.Check(th.Host, th.s, th.e)
+			problems := (pinning.Feature{}).Check(th.pass())
 			if (problems == nil) != (c.want == "") || !strings.Contains(problems.Error(), c.want) || th.Log.Changed() {
 				t.Errorf("got %v", problems)
 			}
-			th.s.CPUPinningMigrate = true
-			if problems := pinning.Check(th.Host, th.s, th.e); problems != nil {
+			*th.s = settingstest.Host(t, map[string]any{"cpu_isolation_enabled": true, "cpu_pinning_migrate": true})
+			if problems := (pinning.Feature{}).Check(th.pass()); problems != nil {
 				t.Errorf("when migrating: %v", problems)
 			}
 			th.apply(true)
@@ -311,7 +322,7 @@ func TestAFlagThatBeatsTheConfigIsRefusedEvenWhenMigrating(t *testing.T) {
 	th := newHost(t)
 	th.s.CPUPinningMigrate = true
 	th.write("/etc/default/kubelet", "KUBELET_EXTRA_ARGS=--cpu-manager-policy=static")
-	if problems := pinning.Check(th.Host, th.s, th.e); len(problems) != 1 || !strings.Contains(problems[0].Fix, "remove that flag") {
+	if problems := (pinning.Feature{}).Check(th.pass()); len(problems) != 1 || !strings.Contains(problems[0].Fix, "remove that flag") {
 		t.Errorf("got %v", problems)
 	}
 }

@@ -11,15 +11,15 @@ import (
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/pinning/hook"
 	"pinion/pkg/host"
-	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/kubernetes/kubelet"
 )
 
 const migrateFix = "set cpu_pinning_migrate: true to drain the node and take over, or cpu_pinning_mode: none to leave it alone"
 
 // Check returns what stands in the way of Apply. It changes nothing.
-func Check(h *host.Host, s *settings.Host, e engine.Info) problem.List {
-	var problems problem.List
+func (Feature) Check(p feature.Pass) (problems problem.List) {
+	h, s, e := p.Host, p.Settings, p.Engine
 	if !s.CPUIsolationEnabled || s.CPUPinningMode == config.ModeNone {
 		return nil
 	}

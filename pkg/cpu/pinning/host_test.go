@@ -19,6 +19,7 @@ import (
 	"pinion/pkg/cpu/topology/topologytest"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/feature"
 )
 
 const (
@@ -87,14 +88,23 @@ func (th *testHost) write(path, content string) {
 	topologytest.WriteFiles(th.t, th.Root, map[string]string{path: content})
 }
 
-func (th *testHost) try(check, mayDisrupt bool) (pinning.Status, error) {
+func (th *testHost) try(check, mayDisrupt bool) (feature.Result, error) {
 	th.reopen(th.Root, check)
 	// kubelet.Settle follows every real call.
 	defer func() { th.active["kubelet.service"] = true }()
-	return pinning.Apply(th.Host, th.s, th.e, th.iso, func(name string) (string, error) { return th.Path("/cache/" + name), nil }, mayDisrupt)
+	p := th.pass()
+	if mayDisrupt {
+		p.Window = feature.Drained
+	}
+	return pinning.Feature{Isolation: &isolation.Feature{Status: th.iso}}.Apply(p)
 }
 
-func (th *testHost) apply(mayDisrupt bool) pinning.Status {
+func (th *testHost) pass() feature.Pass {
+	binary := func(name string) (string, error) { return th.Path("/cache/" + name), nil }
+	return feature.Pass{Host: th.Host, Settings: th.s, Engine: th.e, Binary: binary}
+}
+
+func (th *testHost) apply(mayDisrupt bool) feature.Result {
 	th.t.Helper()
 	status, err := th.try(false, mayDisrupt)
 	if err != nil {
@@ -112,7 +122,7 @@ func (th *testHost) expectRan(want string) {
 }
 
 // expectSettled checks that a further run has nothing to do.
-func (th *testHost) expectSettled() pinning.Status {
+func (th *testHost) expectSettled() feature.Result {
 	th.t.Helper()
 	status := th.apply(false)
 	if th.Log.Changed() || status.Pending != nil {
@@ -122,7 +132,7 @@ func (th *testHost) expectSettled() pinning.Status {
 }
 
 // expectPending checks that a run without a drain changes nothing and gives the reason.
-func (th *testHost) expectPending(reason string) pinning.Status {
+func (th *testHost) expectPending(reason string) feature.Result {
 	th.t.Helper()
 	status := th.apply(false)
 	if th.Log.Changed() || len(status.Pending) != 1 || !strings.Contains(status.Pending[0], reason) {

@@ -40,7 +40,7 @@ const (
 type programs struct{ agent, runtime string }
 
 // fetch comes before any change, since asking for a program may end the module and repeat it.
-func fetch(binary Binaries, mode string) (p programs, err error) {
+func fetch(binary func(name string) (string, error), mode string) (p programs, err error) {
 	if p.agent, err = binary(filepath.Base(agentBinary)); err == nil && mode == config.ModeAgent {
 		p.runtime, err = binary(filepath.Base(shim.Binary))
 	}

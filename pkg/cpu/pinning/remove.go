@@ -20,7 +20,7 @@ import (
 )
 
 // Remove takes pinning off a host, as a reset does. It starts only a kubelet that was running.
-func Remove(h *host.Host) error {
+func (Feature) Remove(h *host.Host) error {
 	n, err := load(h)
 	if err != nil || !n.known {
 		return err

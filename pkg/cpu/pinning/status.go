@@ -9,6 +9,7 @@ import (
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/agentreport"
 	"pinion/pkg/cpu/isolation/verify"
+	"pinion/pkg/kubernetes/feature"
 )
 
 // The keys of the taint that cpu_pinning_taint asks for. CMK's manifests tolerate the second.
@@ -20,38 +21,12 @@ const (
 // cmkNonIsolated is a resource of CMK's that Pinion has no counterpart for.
 const cmkNonIsolated = "cmk.intel.com/exclusive-non-isolcpus-cores"
 
-// Status is what a node's pinning should look like in the cluster.
-type Status struct {
-	// Mode is the cpu_pinning_mode in force, or "" where there is no agent.
-	Mode string `json:"mode,omitempty"`
-	// Capacity is what the agent will make the Node's allocatable, and Labels are what it will set.
-	// Both are empty while isolation is not verified.
-	Capacity map[string]int64  `json:"capacity,omitempty"`
-	Labels   map[string]string `json:"labels,omitempty"`
-	// Taints, each as key=value:Effect, take an administrator to set.
-	Taints []string `json:"taints,omitempty"`
-
-	// These name what an administrator should remove from the Node, where it is there.
-	StaleResources   []string `json:"stale_resources,omitempty"`
-	StaleLabels      []string `json:"stale_labels,omitempty"`
-	StaleTaints      []string `json:"stale_taints,omitempty"`
-	StaleAnnotations []string `json:"stale_annotations,omitempty"`
-	StaleConditions  []string `json:"stale_conditions,omitempty"`
-
-	// Unserved names the resources that this host gives to no container, but for those of the pods in Kept.
-	Unserved []string `json:"unserved,omitempty"`
-	// Kept holds the UIDs of the pods that were running when pinning was turned off, and so still have their CPUs.
-	Kept []string `json:"kept,omitempty"`
-
-	// Pending lists the changes that wait for a drain.
-	Pending []string `json:"pending,omitempty"`
-}
-
-// status describes what is in force, which under a pending change is not what the settings say.
-func (n *node) status(s *settings.Host, pending ...string) Status {
-	status := Status{
-		Pending: pending, StaleResources: []string{names.ExclusiveCores, names.SharedPool},
-		StaleLabels: []string{names.IsolationLabel}, StaleTaints: []string{TaintKey},
+// report describes what is in force, which until pinning is settled is not what the settings say. Its capacity and
+// labels are empty while isolation is not verified.
+func (n *node) report(s *settings.Host, settled bool) feature.Report {
+	status := feature.Report{
+		StaleResources: []string{names.ExclusiveCores, names.SharedPool},
+		StaleLabels:    []string{names.IsolationLabel}, StaleTaints: []string{TaintKey},
 	}
 	c := n.Agent
 	if n.UsedCMK {
@@ -65,7 +40,6 @@ func (n *node) status(s *settings.Host, pending ...string) Status {
 	if c == nil {
 		status.StaleAnnotations, status.StaleConditions = []string{agentreport.Annotation}, []string{agentreport.Condition}
 	} else {
-		status.Mode = c.Mode
 		status.StaleResources = slices.DeleteFunc(status.StaleResources, func(name string) bool {
 			return c.Capacity()[name] > 0 || slices.Contains(c.Refused(), name)
 		})
@@ -77,7 +51,7 @@ func (n *node) status(s *settings.Host, pending ...string) Status {
 			status.Taints = []string{map[bool]string{false: TaintKey, true: CMKTaintKey}[c.CMK] + "=true:NoSchedule"}
 		}
 	}
-	if len(pending) == 0 {
+	if settled {
 		status.Unserved, status.Kept = n.unserved(), n.kept
 	}
 	status.StaleTaints = slices.DeleteFunc(status.StaleTaints, func(key string) bool {

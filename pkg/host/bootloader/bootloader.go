@@ -11,7 +11,7 @@ import (
 	"pinion/pkg/host"
 )
 
-// The owners of arguments. Each has its own set, so that neither removes the other's.
+// Each owner of arguments has its own set, so that none removes another's. A host feature names its own owner.
 const (
 	OwnerIsolation = "cpu-isolation"
 	OwnerModule    = "kernel_args"
@@ -126,6 +126,19 @@ func Apply(h *host.Host, request Request) (Result, error) {
 	// Without a running kernel to compare with, as in an image, whatever was removed counts as running.
 	result.RebootRequired = len(missing)+len(unwanted) > 0 || running == nil && involved
 	return result, rec.save(h)
+}
+
+// ApplyToRunning is Apply for arguments that this very machine must boot with. GRUB always passes BOOT_IMAGE. Without
+// it, as with a direct-kernel VM, PXE or a container, GRUB's files are not what boots.
+func ApplyToRunning(h *host.Host, request Request) (Result, error) {
+	running := kernelargs.Parse(h.Text("/proc/cmdline"))
+	if len(request.Args) == 0 || len(running.WithKeys("BOOT_IMAGE")) > 0 || !Editable(Detect(h)) {
+		return Apply(h, request)
+	}
+	if len(running.Missing(request.Args)) > 0 {
+		return Result{}, &ManualError{None, request.Args}
+	}
+	return Result{Bootloader: None}, nil
 }
 
 func loaderFor(h *host.Host, bootloader string) loader {

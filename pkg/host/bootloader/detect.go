@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pinion/pkg/host"
+	"pinion/pkg/host/distro"
 )
 
 // The bootloaders that Pinion edits.
@@ -34,15 +35,12 @@ const (
 	loaderInfo   = "/sys/firmware/efi/efivars/LoaderInfo-4a67b082-0a4c-41cf-b6c7-440b29bb8c4f"
 )
 
-var (
-	blsCommand = regexp.MustCompile(`(?m)^\s*blscfg\b`)
-	rhelFamily = regexp.MustCompile(`(?m)^ID(_LIKE)?=.*\b(rhel|fedora|centos|suse)\b`)
-)
+var blsCommand = regexp.MustCompile(`(?m)^\s*blscfg\b`)
 
 // Detect names the host's bootloader.
 func Detect(h *host.Host) string {
 	hasEntries := len(h.List(entriesDir, "*.conf")) > 0
-	debian := !rhelFamily.MatchString(h.Text("/etc/os-release")) && !h.Exists("/boot/grub2")
+	debian := !distro.Read(h).Like("rhel", "fedora", "centos", "suse") && !h.Exists("/boot/grub2")
 	switch {
 	case h.Exists("/run/ostree-booted") || len(h.List(entriesDir, "ostree-*.conf")) > 0:
 		return OSTree

@@ -27,16 +27,13 @@ func publish(h *host.Host, l loader, rec *record) error {
 			return err
 		}
 	}
-	if rec.Stale && h.Live() && !h.Log.Check {
-		if err := flush(h); err != nil {
+	if rec.Stale && h.Live() {
+		if err := h.Quietly(func() error { return flush(h) }); err != nil {
 			return err
 		}
 	}
 	rec.Stale = false
-	if h.Log.Check {
-		return nil
-	}
-	if err := readBack(h, l, rec.wish()); err != nil {
+	if err := h.Quietly(func() error { return readBack(h, l, rec.wish()) }); err != nil {
 		return fmt.Errorf("the kernel arguments did not reach the boot entry, so a reboot would not help: %w", err)
 	}
 	return nil

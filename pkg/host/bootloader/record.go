@@ -1,6 +1,7 @@
 package bootloader
 
 import (
+	"maps"
 	"slices"
 
 	"pinion/pkg/base/kernelargs"
@@ -67,8 +68,15 @@ func retire(old, retired, args, running kernelargs.Line) kernelargs.Line {
 // wish joins the owners' arguments. Where they contradict each other, the CPU plan's win.
 func (r *record) wish() wish {
 	plan := wishOf(OwnerIsolation, r.Sets[OwnerIsolation])
-	others := r.Sets[OwnerModule].Without(plan.rivals(r.Sets[OwnerModule]))
-	plan.sets, plan.clashes = []kernelargs.Line{others, plan.args}, slices.Concat(r.clashes[OwnerModule], r.clashes[OwnerIsolation])
+	var sets []kernelargs.Line
+	var others, clashes kernelargs.Line
+	for _, owner := range slices.Sorted(maps.Keys(r.Sets)) {
+		if owner != OwnerIsolation {
+			args := r.Sets[owner].Without(plan.rivals(r.Sets[owner]))
+			sets, others, clashes = append(sets, args), append(others, others.Missing(args)...), append(clashes, r.clashes[owner]...)
+		}
+	}
+	plan.sets, plan.clashes = append(sets, plan.args), append(clashes, r.clashes[OwnerIsolation]...)
 	plan.args = slices.Concat(plan.args.Missing(others), plan.args)
 	return plan
 }

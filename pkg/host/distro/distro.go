@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"pinion/pkg/config/sources"
+	"pinion/pkg/config/catalog"
 	"pinion/pkg/host"
 )
 
@@ -13,8 +13,15 @@ import (
 type OS struct {
 	ID      string `json:"id"`
 	Version string `json:"version"`
-	// Family is sources.Debian, sources.RHEL or empty.
+	// Family is catalog.Debian, catalog.RHEL or empty.
 	Family string `json:"family"`
+
+	like string
+}
+
+// Like reports whether the system is one of these, or says that it derives from one.
+func (o OS) Like(ids ...string) bool {
+	return slices.ContainsFunc(ids, func(id string) bool { return id == o.ID || slices.Contains(strings.Fields(o.like), id) })
 }
 
 // Read returns the host's operating system.
@@ -24,12 +31,12 @@ func Read(h *host.Host) OS {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
 		values[key] = strings.Trim(value, `"'`)
 	}
-	system := OS{ID: values["ID"], Version: values["VERSION_ID"]}
-	switch like := append(strings.Fields(values["ID_LIKE"]), system.ID); {
-	case slices.Contains(like, "debian"), slices.Contains(like, "ubuntu"):
-		system.Family = sources.Debian
-	case slices.Contains(like, "rhel"), slices.Contains(like, "fedora"), slices.Contains(like, "centos"):
-		system.Family = sources.RHEL
+	system := OS{ID: values["ID"], Version: values["VERSION_ID"], like: values["ID_LIKE"]}
+	switch {
+	case system.Like("debian", "ubuntu"):
+		system.Family = catalog.Debian
+	case system.Like("rhel", "fedora", "centos"):
+		system.Family = catalog.RHEL
 	}
 	return system
 }

@@ -2,13 +2,26 @@ package distro
 
 import (
 	"fmt"
-	"os"
+	"regexp"
+	"slices"
 	"strings"
 
 	"pinion/pkg/host"
 )
 
-var sysctls = []string{"net.ipv4.ip_forward", "net.bridge.bridge-nf-call-iptables"}
+const (
+	sysctlOwner = "sysctl"
+	// sysctlFile sorts after 99-sysctl.conf, where hardened images turn forwarding off.
+	sysctlFile = "/etc/sysctl.d/99-zz-pinion.conf"
+	forwarding = "net.ipv4.ip_forward"
+)
+
+var (
+	sysctls           = []string{forwarding, "net.bridge.bridge-nf-call-iptables"}
+	asksForForwarding = regexp.MustCompile(`(?m)^\s*-?net.ipv4.(ip_forward|conf.all.forwarding)\s*=\s*1`)
+)
+
+func sysctlPath(name string) string { return "/proc/sys/" + strings.ReplaceAll(name, ".", "/") }
 
 // missingModules judges by what the modules provide, so a kernel that has them built in needs no modprobe.
 func missingModules(h *host.Host) (modules []string) {
@@ -32,17 +45,31 @@ func PrepareKernel(h *host.Host) error {
 			return fmt.Errorf("the kernel lacks %s; install its extra modules package: %w", module, err)
 		}
 	}
+	// A change of forwarding sets accept_redirects to its opposite, so that goes on record first, and comes back last.
+	if h.Text(sysctlPath(forwarding)) == "0" {
+		if err := h.As(sysctlOwner).SetKernelValue(sysctlPath("net.ipv4.conf.all.accept_redirects"), "0"); err != nil {
+			return err
+		}
+	}
 	text := "# Written by Pinion.\n"
 	for _, name := range sysctls {
 		text += name + " = 1\n"
-		path := "/proc/sys/" + strings.ReplaceAll(name, ".", "/")
-		if h.Live() && h.Text(path) != "1" {
-			if err := h.Log.Do("set "+name+" to 1", func() error { return os.WriteFile(path, []byte("1"), 0o644) }); err != nil {
-				return err
-			}
+		if err := h.As(sysctlOwner).SetKernelValue(sysctlPath(name), "1"); err != nil {
+			return err
 		}
 	}
-	// The name sorts after 99-sysctl.conf, where hardened images turn forwarding off.
-	_, err := h.WriteFile("/etc/sysctl.d/99-zz-pinion.conf", []byte(text), 0o644)
+	_, err := h.WriteFile(sysctlFile, []byte(text), 0o644)
 	return err
+}
+
+// LeaveSysctlsInUse keeps a reset from turning forwarding off where something else has come to need it: the containers
+// or virtual machines on a bridge that stays, or whatever another sysctl file is for.
+func LeaveSysctlsInUse(h *host.Host) error {
+	bridged := slices.ContainsFunc(h.List("/sys/class/net", "*"), func(link string) bool { return h.Exists(link + "/bridge") })
+	files := slices.Concat(h.List("/etc/sysctl.d", "*.conf"), h.List("/usr/lib/sysctl.d", "*.conf"), []string{"/etc/sysctl.conf"})
+	asked := slices.ContainsFunc(files, func(file string) bool { return file != sysctlFile && asksForForwarding.MatchString(h.Text(file)) })
+	if !bridged && !asked {
+		return nil
+	}
+	return h.As(sysctlOwner).Disown()
 }

@@ -69,7 +69,7 @@ func Gather(h *host.Host) Facts {
 		Time:      time.Now(),
 		Engine:    engine.Detect(h),
 		Joined:    kubeadm.Joined(h),
-		Built:     h.Exists(names.StateDir + "/" + OriginState + ".json"),
+		Built:     h.Built(),
 	}
 	if h.Live() {
 		f.Arch, f.DefaultIP = runtime.GOARCH, defaultIP(h)
@@ -127,7 +127,7 @@ func (f Facts) Adopted() bool { return f.Joined && !f.Built }
 // IP is the address that the host's kubelet and control plane bind.
 func (f Facts) IP(s settings.Host) string { return cmp.Or(s.IP, f.NodeIP, f.DefaultIP) }
 
-// WantedEngine is container_manager or, with that unset, whatever the host already runs, else containerd.
+// WantedEngine is container_manager or, with that unset, whatever the host already runs, else the default.
 func (f Facts) WantedEngine(s settings.Host) string {
-	return cmp.Or(s.ContainerManager, f.Engine.Configured, f.Engine.Name, cmp.Or(f.Engine.Running...), names.Containerd)
+	return cmp.Or(s.ContainerManager, f.Engine.Configured, f.Engine.Name, cmp.Or(f.Engine.Running...), names.DefaultEngine)
 }

@@ -1,9 +1,8 @@
 package facts
 
 import (
-	"pinion/pkg/cpu/isolation"
-	"pinion/pkg/cpu/pinning"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/feature"
 )
 
 // Status is how a host stands after its setup. It is what the cluster's Node must come to show.
@@ -29,6 +28,16 @@ type Status struct {
 	// Keep holds, on a host that Kubespray built, the variables that keep it from undoing Pinion's work.
 	Keep map[string]any `json:"keep,omitempty"`
 
-	Isolation isolation.Status `json:"isolation"`
-	Pinning   pinning.Status   `json:"pinning"`
+	feature.Report
+
+	Isolation going          `json:"isolation"`
+	Pinning   feature.Report `json:"pinning"`
 }
+
+type going struct {
+	Hugepages map[string]int64
+	Pending   []string
+	Pools     string
+}
+
+func (g going) Summary() string { return g.Pools }

@@ -3,11 +3,11 @@ package hostsetup
 import (
 	"errors"
 
+	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/etcd"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
-	"pinion/pkg/lifecycle/facts"
 )
 
 // abandonAttempt makes a host whose init or join was cut short a plain new host again, since kubeadm cannot resume.
@@ -19,7 +19,7 @@ func (n *Setup) abandonAttempt() error {
 		return kubeadm.FinishAttempt(h, n.Settings)
 	}
 	var before origin
-	if _, err := h.LoadState(facts.OriginState, &before); err != nil {
+	if _, err := h.LoadState(host.OriginState, &before); err != nil {
 		return err
 	}
 	// A member that has a vote must still run while it leaves.

@@ -12,7 +12,6 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/config/catalog"
-	"pinion/pkg/config/sources"
 	"pinion/pkg/host/distro"
 	"pinion/pkg/host/install"
 	"pinion/pkg/kubernetes/apiproxy"
@@ -23,49 +22,51 @@ import (
 	"pinion/pkg/lifecycle/plan"
 )
 
-// build installs the engine and Kubernetes on a host that is Pinion's own.
-func (n *Setup) build() error {
-	h, name := n.Host, n.Orders.Engine
-	if n.status.Joined {
+// changeEngine moves a node that runs another engine than its settings name, and ends a move that was cut short.
+func (n *Setup) changeEngine() (err error) {
+	if n.engine = n.Orders.Engine; n.status.Joined {
 		// The facts date from before an earlier pass.
-		n.status.Engine = engine.Detect(h)
+		n.status.Engine = engine.Detect(n.Host)
 	}
-	if current := n.status.Engine.Configured; n.status.Joined && current != "" && current != name {
-		if err := n.migrate(current, name); err != nil {
-			return err
-		}
-		name = n.status.Engine.Configured
+	if current := n.status.Engine.Configured; n.status.Joined && current != "" && current != n.engine {
+		err = n.migrate(current, n.engine)
+		n.engine = n.status.Engine.Configured
 	} else if n.Drained {
-		if err := n.endMigration(name); err != nil {
-			return err
-		}
+		err = n.endMigration(n.engine)
 	}
-	files, err := n.filesToInstall(name)
+	return err
+}
+
+// installPrograms brings the engine and Kubernetes' programs, and starts the engine.
+func (n *Setup) installPrograms() error {
+	files, err := n.filesToInstall(n.engine)
 	if err != nil {
 		return err
 	}
-	if err := n.installEngine(name, files, !n.status.Joined); err != nil {
+	if err := n.installEngine(n.engine, files, !n.status.Joined); err != nil {
 		return err
 	}
-	if err := errors.Join(setup.PointCrictl(h, n.status.Engine.Endpoint), apiproxy.Apply(h, n.Orders.Proxy)); err != nil {
-		return err
-	}
-	if err := distro.KeepSwapOff(h, n.Settings.KubeletFailSwapOn); err != nil {
-		return err
-	}
+	return setup.PointCrictl(n.Host, n.status.Engine.Endpoint)
+}
+
+func (n *Setup) installAPIProxy() error { return apiproxy.Apply(n.Host, n.Orders.Proxy) }
+
+func (n *Setup) keepSwapOff() error { return distro.KeepSwapOff(n.Host, n.Settings.KubeletFailSwapOn) }
+
+func (n *Setup) installKubelet() error {
 	n.status.KubeletVersion = n.Settings.KubeVersion
 	return n.configureKubelet(n.status.Engine)
 }
 
 // filesToInstall fetches what the host lacks, and returns the files that may go in now. Another version of what a
 // joined node runs goes in only under upgrade-cluster.yml's drain; until then n.Settings keeps the running version.
-func (n *Setup) filesToInstall(name string) ([]sources.File, error) {
+func (n *Setup) filesToInstall(name string) ([]catalog.Download, error) {
 	h := n.Host
-	all, unknownSums := sources.Files(n.Settings, name, n.Facts.Arch)
+	all, unknownSums := n.Settings.CatalogWith(name).Files(n.Facts.Arch)
 	if err := unknownSums.On(n.Settings.Name).Err(); err != nil {
 		return nil, err
 	}
-	var repairs, upgrades []sources.File
+	var repairs, upgrades []catalog.Download
 	var steps []string
 	for _, file := range all {
 		switch have := install.Version(h, file.Component); {
@@ -104,7 +105,7 @@ func (n *Setup) filesToInstall(name string) ([]sources.File, error) {
 		return files, nil
 	}
 	// kubelet goes in after kubeadm has done its part: its version is what tells a rerun that the job is finished.
-	if i := slices.IndexFunc(files, func(f sources.File) bool { return f.Component == catalog.Kubeadm }); i >= 0 {
+	if i := slices.IndexFunc(files, func(f catalog.Download) bool { return f.Component == catalog.Kubeadm }); i >= 0 {
 		if err := install.Unpack(h, files[i]); err != nil {
 			return nil, err
 		}
@@ -115,7 +116,7 @@ func (n *Setup) filesToInstall(name string) ([]sources.File, error) {
 
 // installEngine puts files and packages in place, and leaves the engine running and described in the status.
 // With pull, the engine also gets the cluster's images.
-func (n *Setup) installEngine(name string, files []sources.File, pull bool) error {
+func (n *Setup) installEngine(name string, files []catalog.Download, pull bool) error {
 	h, s := n.Host, n.Settings
 	if err := recordOrigin(h, s.EtcdDataDir, name); err != nil {
 		return err
@@ -125,7 +126,7 @@ func (n *Setup) installEngine(name string, files []sources.File, pull bool) erro
 			return err
 		}
 	}
-	if slices.ContainsFunc(files, func(f sources.File) bool { return f.Component == catalog.Kubelet }) {
+	if slices.ContainsFunc(files, func(f catalog.Download) bool { return f.Component == catalog.Kubelet }) {
 		if err := kubelet.OweRestart(h); err != nil {
 			return err
 		}
@@ -180,7 +181,7 @@ func (n *Setup) endpoint(name string) string {
 }
 
 func (n *Setup) pull() error {
-	return setup.Pull(n.Host, n.Settings, n.status.Engine.Endpoint, sources.Images(n.Settings))
+	return setup.Pull(n.Host, n.Settings, n.status.Engine.Endpoint, n.Settings.Catalog().ImagesToPull())
 }
 
 func (n *Setup) configureKubelet(e engine.Info) error {

@@ -81,7 +81,7 @@ func (n *isolatedNode) pass(action string, drained bool) facts.Status {
 		Binary: func(name string) (string, error) { return filepath.Join(n.Root, "cache", name), nil },
 		status: facts.Status{Joined: true, Adopted: true, Engine: e},
 	}
-	if err := setup.isolate(); err != nil {
+	if err := setup.applyFeatures(); err != nil {
 		n.Fatal(err)
 	}
 	return setup.status

@@ -1,14 +1,11 @@
 package hostsetup
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/config/catalog"
-	"pinion/pkg/cpu/isolation"
-	"pinion/pkg/cpu/pinning"
 	"pinion/pkg/cpu/pinning/hook"
 	"pinion/pkg/cpu/pools"
 	"pinion/pkg/host"
@@ -18,8 +15,6 @@ import (
 	"pinion/pkg/kubernetes/engine/setup"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
-	"pinion/pkg/lifecycle/facts"
-	"pinion/pkg/network/multusnode"
 )
 
 // Reset undoes what Pinion did to a host, from any half-built state, and lists what it left. An adopted host stays a
@@ -29,7 +24,7 @@ func Reset(h *host.Host) (left []string, err error) {
 		return nil, err
 	}
 	var before origin
-	built, err := h.LoadState(facts.OriginState, &before)
+	built, err := h.LoadState(host.OriginState, &before)
 	if err != nil {
 		return nil, err
 	}
@@ -40,23 +35,20 @@ func Reset(h *host.Host) (left []string, err error) {
 	} else if h.Exists(names.KubeletKubeconfig) && h.Exists(names.ConfigDir) {
 		h.Log.Warn("Pinion did not build this host: its kubelet and engine stay, and pods that were pinned or had extra networks should be recreated")
 	}
-	if err := errors.Join(multusnode.Remove(h), pinning.Remove(h)); err != nil {
-		return nil, err
-	}
-	if status, err := isolation.Remove(h); err != nil {
-		return nil, err
-	} else if status.RebootNeeded {
-		h.Log.Warn("the kernel keeps its isolation arguments until the host is rebooted")
+	for _, feature := range slices.Backward(Features()) {
+		if err := feature.Remove(h); err != nil {
+			return nil, err
+		}
 	}
 	if built {
-		left, err = unbuild(h, before)
+		left, err = removeNode(h, before)
 	} else {
 		err = kubelet.Settle(h)
 	}
 	if err != nil {
 		return nil, err
 	}
-	removeEmpty(h, names.ConfigDir)
+	h.RemoveEmpty(names.ConfigDir)
 	inState, err := removeState(h)
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(left, remaining(h, names.ConfigDir), inState)))), err
 }
@@ -71,7 +63,7 @@ func stopPods(h *host.Host) error {
 			continue
 		}
 		// A pod network cannot be torn down through Multus once the API server is gone. Without a config, engines skip it.
-		if err := multusnode.Remove(h); err != nil {
+		if err := (multus{}).Remove(h); err != nil {
 			return err
 		}
 		if err := removeSandboxes(h, e); err != nil {
@@ -82,7 +74,8 @@ func stopPods(h *host.Host) error {
 	return h.StopService("kubepods.slice")
 }
 
-func unbuild(h *host.Host, before origin) (left []string, err error) {
+// removeNode takes Kubernetes and the engines off a host that Pinion built.
+func removeNode(h *host.Host, before origin) (left []string, err error) {
 	// etcd's data goes first, while the files that prove it to be the cluster's are still there.
 	etcdDir := kubeadm.EtcdDir(h)
 	if etcdDir != "" {
@@ -123,12 +116,12 @@ func unbuild(h *host.Host, before origin) (left []string, err error) {
 			return nil, err
 		}
 	}
-	removeEmpty(h, slices.DeleteFunc(slices.Clone(subdirectories), func(dir string) bool { return slices.Contains(before.Found, dir) })...)
+	h.RemoveEmpty(slices.DeleteFunc(slices.Clone(subdirectories), func(dir string) bool { return slices.Contains(before.Found, dir) })...)
 	stay, covered := e.left(h)
 	uncovered := func(dirs ...string) []string {
 		return slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return dir == "" || slices.Contains(covered, dir) })
 	}
-	removeEmpty(h, uncovered(before.Absent...)...)
+	h.RemoveEmpty(uncovered(before.Absent...)...)
 	for _, dir := range uncovered(slices.Concat(nodeDirs, before.Absent, before.Empty, []string{etcdDir})...) {
 		left = append(left, remaining(h, dir)...)
 	}
@@ -204,6 +197,9 @@ func undoAll(h *host.Host, e engines) (packages []string, err error) {
 	// A Docker of Pinion's that stays needs all of them but the proxy.
 	packages, err = distro.RemovePackages(h, distro.Read(h), func(name string) bool { return e.keepPackages && name != "haproxy" })
 	if err != nil {
+		return nil, err
+	}
+	if err := distro.LeaveSysctlsInUse(h); err != nil {
 		return nil, err
 	}
 	for _, owner := range h.Owners() {

@@ -1,18 +1,16 @@
-// Package hostsetup brings one host to its settings, and takes that back. It orders the work of the domain packages.
+// Package hostsetup brings one host to its settings, and takes that back. order.go has the order of the work.
 package hostsetup
 
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/config/sources"
-	"pinion/pkg/cpu/pinning"
 	"pinion/pkg/host"
 	"pinion/pkg/host/install"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
 	"pinion/pkg/lifecycle/facts"
@@ -27,12 +25,17 @@ type Setup struct {
 	Orders   plan.Orders
 	// Drained says that the node's workloads are gone.
 	Drained bool
-	Binary  pinning.Binaries
+	// Binary returns the path on this host of one of Pinion's programs.
+	Binary func(name string) (path string, err error)
 	// Keys and Seed, when not nil, are those of a backup, for the host that starts the cluster.
 	Keys kubeadm.Keys
 	Seed kubeadm.Seed
 
 	status facts.Status
+	// results are those of the features so far.
+	results []feature.Result
+	// engine is the one that the host is to run when this pass ends.
+	engine string
 }
 
 // Run makes the pass.
@@ -44,7 +47,7 @@ func (n *Setup) Run() (facts.Status, error) {
 	if err := n.abandonAttempt(); err != nil {
 		return n.status, err
 	}
-	n.status = facts.Status{Joined: kubeadm.Joined(h), Adopted: n.Facts.Adopted(), Engine: n.Facts.Engine, BootID: h.Text("/proc/sys/kernel/random/boot_id")}
+	n.status = facts.Status{Joined: kubeadm.Joined(h), Adopted: n.Facts.Adopted(), Engine: n.Facts.Engine, BootID: h.BootID()}
 	if n.Settings.CPUIsolationEnabled {
 		// A missing binary makes the action plugin repeat the call, so ask before any work.
 		for _, name := range []string{"pinion-agent", "pinion-runtime"} {
@@ -53,12 +56,8 @@ func (n *Setup) Run() (facts.Status, error) {
 			}
 		}
 	}
-	steps := []func() error{n.isolate, func() error { return kubelet.Settle(h) }}
-	if !n.status.Adopted {
-		steps = slices.Concat([]func() error{n.build}, steps, []func() error{n.controlPlane})
-	}
-	for _, step := range steps {
-		if err := step(); err != nil {
+	for _, step := range steps() {
+		if err := n.take(step); err != nil {
 			return n.status, n.giveUp(err)
 		}
 	}
@@ -73,6 +72,8 @@ func (n *Setup) Run() (facts.Status, error) {
 }
 
 func (n *Setup) mayDisrupt() bool { return n.Drained || !n.status.Joined }
+
+func (n *Setup) settleKubelet() error { return kubelet.Settle(n.Host) }
 
 // Kubeadm describes the host to kubeadm.
 func Kubeadm(s settings.Host, f facts.Facts, orders plan.Orders, e engine.Info) kubeadm.Node {
@@ -105,7 +106,7 @@ func (n *Setup) controlPlane() error {
 		return err
 	}
 	if live := kubeadm.EtcdTag(h); raisesEtcd && n.Orders.Action != plan.Upgrade {
-		n.status.Held = append(n.status.Held, fmt.Sprintf("etcd %s to %s (run upgrade-cluster.yml)", live, sources.EtcdTag(n.Settings)))
+		n.status.Held = append(n.status.Held, fmt.Sprintf("etcd %s to %s (run upgrade-cluster.yml)", live, n.Settings.Catalog().Tag(catalog.Etcd)))
 		n.Settings.EtcdImageTag = live
 	}
 	if err := kubeadm.Configure(h, n.kubeadm()); err != nil {
@@ -127,7 +128,7 @@ func (n *Setup) giveUp(cause error) error {
 // kubesprayVariables are those under which a Kubespray run writes back what Pinion changed on this host.
 func (n *Setup) kubesprayVariables() map[string]any {
 	keep := map[string]any{"kube_network_plugin_multus": false}
-	if !n.status.Isolation.Enabled {
+	if !n.Settings.CPUIsolationEnabled {
 		return keep
 	}
 	keep["deploy_container_engine"] = false

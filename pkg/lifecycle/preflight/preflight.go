@@ -14,15 +14,13 @@ import (
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/config/sources"
-	"pinion/pkg/cpu/isolation"
-	"pinion/pkg/cpu/pinning"
 	"pinion/pkg/host"
 	"pinion/pkg/host/distro"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/lifecycle/facts"
-	"pinion/pkg/network/multusnode"
+	"pinion/pkg/lifecycle/hostsetup"
 )
 
 // Check returns every problem of one host.
@@ -45,7 +43,10 @@ func Check(h *host.Host, s settings.Host, f facts.Facts) (problems problem.List)
 	if info.Name == "" || !f.Joined && info.Name != wanted {
 		info = engine.Planned(wanted)
 	}
-	return slices.Concat(problems, isolation.Check(h, &s), pinning.Check(h, &s, info), multusnode.Check(h, s, info)).On(s.Name)
+	for _, each := range hostsetup.Features() {
+		problems = append(problems, each.Check(feature.Pass{Host: h, Settings: &s, Engine: info})...)
+	}
+	return problems.On(s.Name)
 }
 
 // checkBuild covers a host whose engine and Kubernetes are Pinion's to install.
@@ -54,7 +55,7 @@ func checkBuild(h *host.Host, s settings.Host, f facts.Facts, wanted string) (pr
 		problems.Add("", "use a host of the Debian, Ubuntu or RHEL family", "Pinion cannot install on %q", f.OS.ID)
 		return problems
 	}
-	_, unknownSums := sources.Files(s, wanted, f.Arch)
+	_, unknownSums := s.CatalogWith(wanted).Files(f.Arch)
 	problems = slices.Concat(unknownSums, checkAddress(s, f), checkEngine(h, s, f, wanted), distro.CheckPackages(h, s, wanted, f.OS), checkKernel(h, s))
 	if f.Joined {
 		return problems

@@ -1,0 +1,60 @@
+package hostsetup
+
+import (
+	"pinion/pkg/cpu/isolation"
+	"pinion/pkg/cpu/pinning"
+	"pinion/pkg/kubernetes/feature"
+)
+
+// step is one piece of a host's work. It has one of these fields.
+type step struct {
+	// build is work on a host that is Pinion's own, which an adopted host is spared.
+	build func(*Setup) error
+	// feature is checked by preflight, applied here, and removed by a reset, which goes from the last to the first.
+	feature feature.Feature
+	always  func(*Setup) error
+}
+
+// steps is the order of a host's work.
+func steps() []step {
+	pools := &isolation.Feature{}
+	return []step{
+		{build: (*Setup).changeEngine},
+		{build: (*Setup).installPrograms},
+		{build: (*Setup).installAPIProxy},
+		{build: (*Setup).keepSwapOff},
+		{build: (*Setup).installKubelet},
+
+		{feature: pools},
+		{feature: pinning.Feature{Isolation: pools}},
+		{feature: multus{}},
+		// The boot entries come after every feature's files, so that no kernel starts on files that are behind it.
+		{always: (*Setup).prepareBoot},
+
+		// kubelet restarts once, on all that the steps above have changed.
+		{always: (*Setup).settleKubelet},
+		{build: (*Setup).controlPlane},
+	}
+}
+
+// Features returns the host features in their order.
+func Features() (features []feature.Feature) {
+	for _, step := range steps() {
+		if step.feature != nil {
+			features = append(features, step.feature)
+		}
+	}
+	return features
+}
+
+func (n *Setup) take(step step) error {
+	switch {
+	case step.feature != nil:
+		return n.applyFeature(step.feature)
+	case step.always != nil:
+		return step.always(n)
+	case n.status.Adopted:
+		return nil
+	}
+	return step.build(n)
+}
