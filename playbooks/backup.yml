@@ -6,7 +6,7 @@
     pinion_action: backup
 
 - name: Back up
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_inventory.nodes | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'nodes') }}"
   gather_facts: false
   become: true
   run_once: true  # noqa: run-once[play]
@@ -14,7 +14,7 @@
     - name: Take an etcd snapshot
       pinion.cluster.etcd_snapshot:
         fetch: true
-      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+      delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
 
     - name: Save the backup
       pinion.cluster.backup_file:

@@ -1,7 +1,7 @@
 ---
 # Ends what prepare.yml began.
 - name: Finish
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_inventory.nodes | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'nodes') }}"
   gather_facts: false
   become: true
   tags: [always]

@@ -4,7 +4,7 @@
   ansible.builtin.import_playbook: steps/settings.yml
 
 - name: Preflight
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_inventory.nodes | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'nodes') }}"
   gather_facts: false
   become: true
   any_errors_fatal: true

@@ -4,9 +4,10 @@
   ansible.builtin.import_playbook: prepare.yml
   vars:
     pinion_action: remove
+    pinion_targets: "{{ query('ansible.builtin.inventory_hostnames', node) if node | default('') else [] }}"
 
 - name: Check and confirm
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.hosts | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'planned') }}"
   gather_facts: false
   become: true
   any_errors_fatal: true
@@ -14,18 +15,18 @@
     - name: Check that etcd keeps its quorum
       pinion.cluster.etcd_member:
         state: removable
-      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+      delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
 
     - name: Name what the drain will delete for good
       pinion.cluster.node_drain:
         preview: true
-      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+      delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
   roles:
     - pinion.cluster.confirm
     - pinion.cluster.api_proxy
 
 - name: Remove the nodes, one at a time
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.hosts | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'planned') }}"
   gather_facts: false
   become: true
   serial: 1
@@ -33,27 +34,27 @@
   tasks:
     - name: Cordon and drain
       pinion.cluster.node_drain:
-      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+      delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
 
     - name: Leave etcd
       pinion.cluster.etcd_member:
-      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+      delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
 
     # This comes before the Node goes, which a running kubelet would register again.
     - name: Reset the host
       pinion.cluster.node_reset:
-      when: hostvars.localhost.ansible_facts.pinion_plan.resets
+      when: lookup('pinion.cluster.plan', 'resets')
 
     - name: Delete the Node
       pinion.cluster.node_delete:
-      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+      delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
 
     - name: Drop the Multus DaemonSet of an engine that has lost its last node
       pinion.cluster.multus:
-      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+      delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
 
 - name: Finish
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_inventory.nodes | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'nodes') }}"
   gather_facts: false
   become: true
   tags: [always]

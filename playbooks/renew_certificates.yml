@@ -8,7 +8,7 @@
 
 # All come before any restart: etcd has no quorum until its members accept each other.
 - name: Issue the control planes' certificates
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.hosts | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'planned') }}"
   gather_facts: false
   become: true
   any_errors_fatal: true
@@ -19,7 +19,7 @@
 
 # A kubelet does not start on an expired certificate, and without it no static pod does.
 - name: Renew the certificates of kubelets
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_inventory.nodes | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'nodes') }}"
   gather_facts: false
   become: true
   tasks:
@@ -28,17 +28,16 @@
         state: requested
 
     - name: Sign them again
-      pinion.cluster.kubelet_certificate:
-        state: signed
+      pinion.cluster.kubelet_certificate_sign:
       run_once: true  # noqa: run-once[task]
-      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+      delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
 
     - name: Give them to kubelet
       pinion.cluster.kubelet_certificate:
         state: installed
 
 - name: Restart the components, one control plane at a time
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.hosts | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'planned') }}"
   gather_facts: false
   become: true
   serial: 1
@@ -49,7 +48,7 @@
         state: loaded
 
 - name: Finish
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_inventory.nodes | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'nodes') }}"
   gather_facts: false
   become: true
   tags: [always]

@@ -6,11 +6,9 @@
     pinion_action: reset
 
 - name: Reset
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.hosts | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'planned') }}"
   gather_facts: false
   become: true
-  vars:
-    __pinion_plan: "{{ hostvars.localhost.ansible_facts.pinion_plan }}"
   roles:
     - pinion.cluster.confirm
   tasks:
@@ -18,7 +16,7 @@
       ansible.builtin.include_role:
         name: pinion.cluster.multus
         tasks_from: reset
-      when: __pinion_plan.adopted and __pinion_plan.api_ready
+      when: lookup('pinion.cluster.plan', 'disowns')
 
     - name: Undo what Pinion did
       pinion.cluster.node_reset:
@@ -28,8 +26,8 @@
         state: forgotten
         hosts: "{{ ansible_play_batch }}"
       run_once: true  # noqa: run-once[task]
-      delegate_to: "{{ __pinion_plan.api_host }}"
-      when: __pinion_plan.adopted and __pinion_plan.api_ready
+      delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
+      when: lookup('pinion.cluster.plan', 'disowns')
 
     - name: Say that the cluster still has Pinion's objects
       ansible.builtin.fail:
@@ -37,10 +35,10 @@
           The hosts are reset, but no API server answers, so the cluster still has Pinion's Multus and not the one that it replaced.
           Run reset.yml again once one does.
       run_once: true  # noqa: run-once[task]
-      when: __pinion_plan.adopted and not __pinion_plan.api_ready
+      when: lookup('pinion.cluster.plan', 'leaves_objects')
 
 - name: Unreachable hosts
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.unreachable | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'unreachable') }}"
   gather_facts: false
   become: true
   tasks:

@@ -6,7 +6,7 @@
     pinion_action: restore
 
 - name: Restore
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.hosts | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'planned') }}"
   gather_facts: false
   become: true
   any_errors_fatal: true

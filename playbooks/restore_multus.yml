@@ -4,7 +4,7 @@
   ansible.builtin.import_playbook: prepare.yml
 
 - name: Restore the replaced Multus
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.hosts | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'planned') }}"
   gather_facts: false
   become: true
   any_errors_fatal: true

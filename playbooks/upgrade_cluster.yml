@@ -9,20 +9,18 @@
   ansible.builtin.import_playbook: steps/hosts.yml
 
 - name: Snapshot
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.roll_control_planes | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'roll_control_planes') }}"
   gather_facts: false
   become: true
   tasks:
     - name: Take an etcd snapshot
       pinion.cluster.etcd_snapshot:
       run_once: true  # noqa: run-once[task]
-      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
-      when: not hostvars.localhost.ansible_facts.pinion_plan.adopted
+      delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
+      when: lookup('pinion.cluster.plan', 'snapshots')
 
 - name: Labels, the default network and Multus
   ansible.builtin.import_playbook: steps/networks.yml
-  vars:
-    pinion_multus_upgrade: true
 
 - name: Drain, upgrade and verify
   ansible.builtin.import_playbook: steps/roll.yml

@@ -6,7 +6,7 @@
     pinion_action: verify
 
 - name: Verify
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_inventory.nodes | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'nodes') }}"
   gather_facts: false
   become: true
   roles:

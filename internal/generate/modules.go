@@ -26,9 +26,11 @@ var binaries = []struct {
 
 // route is what the action plugin needs to know about a module.
 type route struct {
-	Binary string   `json:"binary"`
-	Reads  []string `json:"reads"`
-	Ships  []string `json:"ships"`
+	Binary        string   `json:"binary"`
+	Reads         []string `json:"reads"`
+	Ships         []string `json:"ships"`
+	HostsArgument string   `json:"hosts_argument,omitempty"`
+	BeginsRun     bool     `json:"begins_run,omitempty"`
 }
 
 // option is an argument, a result or a role's variable, as ansible-doc reads it.
@@ -49,7 +51,7 @@ func (f files) addModules() error {
 			if other, taken := routes[name]; taken {
 				return fmt.Errorf("%s and %s both have a module %s", other.Binary, binary.name, name)
 			}
-			routes[name] = route{binary.name, append([]string{}, m.Reads...), append([]string{}, m.Ships...)}
+			routes[name] = route{binary.name, protocol.RecordKeys(m.Input), append([]string{}, m.Ships...), m.HostsArgument, m.BeginsRun}
 			routing[name] = map[string]string{"action_plugin": "pinion.cluster.run"}
 			f["plugins/modules/"+name+".py"] = fmt.Appendf(nil,
 				"# %s\n# Ansible finds a module by this file. The code is in %s, and the docs are in %s.yml.\n", notice, binary.name, name)
@@ -67,37 +69,30 @@ func (f files) addModules() error {
 }
 
 func sidecar(m protocol.Module, runs string) map[string]any {
-	results := options(m.Result)
+	results := options(m.Output)
 	for name, o := range results {
 		results[name] = option{Description: o.Description, Type: o.Type, Elements: o.Elements, Returned: "success"}
 	}
 	results["changes"] = option{Description: "What changed, or would change in check mode.", Type: "list", Elements: "str", Returned: "changed"}
 	notes := []string{runs, "Supports check mode and diff."}
-	if len(m.Reads) > 0 {
-		notes = append(notes, "Reads what earlier tasks of the run recorded ("+strings.Join(m.Reads, ", ")+").")
+	if reads := protocol.RecordKeys(m.Input); len(reads) > 0 {
+		notes = append(notes, "Reads what earlier tasks of the run recorded ("+strings.Join(reads, ", ")+").")
 	}
-	description := m.Description
-	if len(description) == 0 {
-		description = []string{m.Summary + "."}
+	if writes := protocol.RecordKeys(m.Output); len(writes) > 0 {
+		notes = append(notes, "Records for later tasks of the run ("+strings.Join(writes, ", ")+").")
 	}
 	return map[string]any{
 		"DOCUMENTATION": map[string]any{
-			"module": m.Name, "short_description": m.Summary, "description": description,
-			"author": "The Pinion authors", "options": options(m.Args), "notes": notes,
+			"module": m.Name, "short_description": m.Summary, "description": m.Description,
+			"author": "The Pinion authors", "options": options(m.Input), "notes": notes,
 		},
-		"EXAMPLES": cmp.Or(strings.TrimLeft(m.Examples, "\n"), fmt.Sprintf("- name: %q\n  pinion.cluster.%s:\n", m.Summary, m.Name)),
+		"EXAMPLES": m.Examples,
 		"RETURN":   results,
 	}
 }
 
 func options(t reflect.Type) map[string]option {
 	found := map[string]option{}
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	if t.Kind() != reflect.Struct {
-		return found
-	}
 	for _, field := range reflect.VisibleFields(t) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if name == "" || name == "-" || name[0] == '_' {

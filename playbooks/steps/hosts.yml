@@ -1,6 +1,6 @@
 ---
 - name: Hosts
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.hosts | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'planned') }}"
   gather_facts: false
   become: true
   roles:
@@ -8,7 +8,7 @@
 
 # Before a host has joined, a reboot disturbs nothing.
 - name: Reboot the new hosts that need it
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.reboot_now | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'reboot_now') }}"
   gather_facts: false
   become: true
   tasks:

@@ -1,6 +1,6 @@
 ---
 - name: Open the cluster
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.hosts | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'planned') }}"
   gather_facts: false
   become: true
   roles:
@@ -11,24 +11,24 @@
       ansible.builtin.import_role:
         name: pinion.cluster.node_setup
         tasks_from: register
-      when: backup_file | default('') | length > 0
+      when: lookup('pinion.cluster.plan', 'has_backup')
 
     - name: Admit the new hosts
       pinion.cluster.join_token:
       run_once: true  # noqa: run-once[task]
-      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
-      when: hostvars.localhost.ansible_facts.pinion_plan.admits
+      delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
+      when: lookup('pinion.cluster.plan', 'admits')
 
     - name: Fetch the keys for the new control planes
       pinion.cluster.control_plane_keys:
-        hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.join_control_planes }}"
+        hosts: "{{ lookup('pinion.cluster.plan', 'join_control_planes') }}"
       run_once: true  # noqa: run-once[task]
-      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
-      when: hostvars.localhost.ansible_facts.pinion_plan.join_control_planes | length > 0
+      delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
+      when: lookup('pinion.cluster.plan', 'join_control_planes') | length > 0
 
 # etcd takes one new member at a time.
 - name: Join the control planes
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.join_control_planes | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'join_control_planes') }}"
   gather_facts: false
   become: true
   serial: 1
@@ -37,7 +37,7 @@
       pinion.cluster.node_join:
 
 - name: Join the workers
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.join_workers | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'join_workers') }}"
   gather_facts: false
   become: true
   tasks:

@@ -1,7 +1,7 @@
 ---
 # A host that is still in this play at its end has a verified Multus, or none to verify.
 - name: Labels, the default network and Multus
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.hosts | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'planned') }}"
   gather_facts: false
   become: true
   tasks:

@@ -1,6 +1,6 @@
 ---
 - name: Open the nodes to pods
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.hosts | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'planned') }}"
   gather_facts: false
   become: true
   tasks:
@@ -8,4 +8,4 @@
       pinion.cluster.node_release:
         nodes: "{{ ansible_play_hosts }}"
       run_once: true  # noqa: run-once[task]
-      delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+      delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"

@@ -1,7 +1,7 @@
 ---
 # A node that fails stops the rollout, and stays cordoned until a rerun finishes it.
 - name: Change the control planes, one at a time
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.roll_control_planes | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'roll_control_planes') }}"
   gather_facts: false
   become: true
   serial: 1
@@ -10,7 +10,7 @@
     - pinion.cluster.rolling
 
 - name: Change the workers, in batches
-  hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.roll_workers | default([]) or '!all' }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'roll_workers') }}"
   gather_facts: false
   become: true
   serial: "{{ serial | default(pinion_batch | default(1)) }}"

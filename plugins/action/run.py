@@ -7,6 +7,7 @@ import getpass
 import json
 import os
 import shlex
+import shutil
 import socket
 import time
 from collections.abc import Callable
@@ -23,7 +24,7 @@ from ansible.utils.unsafe_proxy import wrap_var
 from ..plugin_utils.binaries import ROOT
 from ..plugin_utils.inventory import InventoryReader, plain
 from ..plugin_utils.progress import showing_waits
-from ..plugin_utils.records import Records
+from ..plugin_utils.records import FOLDER, MODULE_RECORDS, Records
 from ..plugin_utils.runners import Builds, HostRunner, Output, RunError, run_on_controller
 from ..plugin_utils.transfer import Transfer
 
@@ -48,8 +49,10 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         task_vars = task_vars or {}
         self._module = (self._task.resolved_action or self._task.action).rpartition(".")[2]
         self._spec = json.loads((ROOT / "plugins/plugin_utils/modules.json").read_bytes())[self._module]
-        self._records = Records(Path(constants.DEFAULT_LOCAL_TMP, "pinion"), task_vars["inventory_hostname"])
-        self._builds = Builds(self._records, display.display)
+        self._records = Records(MODULE_RECORDS, task_vars["inventory_hostname"])
+        self._builds = Builds(Records(FOLDER, ""), display.display)
+        if self._spec.get("begins_run"):
+            shutil.rmtree(MODULE_RECORDS, ignore_errors=True)
         self._total: Result = {"changed": False, "warnings": [], "diff": []}
 
         arguments = {
@@ -105,7 +108,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             lambda command: str(self._low_level_execute_command(command)["stdout"]),
             lambda line: display.display(f"{target}: {line}"),
         )
-        runner = HostRunner(self._shell, watch, self._builds, Records(self._records.folder, target), cache)
+        runner = HostRunner(self._shell, watch, self._builds, Records(FOLDER, target), cache)
 
         def call() -> Result:
             uploaded: set[str] = set()
@@ -134,12 +137,14 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         return result
 
     def _files(self) -> Path:
-        folder = self._records.folder / "files"
+        folder = FOLDER / "files"
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder
 
     def _with(self, arguments: Result) -> Result:
-        return {**arguments, "_pinion_records": self._records.read(self._spec["reads"])}
+        if (hosts := arguments.get(self._spec.get("hosts_argument", ""))) is not None:
+            hosts = [str(host) for host in (hosts if isinstance(hosts, list) else [hosts])]
+        return {**arguments, "_pinion_records": self._records.read(self._spec["reads"], hosts)}
 
     def _absorb(self, result: Result) -> Result:
         """Store the call's records, and add its changes to those of the task's earlier calls."""

@@ -16,7 +16,12 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 from urllib.parse import quote, unquote
 
+from ansible import constants
+
 T = TypeVar("T")
+# What the action plugin learns of builds and hosts holds for the whole command. The modules' records end with a run.
+FOLDER = Path(constants.DEFAULT_LOCAL_TMP, "pinion")
+MODULE_RECORDS = FOLDER / "records"
 
 
 class Records:
@@ -26,18 +31,17 @@ class Records:
         self.folder = folder
         self._host = host
 
-    def read(self, keys: Iterable[str]) -> dict[str, Any]:
-        """Return the records that exist. all/NAME maps each host to its host/NAME."""
+    def read(self, keys: Iterable[str], hosts: Iterable[str] | None) -> dict[str, Any]:
+        """Return the records that exist. all/NAME maps each of hosts, or else every host, to its host/NAME."""
         found = {}
         for key in keys:
             kind, name = key.split("/", 1)
-            if kind == "all":
-                files = sorted(self._path(f"host/{name}").parent.glob("*.json"))
-                value = {unquote(file.stem): json.loads(file.read_bytes()) for file in files} or None
-            else:
-                value = self.get(key)
-            if value is not None:
-                found[key] = value
+            if kind != "all":
+                if (value := self.get(key)) is not None:
+                    found[key] = value
+            elif (folder := self._path(f"host/{name}").parent).is_dir():
+                files = folder.glob("*.json") if hosts is None else (folder / _file(host) for host in hosts)
+                found[key] = {unquote(file.stem): json.loads(file.read_bytes()) for file in files if file.exists()}
         return found
 
     def save(self, records: Mapping[str, Any]) -> None:
@@ -80,5 +84,14 @@ class Records:
     def _path(self, key: str) -> Path:
         kind, name = key.split("/", 1)
         if kind == "host":
-            return self.folder / kind / quote(name, safe="") / f"{quote(self._host, safe='')}.json"
-        return self.folder / kind / f"{quote(name, safe='')}.json"
+            return self.folder / kind / quote(name, safe="") / _file(self._host)
+        return self.folder / kind / _file(name)
+
+
+def _file(name: str) -> str:
+    return f"{quote(name, safe='')}.json"
+
+
+def run_record(name: str) -> Any:
+    """Return the record run/NAME that a module has written, or None."""
+    return Records(MODULE_RECORDS, "").get(f"run/{name}")

@@ -15,7 +15,9 @@ from typing import Any, NamedTuple
 from . import binaries
 from .records import Records
 
-# A script that cannot run the module prints this mark and the machine's architecture.
+# Every script prints this mark and the machine's architecture.
+MACHINE = "pinion-machine"
+# One that cannot run the module also prints this one.
 MISS = "pinion-cache-miss"
 # It prints this mark and a name for each cached binary that has the wrong checksum.
 DAMAGED = "pinion-cache-damaged"
@@ -24,12 +26,14 @@ DAMAGED = "pinion-cache-damaged"
 # stays off the command line. The rest is the module's arguments.
 RUN = """\
 IFS= read -r exports
-miss() {{ echo "{miss} $(uname -m)"; cat >/dev/null; exit 0; }}
-case "$(uname -m)" in {machines}) ;; *) miss;; esac
-[ -x {path} ] || miss
-{verify}
+miss() {{ echo {miss}; cat >/dev/null; exit 0; }}
+set -- "$(uname -m)"; echo "{machine} $1"
+case $1 in
+{branches}
+*) miss;; esac
 nl=$(printf '\\n.'); nl=${{nl%.}}; eval "$exports"
-exec {path} {module} -"""
+exec "$1" {module} -"""
+BRANCH = '{machines}) set -- {path}; [ -x "$1" ] || miss\n{checks};;'
 
 VERIFY = '[ "$(sha256sum <{path})" = "{sha256}  -" ] || {{ echo {damaged} {name}; miss; }}'
 # A module asks for a binary that it does not find.
@@ -107,14 +111,15 @@ class Builds:
             raise RunError(outcome)
         return outcome
 
-    def likely_architecture(self, name: str) -> str:
-        """Guess a host's architecture among those already built, so that a guess never builds."""
+    def ready(self, names: Sequence[str]) -> list[str]:
+        """Return the architectures for which all of these binaries are built already."""
 
-        def guess() -> str:
+        def look() -> list[str]:
             sources = binaries.fingerprint()
-            return next((arch for arch in ("amd64", "arm64") if binaries.find(name, f"linux-{arch}", sources)), "")
+            known = sorted(set(binaries.ARCHITECTURES.values()))
+            return [arch for arch in known if all(binaries.find(name, f"linux-{arch}", sources) for name in names)]
 
-        return self._records.once(f"build/guess/{name}", guess)
+        return self._records.once(f"build/ready/{','.join(names)}", look)
 
     def compressed(self, binary: binaries.Binary) -> bytes:
         """Return the binary gzipped, which is done once for all hosts."""
@@ -164,19 +169,20 @@ class HostRunner:
         self, name: str, module: str, ships: Sequence[str], arguments: Mapping[str, Any], environment: Mapping[str, str]
     ) -> dict[str, Any]:
         """Run a module of the named binary, after uploading it if the cache lacks a good copy."""
-        architecture = self._known.get("host/_architecture") or self._builds.likely_architecture(name)
-        if not architecture:
-            architecture = self._learn(self._shell(f'cat >/dev/null; echo "{MISS} $(uname -m)"', b"\n"))
+        names = (name, *ships)
         # Hashing takes longer than most modules, so a run does it on its first call and after a crash.
-        verify = not all(self._known.get(f"host/_verified/{each}") for each in (name, *ships))
+        verify = not all(self._known.get(f"host/_verified/{each}") for each in names)
         uploaded = False
         while True:
-            binary = self._builds.get(name, f"linux-{architecture}")
-            shipped = [self._builds.get(ship, f"linux-{architecture}") for ship in ships]
-            data = json.dumps(
-                {**arguments, "_pinion_binaries": {ship["name"]: self._describe(ship) for ship in shipped}}
-            )
-            script = self._script(binary, shipped, architecture, module, verify)
+            # Until the host has named its architecture, the script chooses among all that need no build.
+            known = self._known.get("host/_architecture")
+            offers = {
+                arch: [self._builds.get(each, f"linux-{arch}") for each in names]
+                for arch in ([known] if known else self._builds.ready(names))
+            }
+            shipped = {arch: {ship["name"]: self._path(ship) for ship in offer[1:]} for arch, offer in offers.items()}
+            data = json.dumps({**arguments, "_pinion_binaries": shipped})
+            script = self._script(offers, module, verify)
             # A watch spans one command, so that its own commands never meet another's become prompt.
             with self._watch() as watched:
                 exports = _exports({**environment, **watched})
@@ -184,22 +190,21 @@ class HostRunner:
             self.damaged.update(re.findall(rf"^{DAMAGED} (\S+)", output.stdout, re.MULTILINE))
             if (answer := output.answer()) is not None:
                 if verify:
-                    self._known.put("host/_architecture", architecture)
-                    for each in (name, *ships):
+                    self._learn(output)
+                    for each in names:
                         self._known.put(f"host/_verified/{each}", True)
                 return answer
             if MISS not in output.stdout:
-                if verify or self._intact(binary):
+                if verify or self._intact(offers[known][0]):
                     raise output.failure(f"module {module} gave no answer")
                 verify = True
-                continue
-            if uploaded:
+            elif uploaded:
                 raise RunError(
-                    f"{self._path(binary)} was uploaded but cannot be run. If {self._cache} is on a noexec mount, "
-                    "set pinion_cache_dir to another directory."
+                    f"{self._path(offers[known][0])} was uploaded but cannot be run. If {self._cache} is on a noexec "
+                    "mount, set pinion_cache_dir to another directory."
                 )
-            architecture = self._learn(output)
-            if binary == self._builds.get(name, f"linux-{architecture}"):
+            else:
+                self._learn(output)
                 self.upload([name])
                 uploaded = True
 
@@ -212,35 +217,32 @@ class HostRunner:
             if output.status != 0:
                 raise output.failure(f"cannot store {name} in {self._cache}")
 
-    def _learn(self, output: Output) -> str:
-        found = re.search(rf"^{MISS} (\S+)", output.stdout, re.MULTILINE)
+    def _learn(self, output: Output) -> None:
+        found = re.search(rf"{MACHINE} (\S+)", output.stdout)
         if not found:
             raise output.failure("cannot run a shell on the host")
         if found[1] not in binaries.ARCHITECTURES:
             raise RunError(f"the host's architecture is {found[1]}, and Pinion runs on x86_64 and aarch64")
         self._known.put("host/_architecture", binaries.ARCHITECTURES[found[1]])
-        return binaries.ARCHITECTURES[found[1]]
 
     def _intact(self, binary: binaries.Binary) -> bool:
         return binary["sha256"] + "  -" in self._shell(f"read -r _; sha256sum <{self._quoted(binary)}", b"\n").stdout
 
-    def _script(
-        self, binary: binaries.Binary, shipped: Sequence[binaries.Binary], architecture: str, module: str, verify: bool
-    ) -> str:
-        checks = [(VERIFY, binary), *((VERIFY_SHIPPED, ship) for ship in shipped)] if verify else []
-        return RUN.format(
-            miss=MISS,
-            machines="|".join(machine for machine, arch in binaries.ARCHITECTURES.items() if arch == architecture),
-            path=self._quoted(binary),
-            verify="\n".join(
-                check.format(path=self._quoted(each), sha256=each["sha256"], damaged=DAMAGED, name=each["name"])
-                for check, each in checks
-            ),
-            module=module,
-        )
-
-    def _describe(self, binary: binaries.Binary) -> dict[str, str]:
-        return {"sha256": binary["sha256"], "path": self._path(binary)}
+    def _script(self, offers: Mapping[str, Sequence[binaries.Binary]], module: str, verify: bool) -> str:
+        branches = []
+        for architecture, (program, *shipped) in offers.items():
+            checks = [(VERIFY, program), *((VERIFY_SHIPPED, ship) for ship in shipped)] if verify else []
+            branches.append(
+                BRANCH.format(
+                    machines="|".join(name for name, arch in binaries.ARCHITECTURES.items() if arch == architecture),
+                    path=self._quoted(program),
+                    checks="\n".join(
+                        check.format(path=self._quoted(each), sha256=each["sha256"], damaged=DAMAGED, name=each["name"])
+                        for check, each in checks
+                    ),
+                )
+            )
+        return RUN.format(machine=MACHINE, miss=MISS, branches="\n".join(branches), module=module)
 
     def _path(self, binary: binaries.Binary) -> str:
         return f"{self._cache}/{binary['name']}-{binary['sha256']}"

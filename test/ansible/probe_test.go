@@ -31,15 +31,18 @@ func newProbe(t *testing.T) *probe {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "a folder")
 	p := &probe{t: t, dir: dir, root: filepath.Join(dir, "collections/ansible_collections/pinion/cluster"), cache: filepath.Join(dir, "cache")}
-	for _, part := range []string{"plugins/action", "plugins/plugin_utils", "pkg/ansible/protocol", "pkg/base/change", "pkg/base/problem", "pkg/base/wait"} {
+	for _, part := range []string{"plugins/action", "plugins/plugin_utils", "pkg/ansible/protocol", "pkg/base"} {
 		must(t, os.CopyFS(filepath.Join(p.root, part), os.DirFS(filepath.Join(checkout, part))))
 	}
 	must(t, os.CopyFS(filepath.Join(p.root, "cmd"), os.DirFS("testdata/probe")))
 	write(t, p.root, map[string]string{
-		"go.mod": read(t, filepath.Join(checkout, "go.mod")), "go.sum": read(t, filepath.Join(checkout, "go.sum")),
-		"meta/runtime.yml":                  "plugin_routing: {modules: {probe: {action_plugin: pinion.cluster.run}}}\n",
-		"plugins/modules/probe.py":          "# stub\n",
-		"plugins/plugin_utils/modules.json": `{"probe": {"binary": "pinion-node", "reads": ["host/token", "all/token"], "ships": ["pinion-agent"]}}`,
+		"pkg/lifecycle/records/key.go":     read(t, filepath.Join(checkout, "pkg/lifecycle/records/key.go")),
+		"pkg/lifecycle/records/records.go": read(t, "testdata/records/records.go"),
+		"go.mod":                           read(t, filepath.Join(checkout, "go.mod")), "go.sum": read(t, filepath.Join(checkout, "go.sum")),
+		"meta/runtime.yml":         "plugin_routing: {modules: {probe: {action_plugin: pinion.cluster.run}}}\n",
+		"plugins/modules/probe.py": "# stub\n",
+		"plugins/plugin_utils/modules.json": `{"probe": {"binary": "pinion-node", "reads": ["host/token", "all/token"], "ships": ["pinion-agent"],
+			"hosts_argument": "hosts"}}`,
 	})
 	write(t, dir, map[string]string{"ssh": fakeSSH})
 	p.env = []string{"ANSIBLE_SSH_EXECUTABLE=" + filepath.Join(dir, "ssh"), "OUTAGE=" + filepath.Join(dir, "outage"), "XDG_CACHE_HOME=" + dir, "GOCACHE=" + goCache(t)}

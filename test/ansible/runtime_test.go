@@ -96,11 +96,34 @@ func TestRecordsAndTheEnvironmentReachModulesButNoOutput(t *testing.T) {
 	p.play("a,b", []string{
 		task("save"), task("recall"),
 		`{pinion.cluster.probe: {do: environment, text: ` + seen + `}, environment: {https_proxy: "s3cret 'a' \"b\"\n$(c) $nl\\"}}`,
-	}, "-vvv").succeeded().says(`"said": "recalled"`).omits("s3cret")
+	}, "-vvv").succeeded().says(`"said": "recalled [a b]"`).omits("s3cret")
 	if got, want := read(t, seen), "s3cret 'a' \"b\"\n$(c) $nl\\"; got != want {
 		t.Errorf("the module saw %q, want %q", got, want)
 	}
 	outcome{t: t, text: read(t, filepath.Join(p.dir, "ssh.log"))}.omits("s3cret")
+}
+
+func TestATaskIsSentOnlyTheRecordsOfItsOwnHosts(t *testing.T) {
+	newProbe(t).play("a,b,c", []string{task("save"), task("recall, hosts: [b, c, gone]"), task("recall, hosts: a")}).
+		succeeded().says("recalled [b c]", "recalled [a]").omits("[a b c]")
+}
+
+func TestAWarmTaskIsOneRoundTripOnEachBuiltArchitecture(t *testing.T) {
+	p := newProbe(t)
+	p.do("greet").succeeded()
+	// This machine's binaries pass for the other architecture's, so that nothing has to be cross-built.
+	other, machine := "arm64", "aarch64"
+	if runtime.GOARCH == other {
+		other, machine = "amd64", "x86_64"
+	}
+	bin := filepath.Join(p.root, "plugins/bin")
+	must(t, os.CopyFS(filepath.Join(bin, "linux-"+other), os.DirFS(filepath.Join(bin, "linux-"+runtime.GOARCH))))
+	for _, pretend := range []map[string]string{nil, {"host/uname": "#!/bin/sh\necho " + machine + "\n"}} {
+		write(t, p.dir, pretend)
+		if p.do("greet").succeeded().omits("Building"); p.roundTrips() != 1 {
+			t.Errorf("with %q a warm task took %d round trips", pretend, p.roundTrips())
+		}
+	}
 }
 
 func TestBracesInAResultStayText(t *testing.T) {

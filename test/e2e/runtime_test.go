@@ -35,8 +35,6 @@ func TestModulesRunOverSSH(t *testing.T) {
 	c := labtest.FreshWith(t, []string{parts.ExtraAnsible216}, "cp1", "w1")
 	playbook := runtimePlaybook(t)
 	const cache = "/var/lib/pinion/cache"
-	// A run that has to build pinion-node first asks the host for its architecture, which would spoil the count.
-	c.MustPlaybook(t, playbook)
 
 	for core, program := range map[string]string{"newest": "ansible-playbook", "2.16": filepath.Join(c.Parts.Ansible216Dir, "ansible-playbook")} {
 		for user, password := range map[string]string{"root": "", image.SudoUser: "", image.PasswordUser: image.SudoPassword} {

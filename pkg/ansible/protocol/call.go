@@ -3,9 +3,9 @@ package protocol
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"pinion/pkg/base/change"
@@ -32,9 +32,8 @@ type envelope struct {
 	State      json.RawMessage            `json:"_pinion_state"`
 	Controller Controller                 `json:"_pinion_controller"`
 	Received   []string                   `json:"_pinion_received"`
-	Binaries   map[string]struct {
-		Path string `json:"path"`
-	} `json:"_pinion_binaries"`
+	// Binaries holds the path of each of Spec.Ships, by architecture and name.
+	Binaries map[string]map[string]string `json:"_pinion_binaries"`
 }
 
 // Call is one run of a module.
@@ -51,35 +50,6 @@ type Call struct {
 	extra map[string]any
 	saved map[string]any
 }
-
-// Record decodes a run record, and reports whether it was sent.
-func (c *Call) Record(key string, into any) (bool, error) {
-	raw, ok := c.in.Records[key]
-	if !ok || string(raw) == "null" {
-		return false, nil
-	}
-	if err := json.Unmarshal(raw, into); err != nil {
-		return false, fmt.Errorf("reading the run record %s: %w", key, err)
-	}
-	return true, nil
-}
-
-// Need decodes run records that the module cannot work without, given as a map of key to destination.
-func (c *Call) Need(records map[string]any) error {
-	for key, into := range records {
-		found, err := c.Record(key, into)
-		if err != nil {
-			return err
-		}
-		if !found {
-			return fmt.Errorf("the run record %s is missing: run this from a Pinion playbook, or import pinion.cluster.prepare first", key)
-		}
-	}
-	return nil
-}
-
-// Save stores a run record on the controller. It is never shown, so it may hold secrets.
-func (c *Call) Save(key string, value any) { c.saved[key] = value }
 
 // Again asks the action plugin to reconnect and call the module again, with state, until the deadline.
 func (c *Call) Again(waitingFor string, deadline time.Duration, state any) {
@@ -102,7 +72,7 @@ func (e missingBinaryError) Error() string { return e.name + " is not in this ho
 // Binary returns the path of one of Spec.Ships on this host. Return its error (wrapped or not) from the module:
 // the action plugin then uploads the binary and calls again. Ask early, since the work before it is repeated.
 func (c *Call) Binary(name string) (string, error) {
-	path := c.in.Binaries[name].Path
+	path := c.in.Binaries[runtime.GOARCH][name]
 	if path == "" {
 		self, err := os.Executable()
 		if err != nil {

@@ -38,7 +38,7 @@ func (s Set) Main(argv []string, stdin io.Reader, stdout io.Writer) int {
 	return 0
 }
 
-func (s Set) dispatch(call *Call, argv []string, stdin io.Reader) (result any, err error) {
+func (s Set) dispatch(call *Call, argv []string, stdin io.Reader) (results map[string]json.RawMessage, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error, please report it: %v\n%s", cause, debug.Stack())
@@ -108,11 +108,9 @@ func (c *Call) open(raw []byte) (map[string]any, error) {
 	return given, nil
 }
 
-func (c *Call) answer(result any, err error) map[string]any {
+func (c *Call) answer(results map[string]json.RawMessage, err error) map[string]any {
 	answer := c.extra
-	fields, encodeErr := resultFields(result)
-	err = errors.Join(err, encodeErr)
-	for key, value := range fields {
+	for key, value := range results {
 		answer[key] = value
 	}
 	answer["changed"], answer["failed"] = c.Log.Changed(), err != nil
@@ -147,13 +145,4 @@ func (c *Call) answer(result any, err error) map[string]any {
 		}
 	}
 	return answer
-}
-
-func resultFields(result any) (fields map[string]json.RawMessage, err error) {
-	raw, err := json.Marshal(result)
-	if err != nil {
-		return nil, err
-	}
-	err = json.Unmarshal(raw, &fields)
-	return fields, err
 }

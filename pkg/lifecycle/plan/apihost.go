@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"pinion/pkg/base/problem"
+	"pinion/pkg/lifecycle/facts"
 )
 
 // chooseAPIHost picks the control plane that serves the run, or the host that starts a new cluster.
@@ -14,14 +15,14 @@ func (p *planner) chooseAPIHost() {
 		switch f := p.Facts[name]; {
 		case !p.reached(name):
 			lost = append(lost, name)
-		case f.Restoring && p.Action != Restore && p.Action != Reset:
+		case f.Restoring && !p.does.anyState:
 			p.refuse(name, "", "run restore.yml again", "a restore was cut short here, so the control planes may not hold the same data")
 		case slices.Contains(p.Targets, name) || !f.ControlPlane:
 		case f.APIFault == "":
 			ready = append(ready, name)
 		default:
 			faulty = append(faulty, name)
-			if !p.Mended && p.setsUp() && f.Built && slices.Contains(p.InRun, name) {
+			if !p.Mended && p.does.SetsUp && f.Built && slices.Contains(p.InRun, name) {
 				p.Plan.Mend = append(p.Plan.Mend, name)
 			}
 		}
@@ -30,16 +31,26 @@ func (p *planner) chooseAPIHost() {
 	f := p.Facts[chosen]
 	// An API server can be ready and still turn away an administrator whose certificate has expired.
 	p.Plan.APIReady = len(ready) > 0 && (f.CertificatesExpire.IsZero() || f.CertificatesExpire.After(p.Now))
-	p.Plan.Adopted = f.Adopted()
+	p.Plan.Adopted, p.Plan.IfSilent = f.Adopted(), p.remedyForSilence(f)
 	switch {
-	case p.Action == Restore, len(p.Problems) > 0:
-	case p.Action == Reset, p.Action == Renew && chosen != "":
+	case p.does.asks == never, len(p.Problems) > 0:
+	case p.does.asks == ifReady && (chosen != "" || p.does.anyState):
 		p.Plan.APIHost, p.Plan.Asks = cmp.Or(chosen, p.Plan.APIHost), p.Plan.APIReady
 	case chosen != "":
 		p.Plan.APIHost, p.Plan.Asks = chosen, true
 	default:
 		p.chooseFirstControlPlane(lost)
 	}
+}
+
+func (p *planner) remedyForSilence(f facts.Facts) string {
+	switch {
+	case f.Adopted():
+		return "repair the control plane with the tool that built it; journalctl -u kubelet there says more"
+	case !f.CertificatesExpire.IsZero() && f.CertificatesExpire.Before(p.Now):
+		return f.ExpiringCertificate + " has expired, so run renew-certificates.yml"
+	}
+	return "run cluster.yml on the control planes, which mends their settings; journalctl -u kubelet there says more"
 }
 
 // chooseFirstControlPlane starts a cluster only where that cannot stand in for one that was lost.
@@ -53,19 +64,19 @@ func (p *planner) chooseFirstControlPlane(lost []string) {
 	case len(lost) > 0:
 		// One of them may hold a cluster, so starting another is not safe.
 		p.refuse(problem.Hosts(lost), "", "bring a control plane back, or correct its address in the inventory", "cannot be reached, and no other control plane runs")
-	case p.Action == Remove && len(survivors) > 0:
+	case p.does.Removes && len(survivors) > 0:
 		p.refuse("", "node", "keep a control plane, or take the whole cluster down with reset.yml", "would leave no control plane")
 	case len(survivors) > 0 && (!p.recovers() || p.host(survivors[0]).ControlPlane):
 		p.refuse(problem.Hosts(survivors), "kube_control_plane", "list that cluster's control planes in the group; "+recovery+". To start afresh, run reset.yml",
 			"is a node of a cluster, but no host of the group runs a control plane")
-	case p.Action != Install:
+	case !p.does.StartsCluster:
 		p.refuse("", "kube_control_plane", "build one with cluster.yml", "no host of the group runs a cluster")
 	case p.Run.ClusterID != "" && !p.recovers():
 		p.refuse("", "cluster_id", recovery+". For a new cluster, unset the variable", "no host of kube_control_plane runs the cluster %s", p.Run.ClusterID)
 	case inRun < 0:
 		p.refuse("", "kube_control_plane", "let a control plane through --limit", "there is no cluster yet, and this run holds no control plane")
 	default:
-		p.first = p.Run.Inventory.ControlPlanes[inRun]
-		p.Plan.APIHost, p.Plan.Asks = p.first, true
+		p.Plan.First = p.Run.Inventory.ControlPlanes[inRun]
+		p.Plan.APIHost, p.Plan.Asks = p.Plan.First, true
 	}
 }

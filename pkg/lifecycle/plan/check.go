@@ -13,28 +13,21 @@ import (
 const clockSlack = 2 * time.Minute
 
 func (p *planner) check() {
-	if p.Status != nil {
-		return // The hosts are set up, so every check has passed.
-	}
 	p.checkAgainstNodes()
 	if len(p.Problems) > 0 {
 		return // What else looks wrong may only follow from that.
 	}
-	p.warnOfExpiry()
-	switch {
-	case p.setsUp():
-		p.Problems = append(p.Problems, p.cluster.Problems...)
-		p.checkHosts()
-		p.checkFixed()
-		p.checkBuildable()
-		p.checkVersions()
-	case p.Action == Remove:
-		p.checkRemoval()
-	case p.Action == Reset:
-		p.checkReset()
-	case p.Action == Restore || p.Action == Renew:
-		p.checkOwnControlPlanes()
+	if p.warnOfExpiry(); p.does.check != nil {
+		p.does.check(p)
 	}
+}
+
+func (p *planner) checkSetup() {
+	p.Problems = append(p.Problems, p.cluster.Problems...)
+	p.checkHosts()
+	p.checkFixed()
+	p.checkBuildable()
+	p.checkVersions()
 }
 
 func (p *planner) checkHosts() {
@@ -61,7 +54,7 @@ func (p *planner) checkHosts() {
 			p.refuse(name, "", "run remove-node.yml -e node="+name+" -e reset_nodes=false first", "the cluster already has a Node named %s, and this host is not it", s.NodeName())
 		case f.Joined && s.ControlPlane != f.ControlPlane:
 			p.refuse(name, "kube_control_plane", "correct the group, or remove the node with remove-node.yml and add it again", "a node cannot change its role in place")
-		case p.Action == Migrate && f.Adopted():
+		case p.does.Migrates && f.Adopted():
 			p.refuse(name, "container_manager", "remove the node with the tool that built it, and add it with scale.yml", "Pinion leaves the engine of an adopted host alone")
 		case p.Plan.Adopted && s.ControlPlane && !f.Joined:
 			p.refuse(name, "kube_control_plane", "add it with the tool that built the cluster", "Pinion adds only workers to a cluster that it did not build")
@@ -72,7 +65,7 @@ func (p *planner) checkHosts() {
 func (p *planner) warnOfExpiry() {
 	for _, name := range p.Run.Inventory.Nodes {
 		f := p.Facts[name]
-		if warning := kubeadm.ExpiryWarning(f.ExpiringCertificate, f.CertificatesExpire, p.Now); warning != "" && p.Action != Renew && p.Action != Reset {
+		if warning := kubeadm.ExpiryWarning(f.ExpiringCertificate, f.CertificatesExpire, p.Now); warning != "" && !p.does.endsExpiry {
 			p.warn("%s: %s", name, warning)
 		}
 	}
@@ -80,7 +73,7 @@ func (p *planner) warnOfExpiry() {
 
 // checkFixed refuses a change that a running cluster cannot follow.
 func (p *planner) checkFixed() {
-	if p.first != "" {
+	if p.Plan.First != "" {
 		return
 	}
 	s, f := p.host(p.Plan.APIHost), p.Facts[p.Plan.APIHost]
@@ -132,7 +125,7 @@ func (p *planner) checkOwnControlPlanes() {
 		switch f := p.Facts[name]; {
 		case f.Adopted():
 			p.refuse(name, "", "use the tool that built the cluster", "Pinion leaves an adopted control plane alone")
-		case p.Action == Restore && (!acting[name] || !f.Joined):
+		case p.does.Restores && (!acting[name] || !f.Joined):
 			p.refuse(name, "kube_control_plane", "run without --limit, and take a lost host out of the inventory", "a restore needs every control plane, and this one is outside the run, unreachable or no node")
 		}
 	}

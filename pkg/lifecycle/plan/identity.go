@@ -16,8 +16,8 @@ const checkAddress = "correct its ansible_host in the inventory"
 func (p *planner) hostsOutsideRun() []string {
 	touchesControlPlane := slices.ContainsFunc(p.InRun, func(name string) bool {
 		listed, f := p.host(name).ControlPlane, p.Facts[name]
-		return p.builds() && listed && p.reached(name) && !f.Joined || p.Action == Reset && f.ControlPlane ||
-			p.Action == Restore || listed && slices.Contains(p.Targets, name)
+		return p.does.AddsNodes && listed && p.reached(name) && !f.Joined || p.does.Wipes && f.ControlPlane ||
+			p.does.Restores || listed && slices.Contains(p.Targets, name)
 	})
 	inRun := set(p.InRun)
 	return slices.DeleteFunc(append([]string{}, p.Run.Inventory.Nodes...), func(name string) bool {
@@ -25,9 +25,9 @@ func (p *planner) hostsOutsideRun() []string {
 	})
 }
 
-// identify settles which cluster the run is for, and proves from each host's own files that it is the Node that the
+// proveHosts settles which cluster the run is for, and proves from each host's own files that it is the Node that the
 // inventory says, in that cluster.
-func (p *planner) identify() {
+func (p *planner) proveHosts() {
 	p.clusterID = p.chooseCluster()
 	listedAs := map[string]string{}
 	for _, name := range p.Run.Inventory.Nodes {
@@ -39,7 +39,7 @@ func (p *planner) identify() {
 		before := len(p.Problems)
 		p.checkHostFiles(name, listedAs)
 		// A stranger at the address of a host that the run will not touch is no member, and stops nothing.
-		untouched := p.Action == Reset && !inRun[name] || p.Action == Backup && !p.host(name).ControlPlane ||
+		untouched := p.does.Wipes && !inRun[name] || p.does.actsOn == apiHost && !p.host(name).ControlPlane ||
 			!p.Run.ResetNodes && slices.Contains(p.Targets, name)
 		if untouched && len(p.Problems) > before {
 			p.Problems, p.Facts[name] = p.Problems[:before], facts.Facts{}
@@ -98,13 +98,13 @@ func (p *planner) checkHostFiles(name string, listedAs map[string]string) {
 // cluster on the same addresses, and only when every host has been seen to be bare.
 func (p *planner) checkSavedKubeconfig() {
 	saved := p.SavedKubeconfig
-	noClusterAtAll := p.clusterID == "" && p.first == ""
-	if saved == nil || saved.ClusterID == p.clusterID && saved.ClusterID != "" || noClusterAtAll || p.Action == Reset && p.Run.ClusterID != "" {
+	noClusterAtAll := p.clusterID == "" && p.Plan.First == ""
+	if saved == nil || saved.ClusterID == p.clusterID && saved.ClusterID != "" || noClusterAtAll || p.does.Wipes && p.Run.ClusterID != "" {
 		return
 	}
 	path := p.Run.KubeconfigFile()
 	server, _ := url.Parse(saved.Server)
-	if p.first == "" || server == nil || !p.serves(server.Hostname()) {
+	if p.Plan.First == "" || server == nil || !p.serves(server.Hostname()) {
 		p.refuse("", "artifacts_dir", "check the inventory's addresses. If they are right, move the file away or choose another artifacts_dir",
 			"%s is the kubeconfig of another cluster (%s) than these hosts' (%s)", path, cmp.Or(saved.ClusterID, "unknown"), cmp.Or(p.clusterID, "a new one"))
 		return
@@ -135,7 +135,7 @@ func (p *planner) checkAgainstNodes() {
 		return
 	}
 	// A twin is reset on purpose, which names it in --limit and its cluster in cluster_id.
-	if len(p.cluster.Nodes) == 0 || p.Action == Reset && p.Run.ClusterID != "" || p.Action == Backup {
+	if len(p.cluster.Nodes) == 0 || p.does.Wipes && p.Run.ClusterID != "" || p.does.actsOn == apiHost {
 		return
 	}
 	for _, name := range p.Run.Inventory.Nodes {
@@ -143,13 +143,13 @@ func (p *planner) checkAgainstNodes() {
 		node, isNode := p.node(name)
 		_, listedNode := p.cluster.Nodes[s.NodeName()]
 		switch {
-		case !p.reached(name), !p.Run.ResetNodes && slices.Contains(p.Targets, name), (p.Action == Reset || p.recovers()) && !f.Joined:
+		case !p.reached(name), !p.Run.ResetNodes && slices.Contains(p.Targets, name), (p.does.Wipes || p.recovers()) && !f.Joined:
 		case f.Joined && f.NodeName != s.NodeName() && listedNode:
 			p.refuse(name, "ansible_host", checkAddress, "the host at this address is the Node %s, not %s", f.NodeName, s.NodeName())
-		case node.Ready && node.MachineID != "" && f.MachineID != "" && node.MachineID != f.MachineID && (f.Joined || f.Built || p.Action == Remove):
+		case node.Ready && node.MachineID != "" && f.MachineID != "" && node.MachineID != f.MachineID && (f.Joined || f.Built || p.does.Removes):
 			p.refuse(name, "ansible_host", checkAddress+". To wipe a machine that was replaced, run reset.yml --limit HOST -e cluster_id="+p.clusterID,
 				"the Node %s runs on another machine, at %s", p.host(name).NodeName(), node.IP)
-		case p.setsUp() && f.ControlPlane && !isNode:
+		case p.does.SetsUp && f.ControlPlane && !isNode:
 			p.refuse(name, "kube_control_plane", "take it out of the group; if its Node was deleted by mistake, run systemctl restart kubelet there",
 				"the host runs a control plane, but this cluster has no Node named %s", f.NodeName)
 		}

@@ -52,7 +52,7 @@ func (w *world) node(name string, edit func(*Node)) *world {
 
 func refused(t *testing.T, w *world, want string) {
 	t.Helper()
-	if got := Make(w.Input).Problems; len(got) == 0 || !strings.Contains(got.Error(), want) {
+	if got := w.plan().Problems; len(got) == 0 || !strings.Contains(got.Error(), want) {
 		t.Errorf("%s: want a problem with %q, got %v", w.Action, want, got)
 	}
 }

@@ -26,7 +26,7 @@ func (p *planner) wantedEndpoint() string {
 	return net.JoinHostPort("127.0.0.1", strconv.Itoa(s.APIServerProxyPort))
 }
 
-func (p *planner) giveOrders() {
+func (p *planner) orderHosts() {
 	s := p.host(p.Run.Inventory.ControlPlanes[0])
 	port := strconv.Itoa(s.KubeAPIServerPort)
 	shared := kubeadm.Cluster{Endpoint: cmp.Or(p.cluster.Endpoint, p.wantedEndpoint()), CertDir: cmp.Or(p.cluster.CertDir, kubeadm.PKIDir)}
@@ -43,7 +43,7 @@ func (p *planner) giveOrders() {
 		_, isNode := p.node(name)
 		known[p.host(name).NodeName()] = true
 		joined := isNode || p.Facts[name].Joined
-		leaving, coming := p.Action == Remove && acting[name], p.builds() && acting[name] && !joined
+		leaving, coming := p.does.Removes && acting[name], p.does.AddsNodes && acting[name] && !joined
 		membersChange = membersChange || leaving || coming
 		// kubeadm adds each host's own address to its certificate.
 		shared.SANs = append(shared.SANs, p.host(name).AccessIP)
@@ -69,11 +69,11 @@ func (p *planner) giveOrders() {
 		p.Plan.AdminServer = "https://" + p.wantedEndpoint()
 	}
 	for _, name := range p.Plan.Hosts {
-		orders := Orders{Action: p.Action, Engine: p.Facts[name].WantedEngine(p.host(name)), Init: name == p.first, Cluster: shared, Proxy: proxy,
-			RebootTimeout: p.Run.RebootTimeout.Duration, Dead: p.Action == Remove && !p.Run.ResetNodes}
+		orders := Orders{Action: p.Action, Engine: p.Facts[name].WantedEngine(p.host(name)), Init: name == p.Plan.First, Cluster: shared, Proxy: proxy,
+			RebootTimeout: p.Run.RebootTimeout.Duration, Dead: p.does.Removes && !p.Run.ResetNodes}
 		node, _ := p.node(name)
 		orders.Parked = node.Unschedulable && !node.Cordoned
-		if p.Action == Restore {
+		if p.does.Restores {
 			orders.EtcdPeers = peers
 		}
 		p.Orders[name] = orders
@@ -83,7 +83,7 @@ func (p *planner) giveOrders() {
 	}
 	for _, name := range p.Run.Inventory.Nodes {
 		// A worker that has outlived its control planes is in no list of Nodes yet.
-		if _, isNode := p.node(name); (isNode || p.first != "") && p.Facts[name].Joined && !acting[name] {
+		if _, isNode := p.node(name); (isNode || p.Plan.First != "") && p.Facts[name].Joined && !acting[name] {
 			p.Plan.ProxyUpdates = append(p.Plan.ProxyUpdates, name)
 		}
 	}

@@ -5,12 +5,15 @@ import (
 
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
+	"pinion/pkg/lifecycle/facts"
 )
 
 // Outcome is a plan with each host's orders, and all that speaks against it.
 type Outcome struct {
-	Plan   Plan
-	Orders map[string]Orders
+	Plan Plan
+	// Progress is the request for the next step.
+	Progress Request
+	Orders   map[string]Orders
 	// Settings holds the hosts whose settings the live cluster has filled in.
 	Settings map[string]settings.Host
 	Problems problem.List
@@ -20,47 +23,124 @@ type Outcome struct {
 type planner struct {
 	Input
 	Outcome
+	does    Action
 	cluster Cluster
-	// first is the host that starts the cluster, where there is none yet.
-	first string
 	// clusterID is the cluster that the run is for. It is empty for one that is still to be built.
 	clusterID string
 }
 
-// Make plans a run. It stops short, at LookAt, Mend or Asks, for as long as the run has more to find out.
-func Make(in Input) Outcome {
-	p := &planner{Input: in, Outcome: Outcome{Orders: map[string]Orders{}, Settings: map[string]settings.Host{}}}
-	p.Plan = Plan{Action: in.Action, Stopped: map[string]string{}, NodeNames: map[string]string{},
-		Hosts: []string{}, Unreachable: []string{}, RebootNow: []string{}, JoinControlPlanes: []string{}, JoinWorkers: []string{},
-		RollControlPlanes: []string{}, RollWorkers: []string{}, ProxyUpdates: []string{}, LookAt: []string{}, Mend: []string{},
-		// Ansible resolves delegate_to even for a task that it skips, and refuses an empty name.
-		APIHost: in.Run.Inventory.ControlPlanes[0]}
-	if in.Cluster != nil {
-		p.cluster = *in.Cluster
-	}
-	if !in.Looked {
+// Identify proves who each host is, and chooses the control plane to ask. It must be called again once the run has
+// done what LookAt or Mend says. For a run that does not ask the cluster, it goes on to decide.
+func Identify(in Input) Outcome {
+	p := newPlanner(in)
+	if p.Progress.Looked = true; !in.Looked {
 		if p.Plan.LookAt = p.hostsOutsideRun(); len(p.Plan.LookAt) > 0 {
 			return p.Outcome
 		}
 	}
-	if p.identify(); len(p.Problems) == 0 {
-		p.chooseAPIHost()
+	switch p.Progress.Mended = true; {
+	case !p.identify(), len(p.Plan.Mend) > 0:
+	case p.Plan.Asks:
+		p.Progress.Next = Deciding
+	default:
+		p.decide()
 	}
-	if len(p.Problems) == 0 && in.Status == nil {
-		p.checkSavedKubeconfig()
+	return p.Outcome
+}
+
+// Decide checks the request against what the API server says, and gives each host its orders.
+func Decide(in Input, cluster Cluster) Outcome {
+	p := newPlanner(in)
+	if p.cluster = cluster; p.identify() {
+		p.decide()
 	}
-	if len(p.Problems) > 0 || p.Plan.Asks && in.Cluster == nil {
-		return p.Outcome
+	return p.Outcome
+}
+
+// Schedule sorts the hosts that are set up into the plays that follow.
+func Schedule(in Input, decided Plan, cluster Cluster, statuses map[string]facts.Status) Outcome {
+	p := &planner{Input: in, Outcome: Outcome{Plan: decided, Progress: in.Request}}
+	for _, list := range p.Plan.scheduled() {
+		*list = []string{}
 	}
+	for _, name := range p.Plan.Hosts {
+		status, isSetUp := statuses[name]
+		join, roll := &p.Plan.JoinWorkers, &p.Plan.RollWorkers
+		if p.host(name).ControlPlane {
+			join, roll = &p.Plan.JoinControlPlanes, &p.Plan.RollControlPlanes
+		}
+		switch {
+		case !isSetUp:
+			if name == p.Plan.First {
+				p.refuse(name, "", "mend the error above and run this again", "could not start the cluster")
+			}
+		case !status.Joined:
+			if status.Reboot {
+				p.Plan.RebootNow = append(p.Plan.RebootNow, name)
+			}
+			if name != p.Plan.First {
+				*join = append(*join, name)
+			}
+		case len(status.Pending) > 0 || status.Reconfigure || cluster.Nodes[p.Plan.NodeNames[name]].Cordoned:
+			*roll = append(*roll, name)
+		}
+	}
+	p.Plan.Admits = p.Plan.First != "" || len(p.Plan.JoinControlPlanes)+len(p.Plan.JoinWorkers) > 0
+	return p.Outcome
+}
+
+func (p *Plan) scheduled() []*[]string {
+	return []*[]string{&p.RebootNow, &p.JoinControlPlanes, &p.JoinWorkers, &p.RollControlPlanes, &p.RollWorkers}
+}
+
+func newPlanner(in Input) *planner {
+	p := &planner{Input: in, does: Actions[in.Action]}
+	p.Outcome = Outcome{Progress: in.Request, Orders: map[string]Orders{}, Settings: map[string]settings.Host{}}
+	p.Plan = Plan{Action: in.Action, Holder: in.Holder, Stopped: map[string]string{}, NodeNames: map[string]string{},
+		// Ansible resolves delegate_to even for a task that it skips, and refuses an empty name.
+		APIHost: in.Run.Inventory.ControlPlanes[0]}
+	for _, list := range append(p.Plan.scheduled(), &p.Plan.Hosts, &p.Plan.Unreachable, &p.Plan.ProxyUpdates, &p.Plan.LookAt, &p.Plan.Mend) {
+		*list = []string{}
+	}
+	return p
+}
+
+// identify reports whether the run may go on.
+func (p *planner) identify() bool {
+	for _, step := range []func(){p.proveHosts, p.chooseAPIHost, p.checkSavedKubeconfig} {
+		if step(); len(p.Problems) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *planner) decide() {
 	p.fillSettings()
 	p.chooseHosts()
 	p.check()
-	p.giveOrders()
-	p.listSteps()
-	p.Plan.Locks = p.Plan.Asks && p.first == "" && in.Action != Backup && in.Action != Verify && in.Action != Reset
-	p.Plan.Admits = p.first != "" || len(p.Plan.JoinControlPlanes)+len(p.Plan.JoinWorkers) > 0
-	p.Plan.Resets = in.Run.ResetNodes
-	return p.Outcome
+	p.orderHosts()
+	p.Progress.Next = Scheduling
+
+	plan, run := &p.Plan, p.Run
+	plan.Locks = plan.Asks && plan.First == "" && !p.does.readOnly && !p.does.Wipes
+	plan.Unlocks = plan.Locks
+	plan.Resets, plan.HasBackup = run.ResetNodes, run.BackupFile != ""
+	plan.Upgrades, plan.Snapshots = p.does.Upgrades, p.does.Upgrades && !plan.Adopted
+	if p.does.Wipes && plan.Adopted {
+		plan.Disowns, plan.LeavesObjects = plan.APIReady, !plan.APIReady
+	}
+	plan.Before = p.gate(run.UpgradeNodeConfirm, run.UpgradeNodePauseSeconds, run.PreDrainHooks)
+	plan.After = p.gate(run.UpgradeNodePostUpgradeConfirm, run.UpgradeNodePostUpgradePauseSeconds, run.PostUpgradeHooks)
+	plan.Confirmed = p.CheckMode || run.SkipConfirmation || run.ResetConfirmation && p.does.Wipes
+}
+
+// gate has a prompt take the place of a pause. Check mode has neither.
+func (p *planner) gate(confirm bool, seconds int, hooks []string) Gate {
+	if confirm || p.CheckMode {
+		seconds = 0
+	}
+	return Gate{Confirm: confirm && !p.CheckMode, Seconds: seconds, Hooks: append([]string{}, hooks...)}
 }
 
 func (p *planner) host(name string) settings.Host {
@@ -88,14 +168,8 @@ func (p *planner) warn(format string, args ...any) {
 	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
 }
 
-// builds reports whether the run may add nodes, and setsUp whether it runs node_setup.
-func (p *planner) builds() bool { return p.Action == Install || p.Action == Scale }
-func (p *planner) setsUp() bool {
-	return p.builds() || p.Action == Upgrade || p.Action == Migrate || p.Action == Reboot
-}
-
 // recovers reports whether the run builds from a backup, whose Nodes wait for the hosts that replace them.
-func (p *planner) recovers() bool { return p.Action == Install && p.BackupClusterID != "" }
+func (p *planner) recovers() bool { return p.does.StartsCluster && p.BackupClusterID != "" }
 
 // fillSettings takes from the live cluster what the inventory leaves open.
 func (p *planner) fillSettings() {
@@ -105,7 +179,7 @@ func (p *planner) fillSettings() {
 			s.KubeOverrideHostname = f.NodeName
 			p.Outcome.Settings[name] = s
 		}
-		if live := p.cluster.Version; live != "" && live != s.KubeVersion && !s.IsSet("kube_version") && (p.Action != Upgrade || p.Plan.Adopted) {
+		if live := p.cluster.Version; live != "" && live != s.KubeVersion && !s.IsSet("kube_version") && (!p.does.Upgrades || p.Plan.Adopted) {
 			s.KubeVersion = live
 			p.Outcome.Settings[name] = s
 		}
@@ -114,7 +188,7 @@ func (p *planner) fillSettings() {
 }
 
 func (p *planner) chooseHosts() {
-	if p.Action == Remove {
+	if p.does.Removes {
 		p.Plan.Hosts = append(p.Plan.Hosts, p.Targets...)
 		return
 	}
@@ -127,47 +201,20 @@ func (p *planner) chooseHosts() {
 			mismatch = fmt.Sprintf("container_manager is %s, but the node runs %s; move it with migrate-engine.yml, or correct the variable", wanted, f.Engine.Configured)
 		}
 		switch {
-		case p.Action == Scale && isNode && (!p.reached(name) || f.Joined && !node.Starting):
+		case p.does.actsOn == newNodes && isNode && (!p.reached(name) || f.Joined && !node.Starting):
 			if mismatch != "" {
 				p.warn("%s: %s", name, mismatch)
 			}
-		case p.Action == Backup && name != p.Plan.APIHost, p.Action == Renew && !s.ControlPlane, p.Action == Restore && !s.ControlPlane:
+		case p.does.actsOn == apiHost && name != p.Plan.APIHost, p.does.actsOn == controlPlanes && !s.ControlPlane:
 		case !p.reached(name):
 			p.Plan.Unreachable = append(p.Plan.Unreachable, name)
-		case !f.Joined && !p.builds() && p.Action != Reset && p.Action != Restore:
+		case !f.Joined && !p.does.AddsNodes && !p.does.anyState:
 			p.warn("%s is not a node yet; scale.yml adds it", name)
-		case p.Action == Migrate && mismatch == "" && !node.Cordoned:
-		case p.Action != Migrate && p.setsUp() && mismatch != "":
+		case p.does.Migrates && mismatch == "" && !node.Cordoned:
+		case !p.does.Migrates && p.does.SetsUp && mismatch != "":
 			p.Plan.Stopped[name] = mismatch
 		default:
 			p.Plan.Hosts = append(p.Plan.Hosts, name)
-		}
-	}
-}
-
-// listSteps sorts the hosts into the plays that follow their setup.
-func (p *planner) listSteps() {
-	for _, name := range p.Plan.Hosts {
-		status, isSetUp := p.Status[name]
-		node, _ := p.node(name)
-		join, roll := &p.Plan.JoinWorkers, &p.Plan.RollWorkers
-		if p.host(name).ControlPlane {
-			join, roll = &p.Plan.JoinControlPlanes, &p.Plan.RollControlPlanes
-		}
-		switch {
-		case !isSetUp:
-			if name == p.first && p.Status != nil {
-				p.refuse(name, "", "mend the error above and run this again", "could not start the cluster")
-			}
-		case !status.Joined:
-			if status.Reboot {
-				p.Plan.RebootNow = append(p.Plan.RebootNow, name)
-			}
-			if name != p.first {
-				*join = append(*join, name)
-			}
-		case len(status.Pending) > 0 || status.Reconfigure || node.Cordoned:
-			*roll = append(*roll, name)
 		}
 	}
 }

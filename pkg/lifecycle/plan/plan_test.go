@@ -17,10 +17,23 @@ import (
 )
 
 // world is an inventory whose hosts are cpN and wN, with those that are nodes already at 1.33.4.
-type world struct{ Input }
+type world struct {
+	Input
+	Cluster *Cluster
+}
+
+// plan goes as far as a run can before it sets hosts up.
+func (w *world) plan() Outcome {
+	outcome := Identify(w.Input)
+	if outcome.Progress.Next == Deciding && w.Cluster != nil {
+		return Decide(w.Input, *w.Cluster)
+	}
+	return outcome
+}
 
 func newWorld(action, nodes, bare string) *world {
-	w := &world{Input{Action: action, Looked: true, Mended: true, Run: settings.DefaultRun(), Now: time.Now(), Settings: map[string]settings.Host{}, Facts: map[string]facts.Facts{}, Cluster: &Cluster{}}}
+	w := &world{Input{Request: Request{Action: action, Looked: true, Mended: true}, Run: settings.DefaultRun(), Now: time.Now(),
+		Settings: map[string]settings.Host{}, Facts: map[string]facts.Facts{}}, &Cluster{}}
 	if w.Run.Started = w.Now; nodes != "" {
 		w.Cluster = &Cluster{Version: "1.33.4", Endpoint: "127.0.0.1:6444", Nodes: map[string]Node{}}
 	}
@@ -87,7 +100,7 @@ func TestRefusals(t *testing.T) {
 		"matches no node":                        newWorld(Remove, "cp1", ""),
 		"a restore needs every control plane":    newWorld(Restore, "cp1 cp2", "").limit("cp1"),
 	} {
-		if got := Make(w.Input).Problems; len(got) != 1 || !strings.Contains(got.Error(), want) {
+		if got := w.plan().Problems; len(got) != 1 || !strings.Contains(got.Error(), want) {
 			t.Errorf("want one problem with %q, got %v", want, got)
 		}
 	}
@@ -95,7 +108,7 @@ func TestRefusals(t *testing.T) {
 
 func accept(t *testing.T, w *world) Outcome {
 	t.Helper()
-	outcome := Make(w.Input)
+	outcome := w.plan()
 	if len(outcome.Problems) > 0 {
 		t.Fatal(outcome.Problems)
 	}
@@ -150,9 +163,9 @@ func TestAnotherEngineInTheInventoryMovesNoNode(t *testing.T) {
 func TestStepsAfterSetup(t *testing.T) {
 	w := newWorld(Install, "cp1 w1 w2 w3", "cp2 w4 w5 w6").down("w6")
 	w.Cluster.Nodes["w2"] = Node{Cordoned: true}
-	w.Status = map[string]facts.Status{"cp1": {Joined: true, Reconfigure: true}, "w1": {Joined: true, Pending: []string{"pools"}}, "w2": {Joined: true},
+	statuses := map[string]facts.Status{"cp1": {Joined: true, Reconfigure: true}, "w1": {Joined: true, Pending: []string{"pools"}}, "w2": {Joined: true},
 		"w3": {Joined: true, Held: []string{"reboot"}}, "cp2": {}, "w4": {Reboot: true}}
-	p := accept(t, w).Plan
+	p := Schedule(w.Input, accept(t, w).Plan, *w.Cluster, statuses).Plan
 	equal(t, [][]string{p.RollControlPlanes, p.RollWorkers, p.JoinControlPlanes, p.JoinWorkers, p.RebootNow, p.Unreachable},
 		[][]string{{"cp1"}, {"w1", "w2"}, {"cp2"}, {"w4"}, {"w4"}, {"w6"}})
 }

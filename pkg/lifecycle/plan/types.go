@@ -13,39 +13,42 @@ import (
 	"pinion/pkg/lifecycle/facts"
 )
 
-// Actions, one a playbook.
+// Step names one of Identify, Decide and Schedule.
+type Step string
+
+// The steps, in their order.
 const (
-	Install = "install"
-	Scale   = "scale"
-	Upgrade = "upgrade"
-	Migrate = "migrate"
-	Reboot  = "reboot"
-	Renew   = "renew"
-	Verify  = "verify"
-	Remove  = "remove"
-	Reset   = "reset"
-	Backup  = "backup"
-	Restore = "restore"
+	Identifying Step = ""
+	Deciding    Step = "decide"
+	Scheduling  Step = "schedule"
 )
 
-// Input is all that a plan is made from.
-type Input struct {
-	Action string
+// Request is what a run was asked to do, and how far its planning has come.
+type Request struct {
+	Action string `json:"action"`
 	// InRun lists the nodes that --limit lets through, and Targets those that remove-node.yml is to remove.
-	InRun, Targets []string
-	Run            settings.Run
-	Settings       map[string]settings.Host
+	InRun   []string `json:"in_run"`
+	Targets []string `json:"targets"`
+	Holder  Holder   `json:"holder"`
+	// BackupClusterID is that of backup_file, in a run that restores it or builds from it.
+	BackupClusterID string `json:"backup_cluster_id"`
+	// Looked and Mended say that the run has done what Plan.LookAt and Plan.Mend asked.
+	Looked bool `json:"looked"`
+	Mended bool `json:"mended"`
+	Next   Step `json:"next"`
+}
+
+// Input is what every step of a plan is made from.
+type Input struct {
+	Request
+	Run      settings.Run
+	Settings map[string]settings.Host
 	// Facts lacks the hosts that were not reached.
 	Facts map[string]facts.Facts
-	// Looked and Mended say that the run has done what Plan.LookAt and Plan.Mend asked.
-	Looked, Mended bool
-	// SavedKubeconfig is the one that an earlier run left on the controller, and BackupClusterID is of backup_file.
+	// SavedKubeconfig is the one that an earlier run left on the controller.
 	SavedKubeconfig *identity.Kubeconfig
-	BackupClusterID string
-	// Cluster is nil until the API server has been asked, and Status until the hosts are set up.
-	Cluster *Cluster
-	Status  map[string]facts.Status
-	Now     time.Time
+	CheckMode       bool
+	Now             time.Time
 }
 
 // Plan holds the host lists that plays aim at. No list is nil, so that YAML can use each as it is.
@@ -53,6 +56,10 @@ type Plan struct {
 	Action string `json:"action"`
 	// APIHost runs the cluster modules. Before there is a cluster, it is the first control plane to be.
 	APIHost string `json:"api_host"`
+	// First is the host that starts the cluster, where there is none yet.
+	First string `json:"first"`
+	// IfSilent is the fix for an API server that does not answer there.
+	IfSilent string `json:"if_silent"`
 	// JoinServer is what a new node dials. Its kubelet keeps that address, so it is the proxy or the load balancer.
 	JoinServer string `json:"join_server"`
 	// AdminServer is the one for the operator's kubeconfig.
@@ -75,6 +82,15 @@ type Plan struct {
 	Locks  bool `json:"locks"`
 	Admits bool `json:"admits"`
 	Resets bool `json:"resets"`
+	// Unlocks is true when the lock outlives the run's work, which it does not where etcd is wiped.
+	Unlocks bool `json:"unlocks"`
+	// HasBackup is true when backup_file is set. Upgrades moves Multus to its pinned version, and Snapshots saves etcd first.
+	HasBackup bool `json:"has_backup"`
+	Upgrades  bool `json:"upgrades"`
+	Snapshots bool `json:"snapshots"`
+	// Disowns is true when a reset takes Pinion's objects out of an adopted cluster, and LeavesObjects when it cannot.
+	Disowns       bool `json:"disowns"`
+	LeavesObjects bool `json:"leaves_objects"`
 
 	// Hosts are those that the run acts on.
 	Hosts       []string `json:"hosts"`
@@ -92,7 +108,7 @@ type Plan struct {
 	ProxyUpdates []string        `json:"proxy_updates"`
 	Proxy        apiproxy.Config `json:"proxy"`
 
-	// Gates are the operator's prompts, pauses and hooks around each drain. Confirmed answers a removal's question.
+	// Gates are the operator's prompts, pauses and hooks around each drain. Confirmed needs no answer to a removal's question.
 	Before    Gate `json:"before"`
 	After     Gate `json:"after"`
 	Confirmed bool `json:"confirmed"`
@@ -138,10 +154,12 @@ type Cluster struct {
 	ProxyEndpoint string `json:"proxy_endpoint"`
 	CertDir       string `json:"cert_dir"`
 	// Fixed holds, by variable, the settings that cannot change once the cluster exists.
-	Fixed    map[string]string `json:"fixed"`
-	Nodes    map[string]Node   `json:"nodes"`
-	Lock     *Holder           `json:"lock"`
-	Problems problem.List      `json:"problems"`
+	Fixed map[string]string `json:"fixed"`
+	// APIServerFlags holds, by Node, the flags of each API server that runs as a static pod.
+	APIServerFlags map[string]map[string]string `json:"api_server_flags,omitempty"`
+	Nodes          map[string]Node              `json:"nodes"`
+	Lock           *Holder                      `json:"lock"`
+	Problems       problem.List                 `json:"problems"`
 }
 
 // Node is the little that a plan needs of a Node object.

@@ -26,7 +26,7 @@ func (p *planner) checkVersions() {
 	if live == nil {
 		return
 	}
-	if p.Action == Upgrade {
+	if p.does.Upgrades {
 		p.checkUpgrade(live)
 	}
 	for _, name := range p.Plan.Hosts {

@@ -3,9 +3,9 @@
 # under run_once it would end the play.
 - name: Update the other nodes' lists of API servers
   pinion.cluster.api_proxy:
-    port: "{{ hostvars.localhost.ansible_facts.pinion_plan.proxy.port }}"
-    backends: "{{ hostvars.localhost.ansible_facts.pinion_plan.proxy.backends }}"
+    port: "{{ lookup('pinion.cluster.plan', 'proxy').port }}"
+    backends: "{{ lookup('pinion.cluster.plan', 'proxy').backends }}"
   delegate_to: "{{ item }}"
-  loop: "{{ hostvars.localhost.ansible_facts.pinion_plan.proxy_updates if inventory_hostname == ansible_play_batch[0] else [] }}"
+  loop: "{{ lookup('pinion.cluster.plan', 'proxy_updates') if inventory_hostname == ansible_play_batch[0] else [] }}"
   ignore_unreachable: true
   any_errors_fatal: false

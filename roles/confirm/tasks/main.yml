@@ -1,13 +1,13 @@
 ---
 - name: Ask the operator
-  when: not (hostvars.localhost.ansible_facts.pinion_plan.confirmed or ansible_check_mode)
+  when: not lookup('pinion.cluster.plan', 'confirmed')
   run_once: true  # noqa: run-once[task]
   block:
     - name: Ask for a yes
       ansible.builtin.pause:
         prompt: >-
-          This will {{ hostvars.localhost.ansible_facts.pinion_plan.action }}
-          {{ hostvars.localhost.ansible_facts.pinion_plan.hosts | join(', ') }}. Type yes to go on
+          This will {{ lookup('pinion.cluster.plan', 'action') }}
+          {{ lookup('pinion.cluster.plan', 'hosts') | join(', ') }}. Type yes to go on
       register: __pinion_answer
 
     - name: Stop without a yes

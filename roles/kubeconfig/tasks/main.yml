@@ -2,7 +2,7 @@
 - name: Read the administrator's kubeconfig
   pinion.cluster.admin_kubeconfig:
   run_once: true  # noqa: run-once[task]
-  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+  delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
 
 - name: Save it on the controller
   pinion.cluster.kubeconfig_file:

@@ -4,7 +4,7 @@
   pinion.cluster.multus_takeover:
     hosts: "{{ ansible_play_batch }}"
   run_once: true  # noqa: run-once[task]
-  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+  delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
 
 - name: Keep the live Multus config
   pinion.cluster.multus_node:

@@ -7,7 +7,7 @@
   pinion.cluster.multus_canary:
     hosts: "{{ ansible_play_batch }}"
   run_once: true  # noqa: run-once[task]
-  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+  delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
 
 - name: Finish on each node
   pinion.cluster.multus_node:

@@ -5,7 +5,7 @@
     state: restorable
     hosts: "{{ ansible_play_batch }}"
   run_once: true  # noqa: run-once[task]
-  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+  delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
 
 - name: Stop keeping the live Multus config
   pinion.cluster.multus_node:
@@ -16,7 +16,7 @@
     state: restored
     hosts: "{{ ansible_play_batch }}"
   run_once: true  # noqa: run-once[task]
-  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+  delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
 
 - name: Wait for their config
   pinion.cluster.multus_node:
@@ -27,7 +27,7 @@
     state: absent
     hosts: "{{ ansible_play_batch }}"
   run_once: true  # noqa: run-once[task]
-  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+  delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
 
 - name: Remove its files
   pinion.cluster.multus_node:

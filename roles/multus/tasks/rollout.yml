@@ -2,9 +2,9 @@
 - name: Run Multus and declare the secondary networks
   pinion.cluster.multus:
     hosts: "{{ ansible_play_batch }}"
-    upgrade: "{{ pinion_multus_upgrade | default(false) }}"
+    upgrade: "{{ lookup('pinion.cluster.plan', 'upgrades') }}"
   run_once: true  # noqa: run-once[task]
-  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+  delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
   register: __pinion_multus
 
 - name: Verify the nodes whose Multus changed

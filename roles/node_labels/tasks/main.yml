@@ -3,4 +3,4 @@
   pinion.cluster.node_labels:
     nodes: "{{ ansible_play_batch }}"
   run_once: true  # noqa: run-once[task]
-  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+  delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"

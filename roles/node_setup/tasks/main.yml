@@ -3,7 +3,7 @@
   pinion.cluster.backup_file:
     state: loaded
   run_once: true  # noqa: run-once[task]
-  when: backup_file | default('') | length > 0
+  when: lookup('pinion.cluster.plan', 'has_backup')
 
 - name: Set up each host
   pinion.cluster.node_setup:

@@ -2,7 +2,7 @@
 - name: Find the nodes that the restored cluster does not know
   pinion.cluster.node_missing:
   run_once: true  # noqa: run-once[task]
-  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+  delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
   register: __pinion_missing
 
 - name: Register them again

@@ -2,12 +2,12 @@
 - name: Ask the operator
   ansible.builtin.pause:
     prompt: "Press Enter to {{ __pinion_next }} {{ ansible_play_batch | join(', ') }}"
-  when: __pinion_gate.confirm and not ansible_check_mode
+  when: __pinion_gate.confirm
 
 - name: Pause
   ansible.builtin.pause:
     seconds: "{{ __pinion_gate.seconds }}"
-  when: __pinion_gate.seconds > 0 and not __pinion_gate.confirm and not ansible_check_mode
+  when: __pinion_gate.seconds > 0
 
 - name: Run the operator's hooks
   ansible.builtin.include_tasks: "{{ __pinion_hook }}"

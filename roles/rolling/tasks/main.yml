@@ -2,17 +2,17 @@
 - name: Name what the drain will delete for good
   pinion.cluster.node_drain:
     preview: true
-  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+  delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
 
 - name: Before the drain
   ansible.builtin.import_tasks: gate.yml
   vars:
-    __pinion_gate: "{{ hostvars.localhost.ansible_facts.pinion_plan.before }}"
+    __pinion_gate: "{{ lookup('pinion.cluster.plan', 'before') }}"
     __pinion_next: drain
 
 - name: Cordon and drain
   pinion.cluster.node_drain:
-  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+  delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
 
 - name: Make the changes that needed the drain
   pinion.cluster.node_setup:
@@ -21,7 +21,7 @@
 
 - name: Reboot
   ansible.builtin.import_tasks: reboot.yml
-  when: __pinion_setup.reboot or hostvars.localhost.ansible_facts.pinion_plan.action == 'reboot'
+  when: __pinion_setup.reboot
 
 - name: Hand Multus over and verify it
   ansible.builtin.import_role:
@@ -31,7 +31,7 @@
 - name: Before the uncordon
   ansible.builtin.import_tasks: gate.yml
   vars:
-    __pinion_gate: "{{ hostvars.localhost.ansible_facts.pinion_plan.after }}"
+    __pinion_gate: "{{ lookup('pinion.cluster.plan', 'after') }}"
     __pinion_next: uncordon
 
 - name: Verify and uncordon
@@ -39,4 +39,4 @@
     nodes: "{{ ansible_play_batch }}"
     uncordon: true
   run_once: true  # noqa: run-once[task]
-  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+  delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"

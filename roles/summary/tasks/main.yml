@@ -6,7 +6,7 @@
   pinion.cluster.summary:
     alive: "{{ ansible_play_hosts }}"
   run_once: true  # noqa: run-once[task]
-  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+  delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
   register: __pinion_summary
 
 - name: Summary

@@ -3,7 +3,7 @@
   pinion.cluster.verify:
     hosts: "{{ ansible_play_batch }}"
   run_once: true  # noqa: run-once[task]
-  delegate_to: "{{ hostvars.localhost.ansible_facts.pinion_plan.api_host }}"
+  delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
   register: __pinion_verify
 
 - name: Verify the hosts' own CPU pools

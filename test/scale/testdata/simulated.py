@@ -6,6 +6,10 @@ import os
 import re
 
 from ansible.plugins.connection import ConnectionBase
+from ansible_collections.pinion.cluster.plugins.plugin_utils.records import (
+    MODULE_RECORDS,
+    Records,
+)
 
 DOCUMENTATION = """
 name: simulated
@@ -40,7 +44,9 @@ def answer(module, host, records):
                 "ip": facts["node_ip"],
                 "version": "v1.34.3",
             }
-            for name, facts in records["all/facts"].items()
+            for name, facts in Records(MODULE_RECORDS, host)
+            .read(["all/facts"], None)["all/facts"]
+            .items()
         }
         return {"_pinion_save": {"run/cluster": {"version": "1.34.3", "nodes": nodes}}}
     if module == "node_setup":
@@ -67,15 +73,16 @@ class Connection(ConnectionBase):
 
     def exec_command(self, cmd, in_data=None, sudoable=True):
         call = re.search(r"exec \S+ (\w+) -", cmd)
-        if not call:  # The question for the architecture, before any binary is built.
-            return 0, f"pinion-cache-miss {os.uname().machine}".encode(), b""
+        if not call:  # The question for a module's progress.
+            return 0, b"", b""
         module = call[1]
         arguments = json.loads(in_data.split(b"\n", 1)[1])
         host = self._play_context.remote_addr
         with open(os.environ["SIMULATED_LOG"], "a", encoding="utf-8") as log:
             log.write(f"{host} {module} {len(in_data)}\n")
         result = answer(module, arguments["_pinion_host"], arguments["_pinion_records"])
-        return 0, json.dumps({"changed": False, **result}).encode(), b""
+        text = json.dumps({"changed": False, **result})
+        return 0, f"pinion-machine {os.uname().machine}\n{text}".encode(), b""
 
     def put_file(self, in_path, out_path):
         raise NotImplementedError

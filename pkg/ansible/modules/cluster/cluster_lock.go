@@ -7,8 +7,10 @@ import (
 	"pinion/pkg/lifecycle/plan"
 )
 
-type clusterLockArgs struct {
+type clusterLockInput struct {
 	State string `json:"state" default:"held" choices:"held,released" doc:"Whether this run holds the cluster."`
+
+	Plan plan.Plan
 }
 
 func init() {
@@ -17,17 +19,15 @@ func init() {
 		Summary:     "Keep two runs off one cluster",
 		Description: []string{"The lock is the Lease kube-system/pinion-run. A run that finds it held stops, and names the holder. Releasing it also deletes the join tokens."},
 		Examples:    "- name: Take the lock\n  pinion.cluster.cluster_lock:\n  run_once: true\n  delegate_to: cp1\n",
-		Reads:       []string{"run/plan"},
-	}, func(call *protocol.Call, args clusterLockArgs) (protocol.None, error) {
-		var p plan.Plan
-		return protocol.None{}, onCluster(call, map[string]any{"run/plan": &p}, "", func(c *apiclient.Client) error {
-			if args.State == "held" {
-				return clusterops.Lock(call.Ctx, c, p)
+	}, func(call *protocol.Call, in clusterLockInput) (protocol.None, error) {
+		return protocol.None{}, onCluster(call, "", func(c *apiclient.Client) error {
+			if in.State == "held" {
+				return clusterops.Lock(call.Ctx, c, in.Plan)
 			}
 			if err := clusterops.DropTickets(call.Ctx, c); err != nil {
 				return err
 			}
-			return clusterops.Unlock(call.Ctx, c, p)
+			return clusterops.Unlock(call.Ctx, c, in.Plan)
 		})
 	}))
 }

@@ -13,6 +13,13 @@ import (
 	"pinion/pkg/lifecycle/plan"
 )
 
+type clusterRestoredInput struct {
+	Plan     plan.Plan
+	Point    backup.Point
+	Settings settings.Host
+	Facts    map[string]facts.Facts
+}
+
 type clusterRestoredResult struct {
 	Table  string `json:"table" doc:"The backup's time, etcd's revision and a row for each node."`
 	Faults string `json:"faults" doc:"What still does not work, or nothing."`
@@ -25,16 +32,8 @@ func init() {
 		Description: []string{"Waits until each node has reported since the restore, is Ready, starts a new pod and reaches a new Service. " +
 			"It also drops the lock and the join tokens that the backup may hold."},
 		Examples: "- name: Wait for the cluster\n  pinion.cluster.cluster_restored:\n  run_once: true\n  delegate_to: cp1\n",
-		Reads:    []string{"run/plan", "run/restored", "host/settings", "all/facts"},
-	}, func(call *protocol.Call, _ protocol.None) (result clusterRestoredResult, err error) {
-		var p plan.Plan
-		var s settings.Host
-		var found map[string]facts.Facts
-		var point backup.Point
-		if err := call.Need(map[string]any{"run/plan": &p, "run/restored": &point, "host/settings": &s, "all/facts": &found}); err != nil {
-			return result, err
-		}
-		taken := point.Taken.UTC().Format(time.DateTime + " MST")
+	}, func(call *protocol.Call, in clusterRestoredInput) (result clusterRestoredResult, err error) {
+		taken := in.Point.Taken.UTC().Format(time.DateTime + " MST")
 		if call.Log.Check {
 			return clusterRestoredResult{Table: "The cluster would go back to " + taken + "."}, nil
 		}
@@ -42,13 +41,13 @@ func init() {
 		if err != nil {
 			return result, err
 		}
-		restored := clusterops.Restored{Settings: s, Revision: point.Revision, Hosts: map[string]clusterops.RestoredHost{}}
-		for name, node := range p.NodeNames {
-			f, reached := found[name]
+		restored := clusterops.Restored{Settings: in.Settings, Revision: in.Point.Revision, Hosts: map[string]clusterops.RestoredHost{}}
+		for name, node := range in.Plan.NodeNames {
+			f, reached := in.Facts[name]
 			restored.Hosts[node] = clusterops.RestoredHost{Name: name, Reached: reached, Joined: f.Joined}
 		}
 		table, faults, err := restored.Await(call.Ctx, c)
-		result.Table = fmt.Sprintf("The cluster is back at %s, from etcd revision %d.\n%s", taken, point.Revision, table)
+		result.Table = fmt.Sprintf("The cluster is back at %s, from etcd revision %d.\n%s", taken, in.Point.Revision, table)
 		if len(faults) > 0 {
 			result.Faults = faults.Error()
 		}

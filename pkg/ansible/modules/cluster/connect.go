@@ -2,8 +2,7 @@ package cluster
 
 import (
 	"errors"
-	"maps"
-	"slices"
+	"fmt"
 
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/config/settings"
@@ -12,12 +11,9 @@ import (
 	"pinion/pkg/lifecycle/facts"
 )
 
-// onCluster decodes records and runs work against the cluster. In check mode the cluster may be still to build;
-// then it records would, unless that is empty.
-func onCluster(call *protocol.Call, records map[string]any, would string, work func(*apiclient.Client) error) error {
-	if err := call.Need(records); err != nil {
-		return err
-	}
+// onCluster runs work against the cluster. In check mode the cluster may be still to build; then it notes would,
+// unless that is empty.
+func onCluster(call *protocol.Call, would string, work func(*apiclient.Client) error) error {
 	c, err := apiclient.Connect(call.Log)
 	if errors.Is(err, apiclient.ErrNoCluster) && call.Log.Check {
 		if would != "" {
@@ -30,21 +26,35 @@ func onCluster(call *protocol.Call, records map[string]any, would string, work f
 	return work(c)
 }
 
-// joinedMembers returns those of hosts that are nodes, or of all that were set up when hosts is nil.
-func joinedMembers(call *protocol.Call, hosts []string) (clusterops.Members, error) {
-	var all map[string]settings.Host
-	var statuses map[string]facts.Status
-	if err := call.Need(map[string]any{"all/settings": &all, "all/status": &statuses}); err != nil {
-		return nil, err
-	}
-	if hosts == nil {
-		hosts = slices.Collect(maps.Keys(statuses))
-	}
+type nodesInput struct {
+	Nodes []string `json:"nodes" doc:"The inventory hosts to act on. Unset, they are all that this run has set up."`
+
+	Settings map[string]settings.Host
+	Statuses map[string]facts.Status `optional:"true"`
+}
+
+// joined returns those of the hosts that are nodes.
+func (in nodesInput) joined() clusterops.Members {
 	members := clusterops.Members{}
-	for _, name := range hosts {
-		if status := statuses[name]; status.Joined {
-			members[all[name].NodeName()] = clusterops.Member{Settings: all[name], Status: status}
+	for name, status := range in.Statuses {
+		if s := in.Settings[name]; status.Joined {
+			members[s.NodeName()] = clusterops.Member{Settings: s, Status: status}
 		}
 	}
-	return members, nil
+	return members
+}
+
+// hostSettings returns the named hosts' settings and the names of their Nodes.
+func hostSettings(all map[string]settings.Host, hosts []string) (chosen []settings.Host, nodes []string, err error) {
+	for _, name := range hosts {
+		s, found := all[name]
+		if !found {
+			return nil, nil, fmt.Errorf("hosts: %s is not a node of this run", name)
+		}
+		chosen, nodes = append(chosen, s), append(nodes, s.NodeName())
+	}
+	if len(chosen) == 0 {
+		return nil, nil, errors.New("hosts is empty: name at least one")
+	}
+	return chosen, nodes, nil
 }

@@ -5,12 +5,16 @@ import (
 	"time"
 
 	"pinion/pkg/ansible/protocol"
-	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/lifecycle/clusterops"
 	"pinion/pkg/lifecycle/plan"
 )
+
+type joinTokenInput struct {
+	Plan    plan.Plan
+	Cluster plan.Cluster
+}
 
 func init() {
 	Modules.Add(protocol.Define(protocol.Spec{
@@ -18,14 +22,10 @@ func init() {
 		Summary:     "Admit the hosts that are to join",
 		Description: []string{"Creates a short-lived token for node_join, which is never shown. It also deletes the Node that a join left when it was cut short."},
 		Examples:    "- name: Admit the new hosts\n  pinion.cluster.join_token:\n  run_once: true\n  delegate_to: cp1\n",
-		Reads:       []string{"run/plan", "run/cluster", "run/settings"},
-	}, func(call *protocol.Call, _ protocol.None) (protocol.None, error) {
-		var p plan.Plan
-		var state plan.Cluster
-		var run settings.Run
-		var ticket kubeadm.Ticket
-		records := map[string]any{"run/plan": &p, "run/cluster": &state, "run/settings": &run}
-		err := onCluster(call, records, "create a join token", func(c *apiclient.Client) (err error) {
+	}, func(call *protocol.Call, in joinTokenInput) (out struct{ Ticket *kubeadm.Ticket }, err error) {
+		p := in.Plan
+		out.Ticket = &kubeadm.Ticket{} // Check mode may have no cluster to make one.
+		return out, onCluster(call, "create a join token", func(c *apiclient.Client) (err error) {
 			// A new cluster has had no lock so far.
 			if err := clusterops.Lock(call.Ctx, c, p); err != nil {
 				return err
@@ -33,7 +33,7 @@ func init() {
 			// A Node from a backup stays, with its labels, its pod subnet and its pods, and the joining host takes it over.
 			restored := clusterops.Members{}
 			for _, name := range slices.Concat(p.JoinControlPlanes, p.JoinWorkers) {
-				if _, left := state.Nodes[p.NodeNames[name]]; p.Action == plan.Install && run.BackupFile != "" {
+				if _, left := in.Cluster.Nodes[p.NodeNames[name]]; p.Does().StartsCluster && p.HasBackup {
 					restored[p.NodeNames[name]] = clusterops.Member{}
 				} else if left {
 					if err := clusterops.Delete(call.Ctx, c, p.NodeNames[name]); err != nil {
@@ -45,10 +45,8 @@ func init() {
 				return err
 			}
 			ttl := 10*time.Minute + time.Duration(len(p.JoinControlPlanes))*2*time.Minute + time.Duration(len(p.JoinWorkers))*2*time.Second
-			ticket, err = clusterops.NewTicket(call.Ctx, c, p.JoinServer, ttl)
+			*out.Ticket, err = clusterops.NewTicket(call.Ctx, c, p.JoinServer, ttl)
 			return err
 		})
-		call.Save("run/ticket", ticket)
-		return protocol.None{}, err
 	}))
 }

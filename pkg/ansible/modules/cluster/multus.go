@@ -13,17 +13,22 @@ import (
 	"pinion/pkg/network/multusnode"
 )
 
-type multusArgs struct {
+type multusInput struct {
 	State   string   `json:"state" choices:"present,absent,rendered" doc:"rendered only returns the manifests, and needs no cluster. Unset, it follows kube_network_plugin_multus, or else is present."`
 	Mode    string   `json:"mode" choices:"thin,thick" doc:"Unset, it is multus_mode, or else the running mode, or else thin."`
 	Engines []string `json:"engines" choices:"containerd,crio,docker" doc:"The engines to render. Unset, it is all three. A cluster's engines always come from its Nodes."`
 	Hosts   []string `json:"hosts" doc:"The inventory hosts that multus_node has prepared. The module waits for their pods, and applies multus_networks."`
 	Upgrade bool     `json:"upgrade" doc:"Move a running Multus and whereabouts to the pinned versions. Otherwise they change only to a version that the inventory names."`
+
+	Settings *settings.Host
+	Reports  map[string]*multusnode.Report `optional:"true"`
 }
 
-type multusResult struct {
+type multusOutput struct {
 	Manifests string `json:"manifests" doc:"The objects, as YAML text."`
 	Pending   bool   `json:"pending" doc:"Whether any of hosts has yet to be verified or cleaned."`
+
+	Reports map[string]*multusnode.Report
 }
 
 func init() {
@@ -44,48 +49,25 @@ func init() {
 - name: Drop the DaemonSet of an engine whose last node is gone
   pinion.cluster.multus:
 `,
-		Reads: []string{"host/settings", multusnode.ReportsRecord},
+		HostsArgument: "hosts",
 	}, multusModule))
 }
 
-// multusRequest reads the records of the named hosts. Those of a host that has failed are still there, and are left out.
-func multusRequest(call *protocol.Call, hosts []string) (r multus.Request, err error) {
-	var s settings.Host
-	if found, err := call.Record("host/settings", &s); err != nil {
-		return r, err
-	} else if found {
-		r.Settings = &s
-	}
-	if len(hosts) == 0 {
-		return r, nil
-	}
-	var all map[string]*multusnode.Report
-	if err := call.Need(map[string]any{multusnode.ReportsRecord: &all}); err != nil {
-		return r, err
-	}
-	r.Reports = map[string]*multusnode.Report{}
-	for _, name := range hosts {
-		if report := all[name]; report != nil {
-			r.Reports[name] = report
+func multusModule(call *protocol.Call, in multusInput) (result multusOutput, err error) {
+	r := multus.Request{Settings: in.Settings, Mode: in.Mode, Upgrade: in.Upgrade}
+	if len(in.Hosts) > 0 {
+		if r.Reports = in.Reports; r.Reports == nil {
+			return result, protocol.MissingRecord[multusnode.Report]()
 		}
 	}
-	return r, nil
-}
-
-func multusModule(call *protocol.Call, args multusArgs) (result multusResult, err error) {
-	r, err := multusRequest(call, args.Hosts)
-	if err != nil {
+	if in.State == "rendered" {
+		result.Manifests, err = renderMultus(r, in.Engines)
 		return result, err
 	}
-	r.Mode, r.Upgrade = args.Mode, args.Upgrade
-	if args.State == "rendered" {
-		result.Manifests, err = renderMultus(r, args.Engines)
-		return result, err
-	}
-	if len(args.Engines) > 0 {
+	if len(in.Engines) > 0 {
 		call.Log.Warn("engines is only for state rendered: a cluster's engines come from its Nodes.")
 	}
-	present := args.State == "present" || args.State == "" && (r.Settings == nil || r.Settings.KubeNetworkPluginMultus)
+	present := in.State == "present" || in.State == "" && (r.Settings == nil || r.Settings.KubeNetworkPluginMultus)
 	c, err := apiclient.Connect(call.Log)
 	if errors.Is(err, apiclient.ErrNoCluster) && call.Log.Check {
 		if present {
@@ -101,9 +83,7 @@ func multusModule(call *protocol.Call, args multusArgs) (result multusResult, er
 	} else {
 		err = multus.Uninstall(call.Ctx, c, r)
 	}
-	if len(r.Reports) > 0 {
-		call.Save(multusnode.ReportsRecord, r.Reports)
-	}
+	result.Reports = r.Reports
 	result.Pending = slices.ContainsFunc(slices.Collect(maps.Values(r.Reports)), func(report *multusnode.Report) bool { return report.Pending })
 	return result, err
 }

@@ -2,13 +2,17 @@ package cluster
 
 import (
 	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/network/multus"
 	"pinion/pkg/network/multusnode"
 )
 
-type multusCanaryArgs struct {
+type multusCanaryInput struct {
 	Hosts []string `json:"hosts" required:"true" doc:"The inventory hosts whose live config is in place."`
+
+	Settings *settings.Host
+	Reports  map[string]*multusnode.Report
 }
 
 func init() {
@@ -24,23 +28,20 @@ func init() {
   pinion.cluster.multus_canary:
     hosts: "{{ ansible_play_batch }}"
 `,
-		Reads: []string{"host/settings", multusnode.ReportsRecord},
+		HostsArgument: "hosts",
 	}, multusCanary))
 }
 
-func multusCanary(call *protocol.Call, args multusCanaryArgs) (protocol.None, error) {
-	r, err := multusRequest(call, args.Hosts)
-	if err != nil {
-		return protocol.None{}, err
-	}
+func multusCanary(call *protocol.Call, in multusCanaryInput) (out struct{ Reports map[string]*multusnode.Report }, err error) {
+	r := multus.Request{Settings: in.Settings, Reports: in.Reports}
 	c, err := apiclient.Connect(call.Log)
 	if err != nil {
-		return protocol.None{}, err
+		return out, err
 	}
 	if err := multus.Prove(call.Ctx, c, r); err != nil {
-		return protocol.None{}, err
+		return out, err
 	}
-	call.Save(multusnode.ReportsRecord, r.Reports)
+	out.Reports = r.Reports
 	var changed []string
 	for _, report := range r.Reports {
 		if report.Pending && !report.Leaving {
@@ -51,5 +52,5 @@ func multusCanary(call *protocol.Call, args multusCanaryArgs) (protocol.None, er
 	if len(lacking) > 0 {
 		call.Log.Warn("%v", lacking)
 	}
-	return protocol.None{}, err
+	return out, err
 }

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"errors"
-	"fmt"
 
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/base/problem"
@@ -13,9 +12,12 @@ import (
 	"pinion/pkg/network/multusnode"
 )
 
-type multusTakeoverArgs struct {
+type multusTakeoverInput struct {
 	State string   `json:"state" default:"fenced" choices:"fenced,restorable,restored" doc:"fenced starts a takeover. restorable checks that the way back is open, and restored takes it."`
 	Hosts []string `json:"hosts" required:"true" doc:"The inventory hosts in the run."`
+
+	Plan     plan.Plan
+	Settings map[string]settings.Host
 }
 
 func init() {
@@ -30,42 +32,18 @@ func init() {
   pinion.cluster.multus_takeover:
     hosts: "{{ ansible_play_batch }}"
 `,
-		Reads: []string{"all/settings", "run/plan"},
+		HostsArgument: "hosts",
 	}, multusTakeover))
 }
 
-// hostSettings returns the named hosts' settings and the names of their Nodes.
-func hostSettings(call *protocol.Call, hosts []string) (chosen []settings.Host, nodes []string, err error) {
-	var all map[string]settings.Host
-	if err := call.Need(map[string]any{"all/settings": &all}); err != nil {
-		return nil, nil, err
-	}
-	for _, name := range hosts {
-		s, found := all[name]
-		if !found {
-			return nil, nil, fmt.Errorf("hosts: %s is not a node of this run", name)
-		}
-		chosen, nodes = append(chosen, s), append(nodes, s.NodeName())
-	}
-	if len(chosen) == 0 {
-		return nil, nil, errors.New("hosts is empty: name at least one")
-	}
-	return chosen, nodes, nil
-}
-
-func multusTakeover(call *protocol.Call, args multusTakeoverArgs) (protocol.None, error) {
-	hosts, nodes, err := hostSettings(call, args.Hosts)
+func multusTakeover(call *protocol.Call, in multusTakeoverInput) (out struct{ Survey *multusnode.Survey }, err error) {
+	hosts, nodes, err := hostSettings(in.Settings, in.Hosts)
 	if err != nil {
-		return protocol.None{}, err
+		return out, err
 	}
-	var p plan.Plan
-	if err := call.Need(map[string]any{"run/plan": &p}); err != nil {
-		return protocol.None{}, err
-	}
-	survey, err := takeoverStep(call, args.State, hosts, nodes)
-	survey.Built = !p.Adopted
-	call.Save(multusnode.SurveyRecord, survey)
-	return protocol.None{}, err
+	survey, err := takeoverStep(call, in.State, hosts, nodes)
+	survey.Built, out.Survey = !in.Plan.Adopted, &survey
+	return out, err
 }
 
 func takeoverStep(call *protocol.Call, state string, hosts []settings.Host, nodes []string) (multusnode.Survey, error) {

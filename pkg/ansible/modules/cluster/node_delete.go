@@ -13,9 +13,7 @@ func init() {
 		Summary:     "Delete a Node",
 		Description: []string{"Acts for the task's host, which it does not contact."},
 		Examples:    "- name: Delete the Node\n  pinion.cluster.node_delete:\n  delegate_to: cp1\n",
-		Reads:       []string{"host/settings"},
-	}, func(call *protocol.Call, _ protocol.None) (protocol.None, error) {
-		var s settings.Host
-		return protocol.None{}, onCluster(call, map[string]any{"host/settings": &s}, "", func(c *apiclient.Client) error { return clusterops.Delete(call.Ctx, c, s.NodeName()) })
+	}, func(call *protocol.Call, in struct{ Settings settings.Host }) (none protocol.None, err error) {
+		return none, onCluster(call, "", func(c *apiclient.Client) error { return clusterops.Delete(call.Ctx, c, in.Settings.NodeName()) })
 	}))
 }

@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/lifecycle/clusterops"
 	"pinion/pkg/lifecycle/facts"
@@ -11,13 +12,18 @@ import (
 	"pinion/pkg/network/multusnode"
 )
 
-type nodeDisownArgs struct {
+type nodeDisownInput struct {
 	State string   `json:"state" required:"true" choices:"surveyed,handed_back,left,forgotten" doc:"The step. surveyed changes nothing, handed_back starts the Multus that Pinion replaced, left stops Pinion's, and forgotten follows node_reset."`
 	Hosts []string `json:"hosts" required:"true" doc:"The inventory hosts that are being reset."`
+
+	Settings map[string]settings.Host
+	Facts    map[string]facts.Facts
 }
 
-type nodeDisownResult struct {
+type nodeDisownOutput struct {
 	Returning []string `json:"returning" doc:"The hosts that get the replaced Multus back, for surveyed."`
+
+	Survey *multusnode.Survey
 }
 
 func init() {
@@ -33,40 +39,39 @@ func init() {
     state: forgotten
     hosts: "{{ ansible_play_batch }}"
 `,
-		Reads: []string{"all/settings", "all/facts"},
+		HostsArgument: "hosts",
 	}, nodeDisown))
 }
 
-func nodeDisown(call *protocol.Call, args nodeDisownArgs) (result nodeDisownResult, err error) {
-	hosts, nodes, err := hostSettings(call, args.Hosts)
+func nodeDisown(call *protocol.Call, in nodeDisownInput) (result nodeDisownOutput, err error) {
+	hosts, nodes, err := hostSettings(in.Settings, in.Hosts)
 	if err != nil {
 		return result, err
 	}
 	hostOf := map[string]string{}
 	for i, node := range nodes {
-		hostOf[node] = args.Hosts[i]
+		hostOf[node] = in.Hosts[i]
 	}
 	result.Returning = []string{}
-	var found map[string]facts.Facts
-	err = onCluster(call, map[string]any{"all/facts": &found}, "", func(c *apiclient.Client) error {
+	err = onCluster(call, "", func(c *apiclient.Client) error {
 		d, err := multus.Depart(call.Ctx, c, func(node *corev1.Node) bool {
 			name, inRun := hostOf[node.Name]
-			if args.State != "forgotten" {
+			if in.State != "forgotten" {
 				// A host that Pinion built stops being a node, and must not start another Multus before that.
-				return inRun && found[name].Adopted()
+				return inRun && in.Facts[name].Adopted()
 			}
 			// A bare host is not the machine behind a Node that is Ready.
-			return inRun && (found[name].Joined || apiclient.NodeReady(node) != nil)
+			return inRun && (in.Facts[name].Joined || apiclient.NodeReady(node) != nil)
 		})
 		if err != nil {
 			return err
 		}
-		switch args.State {
+		switch in.State {
 		case "surveyed":
 			for _, node := range d.Returning() {
 				result.Returning = append(result.Returning, hostOf[node])
 			}
-			call.Save(multusnode.SurveyRecord, multusnode.Survey{Replaceable: len(result.Returning) > 0})
+			result.Survey = &multusnode.Survey{Replaceable: len(result.Returning) > 0}
 			return nil
 		case "handed_back":
 			return d.HandBack(call.Ctx)
@@ -74,7 +79,7 @@ func nodeDisown(call *protocol.Call, args nodeDisownArgs) (result nodeDisownResu
 		if err := d.Leave(call.Ctx); err != nil {
 			return err
 		}
-		if args.State == "left" {
+		if in.State == "left" {
 			return d.Await(call.Ctx, hosts[0].MultusTimeout.Duration)
 		}
 		for _, node := range d.Nodes() {

@@ -11,8 +11,13 @@ import (
 	"pinion/pkg/lifecycle/plan"
 )
 
-type nodeDrainArgs struct {
+type nodeDrainInput struct {
 	Preview bool `json:"preview" doc:"Change nothing, and only name what the drain will delete for good."`
+
+	Run      settings.Run
+	Settings settings.Host
+	Orders   plan.Orders
+	Status   *facts.Status
 }
 
 func init() {
@@ -22,23 +27,18 @@ func init() {
 		Description: []string{"Acts for the task's host, under the drain_* variables, if it has changes pending or is being removed. The Node records that the cordon is Pinion's.",
 			"It warns of the pods that no controller owns, and of emptyDir data."},
 		Examples: "- name: Drain\n  pinion.cluster.node_drain:\n  delegate_to: cp1\n",
-		Reads:    []string{"run/settings", "host/settings", "host/orders", "host/status"},
-	}, func(call *protocol.Call, args nodeDrainArgs) (lost clusterops.Losses, err error) {
-		var s settings.Host
-		var orders plan.Orders
-		drain := clusterops.Drain{Preview: args.Preview}
-		err = onCluster(call, map[string]any{"run/settings": &drain.Controls, "host/settings": &s, "host/orders": &orders}, "", func(c *apiclient.Client) (err error) {
-			status := facts.Status{Pending: []string{"removal"}}
-			if drain.Removal = orders.Action == plan.Remove; !drain.Removal {
-				status.Pending = nil
-				if err := call.Need(map[string]any{"host/status": &status}); err != nil {
-					return err
-				}
+	}, func(call *protocol.Call, in nodeDrainInput) (lost clusterops.Losses, err error) {
+		drain := clusterops.Drain{Node: in.Settings.NodeName(), Reason: "removal", Controls: in.Run,
+			Removal: in.Orders.Does().Removes, Dead: in.Orders.Dead, Preview: in.Preview}
+		if !drain.Removal {
+			if in.Status == nil {
+				return lost, protocol.MissingRecord[facts.Status]()
 			}
-			if len(status.Pending) == 0 {
-				return nil
+			if drain.Reason = strings.Join(in.Status.Pending, "; "); drain.Reason == "" {
+				return lost, nil
 			}
-			drain.Node, drain.Reason, drain.Dead = s.NodeName(), strings.Join(status.Pending, "; "), orders.Dead
+		}
+		err = onCluster(call, "", func(c *apiclient.Client) (err error) {
 			lost, err = drain.Run(call.Ctx, c)
 			return err
 		})

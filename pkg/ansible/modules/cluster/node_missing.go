@@ -10,6 +10,11 @@ import (
 	"pinion/pkg/lifecycle/plan"
 )
 
+type nodeMissingInput struct {
+	Plan  plan.Plan
+	Facts map[string]facts.Facts
+}
+
 type nodeMissingResult struct {
 	Hosts []string `json:"hosts" doc:"The hosts that have joined and have no Node."`
 }
@@ -20,19 +25,16 @@ func init() {
 		Summary:     "List the nodes that a restored cluster does not know",
 		Description: []string{"Changes nothing. In check mode nothing has been restored, so the list is empty."},
 		Examples:    "- name: Find the nodes without a Node\n  pinion.cluster.node_missing:\n  run_once: true\n  delegate_to: cp1\n",
-		Reads:       []string{"run/plan", "all/facts"},
-	}, func(call *protocol.Call, _ protocol.None) (nodeMissingResult, error) {
-		var p plan.Plan
-		var found map[string]facts.Facts
+	}, func(call *protocol.Call, in nodeMissingInput) (nodeMissingResult, error) {
 		result := nodeMissingResult{Hosts: []string{}}
 		if call.Log.Check {
 			return result, nil
 		}
-		err := onCluster(call, map[string]any{"run/plan": &p, "all/facts": &found}, "", func(c *apiclient.Client) error {
+		err := onCluster(call, "", func(c *apiclient.Client) error {
 			members, hostOf := clusterops.Members{}, map[string]string{}
-			for name, node := range p.NodeNames {
+			for name, node := range in.Plan.NodeNames {
 				// A restore's own hosts are the control planes, but it takes the Nodes of all.
-				if found[name].Joined && (p.Action == plan.Restore || slices.Contains(p.Hosts, name)) {
+				if in.Facts[name].Joined && (in.Plan.Does().Restores || slices.Contains(in.Plan.Hosts, name)) {
 					members[node], hostOf[node] = clusterops.Member{}, name
 				}
 			}

@@ -6,23 +6,19 @@ import (
 	"pinion/pkg/lifecycle/clusterops"
 )
 
-type nodeReleaseArgs struct {
-	nodesArgs
+type nodeReleaseInput struct {
+	nodesInput
 	Uncordon bool `json:"uncordon" doc:"Also lift the cordon that node_drain set. An operator's own cordon stays."`
 }
 
 func init() {
 	Modules.Add(protocol.Define(protocol.Spec{
-		Name:        "node_release",
-		Summary:     "Verify nodes and open them to pods",
-		Description: []string{"Waits until each new or changed Node is Ready and shows its host's boot, kubelet, engine, cores and hugepages, and then lifts its startup taint."},
-		Examples:    "- name: Open the nodes to pods\n  pinion.cluster.node_release:\n  run_once: true\n  delegate_to: cp1\n",
-		Reads:       []string{"all/settings", "all/status"},
-	}, func(call *protocol.Call, args nodeReleaseArgs) (protocol.None, error) {
-		members, err := joinedMembers(call, args.Nodes)
-		if err != nil {
-			return protocol.None{}, err
-		}
-		return protocol.None{}, onCluster(call, nil, "", func(c *apiclient.Client) error { return clusterops.Release(call.Ctx, c, members, args.Uncordon) })
+		Name:          "node_release",
+		Summary:       "Verify nodes and open them to pods",
+		Description:   []string{"Waits until each new or changed Node is Ready and shows its host's boot, kubelet, engine, cores and hugepages, and then lifts its startup taint."},
+		Examples:      "- name: Open the nodes to pods\n  pinion.cluster.node_release:\n  run_once: true\n  delegate_to: cp1\n",
+		HostsArgument: "nodes",
+	}, func(call *protocol.Call, in nodeReleaseInput) (none protocol.None, err error) {
+		return none, onCluster(call, "", func(c *apiclient.Client) error { return clusterops.Release(call.Ctx, c, in.joined(), in.Uncordon) })
 	}))
 }

@@ -10,8 +10,11 @@ import (
 	"pinion/pkg/lifecycle/plan"
 )
 
-type summaryArgs struct {
+type summaryInput struct {
 	Alive []string `json:"alive" required:"true" doc:"The hosts that have not failed."`
+
+	Plan     plan.Plan
+	Statuses map[string]facts.Status `optional:"true"`
 }
 
 type summaryResult struct {
@@ -25,19 +28,13 @@ func init() {
 		Summary:     "Sum up a run",
 		Description: []string{"Changes nothing."},
 		Examples:    "- name: Sum up\n  pinion.cluster.summary:\n    alive: \"{{ ansible_play_hosts }}\"\n  run_once: true\n  delegate_to: cp1\n",
-		Reads:       []string{"run/plan", "all/status"},
-	}, func(call *protocol.Call, args summaryArgs) (result summaryResult, err error) {
-		var p plan.Plan
-		var statuses map[string]facts.Status
-		if _, err := call.Record("all/status", &statuses); err != nil {
-			return result, err
-		}
+	}, func(call *protocol.Call, in summaryInput) (result summaryResult, err error) {
 		var nodes []*corev1.Node
-		err = onCluster(call, map[string]any{"run/plan": &p}, "", func(c *apiclient.Client) (err error) {
+		err = onCluster(call, "", func(c *apiclient.Client) (err error) {
 			nodes, err = c.Nodes(call.Ctx)
 			return err
 		})
-		result.Table, result.Faults = clusterops.Summary(p, statuses, nodes, args.Alive)
+		result.Table, result.Faults = clusterops.Summary(in.Plan, in.Statuses, nodes, in.Alive)
 		return result, err
 	}))
 }

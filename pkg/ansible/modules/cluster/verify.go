@@ -15,8 +15,10 @@ import (
 	"pinion/pkg/network/multus"
 )
 
-type verifyArgs struct {
+type verifyInput struct {
 	Hosts []string `json:"hosts" required:"true" doc:"The inventory hosts to verify."`
+
+	Settings map[string]settings.Host
 }
 
 type verifyResult struct {
@@ -35,12 +37,12 @@ func init() {
   pinion.cluster.verify:
     hosts: "{{ ansible_play_batch }}"
 `,
-		Reads: []string{"all/settings"},
+		HostsArgument: "hosts",
 	}, verifyNodes))
 }
 
-func verifyNodes(call *protocol.Call, args verifyArgs) (result verifyResult, err error) {
-	hosts, _, err := hostSettings(call, args.Hosts)
+func verifyNodes(call *protocol.Call, in verifyInput) (result verifyResult, err error) {
+	hosts, nodeNames, err := hostSettings(in.Settings, in.Hosts)
 	if err != nil {
 		return result, err
 	}
@@ -53,7 +55,7 @@ func verifyNodes(call *protocol.Call, args verifyArgs) (result verifyResult, err
 		return result, err
 	}
 	requests := map[string][]pincheck.Request{}
-	err = clusterops.EachPod(call.Ctx, c, nodeNames(hosts), func(pod *corev1.Pod) error {
+	err = clusterops.EachPod(call.Ctx, c, nodeNames, func(pod *corev1.Pod) error {
 		requests[pod.Spec.NodeName] = append(requests[pod.Spec.NodeName], pincheck.Requests(pod)...)
 		return nil
 	})
@@ -93,13 +95,6 @@ func verifyNodes(call *protocol.Call, args verifyArgs) (result verifyResult, err
 		}
 	}
 	return result, problems.Err()
-}
-
-func nodeNames(hosts []settings.Host) (nodes []string) {
-	for _, s := range hosts {
-		nodes = append(nodes, s.NodeName())
-	}
-	return nodes
 }
 
 // verifyNodeObjects also returns the nodes that are Ready for a canary.

@@ -17,10 +17,23 @@ import (
 	"pinion/pkg/kubernetes/backup"
 	"pinion/pkg/lifecycle/facts"
 	"pinion/pkg/lifecycle/plan"
+	"pinion/pkg/lifecycle/records"
 )
 
-type backupFileArgs struct {
+type backupFileInput struct {
 	State string `json:"state" required:"true" choices:"saved,loaded" doc:"saved writes what etcd_snapshot fetched to backup_dir. loaded reads the variable backup_file's file."`
+
+	Run      settings.Run
+	Plan     plan.Plan
+	Settings map[string]settings.Host
+	Facts    map[string]facts.Facts
+	Fetched  *backup.Backup
+}
+
+type backupFileOutput struct {
+	fileResult
+	ToRestore *backup.Backup
+	ToStartOn map[string]records.StartingBackup
 }
 
 func init() {
@@ -30,26 +43,19 @@ func init() {
 		Description: []string{"A backup is a tar file with an etcd snapshot and the cluster's keys. Both states read the whole snapshot, and fail " +
 			"if it is damaged or needs a key that the backup lacks. Loaded in cluster.yml, the backup is what a new control plane starts on."},
 		Examples: "- name: Save the backup\n  pinion.cluster.backup_file:\n    state: saved\n  run_once: true\n",
-		Reads:    []string{"run/settings", "run/plan", "run/backup", "all/settings", "all/facts", "all/orders"},
-	}, func(call *protocol.Call, args backupFileArgs) (fileResult, error) {
-		var run settings.Run
-		var p plan.Plan
-		if err := call.Need(map[string]any{"run/settings": &run, "run/plan": &p}); err != nil {
-			return fileResult{}, err
+	}, func(call *protocol.Call, in backupFileInput) (out backupFileOutput, err error) {
+		switch {
+		case in.State == "loaded":
+			return loadBackup(call, in)
+		case in.Fetched == nil:
+			return out, protocol.MissingRecord[backup.Backup]()
 		}
-		if args.State == "saved" {
-			path, err := saveBackup(call, run.BackupDir)
-			return fileResult{Path: path}, err
-		}
-		return fileResult{Path: run.BackupFile}, loadBackup(call, run, p)
+		out.Path, err = saveBackup(call, *in.Fetched, in.Run.BackupDir)
+		return out, err
 	}))
 }
 
-func saveBackup(call *protocol.Call, dir string) (path string, err error) {
-	var b backup.Backup
-	if err := call.Need(map[string]any{"run/backup": &b}); err != nil {
-		return "", err
-	}
+func saveBackup(call *protocol.Call, b backup.Backup, dir string) (path string, err error) {
 	if err := PrepareSecretsDir(call.Log, dir, "backup-*.tar"); err != nil {
 		return "", err
 	}
@@ -93,40 +99,40 @@ func writeBackup(path string, b backup.Backup, zipped *os.File) error {
 	return file.CloseAtomicallyReplace()
 }
 
+func unreadableBackup(cause error) error {
+	return problem.List{{Variable: "backup_file", Message: cause.Error(),
+		Fix: "give -e backup_file=PATH, the full path of a file that backup.yml wrote"}}
+}
+
 // loadBackup checks the file and hands it to the hosts that need it.
-func loadBackup(call *protocol.Call, run settings.Run, p plan.Plan) error {
-	var hosts map[string]settings.Host
-	var found map[string]facts.Facts
-	var orders map[string]plan.Orders
-	if err := call.Need(map[string]any{"all/settings": &hosts, "all/facts": &found, "all/orders": &orders}); err != nil {
-		return err
-	}
-	if p.Action != plan.Restore && !orders[p.APIHost].Init {
+func loadBackup(call *protocol.Call, in backupFileInput) (out backupFileOutput, err error) {
+	run, p := in.Run, in.Plan
+	if out.Path = run.BackupFile; !p.Does().Restores && p.First == "" {
 		call.Log.Warn("The cluster already runs, so this run leaves backup_file aside. restore.yml goes back to it.")
-		return nil
+		return out, nil
 	}
 	b, err := backup.Load(run.BackupFile, call.Controller.Files)
 	if err != nil && !errors.As(err, new(problem.List)) {
-		err = problem.List{{Variable: "backup_file", Message: err.Error(), Fix: "give -e backup_file=PATH, the full path of a file that backup.yml wrote"}}
+		err = unreadableBackup(err)
 	}
 	if err != nil {
-		return err
+		return out, err
 	}
-	if p.Action == plan.Restore {
-		call.Save("run/backup", b)
-	} else if err := b.Misfits(hosts[p.APIHost]).Err(); err != nil {
-		return err
+	if p.Does().Restores {
+		out.ToRestore = &b
+	} else if err := b.Misfits(in.Settings[p.First]).Err(); err != nil {
+		return out, err
 	} else {
-		call.Save("all/backup", map[string]backup.Backup{p.APIHost: b})
+		out.ToStartOn = map[string]records.StartingBackup{p.First: records.StartingBackup(b)}
 	}
 	var later []string
 	for _, name := range run.Inventory.Nodes {
-		if _, known := slices.BinarySearch(b.Contents.Nodes, p.NodeNames[name]); found[name].Joined && !known && len(b.Contents.Nodes) > 0 {
+		if _, known := slices.BinarySearch(b.Contents.Nodes, p.NodeNames[name]); in.Facts[name].Joined && !known && len(b.Contents.Nodes) > 0 {
 			later = append(later, name)
 		}
 	}
 	if len(later) > 0 {
 		call.Log.Warn("The backup is older than the nodes %s. They lose their pods, and register anew.", problem.Hosts(later))
 	}
-	return call.Share(backup.FileTransfer, run.BackupFile)
+	return out, call.Share(backup.FileTransfer, run.BackupFile)
 }

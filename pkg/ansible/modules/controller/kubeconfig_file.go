@@ -12,6 +12,7 @@ import (
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/identity"
+	"pinion/pkg/lifecycle/records"
 )
 
 type fileResult struct {
@@ -31,8 +32,11 @@ func writePrivate(log *change.Log, path string, data []byte) error {
 	})
 }
 
-type kubeconfigFileArgs struct {
+type kubeconfigFileInput struct {
 	State string `json:"state" default:"saved" choices:"saved,retired" doc:"retired renames the file of a cluster that is gone to admin.conf.CLUSTER_ID."`
+
+	Run  settings.Run
+	Text records.AdminKubeconfig `optional:"true"`
 }
 
 func init() {
@@ -41,19 +45,17 @@ func init() {
 		Summary:     "Save the administrator's kubeconfig on the controller",
 		Description: []string{"With kubeconfig_localhost, writes what admin_kubeconfig read to admin.conf in artifacts_dir. It never overwrites that of another cluster."},
 		Examples:    "- name: Save the kubeconfig\n  pinion.cluster.kubeconfig_file:\n  run_once: true\n",
-		Reads:       []string{"run/settings", "run/kubeconfig"},
-	}, func(call *protocol.Call, args kubeconfigFileArgs) (result fileResult, err error) {
-		var run settings.Run
-		if err := call.Need(map[string]any{"run/settings": &run}); err != nil || !run.KubeconfigLocalhost {
-			return result, err
+	}, func(call *protocol.Call, in kubeconfigFileInput) (result fileResult, err error) {
+		run := in.Run
+		if !run.KubeconfigLocalhost {
+			return result, nil
 		}
 		result.Path = run.KubeconfigFile()
-		if args.State == "retired" {
+		if in.State == "retired" {
 			return result, retireKubeconfig(call.Log, result.Path)
 		}
-		var text []byte
-		if found, err := call.Record("run/kubeconfig", &text); err != nil || !found {
-			return result, err
+		if in.Text == nil {
+			return result, nil
 		}
 		// Backups that an earlier run left beside it are as secret.
 		if _, err := os.Stat(run.BackupDir); err == nil {
@@ -61,7 +63,7 @@ func init() {
 				return result, err
 			}
 		}
-		return result, saveKubeconfig(call.Log, result.Path, text)
+		return result, saveKubeconfig(call.Log, result.Path, in.Text)
 	}))
 }
 

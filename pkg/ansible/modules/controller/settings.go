@@ -14,10 +14,13 @@ import (
 	"pinion/pkg/config/settings"
 )
 
-type settingsResult struct {
+type settingsOutput struct {
 	Facts     map[string]settings.Inventory `json:"ansible_facts,omitempty" doc:"pinion_inventory lists control_planes, workers, nodes and control_planes_outside_run."`
 	Additions []settings.Addition           `json:"additions,omitzero" doc:"The computed groups and SSH options that each host lacks, for add_host."`
 	Want      *settings.Want                `json:"_pinion_want,omitempty"`
+
+	Hosts map[string]settings.Host
+	Run   *settings.Run
 }
 
 func init() {
@@ -34,14 +37,15 @@ func init() {
   delegate_to: localhost
   delegate_facts: true
 `,
+		BeginsRun: true,
 	}, loadSettings))
 }
 
-func loadSettings(call *protocol.Call, _ protocol.None) (result settingsResult, err error) {
+func loadSettings(call *protocol.Call, _ protocol.None) (result settingsOutput, err error) {
 	// The first call says what to read, and the action plugin brings it to the second.
 	var raw json.RawMessage
 	if found, err := call.State(&raw); err != nil || !found {
-		return settingsResult{Want: new(settings.Wanted())}, err
+		return settingsOutput{Want: new(settings.Wanted())}, err
 	}
 	in := settings.Input{InRun: call.Controller.PlayHosts}
 	decoder := json.NewDecoder(bytes.NewReader(raw))
@@ -62,9 +66,8 @@ func loadSettings(call *protocol.Call, _ protocol.None) (result settingsResult, 
 		}
 	}
 	loaded.Run.Started = time.Now()
-	call.Save("all/settings", loaded.Hosts)
-	call.Save("run/settings", loaded.Run)
-	return settingsResult{Facts: map[string]settings.Inventory{"pinion_inventory": loaded.Run.Inventory}, Additions: loaded.Additions}, nil
+	facts := map[string]settings.Inventory{"pinion_inventory": loaded.Run.Inventory}
+	return settingsOutput{Facts: facts, Additions: loaded.Additions, Hosts: loaded.Hosts, Run: &loaded.Run}, nil
 }
 
 // writeSettings writes a report that was asked for, so it also runs in check mode and is no change.

@@ -2,7 +2,6 @@ package node
 
 import (
 	"pinion/pkg/ansible/protocol"
-	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/apiproxy"
 )
 
@@ -18,7 +17,7 @@ func init() {
 		Description: []string{"Reloads the local proxy without dropping a connection. A host that does not run Pinion's proxy is left alone."},
 		Examples:    "- name: List two API servers\n  pinion.cluster.api_proxy:\n    port: 6444\n    backends: [\"192.0.2.11:6443\", \"192.0.2.12:6443\"]\n",
 	}, func(call *protocol.Call, args apiProxyArgs) (none protocol.None, err error) {
-		h := host.New(call.Ctx, "/", call.Log)
+		h := thisHost(call)
 		config := apiproxy.Config{Port: args.Port, Backends: args.Backends}
 		if err := config.Validate(); err != nil || !apiproxy.Installed(h) {
 			return none, err

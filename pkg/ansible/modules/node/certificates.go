@@ -3,10 +3,13 @@ package node
 import (
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/kubernetes/kubeadm"
+	"pinion/pkg/lifecycle/facts"
 )
 
-type certificatesArgs struct {
+type certificatesInput struct {
 	State string `json:"state" default:"renewed" choices:"renewed,issued,loaded" doc:"issued only writes the new certificates, loaded only restarts the components, and renewed does both."`
+
+	Facts facts.Facts
 }
 
 func init() {
@@ -15,20 +18,16 @@ func init() {
 		Summary:     "Renew a control plane's certificates",
 		Description: []string{"Renews them for a year under the same CA, expired or not, and restarts the components that hold the old ones. Each call renews."},
 		Examples:    "- name: Renew\n  pinion.cluster.certificates:\n",
-		Reads:       briefingRecords,
-	}, func(call *protocol.Call, args certificatesArgs) (none protocol.None, err error) {
-		b, err := brief(call)
+	}, func(call *protocol.Call, in certificatesInput) (none protocol.None, err error) {
+		h, err := lockedHost(call)
 		if err != nil {
 			return none, err
 		}
-		if err := b.host.Lock(); err != nil {
-			return none, err
-		}
-		if args.State != "loaded" {
-			if err := kubeadm.IssueCertificates(b.host); err != nil || args.State == "issued" {
+		if in.State != "loaded" {
+			if err := kubeadm.IssueCertificates(h); err != nil || in.State == "issued" {
 				return none, err
 			}
 		}
-		return none, kubeadm.LoadCertificates(b.host, b.facts.Engine.Endpoint)
+		return none, kubeadm.LoadCertificates(h, in.Facts.Engine.Endpoint)
 	}))
 }

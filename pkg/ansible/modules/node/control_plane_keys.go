@@ -2,7 +2,6 @@ package node
 
 import (
 	"pinion/pkg/ansible/protocol"
-	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/kubeadm"
 )
 
@@ -16,16 +15,15 @@ func init() {
 		Summary:     "Hand the cluster's keys to new control planes",
 		Description: []string{"Runs on a control plane. The keys travel in the run's private records, and are never shown."},
 		Examples:    "- name: Fetch the keys\n  pinion.cluster.control_plane_keys:\n    hosts: [cp2]\n  delegate_to: cp1\n",
-	}, func(call *protocol.Call, args controlPlaneKeysArgs) (protocol.None, error) {
-		keys, err := kubeadm.ReadKeys(host.New(call.Ctx, "/", call.Log))
+	}, func(call *protocol.Call, args controlPlaneKeysArgs) (out struct{ Keys map[string]kubeadm.Keys }, err error) {
+		keys, err := kubeadm.ReadKeys(thisHost(call))
 		if err != nil && call.Log.Check {
 			keys, err = kubeadm.Keys{}, nil // The cluster may be still to build.
 		}
-		byHost := map[string]kubeadm.Keys{}
+		out.Keys = map[string]kubeadm.Keys{}
 		for _, name := range args.Hosts {
-			byHost[name] = keys
+			out.Keys[name] = keys
 		}
-		call.Save("all/keys", byHost)
-		return protocol.None{}, err
+		return out, err
 	}))
 }

@@ -3,7 +3,6 @@ package node
 import (
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/host"
 	"pinion/pkg/lifecycle/facts"
 	setup "pinion/pkg/lifecycle/hostsetup"
 	"pinion/pkg/lifecycle/preflight"
@@ -16,23 +15,18 @@ func init() {
 		Description: []string{"Needs no API server. It takes back a change that a killed run left untested, and gives the inventory's settings to the engine, " +
 			"kubelet, etcd or the API server if that one is down on others. A control plane that is down for another reason is left alone. The host's facts are then read again."},
 		Examples: "- name: Mend the control plane\n  pinion.cluster.control_plane_mend:\n",
-		Reads:    []string{"host/settings"},
-	}, func(call *protocol.Call, _ protocol.None) (none protocol.None, err error) {
-		var s settings.Host
-		if err := call.Need(map[string]any{"host/settings": &s}); err != nil {
-			return none, err
-		}
-		h := host.New(call.Ctx, "/", call.Log)
+	}, func(call *protocol.Call, in struct{ Settings settings.Host }) (out struct{ Facts *facts.Facts }, err error) {
+		h, s := thisHost(call), in.Settings
 		fault, err := setup.Mend(h, s)
 		if err != nil {
-			return none, err
+			return out, err
 		}
 		if fault != nil {
 			call.Log.Warn("%s: the API server is down, and no setting of the inventory mends that: %v", s.Name, fault)
 		}
 		f := facts.Gather(h)
 		f.Problems = preflight.Check(h, s, f)
-		call.Save("host/facts", f)
-		return none, nil
+		out.Facts = &f
+		return out, nil
 	}))
 }

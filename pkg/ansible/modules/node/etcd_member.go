@@ -3,12 +3,13 @@ package node
 import (
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/etcd"
 )
 
-type etcdMemberArgs struct {
+type etcdMemberInput struct {
 	State string `json:"state" default:"absent" choices:"absent,removable" doc:"removable only checks that etcd would keep its quorum."`
+
+	Settings settings.Host
 }
 
 func init() {
@@ -17,12 +18,10 @@ func init() {
 		Summary:     "Take a control plane out of etcd",
 		Description: []string{"Acts for the task's host, delegated to a control plane that stays. It refuses when the other members could not form a quorum."},
 		Examples:    "- name: Leave etcd\n  pinion.cluster.etcd_member:\n  delegate_to: cp2\n",
-		Reads:       []string{"host/settings"},
-	}, func(call *protocol.Call, args etcdMemberArgs) (none protocol.None, err error) {
-		var s settings.Host
-		if err := call.Need(map[string]any{"host/settings": &s}); err != nil || !s.ControlPlane {
-			return none, err
+	}, func(call *protocol.Call, in etcdMemberInput) (none protocol.None, err error) {
+		if !in.Settings.ControlPlane {
+			return none, nil
 		}
-		return none, etcd.RemoveMember(host.New(call.Ctx, "/", call.Log), s.NodeName(), s.IP, args.State == "removable")
+		return none, etcd.RemoveMember(thisHost(call), in.Settings.NodeName(), in.Settings.IP, in.State == "removable")
 	}))
 }

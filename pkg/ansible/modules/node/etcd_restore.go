@@ -5,10 +5,20 @@ import (
 	"pinion/pkg/kubernetes/backup"
 	"pinion/pkg/kubernetes/etcd"
 	"pinion/pkg/kubernetes/kubeadm"
+	"pinion/pkg/lifecycle/records"
 )
 
-type etcdRestoreArgs struct {
+type etcdRestoreInput struct {
 	State string `json:"state" required:"true" choices:"checked,staged,stopped,started,ready" doc:"The step. Every control plane must end one before any begins the next."`
+
+	briefing
+	Backup backup.Backup
+	Seen   map[string]records.SeenRevision `optional:"true"`
+}
+
+type etcdRestoreOutput struct {
+	Seen  *records.SeenRevision
+	Point *backup.Point
 }
 
 func init() {
@@ -17,41 +27,34 @@ func init() {
 		Summary:     "Restore etcd from a backup",
 		Description: []string{"Runs on every control plane, and needs no API server. The data that it replaces stays beside the new, as member.TIME."},
 		Examples:    "- name: Unpack the snapshot\n  pinion.cluster.etcd_restore:\n    state: staged\n",
-		Reads:       append([]string{"run/backup", "all/revision"}, briefingRecords...),
-	}, func(call *protocol.Call, args etcdRestoreArgs) (none protocol.None, err error) {
-		b, err := brief(call)
+	}, func(call *protocol.Call, in etcdRestoreInput) (out etcdRestoreOutput, err error) {
+		h, err := lockedHost(call)
 		if err != nil {
-			return none, err
-		}
-		restore := etcd.Restore{Host: b.host, Settings: b.settings, Endpoint: b.facts.Engine.Endpoint, Peers: b.orders.EtcdPeers}
-		if err := call.Need(map[string]any{"run/backup": &restore.Backup}); err != nil {
-			return none, err
+			return out, err
 		}
 		// Each member works this out from the same records, so all start at one revision.
-		var seen map[string]int64
-		if _, err := call.Record("all/revision", &seen); err != nil {
-			return none, err
+		seen := map[string]int64{}
+		for name, revision := range in.Seen {
+			seen[name] = int64(revision)
 		}
-		restore.Revision = etcd.Revision(restore.Backup, seen)
-		if err := b.host.Lock(); err != nil {
-			return none, err
-		}
-		switch args.State {
+		restore := etcd.Restore{Host: h, Settings: in.Settings, Endpoint: in.Facts.Engine.Endpoint, Peers: in.Orders.EtcdPeers,
+			Backup: in.Backup, Revision: etcd.Revision(in.Backup, seen)}
+		switch in.State {
 		case "checked":
-			call.Save("host/revision", etcd.SeenRevision(b.host))
-			return none, restore.Check()
+			out.Seen = new(records.SeenRevision(etcd.SeenRevision(h)))
+			return out, restore.Check()
 		case "staged":
 			if err := receiveBackup(call, restore); err != nil {
-				return none, err
+				return out, err
 			}
-			return none, restore.Stage()
+			return out, restore.Stage()
 		case "stopped":
-			return none, restore.Stop()
+			return out, restore.Stop()
 		case "started":
-			call.Save("run/restored", backup.Point{Taken: restore.Backup.Taken, Revision: restore.Revision})
-			return none, restore.Start()
+			out.Point = &backup.Point{Taken: in.Backup.Taken, Revision: restore.Revision}
+			return out, restore.Start()
 		}
-		return none, kubeadm.AwaitAPI(b.host)
+		return out, kubeadm.AwaitAPI(h)
 	}))
 }
 

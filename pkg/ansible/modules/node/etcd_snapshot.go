@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"pinion/pkg/ansible/protocol"
-	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/backup"
 	"pinion/pkg/kubernetes/etcd"
 	"pinion/pkg/kubernetes/kubeadm"
@@ -14,8 +13,10 @@ type etcdSnapshotArgs struct {
 	Fetch bool `json:"fetch" doc:"Also hand the snapshot and the cluster's keys to the backup_file module."`
 }
 
-type etcdSnapshotResult struct {
+type etcdSnapshotOutput struct {
 	Path string `json:"path" doc:"The gzipped snapshot on the host."`
+
+	Backup *backup.Backup
 }
 
 func init() {
@@ -25,8 +26,8 @@ func init() {
 		Description: []string{"Runs on a control plane with a stacked etcd, which keeps its three newest snapshots, " +
 			"and the last from before an upgrade. Each call takes one."},
 		Examples: "- name: Take a snapshot\n  pinion.cluster.etcd_snapshot:\n",
-	}, func(call *protocol.Call, args etcdSnapshotArgs) (result etcdSnapshotResult, err error) {
-		h := host.New(call.Ctx, "/", call.Log)
+	}, func(call *protocol.Call, args etcdSnapshotArgs) (result etcdSnapshotOutput, err error) {
+		h := thisHost(call)
 		b := backup.Backup{Taken: time.Now().UTC()}
 		if result.Path, err = etcd.Snapshot(h); err != nil || !args.Fetch {
 			return result, err
@@ -35,7 +36,7 @@ func init() {
 		if b.Keys, err = kubeadm.ReadKeys(h); err != nil {
 			return result, err
 		}
-		if call.Save("run/backup", b); call.Log.Check {
+		if result.Backup = &b; call.Log.Check {
 			return result, nil
 		}
 		return result, call.Fetch(backup.SnapshotTransfer, result.Path)

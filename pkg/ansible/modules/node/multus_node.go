@@ -12,8 +12,12 @@ import (
 	"pinion/pkg/network/multusnode"
 )
 
-type multusNodeArgs struct {
+type multusNodeInput struct {
 	State string `json:"state" default:"prepared" choices:"prepared,live,settled,released,returned" doc:"The step. prepared comes before the Multus pod, live after it, and settled after the canary. released and returned surround the way back to a replaced Multus."`
+
+	Settings settings.Host
+	Survey   multusnode.Survey
+	Report   *multusnode.Report
 }
 
 func init() {
@@ -28,7 +32,6 @@ func init() {
   pinion.cluster.multus_node:
     state: prepared
 `,
-		Reads: []string{"host/settings", multusnode.SurveyRecord, multusnode.ReportRecord},
 		Ships: []string{"pinion-cluster"},
 	}, multusNode))
 }
@@ -41,28 +44,26 @@ type multusStep struct {
 	report   multusnode.Report
 }
 
-func multusNode(call *protocol.Call, args multusNodeArgs) (protocol.None, error) {
-	step := multusStep{h: host.New(call.Ctx, "/", call.Log)}
-	records := map[string]any{"host/settings": &step.settings, multusnode.SurveyRecord: &step.survey}
-	if args.State == "live" || args.State == "settled" {
-		records[multusnode.ReportRecord] = &step.report
-	}
-	if err := call.Need(records); err != nil {
-		return protocol.None{}, err
+func multusNode(call *protocol.Call, in multusNodeInput) (out struct{ Report *multusnode.Report }, err error) {
+	step := multusStep{h: thisHost(call), settings: in.Settings, survey: in.Survey}
+	if in.State == "live" || in.State == "settled" {
+		if in.Report == nil {
+			return out, protocol.MissingRecord[multusnode.Report]()
+		}
+		step.report = *in.Report
 	}
 	if step.report.Fault != "" {
-		return protocol.None{}, errors.New("this node's Multus is not verified: " + step.report.Fault)
+		return out, errors.New("this node's Multus is not verified: " + step.report.Fault)
 	}
-	if args.State == "prepared" {
+	if in.State == "prepared" {
 		if err := multusnode.InstallClusterProgram(step.h, step.settings, func() (string, error) { return call.Binary("pinion-cluster") }); err != nil {
-			return protocol.None{}, err
+			return out, err
 		}
 	}
-	err := map[string]func() error{
+	out.Report = &step.report
+	return out, map[string]func() error{
 		"prepared": step.prepare, "live": step.await, "settled": step.settle, "released": step.release, "returned": step.giveBack,
-	}[args.State]()
-	call.Save(multusnode.ReportRecord, step.report)
-	return protocol.None{}, err
+	}[in.State]()
 }
 
 func (m *multusStep) engine() (engine.Info, error) {

@@ -7,39 +7,33 @@ import (
 	setup "pinion/pkg/lifecycle/hostsetup"
 )
 
+type nodeJoinInput struct {
+	briefing
+	Status facts.Status
+	Ticket kubeadm.Ticket
+	Keys   kubeadm.Keys `optional:"true"`
+}
+
 func init() {
 	Modules.Add(protocol.Define(protocol.Spec{
 		Name:        "node_join",
 		Summary:     "Join a host to the cluster",
 		Description: []string{"Runs kubeadm join with the token from join_token, which never reaches a command line. After a join that was cut short, node_setup has reset the host."},
 		Examples:    "- name: Join\n  pinion.cluster.node_join:\n",
-		Reads:       append([]string{"host/status", "host/keys", "run/ticket"}, briefingRecords...),
-	}, func(call *protocol.Call, _ protocol.None) (none protocol.None, err error) {
-		b, err := brief(call)
+	}, func(call *protocol.Call, in nodeJoinInput) (out struct{ Status *facts.Status }, err error) {
+		if in.Settings.ControlPlane && in.Keys == nil {
+			return out, protocol.MissingRecord[kubeadm.Keys]()
+		}
+		h, err := lockedHost(call)
 		if err != nil {
-			return none, err
+			return out, err
 		}
-		var status facts.Status
-		var ticket kubeadm.Ticket
-		var keys kubeadm.Keys
-		needed := map[string]any{"host/status": &status, "run/ticket": &ticket}
-		if b.settings.ControlPlane {
-			needed["host/keys"] = &keys
+		if err := kubeadm.Join(h, setup.Kubeadm(in.Settings, in.Facts, in.Orders, in.Status.Engine), in.Ticket, in.Keys); err != nil {
+			return out, err
 		}
-		if err := call.Need(needed); err != nil {
-			return none, err
+		if in.Status.Joined, out.Status = true, &in.Status; in.Settings.ControlPlane {
+			err = kubeadm.AwaitAPI(h)
 		}
-		if err := b.host.Lock(); err != nil {
-			return none, err
-		}
-		if err := kubeadm.Join(b.host, setup.Kubeadm(b.settings, b.facts, b.orders, status.Engine), ticket, keys); err != nil {
-			return none, err
-		}
-		status.Joined = true
-		call.Save("host/status", status)
-		if b.settings.ControlPlane {
-			err = kubeadm.AwaitAPI(b.host)
-		}
-		return none, err
+		return out, err
 	}))
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"pinion/pkg/ansible/protocol"
-	"pinion/pkg/host"
 	"pinion/pkg/lifecycle/plan"
 )
 
@@ -15,13 +14,8 @@ func init() {
 		Summary:     "Reboot a host and wait for it",
 		Description: []string{"Needs no Python on the host. It fails when the host is not back, with a new boot id and its start-up finished, within reboot_timeout."},
 		Examples:    "- name: Reboot\n  pinion.cluster.node_reboot:\n",
-		Reads:       []string{"host/orders"},
-	}, func(call *protocol.Call, _ protocol.None) (none protocol.None, err error) {
-		h := host.New(call.Ctx, "/", call.Log)
-		var orders plan.Orders
-		if err := call.Need(map[string]any{"host/orders": &orders}); err != nil {
-			return none, err
-		}
+	}, func(call *protocol.Call, in struct{ Orders plan.Orders }) (none protocol.None, err error) {
+		h := thisHost(call)
 		boot, before := h.Text("/proc/sys/kernel/random/boot_id"), ""
 		asked, err := call.State(&before)
 		if err != nil {
@@ -36,7 +30,7 @@ func init() {
 		} else if state, _ := h.Query("systemctl", "is-system-running"); boot != before && !slices.Contains([]string{"initializing", "starting"}, strings.TrimSpace(state)) {
 			return none, nil
 		}
-		call.Again(call.HostName+" to come back from its reboot (reboot_timeout); look at its console", orders.RebootTimeout, before)
+		call.Again(call.HostName+" to come back from its reboot (reboot_timeout); look at its console", in.Orders.RebootTimeout, before)
 		return none, nil
 	}))
 }

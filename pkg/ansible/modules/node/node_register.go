@@ -2,7 +2,6 @@ package node
 
 import (
 	"pinion/pkg/ansible/protocol"
-	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/kubeadm"
 )
 
@@ -10,11 +9,11 @@ func init() {
 	Modules.Add(protocol.Define(protocol.Spec{
 		Name:        "node_register",
 		Summary:     "Bring back the Node of a host that a restored cluster does not know",
-		Description: []string{"Restarts kubelet and drops flannel's bridge, so it is only for a node whose pods the cluster no longer has."},
+		Description: []string{"Restarts kubelet and drops the default network's bridge, so it is only for a node whose pods the cluster no longer has."},
 		Examples:    "- name: Register again\n  pinion.cluster.node_register:\n  delegate_to: w4\n",
 	}, func(call *protocol.Call, _ protocol.None) (none protocol.None, err error) {
-		h := host.New(call.Ctx, "/", call.Log)
-		if err := h.Lock(); err != nil {
+		h, err := lockedHost(call)
+		if err != nil {
 			return none, err
 		}
 		return none, kubeadm.Register(h)

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"pinion/pkg/ansible/protocol"
-	"pinion/pkg/host"
 	setup "pinion/pkg/lifecycle/hostsetup"
 )
 
@@ -20,7 +19,7 @@ func init() {
 		Description: []string{"Works from any half-built state. It takes only what Pinion or Kubernetes made, and lists what it left. An adopted host stays a node."},
 		Examples:    "- name: Reset\n  pinion.cluster.node_reset:\n",
 	}, func(call *protocol.Call, _ protocol.None) (nodeResetResult, error) {
-		left, err := setup.Reset(host.New(call.Ctx, "/", call.Log))
+		left, err := setup.Reset(thisHost(call))
 		if len(left) > 0 {
 			call.Log.Warn("%s keeps: %s", cmp.Or(call.HostName, "the host"), strings.Join(left, "; "))
 		}

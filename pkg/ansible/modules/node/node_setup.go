@@ -4,19 +4,27 @@ import (
 	"fmt"
 
 	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/kubernetes/backup"
 	"pinion/pkg/kubernetes/etcd"
 	"pinion/pkg/kubernetes/kubeadm"
+	"pinion/pkg/lifecycle/facts"
 	setup "pinion/pkg/lifecycle/hostsetup"
+	"pinion/pkg/lifecycle/records"
 )
 
-type nodeSetupArgs struct {
+type nodeSetupInput struct {
 	Drained  bool `json:"drained" doc:"The node is drained, so changes that disturb pods may be made."`
 	Rebooted bool `json:"rebooted" doc:"The host has just rebooted, so it is an error if it still needs a reboot."`
+
+	briefing
+	Backup *records.StartingBackup
 }
 
-type nodeSetupResult struct {
+type nodeSetupOutput struct {
 	Pending []string `json:"pending,omitempty" doc:"The changes that wait for a drain."`
-	Reboot  bool     `json:"reboot" doc:"The host needs a reboot, and its settings allow one."`
+	Reboot  bool     `json:"reboot" doc:"The host needs a reboot and its settings allow one, or it is drained for reboot.yml."`
+
+	Status *facts.Status
 }
 
 func init() {
@@ -26,36 +34,31 @@ func init() {
 		Description: []string{"Installs the prerequisites, the engine and kubelet, isolates CPUs and installs pinning. On the first control plane it also starts the cluster.",
 			"On a host that Pinion did not build, it touches only isolation and pinning."},
 		Examples: "- name: Set up the host\n  pinion.cluster.node_setup:\n",
-		Reads:    append([]string{"host/backup"}, briefingRecords...),
 		Ships:    []string{"pinion-agent", "pinion-runtime"},
-	}, func(call *protocol.Call, args nodeSetupArgs) (nodeSetupResult, error) {
-		b, err := brief(call)
-		if err != nil {
-			return nodeSetupResult{}, err
-		}
-		pass := setup.Setup{Host: b.host, Settings: b.settings, Facts: b.facts, Orders: b.orders, Drained: args.Drained, Binary: call.Binary}
-		if err := startFromBackup(call, &pass); err != nil {
-			return nodeSetupResult{}, err
+	}, func(call *protocol.Call, in nodeSetupInput) (out nodeSetupOutput, err error) {
+		h := thisHost(call)
+		pass := setup.Setup{Host: h, Settings: in.Settings, Facts: in.Facts, Orders: in.Orders, Drained: in.Drained, Binary: call.Binary}
+		if in.Backup != nil && in.Orders.Init && !kubeadm.Joined(h) {
+			if err := startFromBackup(call, &pass, backup.Backup(*in.Backup)); err != nil {
+				return out, err
+			}
 		}
 		status, err := pass.Run()
-		if err == nil && args.Rebooted && status.Reboot && !call.Log.Check {
+		if err == nil && in.Rebooted && status.Reboot && !call.Log.Check {
 			err = fmt.Errorf("%s: the host came back with other kernel arguments than those configured (%s). Fix: see which entry its bootloader starts",
-				call.HostName, b.host.Text("/proc/cmdline"))
+				call.HostName, h.Text("/proc/cmdline"))
 		}
 		if err == nil {
-			call.Save("host/status", status)
+			out.Status = &status
 		}
-		return nodeSetupResult{Pending: status.Pending, Reboot: status.Reboot}, err
+		out.Pending, out.Reboot = status.Pending, status.Reboot || in.Orders.Does().Reboots && in.Drained && !in.Rebooted
+		return out, err
 	}))
 }
 
-// startFromBackup gives the host that starts the cluster the keys and the data of backup_file, if the run has one.
-func startFromBackup(call *protocol.Call, pass *setup.Setup) error {
-	restore := etcd.Restore{Host: pass.Host, Settings: pass.Settings}
-	if found, err := call.Record("host/backup", &restore.Backup); !found || !pass.Orders.Init || kubeadm.Joined(pass.Host) {
-		return err
-	}
-	restore.Revision = etcd.Revision(restore.Backup, nil)
+// startFromBackup gives the host that starts the cluster the keys and the data of backup_file.
+func startFromBackup(call *protocol.Call, pass *setup.Setup, b backup.Backup) error {
+	restore := etcd.Restore{Host: pass.Host, Settings: pass.Settings, Backup: b, Revision: etcd.Revision(b, nil)}
 	pass.Keys, pass.Seed = restore.Backup.Keys, restore.Seed
 	if err := receiveBackup(call, restore); err != nil {
 		return err

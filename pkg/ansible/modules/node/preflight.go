@@ -1,16 +1,21 @@
 package node
 
 import (
+	"cmp"
+
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/host"
 	"pinion/pkg/lifecycle/facts"
+	"pinion/pkg/lifecycle/plan"
 	"pinion/pkg/lifecycle/preflight"
 )
 
-type preflightArgs struct {
+type preflightInput struct {
 	Checks bool   `json:"checks" default:"true" doc:"Also look for what stands in the way of setting the host up."`
+	Action string `json:"action" default:"install" doc:"What the run is for, as the plan module takes it. A run that sets no host up needs no checks."`
 	Name   string `json:"name" doc:"The host that the task is delegated to, whose facts these then are."`
+
+	Settings settings.Host
 }
 
 func init() {
@@ -19,22 +24,13 @@ func init() {
 		Summary:     "Gather a host's facts and problems",
 		Description: []string{"Changes nothing, and does not fail on a problem: the plan module reports those of all hosts together."},
 		Examples:    "- name: Look at the host\n  pinion.cluster.preflight:\n",
-		Reads:       []string{"host/settings"},
-	}, func(call *protocol.Call, args preflightArgs) (protocol.None, error) {
-		h := host.New(call.Ctx, "/", call.Log)
+	}, func(call *protocol.Call, in preflightInput) (out struct{ Facts map[string]facts.Facts }, err error) {
+		h := thisHost(call)
 		f := facts.Gather(h)
-		if args.Name != "" {
-			call.Save("all/facts", map[string]facts.Facts{args.Name: f})
-			return protocol.None{}, nil
+		if in.Name == "" && in.Checks && plan.Actions[in.Action].SetsUp {
+			f.Problems = preflight.Check(h, in.Settings, f)
 		}
-		var s settings.Host
-		if err := call.Need(map[string]any{"host/settings": &s}); err != nil {
-			return protocol.None{}, err
-		}
-		if args.Checks {
-			f.Problems = preflight.Check(h, s, f)
-		}
-		call.Save("host/facts", f)
-		return protocol.None{}, nil
+		out.Facts = map[string]facts.Facts{cmp.Or(in.Name, call.HostName): f}
+		return out, nil
 	}))
 }

@@ -4,45 +4,52 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"time"
 
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/base/wait"
+	"pinion/pkg/lifecycle/records"
 )
 
 const edition = "first"
 
 type args struct {
-	Do   string `json:"do"`
-	Text string `json:"text"`
+	Do    string   `json:"do"`
+	Text  string   `json:"text"`
+	Hosts []string `json:"hosts"`
+
+	Own *records.Token
+	All map[string]records.Token `optional:"true"`
 }
 
 type result struct {
 	Said string `json:"said"`
+
+	Token *records.Token
 }
 
 func probe(call *protocol.Call, a args) (result, error) {
 	switch a.Do {
 	case "save":
-		call.Save("host/token", "s3cret-"+call.HostName)
+		return result{Token: new(records.Token("s3cret-" + call.HostName))}, nil
 	case "recall":
-		var own string
-		var all map[string]string
-		err := call.Need(map[string]any{"host/token": &own, "all/token": &all})
-		if err == nil && (own != "s3cret-"+call.HostName || len(all) != 2) {
-			err = errors.New("wrong records")
+		if a.Own == nil || string(*a.Own) != "s3cret-"+call.HostName {
+			return result{}, errors.New("wrong records")
 		}
-		return result{"recalled"}, err
+		return result{Said: fmt.Sprint("recalled ", slices.Sorted(maps.Keys(a.All)))}, nil
 	case "environment":
 		return result{}, os.WriteFile(a.Text, []byte(os.Getenv("https_proxy")), 0o600)
 	case "ship":
 		path, err := call.Binary("pinion-agent")
-		return result{path}, err
+		return result{Said: path}, err
 	case "reboot":
 		var state string
 		if again, err := call.State(&state); again || err != nil {
-			return result{"back with " + state}, err
+			return result{Said: "back with " + state}, err
 		}
 		call.Log.Warn("going down")
 		call.Again("the probe's reboot", 5*time.Second, "state")
@@ -63,7 +70,7 @@ func probe(call *protocol.Call, a args) (result, error) {
 		os.Stderr.WriteString("out of memory")
 		os.Exit(3)
 	}
-	return result{edition + a.Text}, nil
+	return result{Said: edition + a.Text}, nil
 }
 
 func main() {

@@ -1,0 +1,53 @@
+// Package records declares what the modules of one run pass to each other. A record is known by its Go type. It stays
+// in Ansible's private directory on the controller and is never shown, so it may hold secrets.
+package records
+
+import (
+	"pinion/pkg/config/settings"
+	"pinion/pkg/kubernetes/backup"
+	"pinion/pkg/kubernetes/kubeadm"
+	"pinion/pkg/lifecycle/facts"
+	"pinion/pkg/lifecycle/plan"
+	"pinion/pkg/network/multusnode"
+)
+
+var declared = []record{
+	ofRun[settings.Run]("settings"),
+	ofRun[plan.Request]("request"),
+	ofRun[plan.Cluster]("cluster"),
+	ofRun[plan.Plan]("plan"),
+	ofRun[kubeadm.Ticket]("ticket"),
+	ofRun[AdminKubeconfig]("kubeconfig"),
+	ofRun[multusnode.Survey]("multus"),
+	ofRun[backup.Backup]("backup"),
+	ofRun[backup.Point]("restored"),
+
+	ofHost[settings.Host]("settings"),
+	ofHost[facts.Facts]("facts"),
+	ofHost[plan.Orders]("orders"),
+	ofHost[facts.Status]("status"),
+	ofHost[kubeadm.Keys]("keys"),
+	ofHost[multusnode.Report]("multus"),
+	ofHost[StartingBackup]("backup"),
+	ofHost[SeenRevision]("revision"),
+	ofHost[ExpiredCertificate]("expired"),
+	ofHost[SignedCertificate]("certificate"),
+}
+
+// AdminKubeconfig is the administrator's, with a server address that works from outside the cluster.
+type AdminKubeconfig []byte
+
+// StartingBackup is the backup on which one host starts a cluster anew. No other host is sent its keys.
+type StartingBackup backup.Backup
+
+// SeenRevision is the highest that a member of etcd had before a restore.
+type SeenRevision int64
+
+// ExpiredCertificate is the client certificate of a kubelet that cannot renew it.
+type ExpiredCertificate struct {
+	Node string `json:"node"`
+	PEM  []byte `json:"pem"`
+}
+
+// SignedCertificate takes the place of an ExpiredCertificate.
+type SignedCertificate []byte

@@ -1,2 +1,0 @@
----
-__pinion_action: "{{ pinion_action | default('install') }}"
