@@ -37,6 +37,8 @@ plugin_routing:
       action_plugin: pinion.cluster.run
     kubelet_certificate:
       action_plugin: pinion.cluster.run
+    kubelet_certificate_sign:
+      action_plugin: pinion.cluster.run
     multus:
       action_plugin: pinion.cluster.run
     multus_canary:

@@ -20,9 +20,9 @@ var roleVariables = map[string][]string{
 	"confirm":         {"skip_confirmation", "reset_confirmation"},
 	"default_network": {"Network"},
 	"kubeconfig":      {"kubeconfig_localhost", "artifacts_dir"},
-	"multus":          {"Multus", "multus_"},
+	"multus":          {"Multus", "multus_", "whereabouts_"},
 	"node_labels":     {"node_labels", "node_taints", "kube_override_hostname"},
-	"node_setup":      {"Node", "Engine", "Downloads", "Proxy", "Kubelet", "CPUIsolation", "CPUPinning"},
+	"node_setup":      {"Node", "Engine", "Downloads", "Images", "Proxy", "Kubelet", "CPUIsolation", "CPUPinning"},
 	"preflight":       {"Node", "Cluster", "force_unlock"},
 	"rolling":         {"drain_", "upgrade_node_", "reboot_timeout", "cpu_isolation_reboot"},
 }

@@ -82,7 +82,6 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             "user": _user(),
             "pid": os.getppid(),
             "playbook": " ".join(context.CLIARGS.get("args") or ()),
-            "inventory_dir": task_vars.get("inventory_dir") or "",
             "play_hosts": list(task_vars.get("ansible_play_hosts") or ()),
             "files": str(self._files()),
         }

@@ -9,7 +9,8 @@ DOCUMENTATION:
   notes:
     - Runs on a control-plane host as root, and talks only to the API server.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (run/plan, host/settings).
+    - Reads what earlier tasks of the run recorded (run/plan, run/cluster_settings).
+    - Records for later tasks of the run (run/kubeconfig).
   options: {}
   short_description: Read the administrator's kubeconfig
 EXAMPLES: |

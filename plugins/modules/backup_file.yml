@@ -9,7 +9,8 @@ DOCUMENTATION:
   notes:
     - Runs on the controller, whatever host the task names.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (run/settings, run/plan, run/backup, all/settings, all/facts, all/orders).
+    - Reads what earlier tasks of the run recorded (run/settings, run/plan, all/settings, all/facts, run/backup).
+    - Records for later tasks of the run (run/backup, all/backup).
   options:
     state:
       description: saved writes what etcd_snapshot fetched to backup_dir. loaded reads the variable backup_file's file.

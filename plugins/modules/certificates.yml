@@ -9,7 +9,7 @@ DOCUMENTATION:
   notes:
     - Runs on the host as root, and needs no Python there.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (host/settings, host/facts, host/orders).
+    - Reads what earlier tasks of the run recorded (host/facts).
   options:
     state:
       description: issued only writes the new certificates, loaded only restarts the components, and renewed does both.

@@ -9,7 +9,8 @@ DOCUMENTATION:
   notes:
     - Runs on a control-plane host as root, and talks only to the API server.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (run/plan, run/settings, host/settings, all/facts).
+    - Reads what earlier tasks of the run recorded (run/plan, run/settings, host/settings).
+    - Records for later tasks of the run (run/cluster).
   options: {}
   short_description: Read what a plan needs of the cluster
 EXAMPLES: |

@@ -9,6 +9,7 @@ DOCUMENTATION:
   notes:
     - Runs on the host as root, and needs no Python there.
     - Supports check mode and diff.
+    - Records for later tasks of the run (all/keys).
   options:
     hosts:
       description: The joining control planes. No other host is sent the keys.

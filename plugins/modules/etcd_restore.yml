@@ -9,7 +9,8 @@ DOCUMENTATION:
   notes:
     - Runs on the host as root, and needs no Python there.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (run/backup, all/revision, host/settings, host/facts, host/orders).
+    - Reads what earlier tasks of the run recorded (host/settings, host/facts, host/orders, run/backup, all/revision).
+    - Records for later tasks of the run (host/revision, run/restored).
   options:
     state:
       description: The step. Every control plane must end one before any begins the next.

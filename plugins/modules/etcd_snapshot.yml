@@ -9,6 +9,7 @@ DOCUMENTATION:
   notes:
     - Runs on the host as root, and needs no Python there.
     - Supports check mode and diff.
+    - Records for later tasks of the run (run/backup).
   options:
     fetch:
       description: Also hand the snapshot and the cluster's keys to the backup_file module.

@@ -4,20 +4,20 @@
 DOCUMENTATION:
   author: The Pinion authors
   description:
-    - The cluster's CA signs the kubelet's name and public key for another year, with no API server. A kubelet that still rotates its own is left alone.
+    - Needs no API server. A kubelet that still rotates its own is left alone.
   module: kubelet_certificate
   notes:
     - Runs on the host as root, and needs no Python there.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (host/facts, host/certificate, all/expired).
+    - Reads what earlier tasks of the run recorded (host/facts, host/certificate).
+    - Records for later tasks of the run (host/expired).
   options:
     state:
-      description: requested and installed run on each node. signed runs between them, once, on a control plane.
+      description: The step. kubelet_certificate_sign runs between the two.
       type: str
       required: true
       choices:
         - requested
-        - signed
         - installed
   short_description: Renew the client certificate of a kubelet that cannot do so itself
 EXAMPLES: |

@@ -12,6 +12,7 @@ DOCUMENTATION:
     - Runs on a control-plane host as root, and talks only to the API server.
     - Supports check mode and diff.
     - Reads what earlier tasks of the run recorded (host/settings, all/multus).
+    - Records for later tasks of the run (all/multus).
   options:
     engines:
       description: The engines to render. Unset, it is all three. A cluster's engines always come from its Nodes.

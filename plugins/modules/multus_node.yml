@@ -11,6 +11,7 @@ DOCUMENTATION:
     - Runs on the host as root, and needs no Python there.
     - Supports check mode and diff.
     - Reads what earlier tasks of the run recorded (host/settings, run/multus, host/multus).
+    - Records for later tasks of the run (host/multus).
   options:
     state:
       description: The step. prepared comes before the Multus pod, live after it, and settled after the canary. released and returned surround the way back to a replaced Multus.

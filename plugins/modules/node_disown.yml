@@ -11,6 +11,7 @@ DOCUMENTATION:
     - Runs on a control-plane host as root, and talks only to the API server.
     - Supports check mode and diff.
     - Reads what earlier tasks of the run recorded (all/settings, all/facts).
+    - Records for later tasks of the run (run/multus).
   options:
     hosts:
       description: The inventory hosts that are being reset.

@@ -4,7 +4,7 @@
 DOCUMENTATION:
   author: The Pinion authors
   description:
-    - Restarts kubelet and drops flannel's bridge, so it is only for a node whose pods the cluster no longer has.
+    - Restarts kubelet and drops the default network's bridge, so it is only for a node whose pods the cluster no longer has.
   module: node_register
   notes:
     - Runs on the host as root, and needs no Python there.

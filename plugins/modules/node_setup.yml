@@ -10,7 +10,8 @@ DOCUMENTATION:
   notes:
     - Runs on the host as root, and needs no Python there.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (host/backup, host/settings, host/facts, host/orders).
+    - Reads what earlier tasks of the run recorded (host/settings, host/facts, host/orders, host/backup).
+    - Records for later tasks of the run (host/status).
   options:
     drained:
       description: The node is drained, so changes that disturb pods may be made.
@@ -34,6 +35,6 @@ RETURN:
     elements: str
     returned: success
   reboot:
-    description: The host needs a reboot, and its settings allow one.
+    description: The host needs a reboot and its settings allow one, or it is drained for reboot.yml.
     type: bool
     returned: success

@@ -4,12 +4,13 @@
 DOCUMENTATION:
   author: The Pinion authors
   description:
-    - 'Runs on the controller, on all that the run has gathered so far: first to prove who each host is and choose the control plane to ask, then to report every problem before anything changes, and last to list the hosts that join, reboot or are drained.'
+    - 'Runs on the controller, and each call takes the next step: to prove who each host is and choose the control plane to ask, to report every problem before anything changes, and to list the hosts that join, reboot or are drained.'
   module: plan
   notes:
     - Runs on the controller, whatever host the task names.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (run/request, run/settings, run/cluster, all/settings, all/facts, all/status).
+    - Reads what earlier tasks of the run recorded (run/settings, all/settings, run/cluster_settings, run/request, all/facts, run/plan, run/cluster, all/status).
+    - Records for later tasks of the run (run/request, run/plan, all/orders, run/cluster_settings, all/settings).
   options:
     action:
       description: What the run is for. Unset, it is what an earlier call said, or install.

@@ -10,7 +10,12 @@ DOCUMENTATION:
     - Runs on the host as root, and needs no Python there.
     - Supports check mode and diff.
     - Reads what earlier tasks of the run recorded (host/settings).
+    - Records for later tasks of the run (all/facts).
   options:
+    action:
+      description: What the run is for, as the plan module takes it. A run that sets no host up needs no checks.
+      type: str
+      default: install
     checks:
       description: Also look for what stands in the way of setting the host up.
       type: bool

@@ -33,7 +33,7 @@ func BenchmarkController(b *testing.B) {
 			labtest.Must(b, os.WriteFile(inventory, []byte(hosts), 0o600))
 			cmd := exec.CommandContext(b.Context(), filepath.Join(tools.BinDir, "ansible-playbook"), "--inventory", inventory, "cluster.yml")
 			cmd.Dir = labtest.Root(b)
-			cmd.Env = append(os.Environ(), "ANSIBLE_CONNECTION_PLUGINS=test/scale/testdata", "SIMULATED_LOG="+log, "LC_ALL=C.UTF-8")
+			cmd.Env = append(os.Environ(), "ANSIBLE_CONNECTION_PLUGINS=test/ansible/testdata", "SIMULATED_LOG="+log, "LC_ALL=C.UTF-8")
 			var output strings.Builder
 			cmd.Stdout, cmd.Stderr = &output, &output
 			b.ResetTimer()

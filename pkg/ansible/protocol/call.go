@@ -13,12 +13,11 @@ import (
 
 // Controller describes the ansible-playbook process. Only modules on the controller are told.
 type Controller struct {
-	Hostname     string   `json:"hostname"`
-	User         string   `json:"user"`
-	PID          int      `json:"pid"`
-	Playbook     string   `json:"playbook"`
-	InventoryDir string   `json:"inventory_dir"`
-	PlayHosts    []string `json:"play_hosts"`
+	Hostname  string   `json:"hostname"`
+	User      string   `json:"user"`
+	PID       int      `json:"pid"`
+	Playbook  string   `json:"playbook"`
+	PlayHosts []string `json:"play_hosts"`
 	// Files is the run's private directory for what is too large for a record. See Call.Fetch and Call.Receive.
 	Files string `json:"files"`
 }

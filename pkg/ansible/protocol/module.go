@@ -8,6 +8,8 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+
+	"pinion/pkg/base/decode"
 )
 
 // Spec describes a module to the action plugin and to ansible-doc.
@@ -49,7 +51,7 @@ func Define[In, Out any](spec Spec, run func(*Call, In) (Out, error)) Module {
 		Output: reflect.TypeFor[Out](),
 		run: func(call *Call, given map[string]any) (map[string]json.RawMessage, error) {
 			var in In
-			if err := decodeArgs(given, &in); err != nil {
+			if err := decode.Arguments(given, &in).Err(); err != nil {
 				return nil, fmt.Errorf("%s: %w", spec.Name, err)
 			}
 			if err := call.readRecords(reflect.ValueOf(&in).Elem()); err != nil {

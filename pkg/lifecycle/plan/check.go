@@ -85,16 +85,14 @@ func (p *planner) checkFixed() {
 		}
 		return
 	}
-	wanted := map[string]string{"kube_pods_subnet": s.KubePodsSubnet, "kube_service_addresses": s.KubeServiceAddresses, "dns_domain": s.DNSDomain,
-		"etcd_data_dir": s.EtcdDataDir, "kube_network_node_prefix": strconv.Itoa(s.KubeNetworkNodePrefix), "kube_apiserver_port": strconv.Itoa(s.KubeAPIServerPort),
-		"kube_encrypt_secret_data": strconv.FormatBool(s.KubeEncryptSecretData || s.APIServerExtraArgs["encryption-provider-config"] != "")}
+	wanted := p.ClusterSettings.Fixed()
 	live := map[string]string{"kube_encrypt_secret_data": strconv.FormatBool(f.Encrypts)}
 	maps.Copy(live, p.cluster.Fixed)
 	endpoint := "loadbalancer_apiserver"
 	if s.LoadBalancerAPIServer == nil && loopbackPort(p.cluster.Endpoint) != 0 {
 		endpoint = "apiserver_proxy_port"
 	}
-	wanted[endpoint], live[endpoint] = p.wantedEndpoint(), p.cluster.Endpoint
+	live[endpoint] = p.cluster.Endpoint
 	for _, variable := range slices.Sorted(maps.Keys(wanted)) {
 		if have := live[variable]; have != "" && have != wanted[variable] {
 			p.refuse(s.Name, variable, "set it back, or build a new cluster", "gives %s, but the cluster was built with %s and cannot change it", wanted[variable], have)

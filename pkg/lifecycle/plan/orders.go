@@ -16,20 +16,10 @@ func (p *planner) address(name string) string {
 	return cmp.Or(p.host(name).AccessIP, p.Facts[name].IP(p.host(name)), node.IP)
 }
 
-// wantedEndpoint is the controlPlaneEndpoint that the settings ask for. Neither form names a host,
-// so one control plane can become three and any of them can go.
-func (p *planner) wantedEndpoint() string {
-	s := p.host(p.Run.Inventory.ControlPlanes[0])
-	if balancer := s.LoadBalancerAPIServer; balancer != nil {
-		return net.JoinHostPort(cmp.Or(s.APIServerLoadBalancerDomainName, balancer.Address), strconv.Itoa(balancer.Port))
-	}
-	return net.JoinHostPort("127.0.0.1", strconv.Itoa(s.APIServerProxyPort))
-}
-
 func (p *planner) orderHosts() {
-	s := p.host(p.Run.Inventory.ControlPlanes[0])
+	s := p.ClusterSettings
 	port := strconv.Itoa(s.KubeAPIServerPort)
-	shared := kubeadm.Cluster{Endpoint: cmp.Or(p.cluster.Endpoint, p.wantedEndpoint()), CertDir: cmp.Or(p.cluster.CertDir, kubeadm.PKIDir)}
+	shared := kubeadm.Cluster{Endpoint: cmp.Or(p.cluster.Endpoint, s.Endpoint()), CertDir: cmp.Or(p.cluster.CertDir, kubeadm.PKIDir)}
 	shared.SANs = append([]string{"127.0.0.1", "localhost", s.APIServerLoadBalancerDomainName}, s.SupplementaryAddressesInSSLKeys...)
 	if s.LoadBalancerAPIServer != nil {
 		shared.SANs = append(shared.SANs, s.LoadBalancerAPIServer.Address)
@@ -66,7 +56,7 @@ func (p *planner) orderHosts() {
 		p.Plan.JoinServer = "https://" + net.JoinHostPort("127.0.0.1", strconv.Itoa(proxy.Port))
 	}
 	if p.Plan.AdminServer = "https://" + net.JoinHostPort(p.address(p.Plan.APIHost), port); s.LoadBalancerAPIServer != nil {
-		p.Plan.AdminServer = "https://" + p.wantedEndpoint()
+		p.Plan.AdminServer = "https://" + s.Endpoint()
 	}
 	for _, name := range p.Plan.Hosts {
 		orders := Orders{Action: p.Action, Engine: p.Facts[name].WantedEngine(p.host(name)), Init: name == p.Plan.First, Cluster: shared, Proxy: proxy,

@@ -14,10 +14,11 @@ type Outcome struct {
 	// Progress is the request for the next step.
 	Progress Request
 	Orders   map[string]Orders
-	// Settings holds the hosts whose settings the live cluster has filled in.
-	Settings map[string]settings.Host
-	Problems problem.List
-	Warnings []string
+	// Settings holds the hosts whose settings the live cluster has filled in, and FilledCluster the cluster's if it has.
+	Settings      map[string]settings.Host
+	FilledCluster *settings.Cluster
+	Problems      problem.List
+	Warnings      []string
 }
 
 type planner struct {
@@ -173,14 +174,18 @@ func (p *planner) recovers() bool { return p.does.StartsCluster && p.BackupClust
 
 // fillSettings takes from the live cluster what the inventory leaves open.
 func (p *planner) fillSettings() {
+	c, live := p.ClusterSettings, p.cluster.Version
+	if live != "" && live != c.KubeVersion && !c.IsSet("kube_version") && (!p.does.Upgrades || p.Plan.Adopted) {
+		c.KubeVersion, p.FilledCluster = live, &c
+	}
 	for _, name := range p.Run.Inventory.Nodes {
 		s, f := p.host(name), p.Facts[name]
 		if f.Adopted() && f.NodeName != s.NodeName() {
 			s.KubeOverrideHostname = f.NodeName
 			p.Outcome.Settings[name] = s
 		}
-		if live := p.cluster.Version; live != "" && live != s.KubeVersion && !s.IsSet("kube_version") && (!p.does.Upgrades || p.Plan.Adopted) {
-			s.KubeVersion = live
+		if filled := p.FilledCluster; filled != nil {
+			s.KubeVersion = filled.KubeVersion
 			p.Outcome.Settings[name] = s
 		}
 		p.Plan.NodeNames[name] = s.NodeName()

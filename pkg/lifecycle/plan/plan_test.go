@@ -24,6 +24,7 @@ type world struct {
 
 // plan goes as far as a run can before it sets hosts up.
 func (w *world) plan() Outcome {
+	w.ClusterSettings = w.Settings[w.Run.Inventory.ControlPlanes[0]].Cluster
 	outcome := Identify(w.Input)
 	if outcome.Progress.Next == Deciding && w.Cluster != nil {
 		return Decide(w.Input, *w.Cluster)
@@ -127,6 +128,7 @@ func TestANewWorkerUnderALimitListsEveryControlPlaneAndTakesTheClustersVersion(t
 	equal(t, outcome.Plan.APIHost, "cp2")
 	equal(t, outcome.Orders["w2"].Proxy.Backends, []string{"192.0.2.1:6443", "192.0.2.2:6443"})
 	equal(t, outcome.Settings["w2"].KubeVersion, "1.33.4")
+	equal(t, outcome.FilledCluster.KubeVersion, "1.33.4")
 	equal(t, outcome.Plan.ProxyUpdates, []string{})
 }
 

@@ -41,8 +41,9 @@ type Request struct {
 // Input is what every step of a plan is made from.
 type Input struct {
 	Request
-	Run      settings.Run
-	Settings map[string]settings.Host
+	Run             settings.Run
+	ClusterSettings settings.Cluster
+	Settings        map[string]settings.Host
 	// Facts lacks the hosts that were not reached.
 	Facts map[string]facts.Facts
 	// SavedKubeconfig is the one that an earlier run left on the controller.

@@ -13,6 +13,7 @@ import (
 
 var declared = []record{
 	ofRun[settings.Run]("settings"),
+	ofRun[settings.Cluster]("cluster_settings"),
 	ofRun[plan.Request]("request"),
 	ofRun[plan.Cluster]("cluster"),
 	ofRun[plan.Plan]("plan"),

@@ -87,4 +87,7 @@ argument_specs:
         description: When the whereabouts addresses of pods that vanished are freed, in cron's five fields.
         type: str
         default: '*/15 * * * *'
+      whereabouts_version:
+        description: The version of whereabouts. Unset, it is the pinned one.
+        type: str
     short_description: Label each node's engine and run Multus, taking over from Kubespray's or upstream's

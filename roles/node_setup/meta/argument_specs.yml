@@ -48,6 +48,12 @@ argument_specs:
       containerd_version:
         description: The version of containerd. Unset, it is the pinned one.
         type: str
+      coredns_image_repo:
+        description: The whole repository of the CoreDNS image.
+        type: str
+      coredns_image_tag:
+        description: The tag of the CoreDNS image. Unset, it is kubeadm's choice.
+        type: str
       cpu_isolation_enabled:
         description: Divide the host's cores into pools.
         type: bool
@@ -173,6 +179,9 @@ argument_specs:
       dl_k8s_io_url:
         description: Takes the place of https://dl.k8s.io, ahead of files_repo.
         type: str
+      docker_image_repo:
+        description: Takes the place of docker.io, ahead of registry_host.
+        type: str
       docker_insecure_registries:
         description: Registries that Docker reaches without verified TLS.
         type: list
@@ -184,6 +193,12 @@ argument_specs:
       download_ca_file:
         description: A PEM file on the host with the CA of that mirror.
         type: str
+      etcd_image_repo:
+        description: The whole repository of the etcd image.
+        type: str
+      etcd_image_tag:
+        description: The tag of the etcd image. Unset, it is kubeadm's choice.
+        type: str
       eviction_hard:
         description: Hard eviction thresholds, by signal.
         type: dict
@@ -192,6 +207,21 @@ argument_specs:
         type: dict
       files_repo:
         description: A mirror of every release file, laid out as ORIGINAL-HOST/ORIGINAL-PATH.
+        type: str
+      flannel_image_repo:
+        description: The whole repository of the flannel image.
+        type: str
+      flannel_init_image_repo:
+        description: The whole repository of flannel's CNI plugin image.
+        type: str
+      flannel_version:
+        description: The version of flannel. Unset, it is the pinned one.
+        type: str
+      gcr_image_repo:
+        description: Takes the place of gcr.io, ahead of registry_host.
+        type: str
+      github_image_repo:
+        description: Takes the place of ghcr.io, ahead of registry_host.
         type: str
       github_url:
         description: Takes the place of https://github.com, ahead of files_repo.
@@ -213,6 +243,9 @@ argument_specs:
         type: str
       kube_ephemeral_storage_reserved:
         description: Disk space kept for them.
+        type: str
+      kube_image_repo:
+        description: Takes the place of registry.k8s.io, ahead of registry_host.
         type: str
       kube_memory_reserved:
         description: Memory kept for them.
@@ -291,6 +324,12 @@ argument_specs:
         choices:
           - container
           - pod
+      multus_image_repo:
+        description: The whole repository of the Multus image.
+        type: str
+      multus_version:
+        description: The version of Multus. Unset, it is the pinned one.
+        type: str
       no_proxy:
         description: Hosts that bypass the proxy, separated by commas. Unset, it is the nodes, the load balancer, both subnets, loopback and the cluster's domains.
         type: str
@@ -305,6 +344,19 @@ argument_specs:
         description: Taints for the Node, each as key=value:Effect or key:Effect.
         type: list
         elements: str
+      pod_infra_image_repo:
+        description: The whole repository of the pause image.
+        type: str
+      quay_image_repo:
+        description: Takes the place of quay.io, ahead of registry_host.
+        type: str
+      registry_host:
+        description: A registry that holds every image, in place of upstream's.
+        type: str
+      registry_insecure:
+        description: Reach registry_host over plain HTTP or unverified TLS.
+        type: bool
+        default: false
       registry_password:
         description: That user's password.
         type: str
@@ -334,5 +386,8 @@ argument_specs:
         type: str
       system_pid_reserved:
         description: Process ids kept for it.
+        type: str
+      whereabouts_version:
+        description: The version of whereabouts. Unset, it is the pinned one.
         type: str
     short_description: Install the engine and kubelet, isolate CPUs and install pinning, on each host

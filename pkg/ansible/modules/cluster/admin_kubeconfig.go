@@ -11,7 +11,7 @@ import (
 
 type adminKubeconfigInput struct {
 	Plan     plan.Plan
-	Settings settings.Host
+	Settings settings.Cluster
 }
 
 func init() {

@@ -22,22 +22,24 @@ type planInput struct {
 	Alive   []string `json:"alive" doc:"Those of hosts on which preflight has not failed. Only the first call needs it."`
 	Targets []string `json:"targets" doc:"The nodes to remove. Only the first call needs it."`
 
-	Run      settings.Run
-	Settings map[string]settings.Host
-	Request  *plan.Request
-	Facts    map[string]facts.Facts `optional:"true"`
-	Plan     plan.Plan              `optional:"true"`
-	Cluster  *plan.Cluster
-	Statuses map[string]facts.Status `optional:"true"`
+	Run             settings.Run
+	Settings        map[string]settings.Host
+	ClusterSettings settings.Cluster
+	Request         *plan.Request
+	Facts           map[string]facts.Facts `optional:"true"`
+	Plan            plan.Plan              `optional:"true"`
+	Cluster         *plan.Cluster
+	Statuses        map[string]facts.Status `optional:"true"`
 }
 
 type planOutput struct {
 	AnsibleFacts map[string]any `json:"ansible_facts" doc:"pinion_plan holds the host lists that later plays aim at."`
 
-	Request  *plan.Request
-	Plan     *plan.Plan
-	Orders   map[string]plan.Orders
-	Settings map[string]settings.Host
+	Request         *plan.Request
+	Plan            *plan.Plan
+	Orders          map[string]plan.Orders
+	ClusterSettings *settings.Cluster
+	Settings        map[string]settings.Host
 }
 
 func init() {
@@ -52,7 +54,8 @@ func init() {
 
 func makePlan(call *protocol.Call, in planInput) (out planOutput, err error) {
 	out.AnsibleFacts = map[string]any{}
-	known := plan.Input{Run: in.Run, Settings: in.Settings, Facts: in.Facts, CheckMode: call.Log.Check, Now: time.Now()}
+	known := plan.Input{Run: in.Run, ClusterSettings: in.ClusterSettings, Settings: in.Settings, Facts: in.Facts,
+		CheckMode: call.Log.Check, Now: time.Now()}
 	if in.Request != nil && in.Action == "" {
 		known.Request = *in.Request
 	} else if known.Request, err = newRequest(call.Controller, in); err != nil {
@@ -61,9 +64,6 @@ func makePlan(call *protocol.Call, in planInput) (out planOutput, err error) {
 	if text, _ := os.ReadFile(in.Run.KubeconfigFile()); in.Run.KubeconfigLocalhost && len(text) > 0 {
 		known.SavedKubeconfig = new(identity.ReadKubeconfig(text, os.ReadFile))
 	}
-	hookProblems := slices.Concat(findHooks("pre_drain_hooks", known.Run.PreDrainHooks, call.Controller.InventoryDir),
-		findHooks("post_upgrade_hooks", known.Run.PostUpgradeHooks, call.Controller.InventoryDir))
-
 	var outcome plan.Outcome
 	switch known.Next {
 	case plan.Identifying:
@@ -85,11 +85,14 @@ func makePlan(call *protocol.Call, in planInput) (out planOutput, err error) {
 	for _, warning := range outcome.Warnings {
 		call.Log.Warn("%s", warning)
 	}
-	if problems := append(outcome.Problems, hookProblems...); len(problems) > 0 {
+	problems := slices.Concat(outcome.Problems, missingHooks("pre_drain_hooks", in.Run.PreDrainHooks),
+		missingHooks("post_upgrade_hooks", in.Run.PostUpgradeHooks))
+	if len(problems) > 0 {
 		return out, problems
 	}
 	out.AnsibleFacts["pinion_plan"] = outcome.Plan
-	out.Request, out.Plan, out.Orders, out.Settings = &outcome.Progress, &outcome.Plan, outcome.Orders, outcome.Settings
+	out.Request, out.Plan, out.Orders = &outcome.Progress, &outcome.Plan, outcome.Orders
+	out.Settings, out.ClusterSettings = outcome.Settings, outcome.FilledCluster
 	return out, nil
 }
 
@@ -115,13 +118,9 @@ func newRequest(by protocol.Controller, in planInput) (plan.Request, error) {
 	return r, nil
 }
 
-// findHooks makes each path absolute, in place.
-func findHooks(variable string, files []string, inventoryDir string) (problems problem.List) {
-	for i := range files {
-		if !filepath.IsAbs(files[i]) {
-			files[i] = filepath.Join(inventoryDir, files[i])
-		}
-		if _, err := os.Stat(files[i]); err != nil {
+func missingHooks(variable string, files []string) (problems problem.List) {
+	for _, file := range files {
+		if _, err := os.Stat(file); err != nil {
 			problems.Add(variable, "name a task file on the controller", "%v", err)
 		}
 	}

@@ -19,8 +19,9 @@ type settingsOutput struct {
 	Additions []settings.Addition           `json:"additions,omitzero" doc:"The computed groups and SSH options that each host lacks, for add_host."`
 	Want      *settings.Want                `json:"_pinion_want,omitempty"`
 
-	Hosts map[string]settings.Host
-	Run   *settings.Run
+	Hosts   map[string]settings.Host
+	Run     *settings.Run
+	Cluster *settings.Cluster
 }
 
 func init() {
@@ -67,7 +68,7 @@ func loadSettings(call *protocol.Call, _ protocol.None) (result settingsOutput, 
 	}
 	loaded.Run.Started = time.Now()
 	facts := map[string]settings.Inventory{"pinion_inventory": loaded.Run.Inventory}
-	return settingsOutput{Facts: facts, Additions: loaded.Additions, Hosts: loaded.Hosts, Run: &loaded.Run}, nil
+	return settingsOutput{Facts: facts, Additions: loaded.Additions, Hosts: loaded.Hosts, Run: &loaded.Run, Cluster: &loaded.Cluster}, nil
 }
 
 // writeSettings writes a report that was asked for, so it also runs in check mode and is no change.

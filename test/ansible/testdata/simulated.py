@@ -1,4 +1,4 @@
-"""A connection to a host that does not exist. It answers every module as a converged node would, and runs nothing."""
+"""A connection to a host that does not exist. It answers every module as a node would, and runs nothing."""
 
 import datetime
 import json
@@ -15,15 +15,23 @@ DOCUMENTATION = """
 name: simulated
 short_description: Answer Pinion's modules with no host
 description: Each call's host, module and size are appended to the file that SIMULATED_LOG names.
+  A host is a converged node, unless SIMULATED_BARE or SIMULATED_PENDING lists it.
 author: Pinion
 """
 
 ENGINE = {"name": "containerd", "configured": "containerd", "version": "2.3.4"}
 
 
-def answer(module, host, records):
+def listed(variable, host):
+    return host in os.environ.get(variable, "").split()
+
+
+def answer(module, arguments):
+    host, records = arguments["_pinion_host"], arguments["_pinion_records"]
+    host = arguments.get("name", host)
+    joined = not listed("SIMULATED_BARE", host)
     if module == "preflight":
-        settings = records["host/settings"]
+        settings = Records(MODULE_RECORDS, host).get("host/settings")
         facts = {
             "hostname": host,
             "node_name": host,
@@ -31,12 +39,12 @@ def answer(module, host, records):
             "arch": "amd64",
             "time": datetime.datetime.now(datetime.timezone.utc).isoformat(),
             "engine": ENGINE,
-            "joined": True,
-            "built": True,
-            "control_plane": host == "cp1",
+            "joined": joined,
+            "built": joined,
+            "control_plane": joined and host.startswith("cp"),
             "node_ip": settings["ip"],
         }
-        return {"_pinion_save": {"host/facts": facts}}
+        return {"_pinion_save": {"all/facts": {host: facts}}}
     if module == "cluster_state":
         nodes = {
             name: {
@@ -47,19 +55,18 @@ def answer(module, host, records):
             for name, facts in Records(MODULE_RECORDS, host)
             .read(["all/facts"], None)["all/facts"]
             .items()
+            if facts["joined"]
         }
         return {"_pinion_save": {"run/cluster": {"version": "1.34.3", "nodes": nodes}}}
     if module == "node_setup":
-        return {
-            "reboot": False,
-            "_pinion_save": {
-                "host/status": {"engine": ENGINE, "joined": True, "boot_id": host}
-            },
-        }
+        pending = ["a change"] if listed("SIMULATED_PENDING", host) else []
+        status = {"engine": ENGINE, "joined": joined, "pending": pending}
+        return {"reboot": False, "_pinion_save": {"host/status": status}}
     if module == "multus_node":
         return {"_pinion_save": {"host/multus": {"node": host, "engine": "containerd"}}}
     return {
         "multus": {"pending": False},
+        "verify": {"verified": []},
         "summary": {"table": "simulated", "faults": {}},
     }.get(module, {})
 
@@ -80,7 +87,7 @@ class Connection(ConnectionBase):
         host = self._play_context.remote_addr
         with open(os.environ["SIMULATED_LOG"], "a", encoding="utf-8") as log:
             log.write(f"{host} {module} {len(in_data)}\n")
-        result = answer(module, arguments["_pinion_host"], arguments["_pinion_records"])
+        result = answer(module, arguments)
         text = json.dumps({"changed": False, **result})
         return 0, f"pinion-machine {os.uname().machine}\n{text}".encode(), b""
 

@@ -1,0 +1,84 @@
+//go:build ansible
+
+package ansible
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// simulation runs the real playbooks and the real planner on hosts that only answer. See testdata/simulated.py.
+type simulation struct {
+	t   *testing.T
+	dir string
+	env []string
+}
+
+func simulate(t *testing.T, env ...string) simulation {
+	t.Parallel()
+	dir := write(t, t.TempDir(), map[string]string{"hosts.ini": "[all:vars]\nansible_connection=simulated\nansible_become=false\n" +
+		"[kube_control_plane]\ncp1 ip=192.0.2.1\ncp2 ip=192.0.2.2\ncp3 ip=192.0.2.3\n[kube_node]\nw1 ip=192.0.2.11\nw2 ip=192.0.2.12\n"})
+	return simulation{t, dir, append(env, "ANSIBLE_CONNECTION_PLUGINS=test/ansible/testdata", "SIMULATED_LOG="+filepath.Join(dir, "calls"))}
+}
+
+// play returns what Ansible printed, and each call of a module as HOST:MODULE, in order.
+func (s simulation) play(args ...string) (printed, calls outcome) {
+	s.t.Helper()
+	write(s.t, s.dir, map[string]string{"calls": ""})
+	printed = command(s.t, checkout, s.env, "ansible-playbook", append([]string{"-i", filepath.Join(s.dir, "hosts.ini")}, args...)...)
+	calls.t = s.t
+	for line := range strings.Lines(read(s.t, filepath.Join(s.dir, "calls"))) {
+		calls.text += strings.Join(strings.Fields(line)[:2], ":") + " "
+	}
+	return printed, calls
+}
+
+func (s simulation) calls(args ...string) outcome {
+	s.t.Helper()
+	printed, calls := s.play(args...)
+	printed.succeeded()
+	return calls
+}
+
+func TestOnlyNewHostsJoinAndOnlyChangedOnesAreDrained(t *testing.T) {
+	simulate(t, "SIMULATED_BARE=w2", "SIMULATED_PENDING=w1").calls("cluster.yml").
+		says("cp1:cluster_state cp1:cluster_lock", "cp1:join_token w2:node_join", "cp1:node_drain w1:node_setup", "cp1:cluster_lock cp1:summary").
+		omits("w1:node_join", "node_drain w2", "node_reboot", "etcd_snapshot", "node_missing")
+}
+
+func TestAnUpgradeTakesASnapshotAndHeedsPausesAndHooks(t *testing.T) {
+	s := simulate(t, "SIMULATED_PENDING=cp1")
+	write(t, s.dir, map[string]string{"before.yml": "- debug: {msg: hook before}\n", "after.yml": "- debug: {msg: hook after}\n"})
+	printed, calls := s.play("upgrade-cluster.yml", "--limit", "cp1", "-e", "upgrade_node_pause_seconds=1", "-e", "pre_drain_hooks=before.yml",
+		"-e", "upgrade_node_post_upgrade_pause_seconds=2", "-e", "post_upgrade_hooks=after.yml")
+	printed.succeeded().says("Pausing for 1 seconds", "hook before", "Pausing for 2 seconds", "hook after")
+	calls.says("cp2:preflight", "cp1:etcd_snapshot")
+}
+
+func TestARemovalNeedsAYesAndActsOnItsTargetsAlone(t *testing.T) {
+	s := simulate(t)
+	printed, calls := s.play("remove-node.yml", "-e", "node=w2")
+	printed.failed().says("Nothing was changed")
+	calls.omits("node_reset")
+	s.calls("remove-node.yml", "-e", "node=w2", "-e", "skip_confirmation=true").says("w2:node_reset cp1:node_delete").omits("w1:node_reset")
+}
+
+func TestASecondPlaybookOfOneCommandPlansAfresh(t *testing.T) {
+	simulate(t).calls("verify.yml", "renew-certificates.yml", "--limit", "cp1").says("cp1:verify", "cp1:certificates", "cp1:kubelet_certificate_sign")
+}
+
+func TestRolesRunInAnOperatorsOwnPlaybookAimedByTheFact(t *testing.T) {
+	s := simulate(t)
+	write(t, s.dir, map[string]string{"own.yml": `- import_playbook: pinion.cluster.prepare
+- hosts: "{{ hostvars.localhost.ansible_facts.pinion_plan.hosts }}"
+  gather_facts: false
+  roles: [pinion.cluster.node_setup, pinion.cluster.multus]
+- import_playbook: pinion.cluster.finish
+`})
+	s.calls(filepath.Join(s.dir, "own.yml"), "--limit", "w1").says("w1:node_setup", "w1:multus_node", "cp1:summary").omits("w2:")
+}
+
+func TestPlaybooksListTheirTasksWithoutAPlan(t *testing.T) {
+	simulate(t).calls("--list-tasks", "upgrade-cluster.yml", "reset.yml").omits(":")
+}
