@@ -15,12 +15,11 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/lifecycle/plan"
+	"pinion/pkg/network/defaultnet"
 	"pinion/pkg/network/multus"
 	"pinion/pkg/network/multusnode"
+	"pinion/pkg/network/netdriver"
 )
-
-// defaultNetworks are the ConfigMaps in which well-known networks keep their CNI config.
-var defaultNetworks = []string{"kube-flannel-cfg", "calico-config", "canal-config", "kube-router-cfg"}
 
 // cniVersion stands in for a JSON parser, since Calico's config is a template with bare placeholders.
 var cniVersion = regexp.MustCompile(`"cniVersion"\s*:\s*"([^"]+)"`)
@@ -51,8 +50,12 @@ func (s *Snapshot) readConfigs(ctx context.Context, c *apiclient.Client) error {
 			return nil
 		})
 	}
-	for _, name := range defaultNetworks {
-		if err := each("", name, func(config *corev1.ConfigMap) {
+	// Canal is no choice of kube_network_plugin, but a cluster may run it.
+	for _, network := range slices.Concat(defaultnet.All, []netdriver.Driver{{ConfigMap: "canal-config"}}) {
+		if network.ConfigMap == "" {
+			continue
+		}
+		if err := each("", network.ConfigMap, func(config *corev1.ConfigMap) {
 			if version := versionIn(config); version != "" && s.DefaultNetwork == nil {
 				s.DefaultNetwork = &DefaultNetwork{config.Namespace + "/" + config.Name, version}
 			}

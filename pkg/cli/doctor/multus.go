@@ -10,6 +10,7 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/cli/clusterview"
+	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/network/multus"
 	"pinion/pkg/network/multusnode"
 )
@@ -149,7 +150,7 @@ func (e *exam) hostPID(n *clusterview.Node) {
 
 func (e *exam) multusNotReady(n *clusterview.Node) {
 	// A node is often not Ready because its Multus is not, but on one that is down no pod is.
-	if e.explained[n] && (n.NotReady == nil || !strings.Contains(n.NotReady.Error(), "NetworkReady=false")) {
+	if e.explained[n] && !apiclient.LacksNetwork(n.NotReady) {
 		return
 	}
 	for _, pod := range n.Multus {

@@ -39,3 +39,8 @@ func (c *Client) extended(ctx context.Context, live, object *unstructured.Unstru
 	}
 	return false, nil
 }
+
+// Applied reports whether Pinion has written an object. Its labels do not say: they go with a copy.
+func Applied(live metav1.Object) bool {
+	return slices.ContainsFunc(live.GetManagedFields(), func(f metav1.ManagedFieldsEntry) bool { return f.Manager == names.FieldManager })
+}

@@ -3,6 +3,7 @@ package apiclient
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -52,4 +53,9 @@ func NodeReady(node *corev1.Node) error {
 		}
 	}
 	return fmt.Errorf("%s has reported no status", node.Name)
+}
+
+// LacksNetwork reports whether what NodeReady returned is the lack of a pod network.
+func LacksNetwork(notReady error) bool {
+	return notReady != nil && strings.Contains(notReady.Error(), "NetworkReady=false")
 }

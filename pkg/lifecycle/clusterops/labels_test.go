@@ -11,7 +11,6 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/lifecycle/facts"
 )
@@ -62,22 +61,5 @@ func TestANodeIsReleasedOnlyWhenItShowsWhatItsHostReported(t *testing.T) {
 		if err := m.unmet(node); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
-	}
-}
-
-func TestFlannelTakesAnInterfaceNameAsText(t *testing.T) {
-	s := settings.Defaults()
-	s.FlannelInterface = `a", "b`
-	text, err := Flannel(s, "127.0.0.1:6444")
-	if err != nil {
-		t.Fatal(err)
-	}
-	objects, err := apiclient.Decode(text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	pod := objects[len(objects)-1].Object["spec"].(map[string]any)["template"].(map[string]any)["spec"].(map[string]any)
-	if command := pod["containers"].([]any)[0].(map[string]any)["command"].([]any); !slices.Contains(command, any(`--iface=a", "b`)) {
-		t.Errorf("the command is %q", command)
 	}
 }

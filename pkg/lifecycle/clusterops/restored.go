@@ -23,6 +23,7 @@ import (
 	"pinion/pkg/base/wait"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/network/defaultnet"
 )
 
 const (
@@ -147,8 +148,8 @@ func (r Restored) judge(s *signs) (state string, err error) {
 	if starting(s.node) {
 		return "registered, and closed to pods; scale.yml gives it its labels and opens it", nil
 	}
-	ownNetwork := r.Settings.KubeNetworkPlugin == "cni" || r.Settings.KubeNetworkPlugin == "none"
-	if err := apiclient.NodeReady(s.node); err != nil && ownNetwork && strings.Contains(err.Error(), "NetworkReady=false") {
+	network := defaultnet.Named(r.Settings.KubeNetworkPlugin)
+	if err := apiclient.NodeReady(s.node); network.ByOperator && apiclient.LacksNetwork(err) {
 		return "reports, and waits for your own pod network", nil
 	} else if err != nil {
 		return "", err
@@ -158,7 +159,7 @@ func (r Restored) judge(s *signs) (state string, err error) {
 	}
 	address, _ := netip.ParseAddr(s.probe.Status.PodIP)
 	subnet, _ := netip.ParsePrefix(s.node.Spec.PodCIDR)
-	if r.Settings.KubeNetworkPlugin == "flannel" && address.IsValid() && subnet.IsValid() && !subnet.Contains(address) {
+	if network.SubnetFile != "" && address.IsValid() && subnet.IsValid() && !subnet.Contains(address) {
 		return "", fmt.Errorf("a new pod got %s, outside the Node's restored subnet %s, which the host takes up at a reboot", address, subnet)
 	}
 	if s.node.Spec.Unschedulable {

@@ -3,6 +3,7 @@ package clusterops
 import (
 	"cmp"
 	"context"
+	"embed"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -20,6 +21,9 @@ import (
 	"pinion/pkg/config/sources"
 	"pinion/pkg/kubernetes/apiclient"
 )
+
+//go:embed templates
+var templates embed.FS
 
 const probeLabel = "pinion.io/restore-probe"
 

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -50,7 +49,8 @@ func State(ctx context.Context, c *apiclient.Client, patience time.Duration) (st
 		return state, err
 	}
 	state.ID = identity.ClusterID(config.CAData)
-	if state.Flannel, err = hasFlannel(ctx, c); err != nil {
+	network, err := installedNetwork(ctx, c)
+	if state.Flannel = network != ""; err != nil {
 		return state, err
 	}
 	state.Version, state.Nodes = strings.TrimPrefix(about.GitVersion, "v"), map[string]plan.Node{}
@@ -84,17 +84,6 @@ func State(ctx context.Context, c *apiclient.Client, patience time.Duration) (st
 		return nil
 	})
 	return state, err
-}
-
-// hasFlannel does not count a flannel that the operator applied by hand.
-func hasFlannel(ctx context.Context, c *apiclient.Client) (bool, error) {
-	config, err := c.CoreV1().ConfigMaps(flannelNamespace).Get(ctx, plan.FlannelConfigMap, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return false, nil
-	} else if err != nil {
-		return false, fmt.Errorf("reading flannel's ConfigMap: %w", err)
-	}
-	return slices.ContainsFunc(config.ManagedFields, func(f metav1.ManagedFieldsEntry) bool { return f.Manager == names.FieldManager }), nil
 }
 
 func configMapValue(ctx context.Context, c *apiclient.Client, name, key string) (string, error) {

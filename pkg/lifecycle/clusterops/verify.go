@@ -14,6 +14,7 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/network/defaultnet"
 )
 
 // unmet returns the first way in which a Node does not yet show what its host reported.
@@ -28,8 +29,8 @@ func (m Member) unmet(node *corev1.Node) error {
 		return fmt.Errorf("%s reports the engine %s, not %s", node.Name, info.ContainerRuntimeVersion, status.Engine.Name)
 	}
 	// A node stays NotReady until the operator has brought their own default network.
-	ownNetwork := m.Settings.KubeNetworkPlugin == "cni" || m.Settings.KubeNetworkPlugin == "none"
-	if err := apiclient.NodeReady(node); err != nil && (!ownNetwork || !strings.Contains(err.Error(), "NetworkReady=false")) {
+	ownNetwork := defaultnet.Named(m.Settings.KubeNetworkPlugin).ByOperator
+	if err := apiclient.NodeReady(node); err != nil && (!ownNetwork || !apiclient.LacksNetwork(err)) {
 		return err
 	}
 	for name, want := range status.Pinning.Capacity {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/problem"
@@ -101,15 +100,10 @@ func (r Request) specs(c *apiclient.Client, in installed, nodes []*corev1.Node) 
 // applyIfOwn leaves an object that is there to whoever made it.
 func applyIfOwn(ctx context.Context, c *apiclient.Client, o *object) error {
 	live, err := c.Get(ctx, o)
-	if err == nil && (live == nil || applied(live)) {
+	if err == nil && (live == nil || apiclient.Applied(live)) {
 		_, err = c.Apply(ctx, o)
 	}
 	return err
-}
-
-// applied reports whether Pinion has written an object. Its labels do not say: they go with a copy.
-func applied(live *object) bool {
-	return slices.ContainsFunc(live.GetManagedFields(), func(f metav1.ManagedFieldsEntry) bool { return f.Manager == names.FieldManager })
 }
 
 func applyAll(ctx context.Context, c *apiclient.Client, objects []*object) error {

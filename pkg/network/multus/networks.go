@@ -48,7 +48,7 @@ func listIn(ctx context.Context, c *apiclient.Client, resource schema.GroupVersi
 
 func keyOf(o *object) string { return o.GetNamespace() + "/" + o.GetName() }
 
-func isDeclared(o *object) bool { return o.GetLabels()[declaredLabel] != "" && applied(o) }
+func isDeclared(o *object) bool { return o.GetLabels()[declaredLabel] != "" && apiclient.Applied(o) }
 
 func definitionOf(n networkspec.Network) (*object, error) {
 	config, err := n.CNI()

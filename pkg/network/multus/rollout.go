@@ -14,6 +14,7 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/network/defaultnet"
 	"pinion/pkg/network/multusnode"
 )
 
@@ -60,8 +61,7 @@ func AwaitRollout(ctx context.Context, c *apiclient.Client, r Request) error {
 }
 
 func (r Request) markPending(in installed, nodes []*corev1.Node) {
-	// With cni or none the operator brings the network, and no node is Ready before that.
-	due := !slices.Contains([]string{"cni", "none"}, r.settings().KubeNetworkPlugin) ||
+	due := !defaultnet.Named(r.settings().KubeNetworkPlugin).ByOperator ||
 		slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return apiclient.NodeReady(n) == nil })
 	reports := r.byNode()
 	for _, node := range nodes {

@@ -11,27 +11,17 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/lifecycle/facts"
+	"pinion/pkg/network/defaultnet"
 )
 
 const defaultFileVariable = "multus_default_network_file"
-
-// networkFiles are the configs that the known default networks write.
-var networkFiles = map[string]string{
-	"flannel": "10-flannel.conflist", "calico": "10-calico.conflist", "cilium": "05-cilium.conflist",
-	"kube-router": "10-kuberouter.conflist", "kube-ovn": "01-kube-ovn.conflist", "weave": "10-weave.conflist",
-}
-
-// networkPlugins tell those networks' configs under any name. kube-router's is a plain bridge.
-var networkPlugins = map[string]string{
-	"flannel": "flannel", "calico": "calico", "cilium": "cilium-cni", "kube-ovn": "kube-ovn", "weave": "weave-net", "macvlan": "macvlan",
-}
 
 // choiceOf says which config the inventory means. The default of kube_network_plugin says nothing of an adopted cluster.
 func choiceOf(s settings.Host, built bool) cniconf.Choice {
 	if s.MultusDefaultNetworkFile != "" || !built && !s.IsSet("kube_network_plugin") {
 		return cniconf.Choice{File: s.MultusDefaultNetworkFile}
 	}
-	return cniconf.Choice{Plugin: networkPlugins[s.KubeNetworkPlugin]}
+	return cniconf.Choice{Plugin: defaultnet.Named(s.KubeNetworkPlugin).Plugin}
 }
 
 // defaultNetwork returns the config that Multus delegates to first.
@@ -54,7 +44,7 @@ func checkDefaultNetwork(h *host.Host, s settings.Host, confDir string, dir cnic
 	if !joined(h) && wantedErr != nil {
 		wanted.Name = choice.File
 		if choice.Plugin != "" {
-			wanted.Name = networkFiles[s.KubeNetworkPlugin]
+			wanted.Name = defaultnet.Named(s.KubeNetworkPlugin).ConfigFile
 		}
 	}
 	file, nameIt := path.Join(confDir, first.Name), "name the default network's file in "+defaultFileVariable

@@ -106,7 +106,8 @@ func configure(h *host.Host, s settings.Host, c config, text []byte, takeover bo
 		st.Handover = true
 	}
 	if st.Mode != "" {
-		if err := errors.Join(installStandIn(h.As(lastingOwner), c.Paths, pluginOf(st.Mode)), restoreFlannel(h, s, c, dir, st)); err != nil {
+		err := errors.Join(installStandIn(h.As(lastingOwner), c.Paths, pluginOf(st.Mode)), restoreDefaultConfig(h, s, c, dir, st))
+		if err != nil {
 			return st, err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"pinion/pkg/base/cniconf"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
+	"pinion/pkg/network/defaultnet"
 )
 
 // standInStart is how the stand-in's text starts, where the real plugin is a binary.
@@ -27,18 +28,19 @@ func isStandIn(h *host.Host, plugin string) bool {
 	return err == nil && info.Size() < 4096 && strings.HasPrefix(h.Text(plugin), standInStart)
 }
 
-// restoreFlannel puts a deleted flannel config back from the copy in the live config. flannel writes it only when
-// its pod starts, and the live config cannot be rebuilt without it. Other networks' configs are not Pinion's to write.
-func restoreFlannel(h *host.Host, s settings.Host, c config, dir cniconf.Directory, st state) error {
+// restoreDefaultConfig puts a deleted default network's config back from the copy in the live config. Its pod writes it
+// only at its start, and the live config cannot be rebuilt without it. Only a network that Pinion installs is its to mend.
+func restoreDefaultConfig(h *host.Host, s settings.Host, c config, dir cniconf.Directory, st state) error {
+	network := defaultnet.Named(s.KubeNetworkPlugin)
 	live, _ := dir.InUse()
-	if _, err := c.defaultNetwork(dir, st); !errors.Is(err, cniconf.ErrNoDefault) || s.KubeNetworkPlugin != "flannel" || !isOurs(live) {
+	if _, err := c.defaultNetwork(dir, st); !errors.Is(err, cniconf.ErrNoDefault) || network.Manifests == nil || !isOurs(live) {
 		return nil
 	}
 	for _, delegate := range live.Config.Multus().Objects("delegates") {
-		if plugins := delegate.Objects("plugins"); len(plugins) > 0 && plugins[0].Text("type") == "flannel" {
+		if plugins := delegate.Objects("plugins"); len(plugins) > 0 && plugins[0].Text("type") == network.Plugin {
 			text, err := json.MarshalIndent(delegate, "", "  ")
 			if err == nil {
-				_, err = h.EditFile(path.Join(c.ConfDir, networkFiles["flannel"]), append(text, '\n'))
+				_, err = h.EditFile(path.Join(c.ConfDir, network.ConfigFile), append(text, '\n'))
 			}
 			return err
 		}

@@ -12,12 +12,13 @@ import (
 	"pinion/pkg/base/wait"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
+	"pinion/pkg/network/defaultnet"
 )
 
 // Await waits until the live config is that of the report's mode, and fills in the report's Network.
 // That stays nil, with a warning, where the operator has yet to install a default network.
 func Await(h *host.Host, s settings.Host, report *Report) error {
-	file := cmp.Or(s.MultusDefaultNetworkFile, networkFiles[s.KubeNetworkPlugin], "a .conf or .conflist file")
+	file := cmp.Or(s.MultusDefaultNetworkFile, defaultnet.Named(s.KubeNetworkPlugin).ConfigFile, "a .conf or .conflist file")
 	what := fmt.Sprintf("the default network to write %s, and for %s Multus to be put in front of it", file, report.Mode)
 	err := wait.For(h.Ctx, what, s.MultusTimeout.Duration, func(context.Context) error {
 		outcome, err := Sync(h)
@@ -42,7 +43,7 @@ func Await(h *host.Host, s settings.Host, report *Report) error {
 	if !hasPlugin(h, report.Paths, "bridge") {
 		return fmt.Errorf("none of %v holds the bridge plugin, which the canary needs: install the CNI reference plugins", report.Paths.BinDirs)
 	}
-	awaitFlannel(h, *report.Network)
+	awaitSubnet(h, report.Network.File)
 	st, err := loadState(h)
 	if err == nil && st.Handover {
 		// The old pod is about to go, and the engine must not be using its config by then.
@@ -51,16 +52,17 @@ func Await(h *host.Host, s settings.Host, report *Report) error {
 	return err
 }
 
-// awaitFlannel spares the canary a failed attempt: flannel's config comes before the subnet that its plugin reads.
+// awaitSubnet spares the canary a failed attempt: a network's config can come before the subnet that its plugin reads.
 // If that does not come, the canary says why.
-func awaitFlannel(h *host.Host, network Network) {
-	if !h.Live() || network.File != networkFiles["flannel"] {
-		return
+func awaitSubnet(h *host.Host, configFile string) {
+	for _, network := range defaultnet.All {
+		if h.Live() && network.ConfigFile == configFile && network.SubnetFile != "" {
+			_ = wait.For(h.Ctx, network.Name+"'s subnet", 10*time.Second, func(context.Context) error {
+				_, err := os.Stat(network.SubnetFile)
+				return err
+			})
+		}
 	}
-	_ = wait.For(h.Ctx, "flannel's subnet", 10*time.Second, func(context.Context) error {
-		_, err := os.Stat("/run/flannel/subnet.env")
-		return err
-	})
 }
 
 // EndHandover removes the standby config, once the old Multus pod is gone.

@@ -1,0 +1,43 @@
+// Package flannel is the default network of a cluster whose inventory names no other.
+package flannel
+
+import (
+	"embed"
+	"net"
+
+	"pinion/pkg/base/render"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/config/sources"
+	"pinion/pkg/network/netdriver"
+)
+
+//go:embed templates
+var templates embed.FS
+
+// Driver is flannel.
+var Driver = netdriver.Driver{
+	Name: "flannel", ConfigFile: "10-flannel.conflist", Plugin: "flannel", ConfigMap: "kube-flannel-cfg",
+	Manifests: manifests, Namespace: "kube-flannel", DaemonSet: "kube-flannel-ds", Variables: "flannel_backend_type or flannel_interface",
+	UDPPorts: udpPorts, SubnetFile: "/run/flannel/subnet.env", Bridge: "cni0",
+	Leftovers: netdriver.Leftovers{
+		Files:     []string{"/etc/cni/net.d/10-flannel.conflist", "/etc/cni/net.d/.flannel", "/opt/cni/bin/flannel", "/opt/cni/bin/.flannel"},
+		PodTraces: []string{"/run/flannel/subnet.env", "/var/lib/cni/flannel", "/var/lib/cni/networks/cbr0", "/var/lib/cni/results/cbr0-*"},
+		Dirs:      []string{"/run/flannel"},
+		Links:     []string{"cni0", "flannel.1", "flannel-wg"},
+		Chains:    []string{"FLANNEL-FWD", "FLANNEL-POSTRTG"},
+	},
+}
+
+func manifests(s settings.Host, endpoint string) ([]byte, error) {
+	address, port, err := net.SplitHostPort(endpoint)
+	if err != nil {
+		return nil, err
+	}
+	daemon, plugin := sources.Flannel(s)
+	data := map[string]any{"Settings": s, "Daemon": daemon, "Plugin": plugin, "Host": address, "Port": port}
+	return render.Template(templates, "flannel.yaml", data)
+}
+
+func udpPorts(s settings.Host) []int {
+	return map[string][]int{"vxlan": {8472}}[s.FlannelBackendType]
+}
