@@ -2,7 +2,6 @@ package clusterview
 
 import (
 	"context"
-	"path"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/network/multus"
+	"pinion/pkg/network/multusnode"
 )
 
 // DaemonSet is one that runs Multus.
@@ -82,14 +82,13 @@ func (ds *DaemonSet) claim(pods []*MultusPod, pod *corev1.Pod) []*MultusPod {
 	if pod.DeletionTimestamp != nil || !metav1.IsControlledBy(pod, ds) {
 		return pods
 	}
-	p := &MultusPod{Name: pod.Name, Owner: ds, HostPID: pod.Spec.HostPID}
-	p.Node, p.Trouble = multus.Placement(pod)
+	p := &MultusPod{Name: pod.Name, Owner: ds, HostPID: pod.Spec.HostPID, Node: apiclient.NodeOf(pod), Trouble: apiclient.PodReady(pod)}
 	for _, container := range pod.Spec.Containers {
 		for _, mount := range container.VolumeMounts {
 			i := slices.IndexFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name && v.HostPath != nil })
 			if i >= 0 {
 				p.Mounts = append(p.Mounts, Mount{
-					Host: underRun(pod.Spec.Volumes[i].HostPath.Path), Path: underRun(mount.MountPath),
+					Host: multusnode.UnderRun(pod.Spec.Volumes[i].HostPath.Path), Path: multusnode.UnderRun(mount.MountPath),
 					Propagates: mount.MountPropagation != nil && *mount.MountPropagation != corev1.MountPropagationNone,
 				})
 			}
@@ -103,11 +102,4 @@ func (ds *DaemonSet) claim(pods []*MultusPod, pod *corev1.Pod) []*MultusPod {
 		}
 	}
 	return append(pods, p)
-}
-
-func underRun(dir string) string {
-	if dir = path.Clean(dir); strings.HasPrefix(dir+"/", "/var/run/") {
-		return strings.TrimPrefix(dir, "/var")
-	}
-	return dir
 }

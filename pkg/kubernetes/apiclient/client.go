@@ -70,3 +70,8 @@ func New(config *rest.Config, log *change.Log) (*Client, error) {
 	}
 	return &Client{Interface: typed, Dynamic: untyped, Config: config, Log: log}, nil
 }
+
+// WithLog returns the same connection with another log, to try a change out or to leave it unreported.
+func (c *Client) WithLog(log *change.Log) *Client {
+	return &Client{Interface: c.Interface, Dynamic: c.Dynamic, Config: c.Config, Log: log}
+}

@@ -30,7 +30,7 @@ func ApplyDefaultNetwork(ctx context.Context, c *apiclient.Client, s settings.Ho
 	if err := readKubeadmConfig(ctx, c, &state); err != nil {
 		return err
 	}
-	manifests, err := driver.Manifests(s, state.Endpoint)
+	manifests, err := driver.Manifests(s.Cluster, state.Endpoint)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package clusterops
 
 import (
-	"context"
 	"fmt"
 	"reflect"
 	"strings"
@@ -22,6 +21,7 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/config/settings/settingstest"
 	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/network/flannel"
 )
 
 // flannelCluster has the nodes w1 and w2, whose flannel pods exit unless they are given an interface that the node has.
@@ -53,8 +53,19 @@ func newFlannelCluster(t *testing.T) *flannelCluster {
 			object := &unstructured.Unstructured{}
 			f.must(object.UnmarshalJSON(patch.GetPatch()))
 			old := f.objects[kind]
+			if kind == "DaemonSet" { // The server fills in the same empty fields, however they are spelt.
+				f.objects[kind] = object
+				fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(f.daemonSet())
+				f.must(err)
+				object = &unstructured.Unstructured{Object: fields}
+			}
 			if f.objects[kind] = object; kind == "DaemonSet" && (old == nil || !reflect.DeepEqual(old.Object["spec"], object.Object["spec"])) {
 				f.rollOut()
+			} else if kind == "ConfigMap" {
+				config := &corev1.ConfigMap{}
+				f.must(runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, config))
+				_ = f.server.Tracker().Delete(corev1.SchemeGroupVersion.WithResource("configmaps"), config.Namespace, config.Name)
+				f.must(f.server.Tracker().Add(config))
 			}
 		}
 		if f.objects[kind] == nil {
@@ -109,9 +120,9 @@ func (f *flannelCluster) rollOut() {
 	f.applied()
 }
 
-func (f *flannelCluster) run(ctx context.Context, vars map[string]any) error {
+func (f *flannelCluster) run(vars map[string]any) error {
 	f.client.Log = &change.Log{}
-	return ApplyDefaultNetwork(ctx, f.client, settingstest.Host(f.T, vars), settings.Run{})
+	return ApplyDefaultNetwork(f.Context(), f.client, settingstest.Host(f.T, vars), settings.Run{})
 }
 
 func TestAFlannelSettingThatCrashesItIsRolledBack(t *testing.T) {
@@ -125,8 +136,8 @@ func TestAFlannelSettingThatCrashesItIsRolledBack(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f, good := newFlannelCluster(t), map[string]any{"flannel_interface": "eth0"}
-			f.must(f.run(t.Context(), nil))
-			f.must(f.run(t.Context(), good))
+			f.must(f.run(nil))
+			f.must(f.run(good))
 			working, bad := f.settings(), map[string]any{"flannel_interface": tc.link, "flannel_backend_type": "host-gw"}
 			if !strings.HasPrefix(working, "--iface=eth0 ") {
 				t.Fatalf("a change that works left %s", working)
@@ -135,10 +146,10 @@ func TestAFlannelSettingThatCrashesItIsRolledBack(t *testing.T) {
 				f.applied = func() { panic("killed") }
 				func() {
 					defer func() { f.applied, _ = func() {}, recover() }()
-					_ = f.run(t.Context(), bad)
+					_ = f.run(bad)
 				}()
 			}
-			err := f.run(t.Context(), bad)
+			err := f.run(bad)
 			if err == nil || !strings.Contains(err.Error(), "flannel keeps exiting on "+tc.crashesOn) {
 				t.Errorf("got %v", err)
 			}
@@ -146,10 +157,10 @@ func TestAFlannelSettingThatCrashesItIsRolledBack(t *testing.T) {
 				t.Fatalf("flannel is left with %s, want %s", f.settings(), working)
 			}
 			generation := f.generation
-			if f.must(f.run(t.Context(), good)); f.generation != generation {
+			if f.must(f.run(good)); f.generation != generation {
 				t.Error("setting the variable back restarts the pods")
 			}
-			if left, err := f.server.CoreV1().ConfigMaps("").List(t.Context(), metav1.ListOptions{}); err != nil || len(left.Items) > 0 {
+			if left, err := f.server.CoreV1().ConfigMaps("").List(t.Context(), metav1.ListOptions{}); err != nil || len(left.Items) != 1 {
 				t.Errorf("a record is left: %v, %v", left, err)
 			}
 		})
@@ -159,10 +170,11 @@ func TestAFlannelSettingThatCrashesItIsRolledBack(t *testing.T) {
 func TestFlannelSettingsThatHaveNeverWorkedFailEveryRun(t *testing.T) {
 	for link, want := range map[string]string{"none0": "flannel keeps exiting on w1", "w1-only": "<nil>"} {
 		f, vars := newFlannelCluster(t), map[string]any{"flannel_interface": link}
-		f.must(f.run(t.Context(), vars))
-		ctx, cancel := context.WithCancel(t.Context())
-		cancel() // One look is enough.
-		if err := f.run(ctx, vars); !strings.Contains(fmt.Sprint(err), want) {
+		f.must(f.run(vars))
+		rollout := networkRollout{f.client, flannel.Driver}
+		set, err := rollout.daemonSet(t.Context())
+		f.must(err)
+		if err := rollout.runsSomewhere(t.Context(), set); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", link, err, want)
 		}
 	}

@@ -1,7 +1,6 @@
 package clusterops
 
 import (
-	"slices"
 	"strings"
 	"testing"
 

@@ -1,7 +1,9 @@
 package clusterops
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,42 +15,87 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"pinion/pkg/base/change"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/network/netdriver"
 )
 
-// networkRollout applies a default network's manifests, and follows its DaemonSet.
+// lastWorking is a ConfigMap beside a network's DaemonSet. While a change is on trial, it holds what the pods ran with before.
+const lastWorking, lastWorkingKey = "pinion-last-working", "objects.json"
+
+// networkRollout applies a default network's manifests, and takes a change back if its pods cannot run with it.
 type networkRollout struct {
 	c *apiclient.Client
 	netdriver.Driver
 }
 
 func (r networkRollout) run(ctx context.Context, manifests []byte) error {
-	before, getErr := r.daemonSet(ctx)
-	switch changed, err := r.c.ApplyAll(ctx, manifests); {
-	case err != nil || r.c.Log.Check || apierrors.IsNotFound(getErr):
+	before, err := r.daemonSet(ctx)
+	if r.c.Log.Check || apierrors.IsNotFound(err) {
+		_, err = r.c.ApplyAll(ctx, manifests)
 		return err // A new network is proven as each node is released.
-	case getErr != nil:
-		return getErr
-	case changed:
-		return r.await(ctx, before)
-	case before.Status.NumberAvailable < before.Status.DesiredNumberScheduled:
-		return wait.For(ctx, r.Name+" to run", 2*time.Minute, func(ctx context.Context) error { return r.runsSomewhere(ctx, before) })
 	}
-	return nil
+	changes, changesErr := r.c.WithLog(&change.Log{Check: true}).ApplyAll(ctx, manifests)
+	earlier, earlierErr := configMapValue(ctx, r.c, r.Namespace, lastWorking, lastWorkingKey)
+	since := templateGeneration(before)
+	switch err = cmp.Or(err, changesErr, earlierErr); {
+	case err != nil:
+	case earlier != "":
+		since = "" // A run was cut short, so the pods may be on trial already.
+	case !changes && before.Status.NumberAvailable < before.Status.DesiredNumberScheduled:
+		return wait.For(ctx, r.Name+" to run", 2*time.Minute, func(ctx context.Context) error { return r.runsSomewhere(ctx, before) })
+	case !changes:
+		return nil
+	case before.Status.NumberAvailable > 0 && r.runsSomewhere(ctx, before) == nil:
+		earlier, err = r.keep(ctx, before)
+	}
+	if err != nil {
+		return err
+	}
+	patience := 2*time.Minute + time.Duration(before.Status.DesiredNumberScheduled)*30*time.Second
+	if _, err := r.c.ApplyAll(ctx, manifests); err != nil {
+		return err
+	}
+	broken, failure := r.await(ctx, since, patience)
+	if earlier == "" {
+		return failure
+	}
+	if broken {
+		if _, err := r.c.ApplyAll(ctx, []byte(earlier)); err != nil {
+			return errors.Join(failure, fmt.Errorf("going back to its earlier settings: %w", err))
+		}
+		_, err := r.await(ctx, "", patience)
+		failure = errors.Join(failure, fmt.Errorf("%s is set back to what it last worked with", r.Name), err)
+	}
+	return errors.Join(failure, r.c.CoreV1().ConfigMaps(r.Namespace).Delete(ctx, lastWorking, metav1.DeleteOptions{}))
+}
+
+// keep puts on record the config and the DaemonSet that run now, as manifests. That is no change to report.
+func (r networkRollout) keep(ctx context.Context, set *appsv1.DaemonSet) (string, error) {
+	configMaps, objects := r.c.CoreV1().ConfigMaps(r.Namespace), []any{apiclient.Portable(set)}
+	if config, err := configMaps.Get(ctx, r.ConfigMap, metav1.GetOptions{}); err == nil {
+		config.APIVersion, config.Kind, config.ObjectMeta = "v1", "ConfigMap", metav1.ObjectMeta{Namespace: r.Namespace, Name: r.ConfigMap}
+		objects = slices.Insert(objects, 0, any(config))
+	} else if !apierrors.IsNotFound(err) {
+		return "", err
+	}
+	text, _ := json.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": objects}) // API objects always encode.
+	record := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: lastWorking}, Data: map[string]string{lastWorkingKey: string(text)}}
+	_, err := configMaps.Create(ctx, record, metav1.CreateOptions{})
+	return string(text), err
 }
 
 func (r networkRollout) daemonSet(ctx context.Context) (*appsv1.DaemonSet, error) {
 	return r.c.AppsV1().DaemonSets(r.Namespace).Get(ctx, r.DaemonSet, metav1.GetOptions{})
 }
 
-// await waits until a changed DaemonSet has replaced its pods, one node at a time.
-func (r networkRollout) await(ctx context.Context, before *appsv1.DaemonSet) error {
-	patience := 2*time.Minute + time.Duration(before.Status.DesiredNumberScheduled)*30*time.Second
-	return wait.For(ctx, r.Name+"'s pods to be replaced", patience, func(ctx context.Context) error {
+// await waits until the DaemonSet has replaced its pods, one node at a time, unless its template is still that of since.
+// broken tells a new pod that cannot run from a node that is merely down.
+func (r networkRollout) await(ctx context.Context, since string, patience time.Duration) (broken bool, err error) {
+	err = wait.For(ctx, r.Name+"'s pods to be replaced", patience, func(ctx context.Context) error {
 		set, err := r.daemonSet(ctx)
-		if err != nil || templateGeneration(set) == templateGeneration(before) {
+		if err != nil || templateGeneration(set) == since {
 			return err
 		}
 		status := set.Status
@@ -56,12 +103,20 @@ func (r networkRollout) await(ctx context.Context, before *appsv1.DaemonSet) err
 			return nil
 		}
 		pods, err := r.newestPods(ctx, set)
+		if err != nil {
+			return err
+		}
+		broken = true
 		if i := slices.IndexFunc(pods, keepsExiting); i >= 0 {
 			return wait.Fatal(r.crash(ctx, pods[i]))
+		} else if i := slices.IndexFunc(pods, cannotStart); i >= 0 {
+			return fmt.Errorf("on %s: %w", pods[i].Spec.NodeName, apiclient.PodReady(pods[i]))
 		}
-		return errors.Join(fmt.Errorf("of %d pods, %d are new and %d available; a node that is down holds the rest up",
-			status.DesiredNumberScheduled, status.UpdatedNumberScheduled, status.NumberAvailable), err)
+		broken = false
+		return fmt.Errorf("of %d pods, %d are new and %d available; a node that is down holds the rest up",
+			status.DesiredNumberScheduled, status.UpdatedNumberScheduled, status.NumberAvailable)
 	})
+	return broken && err != nil, err
 }
 
 func templateGeneration(set *appsv1.DaemonSet) string {
@@ -85,6 +140,12 @@ func (r networkRollout) newestPods(ctx context.Context, set *appsv1.DaemonSet) (
 
 func keepsExiting(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.RestartCount > 1 && !s.Ready })
+}
+
+func cannotStart(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(s corev1.ContainerStatus) bool {
+		return s.State.Waiting != nil && s.State.Waiting.Reason != "PodInitializing" && s.State.Waiting.Reason != "ContainerCreating"
+	})
 }
 
 // crash gives the pod's own words, if its log can be read.

@@ -102,7 +102,7 @@ func readSigns(ctx context.Context, c *apiclient.Client) (map[string]*signs, err
 		}),
 		apiclient.Each(ctx, c.CoreV1().Pods(metav1.NamespaceSystem).List, probeSelector, func(pod *corev1.Pod) error {
 			if pod.DeletionTimestamp == nil {
-				of(probeNode(pod)).probe = pod
+				of(apiclient.NodeOf(pod)).probe = pod
 			}
 			return nil
 		}))

@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"pinion/pkg/base/render"
+	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/config/sources"
 	"pinion/pkg/kubernetes/apiclient"
 )
 
@@ -53,7 +53,7 @@ func startProbes(ctx context.Context, c *apiclient.Client, s settings.Host) erro
 		return err
 	}
 	text, err := render.Template(templates, "restore-probe.yaml", map[string]any{"Name": service.Name, "Label": probeLabel,
-		"Image": sources.Pause(s), "Address": service.Spec.ClusterIP, "Port": port.Port})
+		"Image": s.Catalog().Image(catalog.Pause), "Address": service.Spec.ClusterIP, "Port": port.Port})
 	if err != nil {
 		return err
 	}
@@ -78,18 +78,6 @@ func removeProbes(ctx context.Context, c *apiclient.Client) {
 	if err != nil {
 		c.Log.Warn("The objects with the label %s in kube-system could not be deleted: %v", probeLabel, err)
 	}
-}
-
-// probeNode also finds the node of a pod that is not scheduled yet.
-func probeNode(pod *corev1.Pod) string {
-	if a := pod.Spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
-		for _, term := range a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-			if len(term.MatchFields) > 0 && len(term.MatchFields[0].Values) > 0 {
-				return term.MatchFields[0].Values[0]
-			}
-		}
-	}
-	return pod.Spec.NodeName
 }
 
 func judgeProbe(pod *corev1.Pod) (state string, err error) {

@@ -57,7 +57,7 @@ func State(ctx context.Context, c *apiclient.Client, patience time.Duration) (st
 	if err := readKubeadmConfig(ctx, c, &state); err != nil {
 		return state, err
 	}
-	proxy, err := configMapValue(ctx, c, "kube-proxy", "kubeconfig.conf")
+	proxy, err := configMapValue(ctx, c, metav1.NamespaceSystem, "kube-proxy", "kubeconfig.conf")
 	if err != nil {
 		return state, err
 	}
@@ -86,8 +86,8 @@ func State(ctx context.Context, c *apiclient.Client, patience time.Duration) (st
 	return state, err
 }
 
-func configMapValue(ctx context.Context, c *apiclient.Client, name, key string) (string, error) {
-	configMap, err := c.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, name, metav1.GetOptions{})
+func configMapValue(ctx context.Context, c *apiclient.Client, namespace, name, key string) (string, error) {
+	configMap, err := c.CoreV1().ConfigMaps(namespace).Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return "", nil
 	} else if err != nil {
@@ -97,7 +97,7 @@ func configMapValue(ctx context.Context, c *apiclient.Client, name, key string) 
 }
 
 func readKubeadmConfig(ctx context.Context, c *apiclient.Client, state *plan.Cluster) error {
-	text, err := configMapValue(ctx, c, "kubeadm-config", "ClusterConfiguration")
+	text, err := configMapValue(ctx, c, metav1.NamespaceSystem, "kubeadm-config", "ClusterConfiguration")
 	if err != nil {
 		return err
 	}

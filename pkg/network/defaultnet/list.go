@@ -37,7 +37,7 @@ func Named(name string) netdriver.Driver {
 }
 
 // UDPPorts returns those that the chosen network needs open between the nodes.
-func UDPPorts(s settings.Host) []int {
+func UDPPorts(s settings.Cluster) []int {
 	if ports := Named(s.KubeNetworkPlugin).UDPPorts; ports != nil {
 		return ports(s)
 	}

@@ -1,6 +1,8 @@
 package defaultnet
 
 import (
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,7 +24,7 @@ func TestTheInventoryCanChooseEachNetworkAndBuildThoseThatPinionInstalls(t *test
 
 func TestOnlyVXLANNeedsItsPort(t *testing.T) {
 	for want, vars := range map[bool]map[string]any{true: nil, false: {"flannel_backend_type": "host-gw"}} {
-		if ports := UDPPorts(settingstest.Host(t, vars)); slices.Contains(ports, 8472) != want {
+		if ports := UDPPorts(settingstest.Host(t, vars).Cluster); slices.Contains(ports, 8472) != want {
 			t.Errorf("%v: got %v", vars, ports)
 		}
 	}
@@ -31,6 +33,7 @@ func TestOnlyVXLANNeedsItsPort(t *testing.T) {
 func TestAHostThatRegistersAgainLosesItsSubnetAndBridge(t *testing.T) {
 	root := t.TempDir()
 	h := host.New(t.Context(), root, &change.Log{Check: true})
+	h.Exec = func(context.Context, host.Command) (string, error) { return "", errors.New("check mode ran a command") }
 	add := func(file string) {
 		if err := os.MkdirAll(filepath.Dir(root+file), 0o755); err != nil {
 			t.Fatal(err)

@@ -6,8 +6,8 @@ import (
 	"net"
 
 	"pinion/pkg/base/render"
+	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/config/sources"
 	"pinion/pkg/network/netdriver"
 )
 
@@ -28,16 +28,16 @@ var Driver = netdriver.Driver{
 	},
 }
 
-func manifests(s settings.Host, endpoint string) ([]byte, error) {
+func manifests(s settings.Cluster, endpoint string) ([]byte, error) {
 	address, port, err := net.SplitHostPort(endpoint)
 	if err != nil {
 		return nil, err
 	}
-	daemon, plugin := sources.Flannel(s)
+	daemon, plugin := s.Catalog().Image(catalog.Flannel), s.Catalog().Image(catalog.FlannelPlugin)
 	data := map[string]any{"Settings": s, "Daemon": daemon, "Plugin": plugin, "Host": address, "Port": port}
 	return render.Template(templates, "flannel.yaml", data)
 }
 
-func udpPorts(s settings.Host) []int {
+func udpPorts(s settings.Cluster) []int {
 	return map[string][]int{"vxlan": {8472}}[s.FlannelBackendType]
 }

@@ -13,7 +13,7 @@ import (
 
 func rendered(t *testing.T, vars map[string]any) string {
 	t.Helper()
-	text, err := Driver.Manifests(settingstest.Host(t, vars), "127.0.0.1:6444")
+	text, err := Driver.Manifests(settingstest.Host(t, vars).Cluster, "127.0.0.1:6444")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,7 +46,7 @@ func TestThePodsConfigKeepsItsDigest(t *testing.T) {
 }
 
 func TestAnInterfaceNameStaysText(t *testing.T) {
-	s := settingstest.Host(t, nil)
+	s := settingstest.Host(t, nil).Cluster
 	s.FlannelInterface = `a", "b`
 	text, err := Driver.Manifests(s, "127.0.0.1:6444")
 	if err != nil {

@@ -107,11 +107,7 @@ func newCanaries(ctx context.Context, c *apiclient.Client, in installed, nodes [
 		return nil, err
 	}
 	// The canaries and their network are a measurement, not a change to report.
-	quiet, err := apiclient.New(c.Config, &change.Log{})
-	if err != nil {
-		return nil, err
-	}
-	return flock, applyAll(ctx, quiet, network)
+	return flock, applyAll(ctx, c.WithLog(&change.Log{}), network)
 }
 
 func advance(ctx context.Context, c *apiclient.Client, flock []*canary, warnings map[types.UID]*corev1.Event) error {

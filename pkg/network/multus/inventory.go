@@ -87,7 +87,7 @@ func podsOf(ctx context.Context, c *apiclient.Client, ds *appsv1.DaemonSet) (map
 	pods := map[string]*corev1.Pod{}
 	options := metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(ds.Spec.Selector)}
 	err := apiclient.Each(ctx, c.CoreV1().Pods(ds.Namespace).List, options, func(pod *corev1.Pod) error {
-		if node := targetOf(pod); metav1.IsControlledBy(pod, ds) && (pods[node] == nil || pod.DeletionTimestamp == nil) {
+		if node := apiclient.NodeOf(pod); metav1.IsControlledBy(pod, ds) && (pods[node] == nil || pod.DeletionTimestamp == nil) {
 			pods[node] = pod
 		}
 		return nil
@@ -96,49 +96,4 @@ func podsOf(ctx context.Context, c *apiclient.Client, ds *appsv1.DaemonSet) (map
 		return nil, fmt.Errorf("listing the pods of %s: %w", ds.Name, err)
 	}
 	return pods, nil
-}
-
-// targetOf returns the node that a DaemonSet's pod is for, also before it is scheduled.
-func targetOf(pod *corev1.Pod) string {
-	affinity := pod.Spec.Affinity
-	if pod.Spec.NodeName != "" || affinity == nil || affinity.NodeAffinity == nil || affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
-		return pod.Spec.NodeName
-	}
-	for _, term := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-		for _, field := range term.MatchFields {
-			if field.Key == metav1.ObjectNameField && len(field.Values) == 1 {
-				return field.Values[0]
-			}
-		}
-	}
-	return ""
-}
-
-// podReady returns nil for a ready pod, and otherwise what holds it up.
-func podReady(pod *corev1.Pod) error {
-	switch {
-	case pod == nil:
-		return errNoPod
-	case pod.DeletionTimestamp != nil:
-		return fmt.Errorf("%s is terminating", pod.Name)
-	}
-	why := string(pod.Status.Phase)
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue {
-			return nil
-		}
-		if condition.Type == corev1.PodScheduled && condition.Status != corev1.ConditionTrue {
-			why = "not scheduled: " + condition.Message
-		}
-	}
-	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if waiting := status.State.Waiting; waiting != nil {
-			why = strings.TrimSpace("in " + waiting.Reason + " " + waiting.Message)
-			if last := status.LastTerminationState.Terminated; last != nil && last.Message != "" {
-				why += "; its log ends: " + strings.TrimSpace(last.Message)
-			}
-			break
-		}
-	}
-	return fmt.Errorf("%s is %s", pod.Name, why)
 }

@@ -45,6 +45,9 @@ func ProofOf(node *corev1.Node) Proof {
 	return p
 }
 
+// Off reports whether Multus was taken off the node on purpose.
+func (p Proof) Off() bool { return p.Mode == modeOff }
+
 func (p Proof) String() string {
 	text, _ := json.Marshal(p) // A struct of strings always encodes.
 	return string(text)

@@ -62,7 +62,7 @@ func CheckPatch(s settings.Host) (problems problem.List) {
 	if len(s.MultusDaemonSetPatch) == 0 {
 		return nil
 	}
-	spec := DefaultSpec(cmp.Or(s.ContainerManager, names.Containerd))
+	spec := DefaultSpec(cmp.Or(s.ContainerManager, names.DefaultEngine))
 	spec.Mode, spec.Pod = s.MultusMode, multusnode.Pod{Patch: s.MultusDaemonSetPatch}
 	if _, err := spec.daemonSet(); err != nil && !errors.As(err, &problems) {
 		problems.Add("multus_daemonset_patch", "", "%v", err)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -29,20 +28,9 @@ const (
 	savedLabel = "pinion.io/replaced-multus"
 )
 
-// portable is a DaemonSet as kubectl could apply it again.
-func portable(ds *appsv1.DaemonSet) *appsv1.DaemonSet {
-	annotations := maps.Clone(ds.Annotations)
-	delete(annotations, appsv1.DeprecatedTemplateGeneration)
-	return &appsv1.DaemonSet{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DaemonSet"},
-		ObjectMeta: metav1.ObjectMeta{Name: ds.Name, Namespace: ds.Namespace, Labels: ds.Labels, Annotations: annotations},
-		Spec:       ds.Spec,
-	}
-}
-
 // save keeps a DaemonSet alone. Its service account, rights and ConfigMaps stay in the cluster, where others may use them.
 func save(ctx context.Context, c *apiclient.Client, ds *appsv1.DaemonSet, hadPods bool) error {
-	text, err := yaml.Marshal(portable(ds))
+	text, err := yaml.Marshal(apiclient.Portable(ds))
 	if err != nil {
 		return err
 	}

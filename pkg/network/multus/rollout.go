@@ -2,7 +2,6 @@ package multus
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,8 +18,6 @@ import (
 )
 
 const templateGenerationLabel = "pod-template-generation"
-
-var errNoPod = errors.New("it has no pod there")
 
 // AwaitRollout marks as Pending the run's nodes that a canary must verify, and waits for their pods.
 // A node whose pod does not come up gets a Fault.
@@ -74,7 +71,7 @@ func (r Request) markPending(in installed, nodes []*corev1.Node) {
 		// A node that Pinion has drained may have rebooted or changed its engine's version.
 		drained := node.Annotations[names.CordonAnnotation] != ""
 		report.NetworkDue = due
-		report.Pending = ds == nil || report.Unsettled || starting || drained || len(withoutPrefix(node, handoverPrefix)) > 0 ||
+		report.Pending = ds == nil || report.Unsettled || starting || drained || InHandover(node) ||
 			ProofOf(node).Fingerprint != fingerprint(ds, report)
 		if ds != nil {
 			report.Mode = ModeOf(ds)
@@ -106,7 +103,7 @@ func restartOn(ctx context.Context, c *apiclient.Client, ds *appsv1.DaemonSet, n
 		return err
 	}
 	for _, node := range nodes {
-		if pod := pods[node.Name]; podReady(pod) == nil {
+		if pod := pods[node.Name]; apiclient.PodReady(pod) == nil {
 			if _, err := c.Delete(ctx, ref("v1", "Pod", Namespace, pod.Name)); err != nil {
 				return err
 			}
@@ -171,7 +168,7 @@ func latePods(ctx context.Context, c *apiclient.Client, in installed, r Request)
 				continue
 			}
 			pod := pods[report.Node]
-			err := podReady(pod)
+			err := apiclient.PodReady(pod)
 			if err == nil && !isPresent(pod) {
 				err = fmt.Errorf("%s is still the old version; a node that is down holds up a rolling update", pod.Name)
 			}

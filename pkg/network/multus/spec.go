@@ -14,7 +14,6 @@ import (
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/config/sources"
 	"pinion/pkg/network/multusnode"
 )
 
@@ -45,7 +44,9 @@ type Spec struct {
 
 // DefaultSpec is thin Multus from upstream on an engine with the usual directories.
 func DefaultSpec(engine string) Spec {
-	return Spec{Engine: engine, Mode: multusnode.Thin, Repository: catalog.MultusImage, Tag: "v" + catalog.MultusVersion, Paths: multusnode.DefaultPaths()}
+	var upstream catalog.Node
+	return Spec{Engine: engine, Mode: multusnode.Thin, Paths: multusnode.DefaultPaths(),
+		Repository: upstream.Repository(catalog.Multus), Tag: upstream.Tag(catalog.Multus)}
 }
 
 // DaemonSetName is the name of an engine's DaemonSet.
@@ -88,9 +89,9 @@ func (r Request) Spec(engine string, live *appsv1.DaemonSet, shared bool) (Spec,
 	spec.Engine = engine
 	if s := r.Settings; s != nil {
 		spec.Mode = s.MultusMode
-		spec.Repository = cmp.Or(s.MultusImageRepo, sources.Repository(*s, catalog.MultusImage))
+		spec.Repository = s.Catalog().Repository(catalog.Multus)
 		if !running || r.Upgrade || s.MultusVersion != "" {
-			spec.Tag = "v" + cmp.Or(s.MultusVersion, catalog.MultusVersion)
+			spec.Tag = s.Catalog().Tag(catalog.Multus)
 		}
 	}
 	spec.Mode = cmp.Or(r.Mode, spec.Mode)

@@ -27,6 +27,9 @@ const (
 	fencedAnnotation = "pinion.io/fenced"
 )
 
+// InHandover reports whether a node is in mid-takeover, and so has an older Multus pod beside Pinion's.
+func InHandover(node *corev1.Node) bool { return len(withoutPrefix(node, handoverPrefix)) > 0 }
+
 // Survey says which other Multus the cluster has.
 func Survey(ctx context.Context, c *apiclient.Client) (multusnode.Survey, error) {
 	in, err := findInstalled(ctx, c)
@@ -121,11 +124,11 @@ func fence(ds *appsv1.DaemonSet) {
 func updateDaemonSet(ctx context.Context, c *apiclient.Client, ds *appsv1.DaemonSet, edit func(*appsv1.DaemonSet)) error {
 	edited := ds.DeepCopy()
 	edit(edited)
-	before, err := yaml.Marshal(portable(ds))
+	before, err := yaml.Marshal(apiclient.Portable(ds))
 	if err != nil {
 		return err
 	}
-	after, err := yaml.Marshal(portable(edited))
+	after, err := yaml.Marshal(apiclient.Portable(edited))
 	if err != nil || string(before) == string(after) {
 		return err
 	}
@@ -149,7 +152,7 @@ func updateDaemonSet(ctx context.Context, c *apiclient.Client, ds *appsv1.Daemon
 
 // retire takes the old pods off these nodes, and returns the nodes that had one.
 func retire(ctx context.Context, c *apiclient.Client, in installed, nodes []*corev1.Node, deadline time.Duration) ([]*corev1.Node, error) {
-	handed := slices.DeleteFunc(slices.Clone(nodes), func(n *corev1.Node) bool { return len(withoutPrefix(n, handoverPrefix)) == 0 })
+	handed := slices.DeleteFunc(slices.Clone(nodes), func(n *corev1.Node) bool { return !InHandover(n) })
 	err := editNodes(ctx, c, handed, func(node *corev1.Node) nodeEdit { return nodeEdit{labels: withoutPrefix(node, handoverPrefix)} })
 	if err != nil {
 		return nil, err

@@ -74,7 +74,7 @@ func Uninstall(ctx context.Context, c *apiclient.Client, r Request) error {
 func stillUsing(in installed, nodes []*corev1.Node, r Request) (users []string) {
 	reports := r.byNode()
 	for _, node := range nodes {
-		if reports[node.Name] == nil && in.ours[node.Labels[names.EngineLabel]] != nil && ProofOf(node).Mode != modeOff {
+		if reports[node.Name] == nil && in.ours[node.Labels[names.EngineLabel]] != nil && !ProofOf(node).Off() {
 			users = append(users, node.Name)
 		}
 	}

@@ -1,7 +1,6 @@
 package multus
 
 import (
-	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -15,7 +14,6 @@ import (
 	"pinion/pkg/base/render"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/networkspec"
-	"pinion/pkg/config/sources"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/network/multusnode"
 )
@@ -95,13 +93,13 @@ func reconcileWhereabouts(ctx context.Context, c *apiclient.Client, r Request, d
 
 func (r Request) whereaboutsImage(live *appsv1.DaemonSet) string {
 	s := r.settings()
-	tag := "v" + cmp.Or(s.WhereaboutsVersion, catalog.WhereaboutsVersion)
+	tag := s.Catalog().Tag(catalog.Whereabouts)
 	if live != nil && !r.Upgrade && s.WhereaboutsVersion == "" {
 		if _, running, tagged := strings.Cut(path.Base(live.Spec.Template.Spec.Containers[0].Image), ":"); tagged {
 			tag = running
 		}
 	}
-	return sources.Image(s, catalog.WhereaboutsImage, tag)
+	return s.Catalog().Repository(catalog.Whereabouts) + ":" + tag
 }
 
 // binDirs lists the plugin directory of each engine.

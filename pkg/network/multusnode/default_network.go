@@ -6,11 +6,9 @@ import (
 	"path"
 
 	"pinion/pkg/base/cniconf"
-	"pinion/pkg/base/names"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
-	"pinion/pkg/lifecycle/facts"
 	"pinion/pkg/network/defaultnet"
 )
 
@@ -32,9 +30,7 @@ func (c config) defaultNetwork(dir cniconf.Directory, st state) (cniconf.File, e
 	return dir.Default(c.Choice, st.KeptStray)
 }
 
-func adopted(h *host.Host) bool {
-	return joined(h) && !h.Exists(path.Join(names.StateDir, facts.OriginState+".json"))
-}
+func adopted(h *host.Host) bool { return joined(h) && !h.Built() }
 
 // checkDefaultNetwork refuses a directory in which another network than the inventory's would be the default.
 func checkDefaultNetwork(h *host.Host, s settings.Host, confDir string, dir cniconf.Directory) (problems problem.List) {

@@ -9,7 +9,7 @@ import (
 
 	"pinion/pkg/base/cniconf"
 	"pinion/pkg/base/names"
-	"pinion/pkg/lifecycle/facts"
+	"pinion/pkg/host"
 )
 
 const (
@@ -87,7 +87,7 @@ func TestADoubtfulDefaultNetworkIsRefused(t *testing.T) {
 		"an adopted node lacks named file": {joined: true, edit: func(f *fixture) { f.settings.MultusDefaultNetworkFile = "7.conf" }, want: "is 7.conf"},
 		"a built node is put right": {joined: true, edit: func(f *fixture) {
 			explicit(f)
-			f.write(names.StateDir+"/"+facts.OriginState+".json", "{}")
+			f.write(names.StateDir+"/"+host.OriginState+".json", "{}")
 		}},
 	} {
 		f := newFixture(t, tc.joined, map[string]string{"05-mine.conflist": mine})

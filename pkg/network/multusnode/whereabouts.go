@@ -3,7 +3,6 @@ package multusnode
 import (
 	"os"
 	"path"
-	"slices"
 
 	"pinion/pkg/config/networkspec"
 	"pinion/pkg/config/settings"
@@ -23,11 +22,7 @@ func whereaboutsFiles(paths Paths) []string {
 
 // InstallClusterProgram gives a control plane the program that whereabouts' CronJob runs. source fetches it.
 func InstallClusterProgram(h *host.Host, s settings.Host, source func() (string, error)) error {
-	declared := slices.ContainsFunc(s.MultusNetworks, func(n networkspec.Network) bool {
-		config, err := n.CNI()
-		return err == nil && networkspec.UsesWhereabouts(config)
-	})
-	if !s.ControlPlane || !s.KubeNetworkPluginMultus || !declared && !ranWhereabouts(h) {
+	if !s.ControlPlane || !s.KubeNetworkPluginMultus || !s.Catalog().Whereabouts && !ranWhereabouts(h) {
 		return nil
 	}
 	file, err := source()

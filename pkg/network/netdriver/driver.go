@@ -16,11 +16,11 @@ type Driver struct {
 	ConfigMap string
 
 	// Manifests renders its objects, for nodes that reach the API server at endpoint. It is nil unless Pinion installs it.
-	Manifests func(s settings.Host, endpoint string) ([]byte, error)
+	Manifests func(s settings.Cluster, endpoint string) ([]byte, error)
 	// DaemonSet, in Namespace, runs it on each node. Variables are those to correct when its pods keep exiting.
 	Namespace, DaemonSet, Variables string
 	// UDPPorts carry its traffic between nodes.
-	UDPPorts func(s settings.Host) []int
+	UDPPorts func(s settings.Cluster) []int
 	// SubnetFile is set where pods take their addresses from their Node's podCIDR. It tells the plugin that subnet,
 	// and Bridge then has an address in it.
 	SubnetFile, Bridge string
