@@ -48,7 +48,7 @@ func (d *drills) onPower(t *testing.T) {
 	clusterPod(t, d.Cluster, "default", "app=plain")
 	d.requirePoller(t)
 
-	// These are the steps of docs/lifecycle.md.
+	// These are the steps of docs/recovery.md.
 	d.row(t, "one worker stays down", func(t *testing.T, saw *string, rerun *time.Duration) {
 		before, start := d.workload(t), time.Now()
 		if held := d.addresses(t); held != 2 {

@@ -12,6 +12,7 @@ import (
 
 	"pinion/internal/lab"
 	"pinion/pkg/base/cpulist"
+	"pinion/pkg/base/shimlink"
 	"pinion/pkg/cpu/shim"
 	"pinion/test/labtest"
 )
@@ -73,7 +74,7 @@ func (n *pinningNode) benchShim(b *testing.B) {
 	linux["namespaces"] = []pinningObject{{"type": "mount"}, {"type": "pid"}, {"type": "ipc"}, {"type": "uts"}}
 	// Both runtimes set the same cpuset, so that the difference is the shim's own work. The space makes it write the file.
 	n.WriteFile(b, n.name, bundle+"/config.json", strings.Replace(pinningJSON(b, spec), "{", "{ ", 1))
-	link := shim.Wrap(runc)
+	link := shimlink.Wrap(runc)
 	out := n.SSH(b, n.name, fmt.Sprintf("mkdir -p $(dirname %[1]s) && ln -sf %[2]s %[1]s && %[3]s create %[4]s %[5]s %[1]s", link, shim.Binary, pinningProbe, bundle, runc))
 	if added := pinningReport(b, out)["added-ms"]; added > 5 {
 		b.Errorf("the shim adds %.1f ms, and its budget is 5: %s", added, out)

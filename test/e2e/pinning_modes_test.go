@@ -15,6 +15,7 @@ import (
 
 	"pinion/internal/lab"
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/shimlink"
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/agentreport"
 	"pinion/pkg/cpu/shim"
@@ -55,7 +56,7 @@ func pinningModes(t *testing.T, c *labtest.Cluster, nodes []*pinningNode) {
 	})
 	pinningPlay(t, c)
 	pinningEach(t, "the shim goes after it", nodes, func(n *pinningNode, t *testing.T) {
-		if left := n.SSH(t, n.name, "ls -d "+shim.Binary+" "+shim.LinkDir+" /etc/pinion/pools.json /var/lib/pinion/markers /var/lib/pinion/*/pinning* /var/lib/pinion/pinning* 2>/dev/null; true"); left != "" {
+		if left := n.SSH(t, n.name, "ls -d "+shim.Binary+" "+shimlink.Dir+" /etc/pinion/pools.json /var/lib/pinion/markers /var/lib/pinion/*/pinning* /var/lib/pinion/pinning* 2>/dev/null; true"); left != "" {
 			t.Errorf("left behind: %s", left)
 		}
 	})

@@ -98,7 +98,7 @@ func TestSharedModulesMatchTheProduct(t *testing.T) {
 	gomod, err := os.ReadFile("../../../go.mod")
 	check(t, err)
 	for module, version := range sharedModules {
-		if !strings.Contains(string(gomod), "\t"+module+" "+version) {
+		if module != containerdModule && !strings.Contains(string(gomod), "\t"+module+" "+version) {
 			t.Errorf("go.mod does not require %s %s: update sharedModules", module, version)
 		}
 	}

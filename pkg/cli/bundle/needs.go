@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/problem"
@@ -47,12 +45,7 @@ func (site Site) Needs() (Needs, error) {
 		}
 	}
 	for _, path := range manifests {
-		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
-			path = filepath.Join(home, path[2:])
-		} else if !filepath.IsAbs(path) {
-			path = filepath.Join(site.InventoryDir, path)
-		}
-		if err := needs.AddManifest(path); err != nil {
+		if err := needs.AddManifest(settings.ControllerPath(site.InventoryDir, path)); err != nil {
 			problems.Add("custom_cni_manifests", "name a readable file of Kubernetes manifests", "%v", err)
 		}
 	}

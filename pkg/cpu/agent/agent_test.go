@@ -10,12 +10,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/shimlink"
 	"pinion/pkg/cpu/agent/agenttest"
 	"pinion/pkg/cpu/agent/audit"
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/agentreport"
 	"pinion/pkg/cpu/pools"
-	"pinion/pkg/cpu/shim"
 )
 
 func started(t *testing.T, node *agenttest.Node) *Agent {
@@ -32,7 +32,7 @@ func TestAFaultWithdrawsEveryPool(t *testing.T) {
 		"another tool rewrites the engine's config": {func(n *agenttest.Node) {
 			n.Write("/etc/crio/crio.conf.d/99-gpu.conf", "[crio.runtime.runtimes.nvidia]\nruntime_path = '/usr/bin/nvidia'")
 		}, agentreport.CheckRuntime, "handler nvidia runs /usr/bin/nvidia (/etc/crio/crio.conf.d/99-gpu.conf) without pinion-runtime"},
-		"the shim is gone":      {func(n *agenttest.Node) { n.Remove(shim.LinkDir) }, agentreport.CheckRuntime, "is missing"},
+		"the shim is gone":      {func(n *agenttest.Node) { n.Remove(shimlink.Dir) }, agentreport.CheckRuntime, "is missing"},
 		"the pool file is gone": {func(n *agenttest.Node) { n.Remove(pools.Path) }, agentreport.CheckPools, "no such file"},
 		"the shim pins nothing": {func(n *agenttest.Node) { n.Write(pools.Path, `{"version":1,"passThrough":true}`) }, agentreport.CheckPools, "does not hold the pools"},
 		"kubelet pins too": {func(n *agenttest.Node) { n.Write("/var/lib/kubelet/cpu_manager_state", `{"policyName":"static"}`) },

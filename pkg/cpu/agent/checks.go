@@ -11,13 +11,14 @@ import (
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/agentreport"
 	"pinion/pkg/cpu/isolation/verify"
-	"pinion/pkg/cpu/pinning/handlers"
 	"pinion/pkg/cpu/pools"
 	"pinion/pkg/cpu/shim"
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/engine/driver"
 )
 
-// askEngineEvery spaces out the question to the running engine, which makes Docker run three programs.
+// askEngineEvery spaces out the question to the running engine, which can make it run three programs.
 const askEngineEvery = 30 * time.Second
 
 // checker decides whether the node may offer its pools.
@@ -65,9 +66,9 @@ func (c *checker) poolFile() error {
 
 // runtime fails as soon as the files bypass the shim, which is before the engine's next start makes that real.
 func (c *checker) runtime(ctx context.Context) error {
-	configured, err := handlers.Configured(c.host, c.config.Engine)
+	configured, err := engine.Named(c.config.Engine.Name).Handlers(c.host, c.config.Engine)
 	if err == nil {
-		err = handlers.Bypass(configured)
+		err = driver.Bypass(configured)
 	}
 	if err != nil {
 		// Whoever mends the files may not restart the engine, so it is asked again at once.
@@ -83,8 +84,8 @@ func (c *checker) runtime(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
 		// An engine that does not answer starts no containers, so the last verdict stands.
-		if live, err := handlers.Live(ctx, c.config.Engine); err == nil {
-			c.asked, c.liveBypass = time.Now(), handlers.Bypass(live)
+		if live, err := engine.Named(c.config.Engine.Name).LiveHandlers(ctx, c.config.Engine); err == nil {
+			c.asked, c.liveBypass = time.Now(), driver.Bypass(live)
 		}
 	}
 	if c.liveBypass != nil {

@@ -28,7 +28,7 @@ func Rewrite(configJSON []byte, f *pools.File) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// runc hands such annotations to systemd, and CRI-O copies a pod's annotations here.
+	// runc hands such annotations to systemd, and an engine may copy a pod's annotations here.
 	err = config.edit("annotations", func(annotations object) error {
 		delete(annotations, "org.systemd.property.AllowedCPUs")
 		return nil

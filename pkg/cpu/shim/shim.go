@@ -17,8 +17,12 @@ import (
 	"syscall"
 	"time"
 
+	"pinion/pkg/base/shimlink"
 	"pinion/pkg/cpu/pools"
 )
+
+// Binary is where a node keeps the shim.
+const Binary = "/usr/local/bin/pinion-runtime"
 
 // systemPath is systemd's PATH. conmon may pass no environment at all.
 const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -55,7 +59,7 @@ func run(self string, line commandLine, args []string, root, poolFile string) er
 }
 
 func realRuntime(self string) (string, error) {
-	name, wrapped := Unwrap(self)
+	name, wrapped := shimlink.Unwrap(self)
 	if !wrapped {
 		name = "runc"
 	}
@@ -170,7 +174,7 @@ func containerConfig(runtime string, global []string, id string) ([]byte, error)
 	return os.ReadFile(filepath.Join(state.Bundle, "config.json"))
 }
 
-// report writes to standard error, which conmon reads, and to the runtime's log, which containerd's shim reads.
+// report writes to standard error, and to the runtime's log: an engine reads one or the other.
 func (line commandLine) report(message string) {
 	fmt.Fprintln(os.Stderr, message)
 	name, _ := option(line.global, "log")

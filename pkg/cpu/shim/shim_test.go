@@ -9,13 +9,14 @@ import (
 	"strings"
 	"testing"
 
+	"pinion/pkg/base/shimlink"
 	"pinion/pkg/cpu/pools/poolstest"
 	"pinion/pkg/cpu/shim"
 )
 
 // TestMain lets the test binary be the shim, which has to replace its process.
 func TestMain(m *testing.M) {
-	if _, asShim := shim.Unwrap(os.Args[0]); asShim {
+	if _, asShim := shimlink.Unwrap(os.Args[0]); asShim {
 		shim.Main(os.Args, ".", os.Getenv("POOLS"))
 		os.Exit(1)
 	}
@@ -62,7 +63,7 @@ func (n node) run(runtime, args, stdin string) (output string, status int) {
 		n.t.Fatal(err)
 	}
 	command := exec.Command(self, strings.Fields(args)...)
-	command.Args[0], command.Dir, command.Stdin = shim.Wrap(runtime), n.dir, strings.NewReader(stdin)
+	command.Args[0], command.Dir, command.Stdin = shimlink.Wrap(runtime), n.dir, strings.NewReader(stdin)
 	command.Env = append(command.Environ(), "POOLS=pools.json", "PATH="+n.dir+":"+os.Getenv("PATH"))
 	out, _ := command.CombinedOutput()
 	return string(bytes.TrimSpace(out)), command.ProcessState.ExitCode()
@@ -180,8 +181,8 @@ func TestAHoldersPodLosesItsCPULimit(t *testing.T) {
 
 func TestALinkNamesItsRuntime(t *testing.T) {
 	for _, runtime := range []string{"runc", "/usr/libexec/crio/crun", "/usr/bin/nvidia-container-runtime"} {
-		link := shim.Wrap(runtime)
-		if got, wrapped := shim.Unwrap(link); got != runtime || !wrapped || shim.Wrap(link) != link {
+		link := shimlink.Wrap(runtime)
+		if got, wrapped := shimlink.Unwrap(link); got != runtime || !wrapped || shimlink.Wrap(link) != link {
 			t.Errorf("%s became %s and then %s", runtime, link, got)
 		}
 	}

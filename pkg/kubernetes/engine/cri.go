@@ -1,4 +1,3 @@
-// Package engine finds out which container engine a host's kubelet uses, and talks to it.
 package engine
 
 import (
@@ -10,10 +9,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/kubernetes/engine/driver"
 )
 
 // Client is a connection to an engine's CRI socket.
@@ -25,22 +24,11 @@ type Client struct {
 
 // Dial prepares a connection; the first call makes it.
 func Dial(endpoint string) (*Client, error) {
-	conn, err := grpc.NewClient("unix://"+socketPath(endpoint), grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(16<<20)), grpc.WithNoProxy(), grpc.WithUnaryInterceptor(withDeadline))
+	conn, err := driver.Dial(endpoint)
 	if err != nil {
 		return nil, err
 	}
 	return &Client{cri.NewRuntimeServiceClient(conn), cri.NewImageServiceClient(conn), conn}, nil
-}
-
-// withDeadline gives a call that has no deadline the one that kubelet uses, since a hung engine keeps its socket open.
-func withDeadline(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, call grpc.UnaryInvoker, options ...grpc.CallOption) error {
-	if _, has := ctx.Deadline(); !has {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, 2*time.Minute)
-		defer cancel()
-	}
-	return call(ctx, method, request, reply, conn, options...)
 }
 
 // Close ends the connection.

@@ -1,21 +1,17 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/engine/driver"
 	"pinion/pkg/kubernetes/kubelet"
 )
-
-// Endpoints are the engines' usual CRI sockets.
-var Endpoints = map[string]string{
-	names.Containerd: "unix:///run/containerd/containerd.sock",
-	names.CRIO:       "unix:///run/crio/crio.sock",
-	names.Docker:     "unix:///run/cri-dockerd.sock",
-}
 
 // Info is what detection found.
 type Info struct {
@@ -27,12 +23,12 @@ type Info struct {
 	Evidence string `json:"evidence"`
 	// Configured is the engine that kubelet's endpoint stands for, working or not.
 	Configured string `json:"configured,omitempty"`
-	// Running lists the engines at work on a host whose kubelet names none. Docker counts even without cri-dockerd.
+	// Running lists the engines at work on a host whose kubelet names none. One counts even without its CRI adapter.
 	Running []string `json:"running,omitempty"`
 
 	CNIConfDir string   `json:"cni_conf_dir,omitempty"`
 	CNIBinDirs []string `json:"cni_bin_dirs,omitempty"`
-	// NetnsDir is empty for Docker, whose namespaces are /proc/PID/ns/net.
+	// NetnsDir is empty for an engine whose namespaces are /proc/PID/ns/net.
 	NetnsDir string `json:"netns_dir,omitempty"`
 }
 
@@ -42,7 +38,7 @@ func Detect(h *host.Host) Info {
 	live := kubelet.Find(h)
 	endpoint, evidence := live.Setting("container-runtime-endpoint", "containerRuntimeEndpoint")
 	if endpoint == "" && (live.Running || len(live.Config) > 0) {
-		endpoint, evidence = Endpoints[names.Containerd], "kubelet names no endpoint, so it uses its default"
+		endpoint, evidence = Named(kubeletsDefault).Traits().Endpoint, "kubelet names no endpoint, so it uses its default"
 	}
 	if endpoint == "" {
 		return probe(h)
@@ -53,41 +49,59 @@ func Detect(h *host.Host) Info {
 // At describes the engine behind one endpoint. evidence says why that endpoint is the one to ask.
 func At(h *host.Host, endpoint, evidence string) Info {
 	info := Info{Endpoint: "unix://" + socketPath(endpoint), Evidence: evidence, Configured: nameOf(endpoint)}
+	explain := Named(info.Configured).Explain
 	if !h.Live() {
-		if file := criDisabledIn(h); file != "" && info.Configured == names.Containerd {
-			info.Evidence += "; but " + file + " has cri in disabled_plugins"
+		if off := explain(h, endpoint, nil); off != "" {
+			info.Evidence += "; but " + off
 			return info
 		}
 		info.Name = info.Configured
-		return withPaths(h, info)
+		return withDirectories(h, info)
 	}
 	name, version, err := Ask(h.Ctx, endpoint)
 	if err != nil {
-		info.Evidence += fmt.Sprintf("; but %s is not a working CRI: %s", socketPath(endpoint), diagnose(h, endpoint, err))
+		info.Evidence += fmt.Sprintf("; but %s is not a working CRI: %s", socketPath(endpoint), explain(h, endpoint, err))
 		return info
 	}
-	if Endpoints[name] == "" {
+	if !slices.Contains(names.Engines, name) {
 		info.Evidence += fmt.Sprintf("; but it answers as %q, which Pinion does not support", name)
 		return info
 	}
 	info.Name, info.Configured, info.Version = name, name, version
 	info.Evidence += ", confirmed by the CRI Version call"
-	return withPaths(h, info)
+	return withDirectories(h, info)
 }
 
 // Planned describes an engine as Pinion installs it, for check mode on a host that does not have it yet.
 func Planned(name string) Info {
-	return usualPaths(Info{Name: name, Configured: name, Endpoint: Endpoints[name], Evidence: "to be installed"})
+	return Info{Name: name, Configured: name, Endpoint: Named(name).Traits().Endpoint, Evidence: "to be installed"}.with(driver.Directories{})
 }
 
+func withDirectories(h *host.Host, info Info) Info {
+	return info.with(Named(info.Name).Directories(h, info.Endpoint))
+}
+
+// with adds the directories as the engine really has them. Whatever it does not tell keeps its usual value.
+func (info Info) with(dirs driver.Directories) Info {
+	info.CNIConfDir, info.CNIBinDirs = filepath.Clean(cmp.Or(dirs.CNIConfDir, "/etc/cni/net.d")), []string{"/opt/cni/bin"}
+	if cmp.Or(dirs.CNIBinDirs...) != "" {
+		info.CNIBinDirs = nil
+		for _, dir := range dirs.CNIBinDirs {
+			info.CNIBinDirs = append(info.CNIBinDirs, filepath.Clean(dir))
+		}
+	}
+	if !Named(info.Name).Traits().NetnsByPID {
+		info.NetnsDir = cmp.Or(dirs.NetnsDir, "/run/netns")
+	}
+	return info
+}
+
+// nameOf goes by the socket's name, and prefers an engine to the one that it runs on.
 func nameOf(endpoint string) string {
-	switch socket := filepath.Base(endpoint); {
-	case strings.Contains(socket, "docker"):
-		return names.Docker
-	case strings.Contains(socket, "crio"):
-		return names.CRIO
-	case strings.Contains(socket, "containerd"):
-		return names.Containerd
+	for _, d := range slices.Backward(All) {
+		if name := d.Traits().Name; strings.Contains(filepath.Base(endpoint), name) {
+			return name
+		}
 	}
 	return ""
 }
@@ -98,22 +112,23 @@ func probe(h *host.Host) Info {
 		return none
 	}
 	var found []Info
-	for _, name := range names.Engines {
-		// Asking cri-dockerd's socket could start a stopped Docker, which check mode must not do.
-		if name == names.Docker && !h.Unit("docker.service").Active {
+	for _, d := range All {
+		t := d.Traits()
+		// Asking an adapter's socket could start a stopped engine, which check mode must not do.
+		if t.HasAdapter() && !h.Unit(t.Daemon).Active {
 			continue
 		}
-		if h.Exists(socketPath(Endpoints[name])) {
-			info := At(h, Endpoints[name], "the socket of "+name+" exists")
+		if h.Exists(socketPath(t.Endpoint)) {
+			info := At(h, t.Endpoint, "the socket of "+t.Name+" exists")
 			if none.Evidence += "; " + info.Evidence; info.Name != "" {
 				found = append(found, info)
 				none.Running = append(none.Running, info.Name)
 				continue
 			}
 		}
-		if name == names.Docker {
-			none.Evidence += "; Docker runs without cri-dockerd"
-			none.Running = append(none.Running, name)
+		if t.HasAdapter() {
+			none.Evidence += "; " + t.Title + " runs without " + strings.TrimSuffix(t.Unit, ".service")
+			none.Running = append(none.Running, t.Name)
 		}
 	}
 	if len(found) != 1 {

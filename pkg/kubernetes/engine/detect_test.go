@@ -44,7 +44,7 @@ func TestOrderOfEvidence(t *testing.T) {
 			"/etc/systemd/system/kubelet.service.d/10.conf": "[Service]\nEnvironment=\"A=--config=" + config + " --config-dir=/etc/k.d\"\nExecStart=\nExecStart=/usr/bin/kubelet \\\n $A\n"}, "crio", "/etc/k.d/10.conf"},
 		"kubelet's default":            {map[string]string{config: "kind: KubeletConfiguration\ncontainerRuntimeEndpoint: \"\""}, "containerd", "default"},
 		"a socket file proves nothing": {map[string]string{"/run/containerd/containerd.sock": "", "/etc/crictl.yaml": "runtime-endpoint: unix:///run/crio/crio.sock"}, "", "no kubelet"},
-		"containerd with cri disabled": {map[string]string{config: "kind: KubeletConfiguration", ContainerdConfig: `disabled_plugins = ["cri"]`}, "", ContainerdConfig},
+		"containerd with cri disabled": {map[string]string{config: "kind: KubeletConfiguration", "/etc/containerd/config.toml": `disabled_plugins = ["cri"]`}, "", "/etc/containerd/config.toml"},
 	} {
 		if got := Detect(hosttest.New(t, test.files)); got.Name != test.want || !strings.Contains(got.Evidence, test.evidence) {
 			t.Errorf("%s: got %+v", name, got)
@@ -85,7 +85,7 @@ func TestTheReplyCountsAndNotTheSocketsName(t *testing.T) {
 
 func TestCRIOsOwnDirectories(t *testing.T) {
 	got := Detect(hosttest.New(t, map[string]string{"/var/lib/kubelet/config.yaml": "containerRuntimeEndpoint: /run/crio/crio.sock",
-		"/etc/crio/crio.conf": "[crio.network]\nnetwork_dir = \"/etc/nets/\"", "/etc/crio/crio.conf.d/9.conf": "[crio.network]\nplugin_dirs = [\"/usr/libexec/cni\"]"}))
+		"/etc/crio/crio.conf": "[crio.network]\nnetwork_dir = \"/etc/nets/\"", "/etc/crio/crio.conf.d/site/9.conf": "[crio.network]\nplugin_dirs = [\"/usr/libexec/cni\"]"}))
 	if got.CNIConfDir != "/etc/nets" || got.CNIBinDirs[0] != "/usr/libexec/cni" || got.NetnsDir != "/run/netns" {
 		t.Errorf("got %+v", got)
 	}

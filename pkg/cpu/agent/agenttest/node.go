@@ -19,13 +19,13 @@ import (
 	podresources "k8s.io/kubelet/pkg/apis/podresources/v1"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/shimlink"
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/isolation/verify"
-	"pinion/pkg/cpu/pinning/handlers"
 	"pinion/pkg/cpu/pools"
 	"pinion/pkg/cpu/pools/poolstest"
-	"pinion/pkg/cpu/shim"
 	"pinion/pkg/cpu/topology/topologytest"
+	"pinion/pkg/kubernetes/engine/driver"
 )
 
 // Systemctl accepts any command, and adds it to the file of its own name with .log.
@@ -73,13 +73,13 @@ func New(t testing.TB) *Node {
 	t.Cleanup(func() { _ = os.RemoveAll(root) })
 	n := &Node{Root: root, t: t, Config: &config.Config{
 		Version: config.Version, Mode: config.ModeAgent, Isolation: verify.Want{Method: verify.MethodCpuset, Plan: poolstest.Plan()},
-		Engine:     handlers.Engine{Name: names.CRIO, Endpoint: "unix://" + root + "/cri.sock", Config: "/etc/crio/crio.conf", ConfigDir: "/etc/crio/crio.conf.d"},
+		Engine:     driver.Location{Name: names.CRIO, Endpoint: "unix://" + root + "/cri.sock", Config: "/etc/crio/crio.conf", ConfigDir: "/etc/crio/crio.conf.d"},
 		Kubeconfig: root + names.KubeletKubeconfig, KubeletRoot: "/var/lib/kubelet",
 	}}
 	topologytest.WriteSysfs(t, root, poolstest.Machine())
 	n.Write(pools.Path, n.json(poolstest.File()))
-	n.Write(n.Config.Engine.Config, fmt.Sprintf("[crio.runtime.runtimes.runc]\nruntime_path = %q", shim.Wrap("runc")))
-	n.Write(shim.Wrap("runc"), "")
+	n.Write(n.Config.Engine.Config, fmt.Sprintf("[crio.runtime.runtimes.runc]\nruntime_path = %q", shimlink.Wrap("runc")))
+	n.Write(shimlink.Wrap("runc"), "")
 	n.Write(config.ReportPath, "")
 	n.Write(Systemctl, "#!/bin/sh\necho \"$*\" >>\"$0.log\"\n")
 	if err := os.Chmod(filepath.Join(root, Systemctl), 0o700); err != nil {

@@ -9,11 +9,18 @@ import (
 
 	"pinion/pkg/base/cpulist"
 	"pinion/pkg/cpu/cgroup"
+	"pinion/pkg/kubernetes/engine"
 )
 
 // containerCgroup matches the cgroup that each engine gives a container, under both cgroup drivers.
-// CRI-O's crio-conmon-ID.scope holds a host process, and does not match.
-var containerCgroup = regexp.MustCompile(`^(?:cri-containerd-|crio-|docker-|libpod-|nerdctl-|kata_|.*:)?([0-9a-f]{64})(?:\.scope)?$`)
+// A monitor's PREFIX-conmon-ID.scope holds a host process, and does not match.
+var containerCgroup = func() *regexp.Regexp {
+	prefixes := "libpod-|nerdctl-|kata_|.*:"
+	for _, d := range engine.All {
+		prefixes += "|" + d.Traits().ScopePrefix
+	}
+	return regexp.MustCompile(`^(?:` + prefixes + `)?([0-9a-f]{64})(?:\.scope)?$`)
+}()
 
 // running is a container that has processes.
 type running struct {

@@ -9,21 +9,20 @@ import (
 
 	"pinion/pkg/base/change"
 	"pinion/pkg/base/cpulist"
-	"pinion/pkg/base/names"
 	"pinion/pkg/cpu/agentreport"
 	"pinion/pkg/cpu/cgroup"
-	"pinion/pkg/cpu/pinning/handlers"
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/engine/driver"
 )
 
 // beyondShim reports whether a sandbox's runtime handler is one that the shim cannot stand in front of, such as Kata.
 func (a *Auditor) beyondShim(ctx context.Context, handler string) bool {
-	// cri-dockerd takes "docker" for Docker's default runtime.
-	if handler == "" || handler == names.Docker {
+	if handler == "" || handler == engine.Named(a.config.Engine.Name).Traits().DefaultHandler {
 		return false
 	}
-	runcLike, err := handlers.Configured(host.New(ctx, a.root, &change.Log{Check: true}), a.config.Engine)
-	return err == nil && !slices.ContainsFunc(runcLike, func(h handlers.Handler) bool { return h.Name == handler })
+	runcLike, err := engine.Named(a.config.Engine.Name).Handlers(host.New(ctx, a.root, &change.Log{Check: true}), a.config.Engine)
+	return err == nil && !slices.ContainsFunc(runcLike, func(h driver.Handler) bool { return h.Name == handler })
 }
 
 // confineStrangers moves to housekeeping the containers that the shim never sees, and notes their new CPUs.

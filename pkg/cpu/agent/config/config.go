@@ -10,8 +10,8 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/cpu/isolation/verify"
-	"pinion/pkg/cpu/pinning/handlers"
 	"pinion/pkg/cpu/pools"
+	"pinion/pkg/kubernetes/engine/driver"
 )
 
 const (
@@ -46,7 +46,7 @@ type Config struct {
 	Mode      string          `json:"mode"`
 	CMK       bool            `json:"cmk,omitempty"`
 	Isolation verify.Want     `json:"isolation"`
-	Engine    handlers.Engine `json:"engine"`
+	Engine    driver.Location `json:"engine"`
 	// Kubeconfig is kubelet's own. It need not exist yet.
 	Kubeconfig  string `json:"kubeconfig"`
 	KubeletRoot string `json:"kubeletRoot"`

@@ -15,7 +15,7 @@ import (
 	"google.golang.org/grpc"
 	api "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
 
-	"pinion/pkg/cpu/pinning/handlers"
+	"pinion/pkg/kubernetes/engine/driver"
 )
 
 const (
@@ -120,7 +120,7 @@ func (s *session) listen(socket string) error {
 func (s *session) register(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	connection, err := handlers.Dial(filepath.Join(s.dir, kubeletSocket))
+	connection, err := driver.Dial(filepath.Join(s.dir, kubeletSocket))
 	if err != nil {
 		return err
 	}

@@ -10,12 +10,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"pinion/pkg/base/change"
-	"pinion/pkg/cpu/pinning/handlers"
+	"pinion/pkg/base/shimlink"
 	"pinion/pkg/cpu/pinning/hook"
 	"pinion/pkg/cpu/shim"
 	"pinion/pkg/cpu/topology/topologytest"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/engine/driver"
 )
 
 const (
@@ -34,7 +35,7 @@ var (
 
 type files = map[string]string
 
-func newHost(t *testing.T, info engine.Info, content files) (*host.Host, handlers.Engine) {
+func newHost(t *testing.T, info engine.Info, content files) (*host.Host, driver.Location) {
 	h := host.New(t.Context(), t.TempDir(), &change.Log{})
 	topologytest.WriteFiles(t, h.Root, content)
 	return h, hook.Locate(h, info)
@@ -56,7 +57,7 @@ func etc(t *testing.T, h *host.Host) files {
 	return found
 }
 
-func install(t *testing.T, h *host.Host, e handlers.Engine) bool {
+func install(t *testing.T, h *host.Host, e driver.Location) bool {
 	t.Helper()
 	changed, err := hook.Install(h, e)
 	if err != nil {
@@ -112,13 +113,13 @@ func TestEveryHandlerIsWrappedAndRestored(t *testing.T) {
 				t.Error("check mode must report a change and make none")
 			}
 			install(t, h, e)
-			found, err := handlers.Configured(h, e)
-			if err != nil || handlers.Bypass(found) != nil {
+			found, err := engine.Named(e.Name).Handlers(h, e)
+			if err != nil || driver.Bypass(found) != nil {
 				t.Fatalf("after: %+v, %v", found, err)
 			}
 			var runtimes []string
 			for _, handler := range found {
-				runtime, _ := shim.Unwrap(handler.Runtime)
+				runtime, _ := shimlink.Unwrap(handler.Runtime)
 				runtimes = append(runtimes, handler.Name+"="+runtime)
 				if target, _ := os.Readlink(h.Root + handler.Runtime); target != shim.Binary {
 					t.Errorf("%s leads to %q", handler.Runtime, target)
@@ -169,7 +170,7 @@ func TestRemovalKeepsOtherPeoplesLaterEdits(t *testing.T) {
 	h, e := newHost(t, containerd1, files{containerdConfig: "version = 2"})
 	install(t, h, e)
 	gpu := "[" + v2 + ".nvidia.options]\nBinaryName = '%s'\n"
-	topologytest.WriteFiles(t, h.Root, files{containerdConfig: h.Text(containerdConfig) + "\n  SystemdCgroup = true\n" + strings.Replace(gpu, "%s", shim.Wrap("/usr/bin/runc"), 1)})
+	topologytest.WriteFiles(t, h.Root, files{containerdConfig: h.Text(containerdConfig) + "\n  SystemdCgroup = true\n" + strings.Replace(gpu, "%s", shimlink.Wrap("/usr/bin/runc"), 1)})
 	if err := hook.Remove(h, e); err != nil {
 		t.Fatal(err)
 	}

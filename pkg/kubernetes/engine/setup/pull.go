@@ -19,7 +19,7 @@ import (
 
 // Pull fetches the images that the engine lacks, so that a registry's fault shows here and not as a stuck pod.
 func Pull(h *host.Host, s settings.Host, endpoint string, images []string) error {
-	if h.Log.Check {
+	if h.Log.Check || !h.Live() {
 		return nil
 	}
 	client, err := engine.Dial(endpoint)

@@ -3,7 +3,6 @@ package setup
 
 import (
 	"context"
-	"embed"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,57 +10,28 @@ import (
 	"time"
 
 	"pinion/pkg/base/names"
-	"pinion/pkg/base/render"
-	"pinion/pkg/base/wait"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
-	"pinion/pkg/host/keyedit"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/engine/driver"
 )
 
-//go:embed templates
-var templates embed.FS
-
-const proxyFile = names.ConfigDir + "/proxy.env"
-
-// Units are the systemd units that serve each engine's CRI.
-var Units = map[string]string{names.Containerd: "containerd.service", names.CRIO: "crio.service", names.Docker: "cri-dockerd.service"}
-
-// files maps each file that an engine needs to its template.
-var files = map[string]map[string]string{
-	names.Containerd: {
-		names.UnitDir + "/containerd.service": "containerd.service",
-		engine.ContainerdConfig:               "containerd.toml",
-	},
-	names.CRIO: {
-		names.UnitDir + "/crio.service":                    "crio.service",
-		"/etc/crio/crio.conf.d/10-pinion.conf":             "crio.conf",
-		"/etc/containers/registries.conf.d/10-pinion.conf": "crio-registries.conf",
-	},
-	names.Docker: {
-		names.UnitDir + "/cri-dockerd.service":          "cri-dockerd.service",
-		names.UnitDir + "/docker.service.d/pinion.conf": "docker-proxy.conf",
-	},
-}
-
-// Owner is the ledger owner of an engine's configuration.
-func Owner(name string) string { return "engine-" + name }
-
-// Configure writes an engine's configuration. It comes before the packages, so that Docker's first start has it.
+// Configure writes an engine's configuration. It comes before the packages, so that their first start has it.
 // That of an engine which has run before stays on trial until Start.
 func Configure(h *host.Host, s settings.Host, name string) error {
-	if !h.HasRun(Units[name]) && (name != names.Docker || !h.Unit(dockerUnit).Active) {
-		return configure(h, s, name)
+	t := engine.Named(name).Traits()
+	if !h.HasRun(t.Unit) && (!t.HasAdapter() || !h.Unit(t.Daemon).Active) {
+		return configure(h, s, engine.Named(name))
 	}
-	if err := h.KeepStale(service(name)); err != nil {
+	if err := h.KeepStale(service(t)); err != nil {
 		return err
 	}
-	_, err := h.Try(name, func(h *host.Host) (bool, error) { return false, configure(h, s, name) })
+	_, err := h.Try(name, func(h *host.Host) (bool, error) { return false, configure(h, s, engine.Named(name)) })
 	return err
 }
 
-func configure(h *host.Host, s settings.Host, name string) error {
+func configure(h *host.Host, s settings.Host, d driver.Driver) error {
 	if err := writeProxy(h.As("engine"), s); err != nil {
 		return err
 	}
@@ -70,110 +40,83 @@ func configure(h *host.Host, s settings.Host, name string) error {
 			return err
 		}
 	}
-	h = h.As(Owner(name))
-	wanted := maps.Clone(files[name])
-	if name == names.CRIO && !h.Exists("/etc/crio/policy.json") {
-		wanted["/etc/crio/policy.json"] = "crio-policy.json" // An operator's own signature policy stays.
-	}
-	data := map[string]any{"Pause": s.Catalog().Image(catalog.Pause), "Insecure": unique(s.InsecureRegistries(), s.CRIOInsecureRegistries)}
-	for _, path := range slices.Sorted(maps.Keys(wanted)) {
-		text, err := render.Template(templates, wanted[path], data)
-		if err != nil {
-			return err
-		}
-		if _, err := h.WriteFile(path, text, 0o644); err != nil {
-			return err
-		}
-	}
-	switch name {
-	case names.Containerd:
-		return writeRegistries(h, s)
-	case names.Docker:
-		return configureDocker(h, s)
-	}
-	return nil
+	return d.Configure(h.As(d.Traits().Owner()), s)
 }
 
 // Start leaves the engine running on its present programs and configuration, or else on the configuration that it had.
-// containerd and CRI-O restart without harm to containers. Docker does not, so without mayDisrupt its restart is
-// returned as pending.
+// Without mayDisrupt, a restart that would stop containers is returned as pending.
 func Start(h *host.Host, s settings.Host, name string, mayDisrupt bool) (pending []string, err error) {
-	h = h.As(Owner(name))
-	hasRun := h.HasRun(Units[name])
+	d := engine.Named(name)
+	t := d.Traits()
+	h = h.As(t.Owner())
+	hasRun := h.HasRun(t.Unit)
 	changed := hasRun && h.OnTrial(name) && !h.Log.Check
-	if changed && name == names.Containerd && h.Unit(Units[name]).Active {
-		// No rollback would mend a fault in one of the operator's files, so it must show while containerd still runs.
-		if _, err := h.Query("containerd", "config", "dump"); err != nil {
-			return nil, fmt.Errorf("containerd was not restarted, since it refuses its configuration. Fix: correct the file that it names\n%w", err)
+	if changed && h.Unit(t.Unit).Active {
+		if err := d.Validate(h); err != nil {
+			return nil, err
 		}
 	}
 	err = h.Prove(name, func(h *host.Host) (err error) {
-		if pending, err = start(h, name, mayDisrupt); err != nil || !changed {
+		if pending, err = start(h, d, mayDisrupt); err != nil || !changed {
 			return err
 		}
 		// An engine answers without its pause image, and starts no pod.
-		return Pull(h, s, engine.Endpoints[name], []string{s.Catalog().Image(catalog.Pause)})
+		return Pull(h, s, t.Endpoint, []string{s.Catalog().Image(catalog.Pause)})
 	}, func(h *host.Host) error {
-		if !hasRun { // Only the operator's own Docker was there.
-			return h.Run("systemctl", "reload-or-restart", dockerUnit)
+		if !hasRun { // Only the operator's own daemon was there.
+			return h.Run("systemctl", "reload-or-restart", t.Daemon)
 		}
-		_, err := start(h, name, mayDisrupt)
+		_, err := start(h, d, mayDisrupt)
 		return err
 	})
 	return pending, err
 }
 
-func service(name string) host.Service {
-	unit := Units[name]
-	return host.Service{Unit: unit, Inputs: append(slices.Sorted(maps.Keys(files[name])), proxyFile, names.BinDir+"/"+strings.TrimSuffix(unit, ".service"))}
+func service(t driver.Traits) host.Service {
+	program := names.BinDir + "/" + strings.TrimSuffix(t.Unit, ".service")
+	return host.Service{Unit: t.Unit, Inputs: append(slices.Sorted(maps.Keys(t.Files)), driver.ProxyFile, program)}
 }
 
-func start(h *host.Host, name string, mayDisrupt bool) (pending []string, err error) {
-	if name == names.Docker {
-		if pending, err = startDocker(h, mayDisrupt); err != nil {
-			return nil, err
-		}
+func start(h *host.Host, d driver.Driver, mayDisrupt bool) (pending []string, err error) {
+	t := d.Traits()
+	if pending, err = d.StartDaemon(h, mayDisrupt); err != nil {
+		return nil, err
 	}
-	if err := h.EnsureService(service(name)); err != nil || h.Log.Check {
+	if err := h.EnsureService(service(t)); err != nil {
 		return pending, err
 	}
-	err = wait.For(h.Ctx, name+" to answer", time.Minute, func(ctx context.Context) error {
-		if name == names.Containerd {
-			if version, faults, err := engine.ContainerdHealth(ctx, engine.Endpoints[name]); err != nil {
-				return err
-			} else if len(faults) > 0 {
-				return wait.Fatal(fmt.Errorf("containerd %s could not load %s", version, strings.Join(faults, "; ")))
-			}
+	return pending, h.WithJournal(h.Await(t.Name+" to answer", time.Minute, func(ctx context.Context) error {
+		if err := d.Healthy(ctx); err != nil {
+			return err
 		}
-		_, _, err := engine.Ask(ctx, engine.Endpoints[name])
+		_, _, err := engine.Ask(ctx, t.Endpoint)
 		return err
-	})
-	return pending, h.WithJournal(err, Units[name])
+	}), t.Unit)
 }
 
-// Retire stops what served only Kubernetes. dockerd and containerd may be running other containers, and stay.
+// Retire stops what served only Kubernetes.
 func Retire(h *host.Host, name string) error {
-	if name == names.Containerd {
-		return nil
+	if t := engine.Named(name).Traits(); !t.ServesOthers {
+		return h.DisableService(t.Unit)
 	}
-	return h.DisableService(Units[name])
+	return nil
 }
 
 // Remove takes an engine's configuration back. An engine that was there before runs on its own again.
 func Remove(h *host.Host, name string) error {
-	if name == names.Docker {
-		if err := keepTheirItems(h); err != nil {
-			return err
-		}
-		if _, err := keyedit.Set(h.As(Owner(name)), Owner(name), dockerConfig, nil); err != nil {
-			return err
-		}
-	}
-	if _, err := h.As(Owner(name)).Undo(); err != nil {
+	t := engine.Named(name).Traits()
+	h = h.As(t.Owner())
+	if err := engine.Named(name).Unconfigure(h); err != nil {
 		return err
 	}
-	return h.DropState("services/" + Units[name])
+	if _, err := h.Undo(); err != nil {
+		return err
+	}
+	return h.DropState("services/" + t.Unit)
 }
+
+// Owner goes once reset uses the traits.
+func Owner(name string) string { return engine.Named(name).Traits().Owner() }
 
 // PointCrictl makes crictl on the host talk to the node's engine.
 func PointCrictl(h *host.Host, endpoint string) error {
@@ -183,15 +126,11 @@ func PointCrictl(h *host.Host, endpoint string) error {
 
 func writeProxy(h *host.Host, s settings.Host) error {
 	if s.HTTPProxy == "" && s.HTTPSProxy == "" {
-		_, err := h.Restore(proxyFile)
+		_, err := h.Restore(driver.ProxyFile)
 		return err
 	}
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace
-	_, err := h.WriteSecret(proxyFile, fmt.Appendf(nil, "# Written by Pinion, format 1.\nHTTP_PROXY=\"%s\"\nHTTPS_PROXY=\"%s\"\nNO_PROXY=\"%s\"\n",
+	_, err := h.WriteSecret(driver.ProxyFile, fmt.Appendf(nil, "# Written by Pinion, format 1.\nHTTP_PROXY=\"%s\"\nHTTPS_PROXY=\"%s\"\nNO_PROXY=\"%s\"\n",
 		quote(s.HTTPProxy), quote(s.HTTPSProxy), quote(s.NoProxy)))
 	return err
-}
-
-func unique(lists ...[]string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }

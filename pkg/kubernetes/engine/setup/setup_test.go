@@ -10,8 +10,11 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/config/settings"
+	"pinion/pkg/config/settings/settingstest"
 	"pinion/pkg/host/hosttest"
 )
+
+const dockerConfig = "/etc/docker/daemon.json"
 
 func mirrored() settings.Host {
 	s := settings.Defaults()
@@ -68,11 +71,19 @@ func TestDockerKeepsTheOperatorsItems(t *testing.T) {
 	}
 }
 
-func TestMirrorsKeepTheirOrder(t *testing.T) {
-	text, err := hostsFile(settings.RegistryMirrors{Mirrors: []settings.Mirror{{Host: "https://z.example", SkipVerify: true}, {Host: "https://a.example"}}})
-	var parsed struct{ Host map[string]registryHost }
-	if err != nil || toml.Unmarshal(text, &parsed) != nil || !parsed.Host["https://z.example"].SkipVerify || len(parsed.Host) != 2 ||
-		strings.Index(string(text), "z.example") > strings.Index(string(text), "a.example") {
-		t.Errorf("got %v:\n%s", err, text)
+func TestTheVariablesOfRegistries(t *testing.T) {
+	for variable, c := range map[string]struct {
+		value              any
+		engine, file, want string
+	}{
+		"docker_insecure_registries": {[]any{"a:1"}, names.Docker, dockerConfig, `"insecure-registries":["a:1"]`},
+		"docker_registry_mirrors":    {[]any{"https://b"}, names.Docker, dockerConfig, `"registry-mirrors":["https://b"]`},
+		"crio_insecure_registries":   {[]any{"c:1"}, names.CRIO, "/etc/containers/registries.conf.d/10-pinion.conf", `location="c:1"insecure=true`},
+	} {
+		h := hosttest.New(t, nil)
+		err := Configure(h, settingstest.Host(t, map[string]any{variable: c.value, "container_manager": c.engine}), c.engine)
+		if got := strings.Join(strings.Fields(h.Text(c.file)), ""); err != nil || !strings.Contains(got, c.want) {
+			t.Errorf("%s gives %v and %s", variable, err, got)
+		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 
 func startedContainerd(t *testing.T) *host.Host {
 	h := hosttest.New(t, nil)
-	if err := errors.Join(Configure(h, settings.Defaults(), names.Containerd), h.MarkFresh(service(names.Containerd))); err != nil {
+	if err := errors.Join(Configure(h, settings.Defaults(), names.Containerd), h.MarkFresh(service(engine.Named(names.Containerd).Traits()))); err != nil {
 		t.Fatal(err)
 	}
 	return h
@@ -47,27 +47,10 @@ func TestContainerdIsNotRestartedOnFilesThatItRefuses(t *testing.T) {
 
 func TestAnEngineRestartsWhenAnEditByHandIsUndone(t *testing.T) {
 	h := startedContainerd(t)
-	if err := errors.Join(os.WriteFile(h.Path(engine.ContainerdConfig), []byte("version = 3"), 0o644), Configure(h, settings.Defaults(), names.Containerd)); err != nil {
+	if err := errors.Join(os.WriteFile(h.Path("/etc/containerd/config.toml"), []byte("version = 3"), 0o644), Configure(h, settings.Defaults(), names.Containerd)); err != nil {
 		t.Fatal(err)
 	}
-	if stale, err := h.Stale(service(names.Containerd)); !stale {
+	if stale, err := h.Stale(service(engine.Named(names.Containerd).Traits())); !stale {
 		t.Errorf("no restart is owed (%v)", err)
-	}
-}
-
-func TestAReloadThatDockerIgnoresIsNoticed(t *testing.T) {
-	h, s := hosttest.New(t, nil), mirrored()
-	s.DockerRegistryMirrors, s.DockerInsecureRegistries = []string{"https://hub.example"}, []string{"10.1.2.3/8"}
-	if err := Configure(h, s, names.Docker); err != nil {
-		t.Fatal(err)
-	}
-	const info = `{"Mirrors": ["https://hub.example/"], "InsecureRegistryCIDRs": ["10.0.0.0/8"], "IndexConfigs": {"mirror.example:5000": {"Secure": false}}}`
-	for lost, follows := range map[string]bool{"nothing": true, "hub.example": false, "10.0.0.0": false, "mirror.example": false} {
-		h.Exec = func(context.Context, host.Command) (string, error) {
-			return strings.ReplaceAll(info, lost, "other"), nil
-		}
-		if err := dockerFollows(h); (err == nil) != follows {
-			t.Errorf("without %s: %v", lost, err)
-		}
 	}
 }

@@ -1,4 +1,4 @@
-package setup
+package docker
 
 import (
 	"context"
@@ -11,82 +11,86 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/wait"
+	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/host/keyedit"
+	"pinion/pkg/kubernetes/engine/driver"
 )
 
-const (
-	dockerUnit   = "docker.service"
-	dockerConfig = "/etc/docker/daemon.json"
-	// dockerKeys holds the keys that Pinion set. It stands in for daemon.json, which others edit too,
-	// in deciding whether a reload is owed.
-	dockerKeys = "docker-keys"
-)
+// keysState holds the keys that Pinion set. It stands in for daemon.json, which others edit too,
+// in deciding whether a reload is owed.
+const keysState = "docker-keys"
 
-// keepTheirItems makes the items that the operator has added to Pinion's lists outlast Pinion's own.
-func keepTheirItems(h *host.Host) error {
-	var set struct {
-		Insecure []string `json:"added_insecure"`
-	}
-	if _, err := h.LoadState(dockerKeys, &set); err != nil {
-		return err
-	}
-	return keyedit.KeepOthers(h, Owner(names.Docker), map[string][]string{"insecure-registries": set.Insecure, "exec-opts": {"native.cgroupdriver=systemd"}})
+type keys struct {
+	Insecure []string `json:"added_insecure"`
+	Mirrors  []string `json:"mirrors"`
 }
 
-func configureDocker(h *host.Host, s settings.Host) error {
-	if err := keepTheirItems(h); err != nil {
+// keepTheirItems makes the items that the operator has added to Pinion's lists outlast Pinion's own.
+func (d Driver) keepTheirItems(h *host.Host) (set keys, err error) {
+	if _, err := h.LoadState(keysState, &set); err != nil {
+		return set, err
+	}
+	ours := map[string][]string{"insecure-registries": set.Insecure, "exec-opts": {"native.cgroupdriver=systemd"}}
+	return set, keyedit.KeepOthers(h, d.Traits().Owner(), ours)
+}
+
+func (d Driver) Unconfigure(h *host.Host) error {
+	_, err := d.keepTheirItems(h)
+	if err == nil {
+		_, err = keyedit.Set(h, d.Traits().Owner(), configFile, nil)
+	}
+	return err
+}
+
+func (d Driver) Configure(h *host.Host, s settings.Host) error {
+	if err := driver.WriteTemplates(h, templates, d.Traits().Files, map[string]any{"Pause": s.Catalog().Image(catalog.Pause)}); err != nil {
+		return err
+	}
+	set, err := d.keepTheirItems(h)
+	if err != nil {
 		return err
 	}
 	var have struct {
 		ExecOpts []string `json:"exec-opts"`
 		Insecure []string `json:"insecure-registries"`
 	}
-	_ = json.Unmarshal([]byte(h.Text(dockerConfig)), &have) // keyedit reports a file that does not parse.
-	var set struct {
-		Insecure []string `json:"added_insecure"`
-	}
-	if _, err := h.LoadState(dockerKeys, &set); err != nil {
-		return err
-	}
+	_ = json.Unmarshal([]byte(h.Text(configFile)), &have) // keyedit reports a file that does not parse.
 	// The operator's own items of both lists stay.
 	theirs := slices.DeleteFunc(have.Insecure, func(r string) bool { return slices.Contains(set.Insecure, r) })
-	ours := slices.DeleteFunc(unique(s.InsecureRegistries(), s.DockerInsecureRegistries), func(r string) bool { return slices.Contains(theirs, r) })
+	ours := slices.DeleteFunc(driver.Unique(s.InsecureRegistries(), s.DockerInsecureRegistries), func(r string) bool { return slices.Contains(theirs, r) })
 	options := slices.DeleteFunc(have.ExecOpts, func(o string) bool { return strings.HasPrefix(o, "native.cgroupdriver=") })
 
 	values := map[string]any{"exec-opts": append(options, "native.cgroupdriver=systemd"), "live-restore": true}
 	if len(ours) > 0 {
-		values["insecure-registries"] = unique(theirs, ours)
+		values["insecure-registries"] = driver.Unique(theirs, ours)
 	}
 	if len(s.DockerRegistryMirrors) > 0 {
 		values["registry-mirrors"] = s.DockerRegistryMirrors
 	}
-	if err := h.SaveState(dockerKeys, map[string]any{"added_insecure": ours, "mirrors": s.DockerRegistryMirrors}); err != nil {
+	if err := h.SaveState(keysState, keys{ours, s.DockerRegistryMirrors}); err != nil {
 		return err
 	}
-	_, err := keyedit.Set(h, Owner(names.Docker), dockerConfig, values)
+	_, err = keyedit.Set(h, d.Traits().Owner(), configFile, values)
 	return err
 }
 
 // awaitReload waits until Docker shows the registries of its file. It answers a reload with success also when it
 // refuses the file, and would then fail at its next start.
 func awaitReload(h *host.Host) error {
-	if h.Log.Check || dockerFollows(h) == nil {
+	if h.Log.Check || !h.Live() || followsItsFile(h) == nil {
 		return nil
 	}
-	if err := h.Run("systemctl", "reload", dockerUnit); err != nil {
-		return h.WithJournal(err, dockerUnit)
+	if err := h.Run("systemctl", "reload", daemonUnit); err != nil {
+		return h.WithJournal(err, daemonUnit)
 	}
-	return h.WithJournal(wait.For(h.Ctx, "Docker to take up "+dockerConfig, 20*time.Second, func(context.Context) error { return dockerFollows(h) }), dockerUnit)
+	return h.WithJournal(wait.For(h.Ctx, "Docker to take up "+configFile, 20*time.Second, func(context.Context) error { return followsItsFile(h) }), daemonUnit)
 }
 
-func dockerFollows(h *host.Host) error {
-	var set struct {
-		Insecure []string `json:"added_insecure"`
-		Mirrors  []string `json:"mirrors"`
-	}
-	if _, err := h.LoadState(dockerKeys, &set); err != nil {
+func followsItsFile(h *host.Host) error {
+	var set keys
+	if _, err := h.LoadState(keysState, &set); err != nil {
 		return err
 	}
 	text, err := h.Query("docker", "info", "--format", "{{json .RegistryConfig}}")
@@ -117,28 +121,28 @@ func dockerFollows(h *host.Host) error {
 	return nil
 }
 
-func startDocker(h *host.Host, mayDisrupt bool) (pending []string, err error) {
+func (Driver) StartDaemon(h *host.Host, mayDisrupt bool) (pending []string, err error) {
 	// The reload comes first: it turns live-restore on, so containers survive a restart below.
-	daemon := host.Service{Unit: dockerUnit, Inputs: []string{names.StateDir + "/" + dockerKeys + ".json"}, Reload: true}
+	daemon := host.Service{Unit: daemonUnit, Inputs: []string{names.StateDir + "/" + keysState + ".json"}, Reload: true}
 	if err := h.EnsureService(daemon); err != nil {
 		return nil, err
 	}
 	if err := awaitReload(h); err != nil {
 		return nil, err
 	}
-	driver, err := h.Query("docker", "info", "--format", "{{.CgroupDriver}}")
+	cgroups, err := h.Query("docker", "info", "--format", "{{.CgroupDriver}}")
 	if err != nil && h.Log.Check {
 		return nil, nil
 	} else if err != nil {
 		return nil, h.WithJournal(err, daemon.Unit)
 	}
-	environment := host.Service{Unit: "docker-environment", Inputs: []string{proxyFile}}
+	environment := host.Service{Unit: "docker-environment", Inputs: []string{driver.ProxyFile}}
 	stale, err := h.Stale(environment)
 	if err != nil {
 		return nil, err
 	}
-	usesProxy := h.Exists(proxyFile) || strings.Contains(h.Text("/proc/"+h.Unit(daemon.Unit).MainPID+"/environ"), "_PROXY=")
-	if strings.TrimSpace(driver) != "systemd" || stale && usesProxy {
+	usesProxy := h.Exists(driver.ProxyFile) || strings.Contains(h.Text("/proc/"+h.Unit(daemon.Unit).MainPID+"/environ"), "_PROXY=")
+	if strings.TrimSpace(cgroups) != "systemd" || stale && usesProxy {
 		if !mayDisrupt {
 			return []string{"Docker restart for new settings"}, nil
 		}

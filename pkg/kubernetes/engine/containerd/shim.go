@@ -1,48 +1,48 @@
-package hook
+package containerd
 
 import (
 	"fmt"
 	"path/filepath"
 	"slices"
 
-	"pinion/pkg/cpu/pinning/handlers"
-	"pinion/pkg/cpu/shim"
+	"pinion/pkg/base/shimlink"
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/engine/driver"
 )
 
-// hookContainerd uses a drop-in where containerd 2 imports one, and otherwise edits the handlers where they stand.
-func hookContainerd(h *host.Host, e handlers.Engine) (bool, error) {
-	files, err := handlers.ContainerdFiles(h, e)
+// AddShim uses a drop-in where containerd 2 imports one, and otherwise edits the handlers where they stand.
+func (d Driver) AddShim(h *host.Host, e driver.Location) (bool, error) {
+	files, err := readFiles(h, e)
 	if err != nil {
 		return false, err
 	}
 	path := dropInPath(files[0], e)
 	if path == "" {
-		undone, err := dropIns(h, e).Undo()
+		undone, err := driver.DropIns(h, e).Undo()
 		if err != nil {
 			return undone, err
 		}
-		edited, err := editContainerd(h, e)
+		edited, err := d.editInPlace(h, e)
 		return undone || edited, err
 	}
 	version := files[0].Version
 	document := map[string]any{"version": version}
-	others := slices.DeleteFunc(files, func(f handlers.ContainerdFile) bool { return f.Path == path })
-	for _, handler := range handlers.ContainerdHandlers(others, e) {
+	others := slices.DeleteFunc(files, func(f configPart) bool { return f.Path == path })
+	for _, handler := range mergeHandlers(others, e) {
 		key := slices.Clone(handler.Key)
-		key[1] = handlers.ContainerdSection(version)
-		put(document, key, shim.Wrap(handler.Runtime))
+		key[1] = sectionOf(version)
+		driver.Put(document, key, shimlink.Wrap(handler.Runtime))
 		if handler.Table["runtime_type"] == nil {
-			put(document, typeKey(key), handlers.RuncShim)
+			driver.Put(document, typeKey(key), RuncShim)
 		}
 	}
-	return writeDropIn(h, e, path, document)
+	return driver.WriteDropIn(h, e, path, document)
 }
 
 // dropInPath returns a path that the main file's last pattern for one imports, or "".
-func dropInPath(main handlers.ContainerdFile, e handlers.Engine) string {
+func dropInPath(main configPart, e driver.Location) string {
 	for _, pattern := range slices.Backward(main.Imports) {
-		path := filepath.Join(filepath.Dir(pattern), handlers.ContainerdDropIn)
+		path := filepath.Join(filepath.Dir(pattern), dropIn)
 		if matches, _ := filepath.Match(pattern, path); matches && !e.ReplacesSections && main.Version >= 2 && filepath.Base(filepath.Dir(path)) != "*" {
 			return path
 		}
@@ -56,25 +56,25 @@ func typeKey(binaryKey []string) []string {
 	return append(slices.Clone(binaryKey[:len(binaryKey)-2]), "runtime_type")
 }
 
-func editContainerd(h *host.Host, e handlers.Engine) (changed bool, err error) {
-	found, err := handlers.Configured(h, e)
+func (d Driver) editInPlace(h *host.Host, e driver.Location) (changed bool, err error) {
+	found, err := d.Handlers(h, e)
 	if err != nil {
 		return false, err
 	}
-	for _, handler := range slices.DeleteFunc(found, handlers.Handler.Wrapped) {
+	for _, handler := range slices.DeleteFunc(found, driver.Handler.Wrapped) {
 		data, err := h.ReadOptional(handler.File)
 		if err != nil {
 			return changed, err
 		}
 		text := string(data)
-		if handler.Key[1] == handlers.ContainerdSection(2) {
+		if handler.Key[1] == sectionOf(2) {
 			text = ensureVersion(text)
 		}
 		if handler.Table["runtime_type"] == nil {
-			text, err = setTOML(text, typeKey(handler.Key), handlers.RuncShim)
+			text, err = setTOML(text, typeKey(handler.Key), RuncShim)
 		}
 		if err == nil {
-			text, err = setTOML(text, handler.Key, shim.Wrap(handler.Runtime))
+			text, err = setTOML(text, handler.Key, shimlink.Wrap(handler.Runtime))
 		}
 		if err != nil {
 			return changed, fmt.Errorf("%s: %w", handler.File, err)
@@ -87,8 +87,20 @@ func editContainerd(h *host.Host, e handlers.Engine) (changed bool, err error) {
 	return changed, nil
 }
 
-func unhookContainerd(h *host.Host, e handlers.Engine) (changed bool, err error) {
-	files, err := handlers.ContainerdFiles(h, e)
+func (d Driver) RemoveShim(h *host.Host, e driver.Location) error {
+	undone, err := driver.DropIns(h, e).Undo()
+	if err != nil {
+		return err
+	}
+	edited, err := undoEdits(h, e)
+	if err != nil {
+		return err
+	}
+	return driver.ReloadWithoutShim(h, d, e, undone || edited)
+}
+
+func undoEdits(h *host.Host, e driver.Location) (changed bool, err error) {
+	files, err := readFiles(h, e)
 	if err != nil {
 		return false, err
 	}

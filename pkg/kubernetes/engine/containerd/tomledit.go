@@ -1,4 +1,4 @@
-package hook
+package containerd
 
 import (
 	"fmt"
@@ -10,7 +10,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"pinion/pkg/cpu/shim"
+	"pinion/pkg/base/shimlink"
+	"pinion/pkg/kubernetes/engine/driver"
 )
 
 // An operator's containerd config is edited line by line, since encoding it anew would lose its comments. Each edited
@@ -22,7 +23,7 @@ const (
 
 var (
 	bareKey = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
-	link    = regexp.MustCompile(regexp.QuoteMeta(shim.LinkDir) + `/[^"'\s]+`)
+	link    = regexp.MustCompile(regexp.QuoteMeta(shimlink.Dir) + `/[^"'\s]+`)
 )
 
 // setTOML sets a string at key. It fails rather than change anything else.
@@ -31,7 +32,7 @@ func setTOML(text string, key []string, value string) (string, error) {
 	if err := toml.Unmarshal([]byte(text), &want); err != nil {
 		return "", err
 	}
-	put(want, key, value)
+	driver.Put(want, key, value)
 
 	table, name := key[:len(key)-1], key[len(key)-1]
 	assignment := name + " = " + strconv.Quote(value)
@@ -62,7 +63,7 @@ func setTOML(text string, key []string, value string) (string, error) {
 func locate(lines, table []string, name string) (header, assignment int) {
 	header, assignment = -1, -1
 	wantHeader := map[string]any{}
-	put(wantHeader, table, map[string]any{})
+	driver.Put(wantHeader, table, map[string]any{})
 	inside := false
 	for i, line := range lines {
 		parsed := map[string]any{}
@@ -124,7 +125,7 @@ func unsetTOML(text string) string {
 		}
 	}
 	return link.ReplaceAllStringFunc(strings.Join(kept, ""), func(path string) string {
-		runtime, _ := shim.Unwrap(path)
+		runtime, _ := shimlink.Unwrap(path)
 		return runtime
 	})
 }

@@ -1,4 +1,4 @@
-package hook
+package docker
 
 import (
 	"cmp"
@@ -6,13 +6,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"time"
 
 	"pinion/pkg/base/cpulist"
-	"pinion/pkg/cpu/pinning/handlers"
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/engine/driver"
 )
 
-// confinedState maps the id of each container that ConfineDocker changed to the cpuset that it had.
+// confinedState maps the id of each container that Confine changed to the cpuset that it had.
 const confinedState = "pinning-docker-cpusets"
 
 // plainContainer is one of Docker's that Kubernetes did not start. A drain does not recreate it.
@@ -22,10 +23,10 @@ type plainContainer struct {
 	HostConfig struct{ Runtime, CpusetCpus string }
 }
 
-func askDocker(h *host.Host, method, path string, body []byte, into any) error {
-	ctx, cancel := context.WithTimeout(h.Ctx, 3*askTimeout)
+func ask(h *host.Host, method, path string, body []byte, into any) error {
+	ctx, cancel := context.WithTimeout(h.Ctx, 30*time.Second)
 	defer cancel()
-	data, err := handlers.Request(ctx, handlers.DockerSocket, method, path, body)
+	data, err := driver.Request(ctx, socket, method, path, body)
 	if err != nil {
 		return fmt.Errorf("ask Docker: %w", err)
 	}
@@ -34,42 +35,41 @@ func askDocker(h *host.Host, method, path string, body []byte, into any) error {
 
 func plainContainers(h *host.Host) ([]plainContainer, error) {
 	// Asking the socket would start a Docker that is stopped.
-	if !h.Live() || !h.Unit("docker.service").Active {
+	if !h.Live() || !h.Unit(daemonUnit).Active {
 		return nil, nil
 	}
 	var listed []struct {
 		ID     string
 		Labels map[string]string
 	}
-	if err := askDocker(h, http.MethodGet, "/containers/json?all=1", nil, &listed); err != nil {
+	if err := ask(h, http.MethodGet, "/containers/json?all=1", nil, &listed); err != nil {
 		return nil, err
 	}
 	var plain []plainContainer
 	for _, item := range listed {
 		var c plainContainer
 		// One that cannot be inspected has just been removed.
-		if item.Labels["io.kubernetes.pod.uid"] == "" && askDocker(h, http.MethodGet, "/containers/"+item.ID+"/json", nil, &c) == nil {
+		if item.Labels["io.kubernetes.pod.uid"] == "" && ask(h, http.MethodGet, "/containers/"+item.ID+"/json", nil, &c) == nil {
 			plain = append(plain, c)
 		}
 	}
 	return plain, nil
 }
 
-// DockerUsers returns the ids of the containers outside Kubernetes that Docker starts with Pinion's runtime.
-func DockerUsers(h *host.Host) ([]string, error) {
+func (Driver) ShimUsers(h *host.Host) ([]string, error) {
 	plain, err := plainContainers(h)
 	var ids []string
 	for _, c := range plain {
-		if c.HostConfig.Runtime == dockerRuntime {
+		if c.HostConfig.Runtime == shimRuntime {
 			ids = append(ids, c.ID)
 		}
 	}
 	return ids, err
 }
 
-// ConfineDocker moves containers outside Kubernetes to housekeeping without stopping them. A container keeps the
+// Confine moves containers outside Kubernetes to housekeeping without stopping them. A container keeps the
 // runtime that it was created with, so those that name the stock one always need it; all do when the pools are new.
-func ConfineDocker(h *host.Host, housekeeping cpulist.Set, newPools bool) error {
+func (Driver) Confine(h *host.Host, housekeeping cpulist.Set, newPools bool) error {
 	plain, err := plainContainers(h)
 	if err != nil {
 		return err
@@ -86,7 +86,7 @@ func ConfineDocker(h *host.Host, housekeeping cpulist.Set, newPools bool) error 
 		asked, _ := cpulist.Parse(original) // Docker has validated it.
 		want := cmp.Or(asked.Intersection(housekeeping).String(), housekeeping.String())
 		have, _ := cpulist.Parse(c.HostConfig.CpusetCpus)
-		if have.String() == want || !newPools && c.HostConfig.Runtime != handlers.DockerStock {
+		if have.String() == want || !newPools && c.HostConfig.Runtime != stockRuntime {
 			continue
 		}
 		had[c.ID] = original
@@ -100,8 +100,8 @@ func ConfineDocker(h *host.Host, housekeeping cpulist.Set, newPools bool) error 
 	return nil
 }
 
-// ReleaseDocker takes ConfineDocker back. Docker cannot clear a cpuset, so a container that had none gets every CPU.
-func ReleaseDocker(h *host.Host) error {
+// Unconfine takes Confine back. Docker cannot clear a cpuset, so a container that had none gets every CPU.
+func (Driver) Unconfine(h *host.Host) error {
 	had := map[string]string{}
 	if known, err := h.LoadState(confinedState, &had); err != nil || !known {
 		return err
@@ -122,6 +122,6 @@ func ReleaseDocker(h *host.Host) error {
 
 func setCpuset(h *host.Host, c plainContainer, cpus string) error {
 	return h.Log.Do(fmt.Sprintf("move Docker's container %s to CPUs %s", c.Name, cpus), func() error {
-		return askDocker(h, http.MethodPost, "/containers/"+c.ID+"/update", fmt.Appendf(nil, `{"CpusetCpus":%q}`, cpus), new(any))
+		return ask(h, http.MethodPost, "/containers/"+c.ID+"/update", fmt.Appendf(nil, `{"CpusetCpus":%q}`, cpus), new(any))
 	})
 }

@@ -1,4 +1,4 @@
-package handlers
+package driver
 
 import (
 	"bytes"
@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
@@ -19,7 +20,18 @@ const maxMessage = 16 << 20
 // Dial returns a gRPC connection to a local socket, given as a path or as unix://PATH. It connects on first use.
 func Dial(socket string) (*grpc.ClientConn, error) {
 	return grpc.NewClient("unix://"+strings.TrimPrefix(socket, "unix://"),
-		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage)))
+		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage)),
+		grpc.WithNoProxy(), grpc.WithUnaryInterceptor(withDeadline))
+}
+
+// withDeadline gives a call that has no deadline the one that kubelet uses, since a hung engine keeps its socket open.
+func withDeadline(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, call grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	if _, has := ctx.Deadline(); !has {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, 2*time.Minute)
+		defer cancel()
+	}
+	return call(ctx, method, request, reply, conn, options...)
 }
 
 // Request makes one HTTP request on a local socket, and returns the body of a successful answer.
