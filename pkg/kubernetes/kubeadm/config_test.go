@@ -1,0 +1,82 @@
+package kubeadm
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"gotest.tools/v3/golden"
+
+	"pinion/pkg/config/catalog"
+	"pinion/pkg/config/settings/settingstest"
+	"pinion/pkg/host"
+	"pinion/pkg/host/hosttest"
+)
+
+// everyVariable sets each variable that reaches kubeadm's configuration.
+var everyVariable = map[string]any{
+	"cluster_name": "site.example", "dns_domain": "svc.example", "kube_apiserver_port": 7443, "kube_override_hostname": "first",
+	"kube_pods_subnet": "10.8.0.0/16", "kube_service_addresses": "10.9.0.0/20", "kube_network_node_prefix": 26,
+	"kube_encrypt_secret_data": true, "kubernetes_audit": true, "kube_feature_gates": []string{"A=true", "B=false"},
+	"kube_kubeadm_apiserver_extra_args":  map[string]any{"audit-log-maxage": "7", "oidc-username-prefix": "a: #b"},
+	"kube_kubeadm_controller_extra_args": map[string]any{"feature-gates": "C=true"},
+	"kube_kubeadm_scheduler_extra_args":  map[string]any{"v": "4"},
+	"kubeadm_ignore_preflight_errors":    []string{"NumCPU"}, "kubelet_fail_cgroup_v1": false,
+	"etcd_data_dir": "/srv/etcd", "etcd_quota_backend_bytes": 4 << 30, "etcd_image_tag": "3.6.7-0",
+	"kube_image_repo": "mirror.example/k8s", "coredns_image_repo": "mirror.example/dns/coredns", "coredns_image_tag": "v1.12.9",
+	"kube_proxy_mode": "ipvs", "kube_proxy_strict_arp": true, "kube_proxy_conntrack_max_per_core": 0,
+	"kube_proxy_conntrack_tcp_close_wait_timeout": "0s", "kube_proxy_conntrack_tcp_established_timeout": "2h",
+}
+
+func nodeWith(t *testing.T, variables map[string]any) Node {
+	t.Helper()
+	return Node{Settings: settingstest.Host(t, variables), IP: "192.0.2.1", CRISocket: "unix:///run/engine.sock",
+		Cluster: Cluster{Endpoint: "127.0.0.1:6444", SANs: []string{"127.0.0.1", "API.example.org"}, CertDir: PKIDir}}
+}
+
+func requireGolden(t *testing.T, name string, render func() ([]byte, error)) {
+	t.Helper()
+	text, err := render()
+	if err != nil {
+		t.Fatal(err)
+	}
+	golden.Assert(t, string(text), name+".yaml")
+}
+
+// A change to one of these files reaches every cluster at its next run, and may restart its control plane.
+func TestKubeadmsConfigForEachMinorVersion(t *testing.T) {
+	for minor := catalog.OldestMinor; minor <= catalog.NewestMinor; minor++ {
+		n := nodeWith(t, map[string]any{"kube_version": fmt.Sprintf("1.%d.0", minor)})
+		requireGolden(t, fmt.Sprint("init-1.", minor), n.InitConfig)
+	}
+}
+
+func TestEachVariableReachesKubeadmsConfig(t *testing.T) {
+	requireGolden(t, "init-every-variable", nodeWith(t, everyVariable).InitConfig)
+	n := nodeWith(t, map[string]any{"kube_proxy_remove": true, "kubeadm_ignore_preflight_errors": []string{"NumCPU", "All"}})
+	n.Settings.Worker = false
+	requireGolden(t, "init-without-kube-proxy", n.InitConfig)
+}
+
+func TestKubeadmsConfigForAJoin(t *testing.T) {
+	for name, controlPlane := range map[string]bool{"join-control-plane": true, "join-worker": false} {
+		n := nodeWith(t, nil)
+		n.Settings.ControlPlane, n.Settings.Worker = controlPlane, !controlPlane
+		requireGolden(t, name, func() ([]byte, error) { return n.joinConfig("/run/discovery.conf", "abcdef.0123456789abcdef") })
+	}
+}
+
+func TestAnUpgradeStoresTheNewSettingsUnderTheOldVersion(t *testing.T) {
+	h, uploaded := hosttest.New(t, nil), []byte{}
+	h.Exec = func(_ context.Context, c host.Command) (string, error) {
+		if strings.Contains(strings.Join(c.Argv, " "), "upload-config") {
+			uploaded = c.Stdin
+		}
+		return "kubernetesVersion: v1.33.4", nil
+	}
+	requireGolden(t, "upgrade-upload", func() ([]byte, error) {
+		_, err := uploadForUpgrade(h, nodeWith(t, map[string]any{"kube_version": "1.34.3"}))
+		return uploaded, err
+	})
+}

@@ -1,0 +1,42 @@
+package kubelet
+
+import (
+	"testing"
+
+	"gotest.tools/v3/golden"
+
+	"pinion/pkg/config/settings/settingstest"
+	"pinion/pkg/host/hosttest"
+)
+
+// A change to one of these files restarts every node's kubelet at the next run.
+func TestKubeletsFiles(t *testing.T) {
+	for name, variables := range map[string]map[string]any{
+		"defaults": nil,
+		"every-variable": {
+			"kube_override_hostname": "first", "kubelet_custom_flags": []string{"--v=4"}, "kubelet_max_pods": 60,
+			"kubelet_fail_swap_on": false, "kubelet_fail_cgroup_v1": false,
+			"kube_feature_gates": []string{"A=true"}, "kubelet_feature_gates": []string{"B=true", "C=false"},
+			"kubelet_cpu_manager_policy": "static", "kubelet_cpu_manager_policy_options": map[string]any{"full-pcpus-only": "true"},
+			"kubelet_topology_manager_policy": "restricted", "kubelet_topology_manager_scope": "pod",
+			"kube_cpu_reserved": "100m", "kube_memory_reserved": "200Mi", "kube_ephemeral_storage_reserved": "3Gi", "kube_pid_reserved": "400",
+			"system_cpu_reserved": "500m", "system_memory_reserved": "600Mi", "system_ephemeral_storage_reserved": "7Gi", "system_pid_reserved": "800",
+			"eviction_hard":             map[string]any{"memory.available": "90Mi"},
+			"kubelet_config_extra_args": map[string]any{"maxOpenFiles": 2000000, "evictionHard": map[string]any{"nodefs.available": "5%"}},
+		},
+		"control-plane-variables": {
+			"kube_feature_gates":       []string{"A=true"},
+			"kube_master_cpu_reserved": "110m", "kube_master_memory_reserved": "220Mi",
+			"kube_master_ephemeral_storage_reserved": "33Gi", "kube_master_pid_reserved": "440",
+			"system_master_cpu_reserved": "550m", "system_master_memory_reserved": "660Mi",
+			"system_master_ephemeral_storage_reserved": "77Gi", "system_master_pid_reserved": "880",
+		},
+	} {
+		h := hosttest.New(t, nil)
+		if _, err := Configure(h, settingstest.Host(t, variables), testNode, true); err != nil {
+			t.Fatal(err)
+		}
+		files := hosttest.Files(t, h)
+		golden.Assert(t, "==> "+unitFile+"\n"+files[unitFile]+"\n==> "+ownDropIn+"\n"+files[ownDropIn], name+".txt")
+	}
+}
