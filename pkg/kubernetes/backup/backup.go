@@ -5,6 +5,7 @@ package backup
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	"pinion/pkg/kubernetes/identity"
 	"pinion/pkg/kubernetes/kubeadm"
 )
 
@@ -126,10 +128,10 @@ func CA(path string) ([]byte, error) {
 	}
 	defer func() { _ = file.Close() }()
 	b, _, err := Unpack(file)
-	if ca := b.Keys[kubeadm.CAFile]; len(ca) > 0 {
+	if ca := b.Keys[kubeadm.CAFile]; identity.FirstCertificate(ca) != nil {
 		return ca, nil // Load says what else is wrong with it.
 	}
-	return nil, err
+	return nil, cmp.Or(err, errors.New("its ca.crt holds no certificate, so nothing shows which cluster it is of"))
 }
 
 // Load reads a backup from end to end, and refuses one that could not be restored. It needs room for the snapshot in scratch.

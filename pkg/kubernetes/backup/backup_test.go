@@ -111,6 +111,15 @@ func load(t *testing.T, packed []byte) (Backup, error) {
 	return b, err
 }
 
+// The plan tells by this certificate whether a backup is the hosts' own, so one without it would pass for any cluster's.
+func TestABackupWithoutACertificateOfItsCAIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "backup.tar")
+	must(t, os.WriteFile(path, archive(t, format1(t)), 0o600))
+	if _, err := CA(path); err == nil || !strings.Contains(err.Error(), "holds no certificate") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestFormat1IsReadAndWritten(t *testing.T) {
 	writes := []string{"/registry/minions/w1=node", "/registry/minions/gone=node", "/registry/secrets/a/b=k8s:enc:aescbc:v1:retired:x"}
 	for i := range 3 * recordsPerMapping {
@@ -186,7 +195,7 @@ func TestANewControlPlaneMustFitTheBackup(t *testing.T) {
 		}
 	}
 	s.Explicit = []string{"kube_version"}
-	fits := Contents{Config: map[string]string{"kubernetesVersion": "v1.33.5", "podSubnet": s.KubePodsSubnet}, KeyUse: map[string]int{identity: 1}}
+	fits := Contents{Config: map[string]string{"kubernetesVersion": "v1.33.5", "podSubnet": s.KubePodsSubnet}, KeyUse: map[string]int{plainText: 1}}
 	if problems := (Backup{Contents: fits}).Misfits(s); len(problems) > 0 {
 		t.Error(problems)
 	}

@@ -14,8 +14,8 @@ import (
 	"pinion/pkg/kubernetes/kubeadm"
 )
 
-// identity is the provider that stores plain text.
-const identity = "identity"
+// plainText is the provider that does not encrypt.
+const plainText = "identity"
 
 // keyThatOpens reads the prefix k8s:enc:PROVIDER:VERSION:NAME: that the API server puts before what it has encrypted.
 func keyThatOpens(key, value []byte) string {
@@ -25,7 +25,7 @@ func keyThatOpens(key, value []byte) string {
 		}
 	}
 	if value != nil && bytes.HasPrefix(key, []byte("/registry/secrets/")) {
-		return identity
+		return plainText
 	}
 	return ""
 }
@@ -33,7 +33,7 @@ func keyThatOpens(key, value []byte) string {
 // keyring returns the secrets in an EncryptionConfiguration, by provider:name. One name may have several.
 func keyring(config []byte) (map[string][]string, error) {
 	if config == nil {
-		return map[string][]string{identity: {""}}, nil
+		return map[string][]string{plainText: {""}}, nil
 	}
 	var parsed struct {
 		Resources []struct {
@@ -51,7 +51,7 @@ func keyring(config []byte) (map[string][]string, error) {
 	for _, resource := range parsed.Resources {
 		for _, providers := range resource.Providers {
 			for kind, provider := range providers {
-				if kind == identity || kind == "kms" {
+				if kind == plainText || kind == "kms" {
 					ring[strings.TrimSuffix(kind+":"+provider.Name, ":")] = []string{""}
 				}
 				for _, key := range provider.Keys {
@@ -67,7 +67,7 @@ func keyring(config []byte) (map[string][]string, error) {
 
 // Encrypted reports whether the snapshot holds anything that needs a key.
 func (c Contents) Encrypted() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(c.KeyUse)), func(id string) bool { return id != identity })
+	return slices.ContainsFunc(slices.Collect(maps.Keys(c.KeyUse)), func(id string) bool { return id != plainText })
 }
 
 // OutsideKeys lists the keys in use that only a KMS has.
@@ -83,7 +83,7 @@ func (b Backup) CheckEncryption() error {
 	}
 	var problems problem.List
 	for _, id := range slices.Sorted(maps.Keys(b.Contents.KeyUse)) {
-		if id != identity && ring[id] == nil {
+		if id != plainText && ring[id] == nil {
 			problems.Add("backup_file", "take a new backup, or copy an EncryptionConfiguration that has the key to "+keyPrefix+kubeadm.EncryptionKey+
 				" and add that with tar --append", "the backup lacks the encryption key %s, which %d of its objects need", id, b.Contents.KeyUse[id])
 		}

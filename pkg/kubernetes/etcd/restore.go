@@ -1,25 +1,21 @@
 package etcd
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
-
 	"pinion/pkg/base/problem"
-	"pinion/pkg/base/wait"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/backup"
 	"pinion/pkg/kubernetes/kubeadm"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 // defaultQuota is etcd's, without --quota-backend-bytes.
@@ -39,26 +35,21 @@ type Restore struct {
 }
 
 func (r Restore) dataDir() string {
-	return cmp.Or(kubeadm.ReadPodFile(r.Host, "etcd").HostPath("data-dir"), r.Settings.EtcdDataDir)
+	return cmp.Or(staticpod.ReadEvenIfStopped(r.Host, staticpod.Etcd).HostPath("data-dir"), r.Settings.EtcdDataDir)
 }
 
 func (r Restore) workDir() string { return r.dataDir() + "/pinion-restore" }
 
-// Check returns what would keep this host from running on the backup, and changes nothing.
+// Check returns what would keep this host from running on the backup, and changes nothing. The plan has compared the CAs.
 func (r Restore) Check() error {
 	var problems problem.List
-	if ca, _ := r.Host.ReadFile(kubeadm.CAFile); kubeadm.Joined(r.Host) && !bytes.Equal(ca, r.Backup.Keys[kubeadm.CAFile]) {
-		problems.Add("backup_file", "choose this cluster's backup, or reset the hosts and build with cluster.yml -e backup_file=PATH",
-			"the backup is of a cluster with another CA")
-	}
-	_, _, err := r.missingKeys()
-	if err != nil {
+	if _, _, err := r.missingKeys(); err != nil {
 		problems.Add("backup_file", "choose a later backup, or give the API server that key", "%v", err)
 	}
 	size := r.Backup.Contents.Size
 	quota := int64(r.Settings.EtcdQuotaBackendBytes)
-	if flags := kubeadm.ReadPodFile(r.Host, "etcd").Flags; flags != nil {
-		quota, _ = strconv.ParseInt(flags["quota-backend-bytes"], 10, 64) // Without the flag it is the default.
+	if pod := staticpod.ReadEvenIfStopped(r.Host, staticpod.Etcd); pod.Exists() {
+		quota, _ = strconv.ParseInt(pod.Flags()["quota-backend-bytes"], 10, 64) // Without the flag it is the default.
 	}
 	if quota = cmp.Or(quota, defaultQuota); quota > 0 && size > quota {
 		problems.Add("etcd_quota_backend_bytes", "raise it, and run cluster.yml",
@@ -87,8 +78,8 @@ func (r Restore) leftOver() (size int64) {
 // missingKeys returns the API server's EncryptionConfiguration, and the backup's keys that it lacks, as after a rotation.
 // It is an error if the backup's own configuration cannot take its place.
 func (r Restore) missingKeys() (path string, missing []string, err error) {
-	server := kubeadm.ReadPodFile(r.Host, "kube-apiserver")
-	if path = server.HostPath(kubeadm.EncryptionFlag); server.Flags == nil {
+	server := staticpod.ReadEvenIfStopped(r.Host, staticpod.APIServer)
+	if path = server.HostPath(kubeadm.EncryptionFlag); !server.Exists() {
 		path = kubeadm.WantedEncryptionPath(r.Settings)
 	}
 	var config []byte
@@ -111,19 +102,15 @@ func (r Restore) missingKeys() (path string, missing []string, err error) {
 
 // Stop takes the control plane's static pods away.
 func (r Restore) Stop() error {
-	h := r.Host.As(kubeadm.RestoreOwner)
-	for _, name := range kubeadm.Components {
-		if _, err := h.Displace(kubeadm.ManifestDir + "/" + name + ".yaml"); err != nil {
+	h := r.Host.As(staticpod.RestoreOwner)
+	for _, name := range staticpod.Components {
+		if _, err := h.Displace(staticpod.Path(name)); err != nil {
 			return err
 		}
 	}
-	if h.Log.Check {
-		return nil
-	}
-	return wait.For(h.Ctx, "the control plane to stop", 3*time.Minute, func(ctx context.Context) error {
-		for _, name := range kubeadm.Components {
-			containers, err := kubeadm.Containers(ctx, r.Endpoint, name)
-			if err != nil || slices.ContainsFunc(containers, func(c *cri.Container) bool { return c.State == cri.ContainerState_CONTAINER_RUNNING }) {
+	return h.Await("the control plane to stop", 3*time.Minute, func(ctx context.Context) error {
+		for _, name := range staticpod.Components {
+			if running, err := staticpod.Running(ctx, r.Endpoint, name); err != nil || len(running) > 0 {
 				return errors.Join(err, errors.New(name+" still runs"))
 			}
 		}
@@ -133,7 +120,7 @@ func (r Restore) Stop() error {
 
 // Start puts the staged data in place, keeps the old as member.TIME, and brings the static pods back.
 func (r Restore) Start() error {
-	h, suffix := r.Host.As(kubeadm.RestoreOwner), "."+time.Now().UTC().Format(timeLayout)
+	h, suffix := r.Host.As(staticpod.RestoreOwner), "."+time.Now().UTC().Format(timeLayout)
 	path, missing, err := r.missingKeys()
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"pinion/pkg/host/hosttest"
 	"pinion/pkg/kubernetes/backup"
 	"pinion/pkg/kubernetes/kubeadm"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 func TestARestorePassesEveryRevisionThatTheClusterHasHad(t *testing.T) {
@@ -38,17 +39,17 @@ func TestAStoppedControlPlaneTakesTheDataAndTheKeyThatItNeeds(t *testing.T) {
 		return "resources: [{providers: [{secretbox: {keys: [{name: " + name + ", secret: s}]}}]}]"
 	}
 	h := hosttest.New(t, map[string]string{
-		kubeadm.ManifestDir + "/kube-apiserver.yaml": "spec: {containers: [{command: [kube-apiserver, --encryption-provider-config=/srv/keys.yaml]}]}",
+		staticpod.Dir + "/kube-apiserver.yaml":        "spec: {containers: [{command: [kube-apiserver, --encryption-provider-config=/srv/keys.yaml]}]}",
 		"/srv/keys.yaml":                              config("new"),
 		"/var/lib/etcd/member/db":                     "present",
 		"/var/lib/etcd/pinion-restore/data/member/db": "restored",
 	})
 	r := Restore{Host: h, Settings: settings.Defaults(), Revision: 5000, Backup: backup.Backup{
 		Keys: kubeadm.Keys{kubeadm.EncryptionKey: []byte(config("old"))}, Contents: backup.Contents{KeyUse: map[string]int{"secretbox:old": 1}}}}
-	if _, err := h.As(kubeadm.RestoreOwner).Displace(kubeadm.ManifestDir + "/kube-apiserver.yaml"); err != nil || !kubeadm.Restoring(h) {
+	if _, err := h.As(staticpod.RestoreOwner).Displace(staticpod.Dir + "/kube-apiserver.yaml"); err != nil || !staticpod.Restoring(h) {
 		t.Fatalf("the control plane does not count as stopped: %v", err)
 	}
-	if err := r.Start(); err != nil || kubeadm.Restoring(h) || SeenRevision(h) != 5000 {
+	if err := r.Start(); err != nil || staticpod.Restoring(h) || SeenRevision(h) != 5000 {
 		t.Fatalf("got %v, at revision %d", err, SeenRevision(h))
 	}
 	keys, members := h.List("/srv", "keys.yaml*"), h.List("/var/lib/etcd", "*")
@@ -62,7 +63,7 @@ func TestAStoppedControlPlaneTakesTheDataAndTheKeyThatItNeeds(t *testing.T) {
 
 func TestASnapshotOverEtcdsQuotaIsRefused(t *testing.T) {
 	for flag, refused := range map[string]bool{"--quota-backend-bytes=1000": true, "--name=cp1": false} {
-		h := hosttest.New(t, map[string]string{kubeadm.ManifestDir + "/etcd.yaml": "spec: {containers: [{command: [etcd, " + flag + "]}]}"})
+		h := hosttest.New(t, map[string]string{staticpod.Dir + "/etcd.yaml": "spec: {containers: [{command: [etcd, " + flag + "]}]}"})
 		err := Restore{Host: h, Settings: settings.Defaults(), Backup: backup.Backup{Contents: backup.Contents{Size: 2000}}}.Check()
 		if (err != nil && strings.Contains(err.Error(), "takes no writes")) != refused {
 			t.Errorf("%s gives %v", flag, err)

@@ -1,12 +1,9 @@
 package etcd
 
 import (
-	"context"
-	"net/http"
-	"time"
-
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/backup"
+	"pinion/pkg/kubernetes/etcd/etcdclient"
 )
 
 const (
@@ -31,19 +28,10 @@ func Revision(b backup.Backup, seen map[string]int64) int64 {
 // SeenRevision returns the highest revision that this host knows of. Its etcd may be down.
 func SeenRevision(h *host.Host) (seen int64) {
 	_, _ = h.LoadState(revisionState, &seen) // A damaged record must not stand in the way of a restore.
-	c, err := Connect(h)
+	c, err := etcdclient.Connect(h)
 	if err != nil {
 		return seen
 	}
-	ctx, cancel := context.WithTimeout(h.Ctx, 5*time.Second)
-	defer cancel()
-	var status struct {
-		Header struct {
-			Revision int64 `json:"revision,string"`
-		}
-	}
-	if c.call(ctx, http.MethodPost, c.local+"/v3/maintenance/status", struct{}{}, &status) != nil {
-		return seen
-	}
-	return max(seen, status.Header.Revision)
+	live, _ := c.Revision(h.Ctx) // One that is down gives zero.
+	return max(seen, live)
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"regexp"
 	"slices"
@@ -18,7 +17,8 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/host"
-	"pinion/pkg/kubernetes/kubeadm"
+	"pinion/pkg/kubernetes/etcd/etcdclient"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 const (
@@ -40,17 +40,17 @@ var (
 // Snapshot saves etcd's data on this host, gzipped, and returns the file's path.
 func Snapshot(h *host.Host) (path string, err error) {
 	path = snapshotDir + "/etcd-" + time.Now().UTC().Format(timeLayout)
-	if version := imageVersion.FindStringSubmatch(kubeadm.ReadPodFile(h, "kube-apiserver").Image); version != nil {
+	if version := imageVersion.FindStringSubmatch(staticpod.ReadEvenIfStopped(h, staticpod.APIServer).Image); version != nil {
 		path += "-" + version[1]
 	}
 	path += ".db.gz"
-	c, err := Connect(h)
+	c, err := etcdclient.Connect(h)
 	if err != nil || h.Log.Check {
 		return path, err
 	}
 	h = h.As("snapshots")
 	removeUnfinished(h)
-	if err := c.save(h, path); err != nil {
+	if err := save(h, c, path); err != nil {
 		return "", fmt.Errorf("taking an etcd snapshot: %w", err)
 	}
 	for _, old := range surplus(h.List(snapshotDir, "etcd-*.db.gz")) {
@@ -83,14 +83,14 @@ func removeUnfinished(h *host.Host) {
 	}
 }
 
-func (c *Client) save(h *host.Host, path string) error {
+func save(h *host.Host, c etcdclient.Client, path string) error {
 	ctx, cancel := context.WithTimeoutCause(h.Ctx, snapshotDeadline, fmt.Errorf("not finished after %s", snapshotDeadline))
 	defer cancel()
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	silence := time.AfterFunc(snapshotSilence, func() { abort(fmt.Errorf("etcd sent nothing for %s", snapshotSilence)) })
 	defer silence.Stop()
-	stream, err := c.open(ctx, http.MethodPost, c.local+"/v3/maintenance/snapshot", struct{}{})
+	stream, err := c.Snapshot(ctx)
 	if err != nil {
 		return err
 	}

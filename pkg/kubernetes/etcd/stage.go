@@ -19,11 +19,10 @@ import (
 	"pinion/pkg/base/render"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/config/catalog"
-	"pinion/pkg/config/sources"
 	"pinion/pkg/kubernetes/backup"
 	"pinion/pkg/kubernetes/engine"
-	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 //go:embed templates
@@ -34,7 +33,7 @@ const Upload = names.StateDir + "/restore/backup.tar"
 
 const (
 	podOwner    = "restore-pod"
-	podManifest = kubeadm.ManifestDir + "/pinion-etcd-restore.yaml"
+	podManifest = staticpod.Dir + "/pinion-etcd-restore.yaml"
 	// slowDisk, in bytes a second, sets how long etcdutl may take.
 	slowDisk = 4 << 20
 )
@@ -103,7 +102,7 @@ func (r Restore) command() []string {
 
 func (r Restore) runEtcdutl() error {
 	h, name := r.Host.As(podOwner), fmt.Sprintf("etcd-restore-%d", time.Now().Unix())
-	image := cmp.Or(kubeadm.ReadPodFile(h, "etcd").Image, sources.Image(r.Settings, catalog.EtcdImage, sources.EtcdTag(r.Settings)))
+	image := cmp.Or(staticpod.ReadEvenIfStopped(h, staticpod.Etcd).Image, r.Settings.Catalog().Image(catalog.Etcd))
 	pod, err := render.Template(templates, "etcd-restore.yaml", map[string]any{"Name": name, "Dir": r.workDir(), "Image": image, "Command": r.command()})
 	if err != nil {
 		return err
@@ -124,7 +123,7 @@ func (r Restore) runEtcdutl() error {
 }
 
 func (r Restore) container(ctx context.Context, name string) (*cri.Container, error) {
-	containers, err := kubeadm.Containers(ctx, r.Endpoint, name)
+	containers, err := staticpod.Containers(ctx, r.Endpoint, name)
 	if len(containers) == 0 {
 		return nil, cmp.Or(err, errors.New("it has no container"))
 	}

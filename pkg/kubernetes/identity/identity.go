@@ -44,31 +44,47 @@ type Kubeconfig struct {
 
 // ReadKubeconfig reads a kubeconfig of one cluster. readFile fetches the certificates that it names by path.
 func ReadKubeconfig(text []byte, readFile func(string) ([]byte, error)) (k Kubeconfig) {
-	var config struct {
-		Clusters []struct{ Cluster map[string]any }
-		Users    []struct{ User map[string]any }
-	}
-	if yaml.Unmarshal(text, &config) != nil || len(config.Clusters) != 1 {
+	var file KubeconfigFile
+	if yaml.Unmarshal(text, &file) != nil || len(file.Clusters) != 1 {
 		return k
 	}
-	certificate := func(section map[string]any, key string) []byte {
-		if inline, _ := section[key+"-data"].(string); inline != "" {
-			data, _ := base64.StdEncoding.DecodeString(inline)
-			return data
-		}
-		path, _ := section[key].(string)
-		data, _ := readFile(path)
-		return data
-	}
-	cluster := config.Clusters[0].Cluster
+	cluster := file.Clusters[0].Cluster
 	k.Server, _ = cluster["server"].(string)
-	k.ClusterID = ClusterID(certificate(cluster, "certificate-authority"))
-	for _, user := range config.Users {
-		if client := FirstCertificate(certificate(user.User, "client-certificate")); client != nil {
+	k.ClusterID = ClusterID(cluster.PEM("certificate-authority", readFile))
+	for _, user := range file.Users {
+		if client := FirstCertificate(user.User.PEM("client-certificate", readFile)); client != nil {
 			if node, isNode := strings.CutPrefix(client.Subject.CommonName, "system:node:"); isNode {
 				k.Node = node
 			}
 		}
 	}
 	return k
+}
+
+// KubeconfigFile is a whole kubeconfig, which loses nothing when it is read and written again.
+type KubeconfigFile struct {
+	Clusters []Entry
+	Users    []Entry
+	Rest     map[string]any `yaml:",inline"`
+}
+
+// Entry is one of a kubeconfig's clusters or users.
+type Entry struct {
+	Name          string
+	Cluster, User Fields `yaml:",omitempty"`
+}
+
+// Fields are those of a cluster or a user.
+type Fields map[string]any
+
+// PEM returns the certificate or key that is embedded under key-data, or else in the file that key names.
+// One that cannot be read is empty.
+func (f Fields) PEM(key string, readFile func(string) ([]byte, error)) []byte {
+	if inline, _ := f[key+"-data"].(string); inline != "" {
+		data, _ := base64.StdEncoding.DecodeString(inline)
+		return data
+	}
+	path, _ := f[key].(string)
+	data, _ := readFile(path)
+	return data
 }

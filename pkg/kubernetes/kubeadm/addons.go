@@ -13,6 +13,7 @@ import (
 	"pinion/pkg/base/wait"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine/setup"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 // workloads are the add-ons that run pods, each with the label of those.
@@ -43,9 +44,10 @@ func applyAddons(h *host.Host, n Node) error {
 		var err error
 		switch {
 		case a.name == storedConfig:
-			err = h.Run("kubeadm", "init", "phase", "upload-config", "all", "--config", configFile)
+			err = runPhase(h, "upload-config", "all")
 		case a.unwanted:
-			err = errors.Join(h.RunCommand(kubectlCommand(nil, "delete", "configmap/kube-proxy", "daemonset/kube-proxy", "--ignore-not-found")), h.DropState(rolloutState(a.name)))
+			remove := kubectlCommand(nil, "delete", "configmap/kube-proxy", "daemonset/kube-proxy", "--ignore-not-found")
+			err = errors.Join(h.RunCommand(remove), h.DropState(rolloutState(a.name)))
 		default:
 			err = a.roll(h, n)
 		}
@@ -59,12 +61,11 @@ func applyAddons(h *host.Host, n Node) error {
 // roll writes an add-on and waits for its pods. If those crash, its objects go back.
 func (a addon) roll(h *host.Host, n Node) error {
 	w := workloads[a.name]
-	write := []string{"kubeadm", "init", "phase", "addon", a.name, "--config", configFile}
-	if err := setup.Pull(h, n.Settings, n.CRISocket, []string{a.wanted[w.key].container().Image}); err != nil {
+	if err := setup.Pull(h, n.Settings, n.CRISocket, []string{a.wanted[w.key].pod().Image}); err != nil {
 		return err
 	}
 	if _, existed := a.live[w.key]; !existed || h.Log.Check {
-		return errors.Join(h.Run(write...), h.DropState(rolloutState(a.name)))
+		return errors.Join(runPhase(h, "addon", a.name), h.DropState(rolloutState(a.name)))
 	}
 	before, err := kubectl(h, "get", "ConfigMap/"+a.name, w.key, "--ignore-not-found", "--output=yaml")
 	if err != nil {
@@ -77,7 +78,7 @@ func (a addon) roll(h *host.Host, n Node) error {
 	if err := h.SaveState(rolloutState(a.name), true); err != nil {
 		return err
 	}
-	if err := h.Run(write...); err != nil {
+	if err := runPhase(h, "addon", a.name); err != nil {
 		return err
 	}
 	if a.name == kubeProxy {
@@ -121,7 +122,7 @@ func awaitRollout(h *host.Host, name string, old []string) (words string, err er
 			for line := range strings.Lines(restarts) {
 				if pod := strings.Fields(line); len(pod) == 3 && pod[1] != "0" && pod[1] != "1" && pod[2] == "false" && !slices.Contains(old, pod[0]) {
 					if log, err := kubectl(h, "logs", pod[0], "--tail=200"); err == nil && strings.TrimSpace(log) != "" {
-						words, done = essence(strings.Split(strings.TrimSpace(log), "\n")), true
+						words, done = staticpod.LastComplaints(strings.Split(strings.TrimSpace(log), "\n")), true
 						return nil
 					}
 				}
@@ -140,7 +141,7 @@ func putBack(h *host.Host, list string) error {
 		metadata, _ := fields["metadata"].(map[string]any)
 		delete(metadata, "resourceVersion")
 	}
-	text, err := yaml.Marshal(object{"apiVersion": "v1", "kind": "List", "items": items})
+	text, err := yaml.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": items})
 	if err != nil {
 		return err
 	}

@@ -5,13 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"gopkg.in/yaml.v3"
-
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/kubelet"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 const (
@@ -44,7 +43,7 @@ func ranControlPlane(h *host.Host) bool {
 
 // JoinedEtcd reports whether the host's etcd was added to another's, and did not start a cluster.
 func JoinedEtcd(h *host.Host) bool {
-	return StaticPodFlags(h, "etcd")["initial-cluster-state"] == "existing"
+	return staticpod.Read(h, staticpod.Etcd).Flags()["initial-cluster-state"] == "existing"
 }
 
 func becameNode(h *host.Host) bool {
@@ -55,24 +54,50 @@ func becameNode(h *host.Host) bool {
 	if h.Exists(kubeletCertificate) {
 		return true
 	}
-	if StaticPodFlags(h, "etcd") == nil || JoinedEtcd(h) {
+	if !staticpod.Read(h, staticpod.Etcd).Exists() || JoinedEtcd(h) {
 		return false
 	}
 	_, err := kubectl(h, "get", "configmap", "kubeadm-config", "--request-timeout=5s", "--output", "name")
 	return err == nil
 }
 
-// begin puts an attempt on record.
-func begin(h *host.Host, n Node) error {
-	if err := CheckEtcdDir(h, n.Settings).On(n.Settings.Name).Err(); err != nil {
+// becomeNode runs kubeadm's init or join as an attempt, unless the host is a node already.
+func becomeNode(h *host.Host, n Node, keys Keys, run func() error) error {
+	if Joined(h) {
+		return nil
+	}
+	return h.Log.Do("make "+n.Settings.NodeName()+" a node with kubeadm", func() error {
+		if err := begin(h, n, keys); err != nil {
+			return err
+		}
+		if err := run(); err != nil {
+			return staticpod.Explain(h, err)
+		}
+		return errors.Join(h.MarkFresh(controlPlane), kubelet.Started(h), h.DropState(attempt))
+	})
+}
+
+// begin puts an attempt on record, and then gives a control plane its files.
+func begin(h *host.Host, n Node, keys Keys) error {
+	s := n.Settings
+	if err := CheckEtcdDir(h, s).On(s.Name).Err(); err != nil {
 		return err
 	}
-	if n.Settings.ControlPlane {
-		if err := h.SaveState(etcdClaim, n.Settings.EtcdDataDir); err != nil {
+	if s.ControlPlane {
+		if err := h.SaveState(etcdClaim, s.EtcdDataDir); err != nil {
 			return err
 		}
 	}
-	return h.SaveState(attempt, true)
+	if err := h.SaveState(attempt, true); err != nil || !s.ControlPlane {
+		return err
+	}
+	if err := keys.Write(h, s); err != nil {
+		return err
+	}
+	if err := Configure(h, n); err != nil {
+		return err
+	}
+	return ensureEncryptionKey(h, n)
 }
 
 // ForgetAttempt ends the record of an attempt whose files are gone.
@@ -87,18 +112,19 @@ func FinishAttempt(h *host.Host, s settings.Host) error {
 		return nil
 	}
 	if s.ControlPlane {
-		if APIReady(h.Ctx, h) != nil {
+		if staticpod.APIServerReady(h.Ctx, h) != nil {
 			return nil
 		}
 		phases := [][]string{{"mark-control-plane"}}
 		if !JoinedEtcd(h) {
-			phases = [][]string{{"upload-config", "all"}, {"mark-control-plane"}, {"bootstrap-token", "--skip-token-print"}, {"kubelet-finalize", "all"}, {"addon", "coredns"}}
+			phases = [][]string{{"upload-config", "all"}, {"mark-control-plane"}, {"bootstrap-token", "--skip-token-print"},
+				{"kubelet-finalize", "all"}, {"addon", "coredns"}}
 			if !s.KubeProxyRemove {
 				phases = append(phases, []string{"addon", "kube-proxy"})
 			}
 		}
 		for _, phase := range phases {
-			if err := h.Run(slices.Concat([]string{"kubeadm", "init", "phase"}, phase, []string{"--config", configFile})...); err != nil {
+			if err := runPhase(h, phase...); err != nil {
 				return h.WithJournal(err, kubelet.Unit)
 			}
 		}
@@ -108,27 +134,15 @@ func FinishAttempt(h *host.Host, s settings.Host) error {
 
 // EtcdDir returns the directory whose etcd data is the cluster's, or "" where nothing shows that any is.
 func EtcdDir(h *host.Host) string {
-	if dir := StaticPodFlags(h, "etcd")["data-dir"]; dir != "" {
+	if dir := staticpod.Read(h, staticpod.Etcd).Flags()["data-dir"]; dir != "" {
 		return dir
 	}
 	var dir string
 	if claimed, _ := h.LoadState(etcdClaim, &dir); claimed || !ranControlPlane(h) { // A damaged record claims nothing.
 		return dir
 	}
-	for decoder := yaml.NewDecoder(strings.NewReader(h.Text(configFile))); dir == ""; {
-		var document struct {
-			Etcd struct {
-				Local struct {
-					DataDir string `yaml:"dataDir"`
-				}
-			}
-		}
-		if decoder.Decode(&document) != nil {
-			break
-		}
-		dir = document.Etcd.Local.DataDir
-	}
-	return dir
+	_, built, _ := readConfig(h) // A damaged file names no directory.
+	return built.Etcd.Local.DataDir
 }
 
 // CheckEtcdDir keeps a host that is not a node from becoming a control plane over etcd data that must stay.
@@ -144,11 +158,12 @@ func CheckEtcdDir(h *host.Host, s settings.Host) (problems problem.List) {
 	return problems
 }
 
-// besideOthersFiles adds the flag that lets kubeadm start etcd in a directory with other files, such as those that a
-// reset has left. begin has seen that none of them is etcd's.
-func (n Node) besideOthersFiles(argv ...string) []string {
+// besideOthersFiles is the flag that lets kubeadm start etcd in a directory with other files, such as those that a
+// reset has left. begin has seen that none of them is etcd's. The flag also passes over the checks that are given.
+func (n Node) besideOthersFiles(checks ...string) []string {
 	if !n.Settings.ControlPlane || slices.Contains(n.ignored(), "all") {
-		return argv
+		return nil
 	}
-	return append(argv, "--ignore-preflight-errors=DirAvailable-"+strings.ReplaceAll(n.Settings.EtcdDataDir, "/", "-"))
+	checks = append(checks, "DirAvailable-"+strings.ReplaceAll(n.Settings.EtcdDataDir, "/", "-"))
+	return []string{"--ignore-preflight-errors=" + strings.Join(checks, ",")}
 }

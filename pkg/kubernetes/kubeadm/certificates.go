@@ -5,6 +5,7 @@ import (
 
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/kubelet"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 // IssueCertificates renews every certificate that kubeadm manages, expired or not. It needs no API server. etcd reads
@@ -24,8 +25,8 @@ func LoadCertificates(h *host.Host, endpoint string) error {
 	if err := kubelet.Settle(h); err != nil {
 		return err
 	}
-	for _, name := range Components[1:] {
-		if err := restartContainer(h, endpoint, name); err != nil {
+	for _, name := range staticpod.Components[1:] {
+		if err := staticpod.Restart(h, endpoint, name); err != nil {
 			return err
 		}
 		if err := AwaitAPI(h); err != nil {

@@ -4,9 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/base64"
 	"encoding/pem"
-	"errors"
 	"fmt"
 	"path"
 	"time"
@@ -25,7 +23,7 @@ import (
 // That is one at its end, or one inside kubelet.conf, which kubelet never rewrites and cannot start on once it has ended.
 func StuckKubeletCertificate(h *host.Host) []byte {
 	certificate := readCertificate(h, names.KubeletKubeconfig)
-	_, user, err := kubeletUser(h)
+	_, user, err := readUser(h, names.KubeletKubeconfig)
 	if certificate == nil || err != nil || user["client-certificate"] != nil && time.Until(certificate.NotAfter) > time.Hour {
 		return nil
 	}
@@ -53,20 +51,12 @@ func SignAgain(h *host.Host, node string, der []byte) ([]byte, error) {
 // InstallKubeletCertificate puts what SignAgain made where kubelet keeps the certificates that it rotates.
 // kubelet.Settle then restarts it.
 func InstallKubeletCertificate(h *host.Host, der []byte) error {
-	config, user, err := kubeletUser(h)
-	if err != nil {
-		return err
-	}
-	embedded, _ := user["client-key-data"].(string)
-	text, err := base64.StdEncoding.DecodeString(embedded)
-	if file, ok := user["client-key"].(string); ok {
-		text, err = h.ReadFile(file)
-	}
+	config, user, err := readUser(h, names.KubeletKubeconfig)
 	if err != nil {
 		return err
 	}
 	pair := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
-	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+	for block, rest := pem.Decode(user.PEM("client-key", h.ReadFile)); block != nil; block, rest = pem.Decode(rest) {
 		if block.Type != "CERTIFICATE" {
 			pair = append(pair, pem.EncodeToMemory(block)...)
 		}
@@ -87,27 +77,9 @@ func InstallKubeletCertificate(h *host.Host, der []byte) error {
 	}
 	clear(user)
 	user["client-certificate"], user["client-key"] = kubeletCertificate, kubeletCertificate
-	if text, err = yaml.Marshal(config); err == nil {
+	text, err := yaml.Marshal(config)
+	if err == nil {
 		_, err = h.WriteSecret(names.KubeletKubeconfig, text)
 	}
 	return err
-}
-
-// kubeletUser returns kubelet's kubeconfig, and the credentials inside it.
-func kubeletUser(h *host.Host) (config, user map[string]any, err error) {
-	text, err := h.ReadFile(names.KubeletKubeconfig)
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := yaml.Unmarshal(text, &config); err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", names.KubeletKubeconfig, err)
-	}
-	if users, _ := config["users"].([]any); len(users) > 0 {
-		entry, _ := users[0].(map[string]any)
-		user, _ = entry["user"].(map[string]any)
-	}
-	if user == nil {
-		return nil, nil, errors.New(names.KubeletKubeconfig + " has no user")
-	}
-	return config, user, nil
 }

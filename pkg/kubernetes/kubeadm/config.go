@@ -12,12 +12,10 @@ import (
 
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/config/sources"
 	"pinion/pkg/kubernetes/kubelet"
 )
 
 const (
-	apiVersion = "kubeadm.k8s.io/v1beta4"
 	// serverDir is mounted into the API server.
 	serverDir      = "/etc/kubernetes/pinion"
 	encryptionFile = serverDir + "/encryption.yaml"
@@ -45,16 +43,6 @@ type Node struct {
 	CRISocket string
 }
 
-type object = map[string]any
-
-func (n Node) registration() object {
-	registration := object{"name": n.Settings.NodeName(), "criSocket": n.CRISocket, "ignorePreflightErrors": n.ignored()}
-	if n.Settings.Worker {
-		registration["taints"] = []any{}
-	}
-	return registration
-}
-
 // ignored adds the checks that Pinion's preflight has made under the operator's settings.
 func (n Node) ignored() []string {
 	if slices.ContainsFunc(n.Settings.KubeadmIgnorePreflightErrors, func(check string) bool { return strings.EqualFold(check, "all") }) {
@@ -63,104 +51,112 @@ func (n Node) ignored() []string {
 	return append([]string{"Swap"}, n.Settings.KubeadmIgnorePreflightErrors...)
 }
 
-func (n Node) localEndpoint() object {
-	return object{"advertiseAddress": n.IP, "bindPort": n.Settings.KubeAPIServerPort}
-}
-
-// InitConfig renders the documents for `kubeadm init` and its phases.
-func (n Node) InitConfig() ([]byte, error) {
-	s := n.Settings
-	skip := []string{"show-join-command"} // It would print a token.
-	if s.KubeProxyRemove {
-		skip = append(skip, "addon/kube-proxy")
+func (n Node) registration() registration {
+	r := registration{Name: n.Settings.NodeName(), CRISocket: n.CRISocket, IgnoredChecks: n.ignored()}
+	if n.Settings.Worker {
+		r.Taints = &[]struct{}{}
 	}
-	return documents(
-		object{"apiVersion": apiVersion, "kind": "InitConfiguration", "localAPIEndpoint": n.localEndpoint(), "nodeRegistration": n.registration(),
-			"skipPhases": skip, "bootstrapTokens": []object{{"ttl": "1m"}}},
-		n.clusterConfig(),
-		object{"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration", "cgroupDriver": "systemd", "failCgroupV1": s.KubeletFailCgroupV1},
-		proxyConfig(s))
+	return r
 }
 
-// configWith renders a configuration for a phase that needs no more than a ClusterConfiguration.
-func (n Node) configWith(cluster object) ([]byte, error) {
-	return documents(object{"apiVersion": apiVersion, "kind": "InitConfiguration", "localAPIEndpoint": n.localEndpoint(), "nodeRegistration": n.registration()}, cluster)
+func (n Node) localEndpoint() apiEndpoint {
+	return apiEndpoint{Address: n.IP, Port: n.Settings.KubeAPIServerPort}
 }
 
-func (n Node) clusterConfig() object {
+// nodeConfig is all that a phase needs beside a clusterConfig.
+func (n Node) nodeConfig() initConfiguration {
+	return initConfiguration{APIVersion: apiVersion, Kind: "InitConfiguration", Endpoint: n.localEndpoint(), Registration: n.registration()}
+}
+
+// initConfig renders the documents for `kubeadm init` and its phases.
+func (n Node) initConfig() ([]byte, error) {
+	s, node := n.Settings, n.nodeConfig()
+	node.BootstrapTokens = []bootstrapToken{{TTL: "1m"}}
+	node.SkipPhases = []string{"show-join-command"} // It would print a token.
+	if s.KubeProxyRemove {
+		node.SkipPhases = append(node.SkipPhases, "addon/kube-proxy")
+	}
+	kubelets := kubeletConfiguration{APIVersion: "kubelet.config.k8s.io/v1beta1", Kind: "KubeletConfiguration",
+		CgroupDriver: "systemd", FailCgroupV1: s.KubeletFailCgroupV1}
+	return documents(node, n.clusterConfig(), kubelets, proxyConfig(s))
+}
+
+func (n Node) clusterConfig() clusterConfiguration {
 	s := n.Settings
-	server := map[string]string{}
-	var volumes []object
+	controller := map[string]string{"node-cidr-mask-size": strconv.Itoa(s.KubeNetworkNodePrefix)}
+	c := clusterConfiguration{
+		APIVersion: apiVersion, Kind: "ClusterConfiguration",
+		ClusterName: s.ClusterName, Version: "v" + s.KubeVersion, Endpoint: n.Cluster.Endpoint,
+		ImageRepository:   s.Mirror(catalog.KubeRegistry),
+		Networking:        networking{PodSubnet: s.KubePodsSubnet, ServiceSubnet: s.KubeServiceAddresses, DNSDomain: s.DNSDomain},
+		APIServer:         n.apiServer(),
+		ControllerManager: component{ExtraArgs: arguments(s, controller, s.ControllerExtraArgs)},
+		Scheduler:         component{ExtraArgs: arguments(s, map[string]string{}, s.SchedulerExtraArgs)},
+	}
+	c.DNS.ImageRepository = strings.TrimSuffix(s.Catalog().Repository(catalog.CoreDNS), "/coredns")
+	c.DNS.ImageTag = s.Catalog().Tag(catalog.CoreDNS)
+	c.Proxy.Disabled = s.KubeProxyRemove
+	c.Etcd.Local = localEtcd{DataDir: s.EtcdDataDir, ImageTag: s.Catalog().Tag(catalog.Etcd)}
+	if s.EtcdQuotaBackendBytes > 0 {
+		c.Etcd.Local.ExtraArgs = []argument{{Name: quotaFlag, Value: strconv.Itoa(s.EtcdQuotaBackendBytes)}}
+	}
+	return c
+}
+
+func (n Node) apiServer() apiServer {
+	s, own := n.Settings, map[string]string{}
+	var volumes []volume
 	if s.KubeEncryptSecretData {
-		server[EncryptionFlag] = encryptionFile
+		own[EncryptionFlag] = encryptionFile
 	}
 	if s.KubernetesAudit {
-		maps.Copy(server, map[string]string{"audit-policy-file": auditPolicy, "audit-log-path": auditDir + "/kube-apiserver-audit.log",
+		maps.Copy(own, map[string]string{"audit-policy-file": auditPolicy, "audit-log-path": auditDir + "/kube-apiserver-audit.log",
 			"audit-log-maxage": "30", "audit-log-maxbackup": "10", "audit-log-maxsize": "100"})
-		volumes = append(volumes, object{"name": "audit-log", "hostPath": auditDir, "mountPath": auditDir, "pathType": "DirectoryOrCreate"})
+		volumes = append(volumes, volume{Name: "audit-log", HostPath: auditDir, MountPath: auditDir, PathType: "DirectoryOrCreate"})
 	}
-	if len(server) > 0 {
-		volumes = append(volumes, object{"name": "pinion", "hostPath": serverDir, "mountPath": serverDir, "readOnly": true, "pathType": "Directory"})
+	if len(own) > 0 {
+		volumes = append(volumes, volume{Name: "pinion", HostPath: serverDir, MountPath: serverDir, PathType: "Directory", ReadOnly: true})
 	}
 	// Without this, open watches hold up every stop of the API server until kubelet kills it.
-	server["shutdown-watch-termination-grace-period"] = "5s"
-	etcd := object{"dataDir": s.EtcdDataDir, "imageTag": sources.EtcdTag(s)}
-	if s.EtcdQuotaBackendBytes > 0 {
-		etcd["extraArgs"] = []object{{"name": quotaFlag, "value": strconv.Itoa(s.EtcdQuotaBackendBytes)}}
-	}
-	return object{
-		"apiVersion": apiVersion, "kind": "ClusterConfiguration",
-		"clusterName": s.ClusterName, "kubernetesVersion": "v" + s.KubeVersion, "controlPlaneEndpoint": n.Cluster.Endpoint,
-		"imageRepository": sources.Repository(s, catalog.KubeRegistry),
-		"networking":      object{"podSubnet": s.KubePodsSubnet, "serviceSubnet": s.KubeServiceAddresses, "dnsDomain": s.DNSDomain},
-		"etcd":            object{"local": etcd},
-		"dns":             object{"imageRepository": strings.TrimSuffix(sources.Repository(s, catalog.CoreDNSImage), "/coredns"), "imageTag": sources.CoreDNSTag(s)},
-		"proxy":           object{"disabled": s.KubeProxyRemove},
-		"apiServer":       object{"certSANs": n.Cluster.SANs, "extraVolumes": volumes, "extraArgs": arguments(s, server, s.APIServerExtraArgs)},
-		"controllerManager": object{"extraArgs": arguments(s,
-			map[string]string{"node-cidr-mask-size": strconv.Itoa(s.KubeNetworkNodePrefix)}, s.ControllerExtraArgs)},
-		"scheduler": object{"extraArgs": arguments(s, map[string]string{}, s.SchedulerExtraArgs)},
-	}
+	own["shutdown-watch-termination-grace-period"] = "5s"
+	return apiServer{CertSANs: n.Cluster.SANs, ExtraVolumes: volumes, ExtraArgs: arguments(s, own, s.APIServerExtraArgs)}
 }
 
-func arguments(s settings.Host, own, users map[string]string) (list []object) {
+func arguments(s settings.Host, own, users map[string]string) (list []argument) {
 	if len(s.KubeFeatureGates) > 0 {
 		own["feature-gates"] = strings.Join(s.KubeFeatureGates, ",")
 	}
 	maps.Copy(own, users)
 	for _, name := range slices.Sorted(maps.Keys(own)) {
-		list = append(list, object{"name": name, "value": own[name]})
+		list = append(list, argument{Name: name, Value: own[name]})
 	}
 	return list
 }
 
-func proxyConfig(s settings.Host) object {
-	conntrack := object{}
-	if n := s.KubeProxyConntrackMaxPerCore; n != nil {
-		conntrack["maxPerCore"] = *n
-	}
+func proxyConfig(s settings.Host) proxyConfiguration {
+	c := proxyConfiguration{APIVersion: "kubeproxy.config.k8s.io/v1alpha1", Kind: "KubeProxyConfiguration",
+		Mode: s.KubeProxyMode, FeatureGates: kubelet.FeatureGates(s.KubeFeatureGates)}
+	c.IPVS.StrictARP, c.Conntrack.MaxPerCore = s.KubeProxyStrictARP, s.KubeProxyConntrackMaxPerCore
 	if d := s.KubeProxyConntrackTCPCloseWaitTimeout; d != nil {
-		conntrack["tcpCloseWaitTimeout"] = d.String()
+		c.Conntrack.CloseWait = d.String()
 	}
 	if d := s.KubeProxyConntrackTCPEstablishedTimeout; d != nil {
-		conntrack["tcpEstablishedTimeout"] = d.String()
+		c.Conntrack.Established = d.String()
 	}
-	return object{"apiVersion": "kubeproxy.config.k8s.io/v1alpha1", "kind": "KubeProxyConfiguration", "mode": s.KubeProxyMode,
-		"conntrack": conntrack, "ipvs": object{"strictARP": s.KubeProxyStrictARP}, "featureGates": kubelet.FeatureGates(s.KubeFeatureGates)}
+	return c
 }
 
 // joinConfig renders the document for `kubeadm join`.
 func (n Node) joinConfig(discoveryFile, token string) ([]byte, error) {
-	config := object{"apiVersion": apiVersion, "kind": "JoinConfiguration", "nodeRegistration": n.registration(),
-		"caCertPath": n.Cluster.CertDir + "/ca.crt",
-		"discovery":  object{"file": object{"kubeConfigPath": discoveryFile}, "tlsBootstrapToken": token}}
+	c := joinConfiguration{APIVersion: apiVersion, Kind: "JoinConfiguration", Registration: n.registration()}
+	c.CACertPath, c.Discovery.File.Kubeconfig, c.Discovery.Token = n.Cluster.CertDir+"/ca.crt", discoveryFile, token
 	if n.Settings.ControlPlane {
-		config["controlPlane"] = object{"localAPIEndpoint": n.localEndpoint()}
+		c.ControlPlane.Endpoint = n.localEndpoint()
 	}
-	return documents(config)
+	return documents(c)
 }
 
-func documents(objects ...object) ([]byte, error) {
+func documents(objects ...any) ([]byte, error) {
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)

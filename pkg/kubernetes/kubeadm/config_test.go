@@ -48,15 +48,15 @@ func requireGolden(t *testing.T, name string, render func() ([]byte, error)) {
 func TestKubeadmsConfigForEachMinorVersion(t *testing.T) {
 	for minor := catalog.OldestMinor; minor <= catalog.NewestMinor; minor++ {
 		n := nodeWith(t, map[string]any{"kube_version": fmt.Sprintf("1.%d.0", minor)})
-		requireGolden(t, fmt.Sprint("init-1.", minor), n.InitConfig)
+		requireGolden(t, fmt.Sprint("init-1.", minor), n.initConfig)
 	}
 }
 
 func TestEachVariableReachesKubeadmsConfig(t *testing.T) {
-	requireGolden(t, "init-every-variable", nodeWith(t, everyVariable).InitConfig)
+	requireGolden(t, "init-every-variable", nodeWith(t, everyVariable).initConfig)
 	n := nodeWith(t, map[string]any{"kube_proxy_remove": true, "kubeadm_ignore_preflight_errors": []string{"NumCPU", "All"}})
 	n.Settings.Worker = false
-	requireGolden(t, "init-without-kube-proxy", n.InitConfig)
+	requireGolden(t, "init-without-kube-proxy", n.initConfig)
 }
 
 func TestKubeadmsConfigForAJoin(t *testing.T) {

@@ -1,18 +1,17 @@
 package kubeadm
 
 import (
-	"context"
-	"crypto/tls"
-	"crypto/x509"
+	"bytes"
 	"embed"
 	"errors"
 	"fmt"
-	"net/http"
+	"slices"
 	"time"
+
+	"gopkg.in/yaml.v3"
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/render"
-	"pinion/pkg/base/wait"
 	"pinion/pkg/host"
 )
 
@@ -22,8 +21,6 @@ var templates embed.FS
 const (
 	owner      = "kubeadm"
 	configFile = "/etc/kubernetes/pinion-kubeadm.yaml"
-	// ManifestDir holds the static pods.
-	ManifestDir = "/etc/kubernetes/manifests"
 )
 
 // controlPlane is no unit: its record says that an init or join by Pinion has succeeded here.
@@ -31,7 +28,7 @@ var controlPlane = host.Service{Unit: "control-plane"}
 
 // Configure writes the files that kubeadm and the API server read.
 func Configure(h *host.Host, n Node) error {
-	config, err := n.InitConfig()
+	config, err := n.initConfig()
 	if err != nil {
 		return err
 	}
@@ -39,6 +36,24 @@ func Configure(h *host.Host, n Node) error {
 		return err
 	}
 	return writeAuditPolicy(h, n)
+}
+
+// readConfig returns what Configure last wrote.
+func readConfig(h *host.Host) (node initConfiguration, cluster clusterConfiguration, err error) {
+	text, err := h.ReadFile(configFile)
+	if err != nil {
+		return node, cluster, err
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	if err = errors.Join(decoder.Decode(&node), decoder.Decode(&cluster)); err != nil {
+		err = fmt.Errorf("%s is damaged: %w", configFile, err)
+	}
+	return node, cluster, err
+}
+
+// runPhase runs a phase of kubeadm init on what Configure wrote.
+func runPhase(h *host.Host, phase ...string) error {
+	return h.Run(slices.Concat([]string{"kubeadm", "init", "phase"}, phase, []string{"--config", configFile})...)
 }
 
 func writeAuditPolicy(h *host.Host, n Node) error {
@@ -60,31 +75,4 @@ func kubectlCommand(stdin []byte, args ...string) host.Command {
 
 func kubectl(h *host.Host, args ...string) (string, error) {
 	return h.QueryCommand(kubectlCommand(nil, args...))
-}
-
-// APIReady returns nil when this host's own API server is ready.
-func APIReady(ctx context.Context, h *host.Host) error {
-	flags := StaticPodFlags(h, "kube-apiserver")
-	if flags == nil {
-		return errors.New("this host has no API server")
-	}
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM([]byte(h.Text(flags["client-ca-file"])))
-	address := flags["bind-address"]
-	if address == "" || address == "0.0.0.0" || address == "::" {
-		address = "127.0.0.1"
-	}
-	status, failed, err := askHealth(ctx, "https://"+address+":"+flags["secure-port"]+"/readyz", &tls.Config{RootCAs: roots, ServerName: "kubernetes", MinVersion: tls.VersionTLS12})
-	if err != nil || status == http.StatusOK || status == http.StatusUnauthorized {
-		return err
-	}
-	return fmt.Errorf("%d %s: %s", status, http.StatusText(status), failed)
-}
-
-// AwaitAPI waits for this host's own API server.
-func AwaitAPI(h *host.Host) error {
-	if h.Log.Check {
-		return nil
-	}
-	return Explain(h, wait.For(h.Ctx, "this host's API server", 5*time.Minute, func(ctx context.Context) error { return APIReady(ctx, h) }))
 }

@@ -2,7 +2,6 @@ package kubeadm
 
 import (
 	"crypto/x509"
-	"encoding/base64"
 	"fmt"
 	"path"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/identity"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 // ExpiryNotice is how long before a certificate's end the warnings begin.
@@ -29,7 +29,7 @@ var certificateFiles = []string{
 
 // FirstExpiry returns the control plane's certificate that ends first. Both results are zero on any other host.
 func FirstExpiry(h *host.Host) (file string, notAfter time.Time) {
-	if !h.Exists(manifestPath("kube-apiserver")) {
+	if !h.Exists(staticpod.Path(staticpod.APIServer)) {
 		return "", time.Time{}
 	}
 	for _, candidate := range certificateFiles {
@@ -59,20 +59,24 @@ func ExpiryWarning(file string, notAfter, now time.Time) string {
 
 // readCertificate returns the first certificate of a PEM file, or the client's of a kubeconfig, or nil.
 func readCertificate(h *host.Host, file string) *x509.Certificate {
-	data, _ := h.ReadFile(file)
-	if path.Ext(file) == ".conf" {
-		var config struct {
-			Users []struct{ User map[string]any }
-		}
-		if yaml.Unmarshal(data, &config) != nil || len(config.Users) == 0 {
-			return nil
-		}
-		if elsewhere, ok := config.Users[0].User["client-certificate"].(string); ok {
-			data, _ = h.ReadFile(elsewhere)
-		} else {
-			embedded, _ := config.Users[0].User["client-certificate-data"].(string)
-			data, _ = base64.StdEncoding.DecodeString(embedded)
-		}
+	if path.Ext(file) != ".conf" {
+		return identity.FirstCertificate([]byte(h.Text(file)))
 	}
-	return identity.FirstCertificate(data)
+	_, user, _ := readUser(h, file) // A damaged file has no user.
+	return identity.FirstCertificate(user.PEM("client-certificate", h.ReadFile))
+}
+
+// readUser returns a kubeconfig, and the credentials inside it.
+func readUser(h *host.Host, file string) (config identity.KubeconfigFile, user identity.Fields, err error) {
+	text, err := h.ReadFile(file)
+	if err != nil {
+		return config, nil, err
+	}
+	if err := yaml.Unmarshal(text, &config); err != nil {
+		return config, nil, fmt.Errorf("%s: %w", file, err)
+	}
+	if len(config.Users) == 0 || config.Users[0].User == nil {
+		return config, nil, fmt.Errorf("%s has no user", file)
+	}
+	return config, config.Users[0].User, nil
 }

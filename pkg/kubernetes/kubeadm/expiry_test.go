@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"pinion/pkg/host/hosttest"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 func certificateUntil(t *testing.T, notAfter time.Time) string {
@@ -36,7 +37,7 @@ func TestTheFirstExpiryIsFoundInAKubeconfigToo(t *testing.T) {
 	if file, notAfter := FirstExpiry(hosttest.New(t, files)); file != "" || !notAfter.IsZero() {
 		t.Errorf("a worker gives %s, %v", file, notAfter)
 	}
-	files[ManifestDir+"/kube-apiserver.yaml"] = ""
+	files[staticpod.Dir+"/kube-apiserver.yaml"] = ""
 	if file, notAfter := FirstExpiry(hosttest.New(t, files)); file != "/etc/kubernetes/scheduler.conf" || !notAfter.Equal(soon) {
 		t.Errorf("a control plane gives %s, %v", file, notAfter)
 	}

@@ -6,25 +6,25 @@ import (
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/config/sources"
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 const quotaFlag = "quota-backend-bytes"
 
 // EtcdTag is the tag of the etcd image that the host's manifest names.
-func EtcdTag(h *host.Host) string { return readPod(h, "etcd").tag() }
+func EtcdTag(h *host.Host) string { return staticpod.Read(h, staticpod.Etcd).Tag() }
 
 // RaisesEtcd reports whether the settings move etcd to its next minor version, from which there is no way back.
 // It is an error if they ask for what etcd's data cannot follow.
 func RaisesEtcd(h *host.Host, s settings.Host) (bool, error) {
 	var problems problem.List
-	live, wanted := EtcdTag(h), sources.EtcdTag(s)
+	live, wanted := EtcdTag(h), s.Catalog().Tag(catalog.Etcd)
 	from, to := catalog.Minor(live), catalog.Minor(wanted)
 	known := from > 0 && to > 0
 	switch {
 	case live == "":
-		problems.Add("", "put the file back, or replace the host with remove-node.yml and scale.yml", "%s is missing or damaged", manifestPath("etcd"))
+		problems.Add("", "put the file back, or replace the host with remove-node.yml and scale.yml", "%s is missing or damaged", staticpod.Path(staticpod.Etcd))
 	case known && to < from:
 		problems.Add("etcd_image_tag", "set it to "+live+" or later", "is %s, but etcd runs %s and cannot go back to a lower minor version", wanted, live)
 	case known && to > from+1:
@@ -40,16 +40,12 @@ func RaisesEtcd(h *host.Host, s settings.Host) (bool, error) {
 
 // checkEncryption lets the API server move only to a file with the same keys. So neither a change nor its rollback
 // drops a key that may have written a Secret.
-func checkEncryption(h *host.Host, n Node) error {
-	s, flags := n.Settings, StaticPodFlags(h, "kube-apiserver")
-	live := flags[EncryptionFlag]
-	wanted, given := s.APIServerExtraArgs[EncryptionFlag]
-	if !given && s.KubeEncryptSecretData {
-		wanted = encryptionFile
-	}
+func checkEncryption(h *host.Host, s settings.Host) error {
+	server := staticpod.Read(h, staticpod.APIServer)
+	live, wanted := server.Flags()[EncryptionFlag], WantedEncryptionPath(s)
 	variable, fix := "kube_encrypt_secret_data", "set it back, or build a new cluster"
 	switch {
-	case flags == nil, live == wanted:
+	case !server.Exists(), live == wanted:
 		return nil
 	case live == "":
 		return problem.List{{Host: s.Name, Variable: variable, Fix: fix, Message: "the cluster was built without encryption and cannot change that"}}
@@ -58,5 +54,6 @@ func checkEncryption(h *host.Host, n Node) error {
 	case wanted != "":
 		variable, fix = "kube_kubeadm_apiserver_extra_args", "copy that file to "+wanted+" first, and change keys inside the file that is in use"
 	}
-	return problem.List{{Host: s.Name, Variable: variable, Fix: fix, Message: "Secrets are encrypted with the keys in " + live + ", and the API server would lose them"}}
+	message := "Secrets are encrypted with the keys in " + live + ", and the API server would lose them"
+	return problem.List{{Host: s.Name, Variable: variable, Fix: fix, Message: message}}
 }

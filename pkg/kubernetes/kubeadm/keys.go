@@ -12,6 +12,7 @@ import (
 	"pinion/pkg/base/render"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 // PKIDir is where kubeadm keeps certificates.
@@ -44,7 +45,7 @@ func ReadKeys(h *host.Host) (Keys, error) {
 			return nil, fmt.Errorf("%s is missing, so this is no kubeadm control plane with a stacked etcd", path)
 		}
 	}
-	if path := ReadPodFile(h, "kube-apiserver").HostPath(EncryptionFlag); path != "" {
+	if path := staticpod.ReadEvenIfStopped(h, staticpod.APIServer).HostPath(EncryptionFlag); path != "" {
 		data, err := h.ReadFile(path)
 		if err != nil {
 			return nil, fmt.Errorf("reading the API server's --%s: %w", EncryptionFlag, err)
@@ -64,7 +65,7 @@ func (k Keys) Check() error {
 
 // WantedEncryptionPath is where an API server with these settings reads its EncryptionConfiguration, or "".
 func WantedEncryptionPath(s settings.Host) string {
-	if own := s.APIServerExtraArgs[EncryptionFlag]; own != "" || !s.KubeEncryptSecretData {
+	if own, given := s.APIServerExtraArgs[EncryptionFlag]; given || !s.KubeEncryptSecretData {
 		return own
 	}
 	return encryptionFile

@@ -4,10 +4,11 @@ import (
 	"testing"
 
 	"pinion/pkg/host/hosttest"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 func TestTheKeyForSecretsIsReadFromWhereTheAPIServerHasIt(t *testing.T) {
-	files := map[string]string{"/srv/keys/secrets.yaml": "in use", ManifestDir + "/kube-apiserver.yaml": `
+	files := map[string]string{"/srv/keys/secrets.yaml": "in use", staticpod.Dir + "/kube-apiserver.yaml": `
 spec:
   containers:
     - command: [kube-apiserver, --encryption-provider-config=/etc/enc/secrets.yaml]

@@ -12,6 +12,7 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/host/hosttest"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 // failJoin runs a join that gets as far as kubelet's kubeconfig and then fails with this message.
@@ -24,7 +25,7 @@ func failJoin(t *testing.T, message string) (*host.Host, error) {
 		}
 		return "", errors.Join(errors.New(message), os.WriteFile(h.Path(names.KubeletKubeconfig), nil, 0o600))
 	}
-	return h, Join(h, Node{Settings: settings.Defaults()}, Ticket{Token: "abcdef.0123456789abcdef"}, nil)
+	return h, Join(h, Node{Settings: settings.Defaults()}, JoinCredentials{Token: "abcdef.0123456789abcdef"}, nil)
 }
 
 func TestAJoinThatWasCutShortIsNoNode(t *testing.T) {
@@ -32,7 +33,7 @@ func TestAJoinThatWasCutShortIsNoNode(t *testing.T) {
 	if h = hosttest.Again(h, false); err == nil || !h.Exists(names.KubeletKubeconfig) || Joined(h) || !Interrupted(h) {
 		t.Fatalf("after %v: joined is %t, and interrupted %t", err, Joined(h), Interrupted(h))
 	}
-	if left := h.List("/run", "pinion-join*"); len(left) > 0 {
+	if left := h.List("/run", "pinion-kubeadm*"); len(left) > 0 {
 		t.Errorf("the token stays in %v", left)
 	}
 }
@@ -40,7 +41,7 @@ func TestAJoinThatWasCutShortIsNoNode(t *testing.T) {
 func TestNoAttemptBeginsOverEtcdData(t *testing.T) {
 	for want, files := range map[string]map[string]string{
 		"holds the data of an earlier etcd": {},
-		"kubelet.conf is missing":           {ManifestDir + "/etcd.yaml": "spec: {containers: [{command: [etcd, --data-dir=/var/lib/etcd]}]}", configFile: ""},
+		"kubelet.conf is missing":           {staticpod.Dir + "/etcd.yaml": "spec: {containers: [{command: [etcd, --data-dir=/var/lib/etcd]}]}", configFile: ""},
 	} {
 		files["/var/lib/etcd/member/snap/db"] = ""
 		h, n := hosttest.New(t, files), Node{Settings: settings.Defaults()}
@@ -66,7 +67,7 @@ func TestAWorkersKubeletRestartsOnceItHasItsCertificate(t *testing.T) {
 		ran = append(ran, strings.Join(c.Argv[:2], " "))
 		return "", nil
 	}
-	if err := Join(h, Node{Settings: settings.Defaults()}, Ticket{}, nil); err != nil || !strings.Contains(strings.Join(ran, ", "), "kubeadm join, systemctl restart") {
+	if err := Join(h, Node{Settings: settings.Defaults()}, JoinCredentials{}, nil); err != nil || !strings.Contains(strings.Join(ran, ", "), "kubeadm join, systemctl restart") {
 		t.Errorf("got %v after %q", err, ran)
 	}
 }

@@ -1,28 +1,23 @@
 package kubeadm
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
-	"gopkg.in/yaml.v3"
-
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 // Mend gives etcd and the API server the inventory's settings where they are down on others. Each has patience to come
 // up as it is. fault says why the API server stays down, for a reason that no setting mends.
 func Mend(h *host.Host, n Node, patience time.Duration) (fault, err error) {
-	for _, name := range Components[:2] {
-		if fault = awaitWorking(h, name, patience); fault == nil {
+	for _, name := range staticpod.Components[:2] {
+		if fault = staticpod.AwaitWorking(h, name, patience); fault == nil {
 			continue
 		}
 		// An etcd that runs and is not ready waits for other members.
-		if name == "etcd" && readPod(h, name).runs(h) {
+		if name == staticpod.Etcd && staticpod.Read(h, name).Runs(h) {
 			return fault, nil
 		}
 		c, err := planMend(h, n, name)
@@ -40,58 +35,39 @@ func Mend(h *host.Host, n Node, patience time.Duration) (fault, err error) {
 	return nil, nil
 }
 
-func planMend(h *host.Host, n Node, name string) (change, error) {
+func planMend(h *host.Host, n Node, name string) (podChange, error) {
 	n, err := asBuilt(h, n)
 	if err != nil {
-		return change{}, err
+		return podChange{}, err
 	}
-	if name != "etcd" {
-		err = checkEncryption(h, n)
+	if name != staticpod.Etcd {
+		err = checkEncryption(h, n.Settings)
 	} else if raises, refused := RaisesEtcd(h, n.Settings); raises || refused != nil {
-		return change{}, nil
+		return podChange{}, nil
 	}
 	if err != nil {
-		return change{}, err
+		return podChange{}, err
 	}
 	rendered, err := renderPods(h, n)
 	if err != nil {
-		return change{}, err
+		return podChange{}, err
 	}
-	return change{component: name, manifest: newManifest(h, name, rendered[name])}, nil
+	return podChange{component: name, manifest: newManifest(h, name, rendered[name])}, nil
 }
 
 // asBuilt puts the host's own version and fixed settings in place of the inventory's, which no plan has checked yet.
 func asBuilt(h *host.Host, n Node) (Node, error) {
-	text, err := h.ReadFile(configFile)
+	node, built, err := readConfig(h)
 	if err != nil {
 		return n, err
 	}
-	var built struct {
-		Local struct {
-			Address string `yaml:"advertiseAddress"`
-			Port    string `yaml:"bindPort"`
-		} `yaml:"localAPIEndpoint"`
-		Version    string `yaml:"kubernetesVersion"`
-		Endpoint   string `yaml:"controlPlaneEndpoint"`
-		Networking map[string]string
-		Etcd       struct {
-			Local struct {
-				DataDir string `yaml:"dataDir"`
-			}
-		}
-	}
-	decoder, s := yaml.NewDecoder(bytes.NewReader(text)), &n.Settings
-	err = errors.Join(decoder.Decode(&built), decoder.Decode(&built))
-	port, portErr := strconv.Atoi(built.Local.Port)
-	if err := errors.Join(err, portErr); err != nil {
-		return n, fmt.Errorf("%s is damaged: %w", configFile, err)
-	}
 	// An upgrade writes the file before the manifests.
-	if tag := readPod(h, "kube-apiserver").tag(); catalog.Minor(tag) > 0 {
+	if tag := staticpod.Read(h, staticpod.APIServer).Tag(); catalog.Minor(tag) > 0 {
 		built.Version = tag
 	}
-	n.IP, n.Cluster.Endpoint = built.Local.Address, built.Endpoint
-	s.KubeVersion, s.KubeAPIServerPort, s.EtcdDataDir = strings.TrimPrefix(built.Version, "v"), port, built.Etcd.Local.DataDir
-	s.KubePodsSubnet, s.KubeServiceAddresses, s.DNSDomain = built.Networking["podSubnet"], built.Networking["serviceSubnet"], built.Networking["dnsDomain"]
+	s, network := &n.Settings, built.Networking
+	n.IP, s.KubeAPIServerPort, n.Cluster.Endpoint = node.Endpoint.Address, node.Endpoint.Port, built.Endpoint
+	s.KubeVersion, s.EtcdDataDir = strings.TrimPrefix(built.Version, "v"), built.Etcd.Local.DataDir
+	s.KubePodsSubnet, s.KubeServiceAddresses, s.DNSDomain = network.PodSubnet, network.ServiceSubnet, network.DNSDomain
 	return n, nil
 }

@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 // The groups of objects that one phase of kubeadm writes.
@@ -29,13 +31,13 @@ type apiObject struct {
 		Managers []struct{ Manager string } `yaml:"managedFields"`
 	}
 	Data map[string]string
-	Spec struct{ Template struct{ Spec podSpec } }
+	Spec struct{ Template struct{ Spec staticpod.Spec } }
 }
 
 // objects are keyed as Kind/name.
 type objects map[string]apiObject
 
-func (o apiObject) container() container { return o.Spec.Template.Spec.first() }
+func (o apiObject) pod() staticpod.Pod { return o.Spec.Template.Spec.Pod() }
 
 // addon is one group, with all of its objects that should be there and those that are.
 type addon struct {
@@ -66,33 +68,40 @@ func parseObjects(text string) (objects, error) {
 	}
 }
 
-// renderAddons returns each group's objects as kubeadm would write them.
-func renderAddons(h *host.Host, n Node) (storedText, dnsText, proxyText string, err error) {
+// storedObjects name the ConfigMaps in which kubeadm keeps its configuration.
+const storedObjects = `---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: kubeadm-config}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: kubelet-config}}
+`
+
+// renderAddons returns the add-ons' objects as kubeadm would write them.
+func renderAddons(h *host.Host, n Node) (dns, proxy string, err error) {
 	n.Settings.KubeProxyRemove = false // Its objects are needed to look for it, too.
-	config, configErr := n.InitConfig()
-	if configErr != nil {
-		return "", "", "", configErr
+	config, err := n.initConfig()
+	if err != nil {
+		return "", "", err
 	}
 	var group errgroup.Group
-	for name, into := range map[string]*string{coreDNS: &dnsText, kubeProxy: &proxyText} {
+	for name, into := range map[string]*string{coreDNS: &dns, kubeProxy: &proxy} {
 		group.Go(func() (err error) {
 			*into, err = askPhase(h, config, "", "addon", name, "--print-manifest")
 			return err
 		})
 	}
-	const stored = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: kubeadm-config}}\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: kubelet-config}}\n"
 	err = group.Wait()
-	return stored, dnsText, proxyText, err
+	return dns, proxy, err
 }
 
 // driftedAddons returns the groups whose live objects differ from the settings. It gives none while another API server
 // has another version: kubeadm upgrades these objects after the last of them.
 func driftedAddons(h *host.Host, n Node) (drifted []addon, err error) {
-	stored, dns, proxy, err := renderAddons(h, n)
+	dns, proxy, err := renderAddons(h, n)
 	if err != nil {
 		return nil, err
 	}
-	text, err := h.QueryCommand(kubectlCommand([]byte(stored+"\n"+dns+"\n"+proxy), "get", "--filename=-", "--ignore-not-found", "--show-managed-fields", "--output=yaml"))
+	all := []byte(storedObjects + "\n" + dns + "\n" + proxy)
+	text, err := h.QueryCommand(kubectlCommand(all, "get", "--filename=-", "--ignore-not-found", "--show-managed-fields", "--output=yaml"))
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +109,7 @@ func driftedAddons(h *host.Host, n Node) (drifted []addon, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading kubeadm's objects: %w", err)
 	}
-	for _, group := range [][2]string{{storedConfig, stored}, {coreDNS, dns}, {kubeProxy, proxy}} {
+	for _, group := range [][2]string{{storedConfig, storedObjects}, {coreDNS, dns}, {kubeProxy, proxy}} {
 		a := addon{name: group[0], live: live, unwanted: group[0] == kubeProxy && n.Settings.KubeProxyRemove}
 		if a.wanted, err = parseObjects(group[1]); err != nil {
 			return nil, fmt.Errorf("reading what kubeadm prints for %s: %w", a.name, err)
@@ -114,14 +123,16 @@ func driftedAddons(h *host.Host, n Node) (drifted []addon, err error) {
 	}
 	images, err := kubectl(h, "get", "pods", "--selector=component=kube-apiserver", "--field-selector=spec.nodeName!="+n.Settings.NodeName(),
 		"--output=jsonpath={.items[*].spec.containers[0].image}")
-	if err != nil || slices.ContainsFunc(strings.Fields(images), func(image string) bool { return container{Image: image}.tag() != "v"+n.Settings.KubeVersion }) {
+	otherVersion := func(image string) bool { return staticpod.Pod{Image: image}.Tag() != "v"+n.Settings.KubeVersion }
+	if err != nil || slices.ContainsFunc(strings.Fields(images), otherVersion) {
 		return nil, err
 	}
 	return drifted, nil
 }
 
 // proxyKeys are the keys of kube-proxy's configuration that the inventory decides.
-var proxyKeys = []string{"mode", "clusterCIDR", "featureGates", "ipvs.strictARP", "conntrack.maxPerCore", "conntrack.tcpCloseWaitTimeout", "conntrack.tcpEstablishedTimeout"}
+var proxyKeys = []string{"mode", "clusterCIDR", "featureGates", "ipvs.strictARP",
+	"conntrack.maxPerCore", "conntrack.tcpCloseWaitTimeout", "conntrack.tcpEstablishedTimeout"}
 
 // differs looks at what the inventory decides. The rest, such as CoreDNS's replicas and Corefile, is the operator's.
 func (a addon) differs(n Node) bool {
@@ -131,14 +142,13 @@ func (a addon) differs(n Node) bool {
 	}
 	for key, wanted := range a.wanted {
 		live, found := a.live[key]
-		if !found || live.container().Image != wanted.container().Image || a.name == kubeProxy && live.container().hasProxy() {
+		if !found || live.pod().Image != wanted.pod().Image || a.name == kubeProxy && live.pod().HasProxy() {
 			return true
 		}
 	}
 	switch a.name {
 	case storedConfig:
-		wanted, _ := yaml.Marshal(n.clusterConfig()) // It holds only text, lists and maps.
-		return !holds(lookUp(a.live["ConfigMap/kubeadm-config"].Data["ClusterConfiguration"], ""), lookUp(string(wanted), ""))
+		return !n.clusterConfig().storedAs(a.live["ConfigMap/kubeadm-config"].Data["ClusterConfiguration"])
 	case kubeProxy:
 		const key, file = "ConfigMap/kube-proxy", "config.conf"
 		return slices.ContainsFunc(proxyKeys, func(path string) bool {
@@ -146,6 +156,22 @@ func (a addon) differs(n Node) bool {
 		})
 	}
 	return false
+}
+
+// storedAs reports whether a stored configuration has all that c sets. kubeadm adds defaults, drops empty values and
+// writes host names in lower case.
+func (c clusterConfiguration) storedAs(text string) bool {
+	var stored clusterConfiguration
+	err := yaml.Unmarshal([]byte(text), &stored)
+	if stored.CertificatesDir = ""; c.Etcd.Local.ExtraArgs == nil {
+		stored.Etcd.Local.ExtraArgs = nil // A quota that has left the inventory stays.
+	}
+	if slices.EqualFunc(stored.APIServer.CertSANs, c.APIServer.CertSANs, strings.EqualFold) {
+		stored.APIServer.CertSANs = c.APIServer.CertSANs
+	}
+	live, _ := documents(stored) // Both hold only text, numbers and lists.
+	wanted, _ := documents(c)
+	return err == nil && bytes.Equal(live, wanted)
 }
 
 // lookUp returns the value at a dotted path of a YAML document, or nil.
@@ -156,26 +182,4 @@ func lookUp(document, path string) (value any) {
 		value = fields[key]
 	}
 	return value
-}
-
-// holds reports whether live has every value of wanted, and no more items in a list. kubeadm adds defaults, drops
-// empty values and writes host names in lower case.
-func holds(live, wanted any) bool {
-	switch wanted := wanted.(type) {
-	case map[string]any:
-		fields, _ := live.(map[string]any)
-		for key, value := range wanted {
-			if key == "certSANs" && strings.EqualFold(fmt.Sprint(fields[key]), fmt.Sprint(value)) {
-				continue
-			}
-			if !holds(fields[key], value) {
-				return false
-			}
-		}
-		return true
-	case []any:
-		items, _ := live.([]any)
-		return slices.EqualFunc(items, wanted, holds)
-	}
-	return live == wanted || live == nil && reflect.ValueOf(wanted).IsZero()
 }

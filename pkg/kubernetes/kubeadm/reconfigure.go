@@ -1,25 +1,21 @@
 package kubeadm
 
 import (
-	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
-
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine/setup"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
-// change brings one static pod to the settings.
-type change struct {
+// podChange brings one static pod to the settings.
+type podChange struct {
 	component string
 	// manifest is empty where the present one is right.
 	manifest string
@@ -57,25 +53,25 @@ func Reconfigure(h *host.Host, n Node) error {
 	return applyAddons(h, n)
 }
 
-func planChanges(h *host.Host, n Node) (changes []change, err error) {
+func planChanges(h *host.Host, n Node) (changes []podChange, err error) {
 	raisesEtcd, err := RaisesEtcd(h, n.Settings)
-	if err := errors.Join(err, checkEncryption(h, n)); err != nil {
+	if err := errors.Join(err, checkEncryption(h, n.Settings)); err != nil {
 		return nil, err
 	}
 	rendered, err := renderPods(h, n)
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range Components {
-		c := change{component: name, manifest: newManifest(h, name, rendered[name])}
+	for _, name := range staticpod.Components {
+		c := podChange{component: name, manifest: newManifest(h, name, rendered[name])}
 		switch {
-		case name == "etcd" && raisesEtcd:
+		case name == staticpod.Etcd && raisesEtcd:
 			c.manifest, c.final = rendered[name], true // Its flags differ between minor versions.
-		case name == "kube-apiserver":
+		case name == staticpod.APIServer:
 			c.certificate = !certificateCovers(h, n.Cluster.SANs)
-			c.policy = n.Settings.KubernetesAudit && startedBefore(h, n.CRISocket, name, auditPolicy)
+			c.policy = n.Settings.KubernetesAudit && staticpod.StartedBefore(h, n.CRISocket, name, auditPolicy)
 		}
-		if c != (change{component: name}) || h.OnTrial(name) || !readPod(h, name).runs(h) {
+		if c != (podChange{component: name}) || h.OnTrial(name) || !staticpod.Read(h, name).Runs(h) {
 			changes = append(changes, c)
 		}
 	}
@@ -90,16 +86,17 @@ var (
 // newManifest returns what must take the place of a component's manifest, or "". etcd's is edited and not replaced,
 // since it names the members that this one joined.
 func newManifest(h *host.Host, name, rendered string) string {
-	present := h.Text(manifestPath(name)) + "\n"
-	live, wanted := parsePod(present), parsePod(rendered)
-	if name != "etcd" {
-		if live.follows(wanted) {
+	present := h.Text(staticpod.Path(name)) + "\n"
+	live, wanted := staticpod.Parse(present), staticpod.Parse(rendered)
+	if name != staticpod.Etcd {
+		// Only what the inventory decides counts. kubeadm's mounts vary with the directories that a host has today.
+		if live.Image == wanted.Image && maps.Equal(live.Flags(), wanted.Flags()) && !live.HasProxy() {
 			return ""
 		}
 		return rendered
 	}
 	edited := strings.ReplaceAll(present, live.Image, wanted.Image)
-	if quota := wanted.flags()[quotaFlag]; quota != "" && quota != live.flags()[quotaFlag] {
+	if quota := wanted.Flags()[quotaFlag]; quota != "" && quota != live.Flags()[quotaFlag] {
 		edited = etcdProgram.ReplaceAllString(quotaArgument.ReplaceAllString(edited, ""), "${0}${1}--"+quotaFlag+"="+quota+"\n")
 	}
 	if edited == present {
@@ -108,18 +105,18 @@ func newManifest(h *host.Host, name, rendered string) string {
 	return edited
 }
 
-func (c change) apply(h *host.Host, n Node) error {
+func (c podChange) apply(h *host.Host, n Node) error {
 	if c.manifest != "" {
-		if err := setup.Pull(h, n.Settings, n.CRISocket, []string{parsePod(c.manifest).Image}); err != nil {
+		if err := setup.Pull(h, n.Settings, n.CRISocket, []string{staticpod.Parse(c.manifest).Image}); err != nil {
 			return err
 		}
 	}
 	var certificate map[string][]byte
-	if c.certificate && h.Log.Check {
-		h.Log.Note("renew the API server's certificate for %s", strings.Join(n.Cluster.SANs, ", "))
-	} else if c.certificate {
-		var err error
-		if certificate, err = renderCertificate(h, n); err != nil {
+	if c.certificate {
+		if err := h.Log.Do("renew the API server's certificate for "+strings.Join(n.Cluster.SANs, ", "), func() (err error) {
+			certificate, err = renderCertificate(h, n)
+			return err
+		}); err != nil {
 			return err
 		}
 	}
@@ -133,14 +130,15 @@ func (c change) apply(h *host.Host, n Node) error {
 		if c.manifest == "" {
 			return false, nil
 		}
-		return h.EditFile(manifestPath(c.component), []byte(c.manifest))
+		return h.EditFile(staticpod.Path(c.component), []byte(c.manifest))
 	}
 	since := time.Now()
+	returned := func(h *host.Host) error { return staticpod.AwaitChanged(h, n.CRISocket, c.component, since) }
 	if c.final {
 		if _, err := edit(h); err != nil {
 			return err
 		}
-		if err := awaitChanged(h, n.CRISocket, c.component, since); err != nil {
+		if err := returned(h); err != nil {
 			return fmt.Errorf("etcd is not rolled back, since it may have converted its data. "+
 				"Fix: set etcd_image_tag to a working image of this minor version, and run this again\n%w", err)
 		}
@@ -150,36 +148,23 @@ func (c change) apply(h *host.Host, n Node) error {
 		return err
 	}
 	if c.policy && c.manifest == "" {
-		if err := restartContainer(h, n.CRISocket, c.component); err != nil {
+		if err := staticpod.Restart(h, n.CRISocket, c.component); err != nil {
 			return err
 		}
 	}
 	if h.Log.Check {
 		return nil
 	}
-	working := func(h *host.Host) error { return awaitWorking(h, c.component, 5*time.Minute) }
+	working := func(h *host.Host) error { return staticpod.AwaitWorking(h, c.component, 5*time.Minute) }
 	if c.manifest == "" {
 		return h.Prove(c.component, working, working)
 	}
-	return h.Prove(c.component, func(h *host.Host) error { return awaitChanged(h, n.CRISocket, c.component, since) }, working)
-}
-
-// startedBefore reports whether a component's running container is older than a file that it read at its start.
-func startedBefore(h *host.Host, endpoint, name, file string) bool {
-	info, err := os.Stat(h.Path(file))
-	containers, _ := Containers(h.Ctx, endpoint, name) // The wait for the control plane reports a silent engine.
-	return err == nil && slices.ContainsFunc(containers, func(c *cri.Container) bool {
-		return c.State == cri.ContainerState_CONTAINER_RUNNING && !notBefore(c.CreatedAt, info.ModTime())
-	})
+	return h.Prove(c.component, returned, working)
 }
 
 func certificateCovers(h *host.Host, sans []string) bool {
-	block, _ := pem.Decode([]byte(h.Text(PKIDir + "/apiserver.crt")))
-	if block == nil {
-		return false
-	}
-	certificate, err := x509.ParseCertificate(block.Bytes)
-	return err == nil && !slices.ContainsFunc(sans, func(name string) bool {
+	certificate := readCertificate(h, PKIDir+"/apiserver.crt")
+	return certificate != nil && !slices.ContainsFunc(sans, func(name string) bool {
 		return certificate.VerifyHostname(name) != nil && !slices.Contains(certificate.DNSNames, name)
 	})
 }

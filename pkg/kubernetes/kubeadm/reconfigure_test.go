@@ -12,6 +12,7 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/host/hosttest"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 func podText(image string, command ...string) string {
@@ -37,7 +38,7 @@ func TestAStaticPodHasDriftedInWhatTheInventoryDecides(t *testing.T) {
 		podText("mirror/api:v1.34.3", name, "--a=1", "--b=2"):          true,
 		"{": true,
 	} {
-		h := hosttest.New(t, map[string]string{manifestPath(name): live})
+		h := hosttest.New(t, map[string]string{staticpod.Path(name): live})
 		if got := newManifest(h, name, wanted); (got != "") != drifted {
 			t.Errorf("drifted is not %v for:\n%s", drifted, live)
 		}
@@ -46,7 +47,7 @@ func TestAStaticPodHasDriftedInWhatTheInventoryDecides(t *testing.T) {
 
 func TestEtcdKeepsItsMembersAndItsQuota(t *testing.T) {
 	const members = "--initial-cluster=a=https://a:2380,b=https://b:2380"
-	h := hosttest.New(t, map[string]string{manifestPath("etcd"): podText("etcd:3.6.5-0", "etcd", members, "--quota-backend-bytes=4")})
+	h := hosttest.New(t, map[string]string{staticpod.Path("etcd"): podText("etcd:3.6.5-0", "etcd", members, "--quota-backend-bytes=4")})
 	for rendered, want := range map[string]string{
 		podText("etcd:3.6.5-0", "etcd", "--initial-cluster=b"):     "",
 		podText("etcd:3.6.6-0", "etcd", "--initial-cluster=b"):     podText("etcd:3.6.6-0", "etcd", members, "--quota-backend-bytes=4"),
@@ -59,7 +60,7 @@ func TestEtcdKeepsItsMembersAndItsQuota(t *testing.T) {
 }
 
 func TestEtcdNeverGoesToALowerMinorVersion(t *testing.T) {
-	h := hosttest.New(t, map[string]string{manifestPath("etcd"): podText("mirror:5000/etcd:3.5.24-0", "etcd"), "/var/lib/etcd/member/snap/db": "12345"})
+	h := hosttest.New(t, map[string]string{staticpod.Path("etcd"): podText("mirror:5000/etcd:3.5.24-0", "etcd"), "/var/lib/etcd/member/snap/db": "12345"})
 	for tag, want := range map[string]string{"3.5.24-0": "false <nil>", "3.5.16-0": "false <nil>", "3.6.5-0": "true <nil>", "mine": "true <nil>",
 		"3.4.1-0": "lower minor version", "3.7.0-0": "one minor version at a time"} {
 		s := testNode().Settings
@@ -81,36 +82,24 @@ func TestNoChangeDropsAnEncryptionKey(t *testing.T) {
 		allowed      bool
 	}{{"", "", true}, {"/a", "/a", true}, {"/a", "/copy", true}, {"/typo", "/a", true}, {"/a", "/other", false}, {"/a", "/typo", false}, {"/a", "", false}, {"", "/a", false}} {
 		h := hosttest.New(t, map[string]string{"/a": "key1", "/copy": "key1", "/other": "key2",
-			manifestPath("kube-apiserver"): podText("api", "kube-apiserver", "--"+EncryptionFlag+"="+c.live)})
+			staticpod.Path("kube-apiserver"): podText("api", "kube-apiserver", "--"+EncryptionFlag+"="+c.live)})
 		n := testNode()
 		n.Settings.APIServerExtraArgs = map[string]string{EncryptionFlag: c.wanted}
-		if err := checkEncryption(h, n); (err == nil) != c.allowed {
+		if err := checkEncryption(h, n.Settings); (err == nil) != c.allowed {
 			t.Errorf("%q to %q: %v", c.live, c.wanted, err)
-		}
-	}
-}
-
-func TestAComponentsOwnWordsAreFoundInEachEnginesLog(t *testing.T) {
-	const complaint = "Error: unknown flag: --event-tll"
-	for _, format := range []string{"2026-01-01T00:00:00Z stderr F %s\n", `{"log":"%s\n","stream":"stderr"}` + "\n"} {
-		usage := strings.Repeat(fmt.Sprintf(format, "      --some-flag string"), 20000)
-		h := hosttest.New(t, map[string]string{manifestPath("kube-apiserver"): podText("api", "kube-apiserver"),
-			"/var/log/pods/kube-system_kube-apiserver-cp1_uid/kube-apiserver/1.log": usage + fmt.Sprintf(format, complaint) + usage[:len(usage)/200]})
-		if err := Explain(h, os.ErrDeadlineExceeded); !strings.HasSuffix(err.Error(), "the log of kube-apiserver ends:\n"+complaint) {
-			t.Errorf("got %.500v", err)
 		}
 	}
 }
 
 // downControlPlane has an API server that does not run, and a kubeadm that renders apiServer for it.
 func downControlPlane(t *testing.T, etcdRuns bool, apiServer string) (h *host.Host, asked *string) {
-	config, err := testNode().InitConfig()
+	config, err := testNode().initConfig()
 	if err != nil {
 		t.Fatal(err)
 	}
 	etcd := podText("etcd:3.6.5-0", "etcd")
-	files := map[string]string{configFile: string(config), "/run/kept": "", manifestPath("etcd"): etcd,
-		manifestPath("kube-apiserver"): podText("api:v1.34.1", "kube-apiserver", "--event-tll=2h")}
+	files := map[string]string{configFile: string(config), "/run/kept": "", staticpod.Path("etcd"): etcd,
+		staticpod.Path("kube-apiserver"): podText("api:v1.34.1", "kube-apiserver", "--event-tll=2h")}
 	if etcdRuns {
 		files["/proc/7/cmdline"] = "etcd\x00"
 	}
@@ -121,7 +110,7 @@ func downControlPlane(t *testing.T, etcdRuns bool, apiServer string) (h *host.Ho
 		}
 		*asked = string(c.Stdin)
 		_, dir, _ := strings.Cut(c.Env[0], "=")
-		for _, name := range Components {
+		for _, name := range staticpod.Components {
 			if err := os.WriteFile(dir+"/"+name+".yaml", []byte(map[string]string{"etcd": etcd, "kube-apiserver": apiServer}[name]), 0o600); err != nil {
 				return "", err
 			}
@@ -136,7 +125,7 @@ func TestAMendTakesNoVersionOrFixedSettingFromTheInventory(t *testing.T) {
 	h, before, n := hosttest.Again(disk, true), hosttest.Files(t, disk), testNode()
 	n.Settings.KubeVersion, n.Settings.KubeServiceAddresses, n.Settings.KubeAPIServerPort, n.IP = "1.35.0", "10.1.0.0/16", 7443, "192.0.2.9"
 	n.Settings.APIServerExtraArgs = map[string]string{"event-ttl": "2h"}
-	if fault, err := Mend(h, n, 0); fault != nil || err != nil || !strings.Contains(h.Text(manifestPath("kube-apiserver")), "event-ttl") {
+	if fault, err := Mend(h, n, 0); fault != nil || err != nil || !strings.Contains(h.Text(staticpod.Path("kube-apiserver")), "event-ttl") {
 		t.Errorf("got %v and %v, with the changes %v", fault, err, h.Log.Entries())
 	}
 	for _, want := range []string{"kubernetesVersion: v1.34.1", "serviceSubnet: 10.233.0.0/18", "bindPort: 6443", "advertiseAddress: 192.0.2.1", "event-ttl"} {

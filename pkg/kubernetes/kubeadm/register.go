@@ -3,6 +3,7 @@ package kubeadm
 import (
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/kubelet"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 // flannelSubnet tells flannel's CNI plugin the node's pod subnet.
@@ -19,8 +20,8 @@ func Register(h *host.Host) error {
 	if _, err := h.Delete(flannelSubnet); err != nil {
 		return err
 	}
-	if err := h.Run("systemctl", "restart", kubelet.Unit); err != nil || ReadPodFile(h, "kube-apiserver").Flags == nil {
+	if err := h.Run("systemctl", "restart", kubelet.Unit); err != nil || !staticpod.ReadEvenIfStopped(h, staticpod.APIServer).Exists() {
 		return err
 	}
-	return h.Run("kubeadm", "init", "phase", "mark-control-plane", "--config", configFile)
+	return runPhase(h, "mark-control-plane")
 }

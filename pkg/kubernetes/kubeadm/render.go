@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 // askPhase runs a phase of kubeadm init that changes nothing outside the scratch directory.
@@ -28,7 +29,7 @@ func withScratch(h *host.Host, work func(dir string) error) error {
 
 // renderPods returns, by component, the manifests that kubeadm would write for the settings. It needs no API server.
 func renderPods(h *host.Host, n Node) (map[string]string, error) {
-	config, err := n.InitConfig()
+	config, err := n.initConfig()
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +45,7 @@ func renderPods(h *host.Host, n Node) (map[string]string, error) {
 		if err := group.Wait(); err != nil {
 			return err
 		}
-		for _, name := range Components {
+		for _, name := range staticpod.Components {
 			// kubeadm takes the directory as it is or makes one inside it, depending on its version.
 			inside, _ := filepath.Glob(dir + "/*/" + name + ".yaml") // The pattern is well formed.
 			text, err := os.ReadFile(append(inside, dir+"/"+name+".yaml")[0])
@@ -62,8 +63,8 @@ func renderCertificate(h *host.Host, n Node) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	return files, withScratch(h, func(dir string) error {
 		cluster := n.clusterConfig()
-		cluster["certificatesDir"] = dir
-		config, err := n.configWith(cluster)
+		cluster.CertificatesDir = dir
+		config, err := documents(n.nodeConfig(), cluster)
 		if err != nil {
 			return err
 		}

@@ -12,19 +12,20 @@ import (
 	"pinion/pkg/host"
 	"pinion/pkg/host/keyedit"
 	"pinion/pkg/kubernetes/kubelet"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 // Upgrade runs kubeadm's part of a node's upgrade, with the new kubeadm in place.
 // Whichever control plane comes first upgrades the cluster's own objects too.
 func Upgrade(h *host.Host, n Node) error {
-	if h.Log.Check {
-		h.Log.Note("upgrade %s to %s with kubeadm", n.Settings.NodeName(), n.Settings.KubeVersion)
-		return nil
-	}
+	return h.Log.Do("upgrade "+n.Settings.NodeName()+" to "+n.Settings.KubeVersion+" with kubeadm", func() error { return upgrade(h, n) })
+}
+
+func upgrade(h *host.Host, n Node) error {
 	argv := []string{"kubeadm", "upgrade", "node"}
 	if n.Settings.ControlPlane {
 		_, etcdErr := RaisesEtcd(h, n.Settings)
-		if err := errors.Join(etcdErr, checkEncryption(h, n)); err != nil {
+		if err := errors.Join(etcdErr, checkEncryption(h, n.Settings)); err != nil {
 			return err
 		}
 		if err := Configure(h, n); err != nil {
@@ -43,12 +44,12 @@ func Upgrade(h *host.Host, n Node) error {
 	}
 	argv = append(argv, "--ignore-preflight-errors="+strings.Join(n.ignored(), ","))
 	// kubeadm takes a component that fails back by itself, and its log goes with it.
-	lastWords := watchCrashes(h, n.CRISocket)
+	lastWords := staticpod.WatchCrashes(h, n.CRISocket)
 	err := h.RunCommand(host.Command{Argv: argv, Timeout: 25 * time.Minute})
 	if words := lastWords(); err != nil && words != "" {
 		return fmt.Errorf("%w\n%s", err, words)
 	}
-	return Explain(h, err)
+	return staticpod.Explain(h, err)
 }
 
 // uploadForUpgrade stores the new settings and image tags, which kubeadm reads from the cluster, under the version
@@ -68,12 +69,13 @@ func uploadForUpgrade(h *host.Host, n Node) (first bool, err error) {
 		return false, nil
 	}
 	config := n.clusterConfig()
-	config["kubernetesVersion"] = live.Version
-	initial, err := n.configWith(config)
+	config.Version = live.Version
+	initial, err := documents(n.nodeConfig(), config)
 	if err != nil {
 		return false, err
 	}
-	return true, h.RunCommand(host.Command{Argv: []string{"kubeadm", "init", "phase", "upload-config", "kubeadm", "--config", "/dev/stdin"}, Stdin: initial})
+	argv := []string{"kubeadm", "init", "phase", "upload-config", "kubeadm", "--config", "/dev/stdin"}
+	return true, h.RunCommand(host.Command{Argv: argv, Stdin: initial})
 }
 
 var endpointFlag = regexp.MustCompile(`--container-runtime-endpoint=[^ "]+`)

@@ -14,7 +14,6 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/render"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/config/sources"
 	"pinion/pkg/host"
 	"pinion/pkg/host/keyedit"
 )
@@ -27,7 +26,7 @@ const (
 	dropInDir = "/etc/kubernetes/kubelet.conf.d"
 	ownDropIn = dropInDir + "/10-pinion.conf"
 	unitFile  = names.UnitDir + "/" + Unit
-	// restartOwed is stored before kubelet's config changes and dropped after the restart.
+	// restartOwed is on record from a change of kubelet's files until its restart.
 	restartOwed = "kubelet-restart"
 )
 
@@ -83,7 +82,7 @@ func Configure(h *host.Host, s settings.Host, node Node, mayDisrupt bool) (pendi
 func writeLogins(h *host.Host, s settings.Host) error {
 	const path = "/var/lib/kubelet/config.json"
 	auths := map[string]any{}
-	for registry, auth := range sources.Logins(s) {
+	for registry, auth := range s.Logins() {
 		auths[registry] = map[string]string{"auth": auth}
 	}
 	if len(auths) == 0 {

@@ -11,6 +11,8 @@ import (
 // Node is what kubelet must know of its host besides the settings.
 type Node struct {
 	IP, Engine, Endpoint, ResolvConf string
+	// EngineUnits are those of every engine. kubelet starts after whichever of them the host has.
+	EngineUnits []string
 }
 
 // Flags returns the command line of a kubelet that Pinion installs.

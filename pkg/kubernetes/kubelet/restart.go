@@ -1,15 +1,11 @@
 package kubelet
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"pinion/pkg/base/names"
@@ -17,20 +13,18 @@ import (
 	"pinion/pkg/host"
 )
 
-// restartAfter notes that a restart is owed before it makes an edit, so that an interrupted run cannot lose it.
-// On a joined node the edit stays on trial until Settle.
-func restartAfter(h *host.Host, edit func(*host.Host) (bool, error)) (bool, error) {
-	if changes, err := edit(h.DryRun()); err != nil {
-		return false, err
-	} else if changes {
-		if err := OweRestart(h); err != nil {
-			return false, err
-		}
+// restartAfter makes an edit and notes that a restart is owed. On a joined node the edit stays on trial until Settle.
+// The trial is on record before the edit, and Settle restarts for that too, so an interrupted run cannot lose the restart.
+func restartAfter(h *host.Host, edit func(*host.Host) (bool, error)) (changed bool, err error) {
+	if h.Exists(names.KubeletKubeconfig) {
+		changed, err = h.Try(owner, edit)
+	} else {
+		changed, err = edit(h)
 	}
-	if !h.Exists(names.KubeletKubeconfig) {
-		return edit(h)
+	if changed || h.OnTrial(owner) {
+		err = errors.Join(err, OweRestart(h))
 	}
-	return h.Try(owner, edit)
+	return changed, err
 }
 
 // OweRestart makes the next Settle restart kubelet.
@@ -67,11 +61,7 @@ func Settle(h *host.Host) error {
 	if err != nil || !owed && !h.OnTrial(owner) && Works(h) {
 		return err
 	}
-	if h.Log.Check {
-		h.Log.Note("restart %s", Unit)
-		return nil
-	}
-	return h.Prove(owner, restart, restart)
+	return h.Log.Do("restart "+Unit, func() error { return h.Prove(owner, restart, restart) })
 }
 
 // provingTime is how long kubelet must last on a changed config. It is healthy before it has started its CPU and
@@ -105,6 +95,8 @@ func restart(h *host.Host) error {
 			return wait.Fatal(errors.New("it keeps exiting"))
 		case !state.Active:
 			return errors.New("it has exited")
+		case !h.Live():
+			return nil
 		case h.OnTrial(owner) && time.Since(since) < provingTime:
 			return fmt.Errorf("it must keep running for %s", provingTime)
 		}
@@ -126,31 +118,4 @@ func dropForeignCheckpoint(h *host.Host, live Live) error {
 	}
 	_, err := h.Delete(path)
 	return err
-}
-
-func healthy(ctx context.Context, live Live) error {
-	port := "10248"
-	if value, ok := live.Config["healthzPort"]; ok {
-		port = fmt.Sprint(value)
-	}
-	if port = cmp.Or(live.Flags["healthz-port"], port); port == "0" {
-		return nil // The operator has turned the endpoint off.
-	}
-	address, _ := live.Setting("healthz-bind-address", "healthzBindAddress")
-	if slices.Contains([]string{"", "0.0.0.0", "::"}, address) {
-		address = "127.0.0.1"
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+net.JoinHostPort(address, port)+"/healthz", nil)
-	if err != nil {
-		return err
-	}
-	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return errors.New(response.Status)
-	}
-	return nil
 }

@@ -1,4 +1,4 @@
-package kubeadm
+package staticpod
 
 import (
 	"context"
@@ -15,26 +15,26 @@ import (
 
 // provingTime is how long a changed component must keep running. The controller manager reads most of its settings
 // only once it leads, which takes until its predecessor's lease of 15 seconds has run out.
-var provingTime = map[string]time.Duration{"kube-controller-manager": 22 * time.Second, "kube-scheduler": 3 * time.Second}
+var provingTime = map[string]time.Duration{ControllerManager: 22 * time.Second, Scheduler: 3 * time.Second}
 
-// comeback follows the containers of one component in the pods that were made after since.
-type comeback struct {
+// restartWatch follows the containers of one component in the pods that were made after since.
+type restartWatch struct {
 	name    string
 	since   time.Time
 	crashed map[string]bool
 }
 
-func newComeback(name string, since time.Time) comeback {
-	return comeback{name: name, since: since, crashed: map[string]bool{}}
+func newRestartWatch(name string, since time.Time) restartWatch {
+	return restartWatch{name: name, since: since, crashed: map[string]bool{}}
 }
 
 // crashLoops is not true after one crash, which may have been for want of another component.
-func (c comeback) crashLoops() bool { return len(c.crashed) > 1 }
+func (w restartWatch) crashLoops() bool { return len(w.crashed) > 1 }
 
 // look returns when the running container was created. It goes by the pod's age, since kubelet may still restart
 // a container of the pod that is being replaced.
-func (c comeback) look(ctx context.Context, endpoint string) (time.Time, error) {
-	containers, err := Containers(ctx, endpoint, c.name)
+func (w restartWatch) look(ctx context.Context, endpoint string) (time.Time, error) {
+	containers, err := Containers(ctx, endpoint, w.name)
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -48,11 +48,11 @@ func (c comeback) look(ctx context.Context, endpoint string) (time.Time, error) 
 	for _, candidate := range containers {
 		pod, _ := client.PodSandboxStatus(ctx, &cri.PodSandboxStatusRequest{PodSandboxId: candidate.PodSandboxId}) // One that is gone is old.
 		switch {
-		case !notBefore(pod.GetStatus().GetCreatedAt(), c.since):
+		case !notBefore(pod.GetStatus().GetCreatedAt(), w.since):
 		case candidate.State == cri.ContainerState_CONTAINER_RUNNING:
 			created = time.Unix(0, candidate.CreatedAt)
 		case candidate.State == cri.ContainerState_CONTAINER_EXITED:
-			c.crashed[candidate.Id], state = true, errors.New("it has exited")
+			w.crashed[candidate.Id], state = true, errors.New("it has exited")
 		}
 	}
 	if created.IsZero() {
@@ -61,13 +61,10 @@ func (c comeback) look(ctx context.Context, endpoint string) (time.Time, error) 
 	return created, nil
 }
 
-// awaitChanged waits for a component whose manifest was written at since, and gives up early on a crash loop.
-func awaitChanged(h *host.Host, endpoint, name string, since time.Time) error {
-	if h.Log.Check {
-		return nil
-	}
-	pod, watch := readPod(h, name), newComeback(name, since)
-	return withWords(h, name, wait.For(h.Ctx, name+" to return", host.TrialDeadline, func(ctx context.Context) error {
+// AwaitChanged waits for a component whose manifest was written at since, and gives up early on a crash loop.
+func AwaitChanged(h *host.Host, endpoint, name string, since time.Time) error {
+	pod, watch := Read(h, name), newRestartWatch(name, since)
+	return withLog(h, name, h.Await(name+" to return", host.TrialDeadline, func(ctx context.Context) error {
 		created, err := watch.look(ctx, endpoint)
 		switch {
 		case err != nil && watch.crashLoops():
@@ -81,27 +78,21 @@ func awaitChanged(h *host.Host, endpoint, name string, since time.Time) error {
 	}))
 }
 
-// awaitWorking waits until a component works as its manifest says, in whichever pod.
-func awaitWorking(h *host.Host, name string, patience time.Duration) error {
-	pod := readPod(h, name)
-	return withWords(h, name, wait.For(h.Ctx, name+" to work", patience, func(ctx context.Context) error { return pod.works(ctx, h) }))
-}
-
-// watchCrashes follows the control plane until lastWords is called, which returns those of the first component
+// WatchCrashes follows the control plane until lastWords is called, which returns those of the first component
 // that has gone into a crash loop, or "".
-func watchCrashes(h *host.Host, endpoint string) (lastWords func() string) {
+func WatchCrashes(h *host.Host, endpoint string) (lastWords func() string) {
 	ctx, stop := context.WithCancel(h.Ctx)
 	found := make(chan string, 1)
-	var watches []comeback
+	var watches []restartWatch
 	for _, name := range Components {
-		watches = append(watches, newComeback(name, time.Now()))
+		watches = append(watches, newRestartWatch(name, time.Now()))
 	}
 	go func() {
 		defer close(found)
-		for {
+		for h.Live() {
 			for _, watch := range watches {
 				if _, err := watch.look(ctx, endpoint); err != nil && watch.crashLoops() {
-					found <- ownWords(h, watch.name)
+					found <- quoteLog(h, watch.name)
 					return
 				}
 			}

@@ -1,4 +1,4 @@
-package kubeadm
+package staticpod
 
 import (
 	"context"
@@ -21,26 +21,26 @@ func Explain(h *host.Host, err error) error {
 		return nil
 	}
 	for _, name := range Components {
-		if pod := readPod(h, name); pod.Image != "" && pod.works(context.WithoutCancel(h.Ctx), h) != nil {
-			return withWords(h, name, err)
+		if pod := Read(h, name); pod.Image != "" && pod.works(context.WithoutCancel(h.Ctx), h) != nil {
+			return withLog(h, name, err)
 		}
 	}
 	return h.WithJournal(err, kubelet.Unit)
 }
 
-// withWords adds a component's log to an error. Of one that has never started, only kubelet can tell.
-func withWords(h *host.Host, name string, err error) error {
+// withLog adds a component's log to an error. Of one that has never started, only kubelet can tell.
+func withLog(h *host.Host, name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if words := ownWords(h, name); words != "" {
-		return fmt.Errorf("%w\n%s", err, words)
+	if log := quoteLog(h, name); log != "" {
+		return fmt.Errorf("%w\n%s", err, log)
 	}
 	return h.WithJournal(err, kubelet.Unit)
 }
 
-// ownWords quotes the log of a component's latest container, or gives "".
-func ownWords(h *host.Host, name string) string {
+// quoteLog quotes the log of a component's latest container, or gives "".
+func quoteLog(h *host.Host, name string) string {
 	var latest string
 	var written time.Time
 	for _, pod := range h.List("/var/log/pods", "kube-system_"+name+"-*") {
@@ -55,14 +55,14 @@ func ownWords(h *host.Host, name string) string {
 	}
 	var lines []string
 	for line := range strings.Lines(tail(h.Path(latest), 256<<10)) {
-		var docker struct{ Log string }
-		if fields := strings.SplitN(line, " ", 4); json.Unmarshal([]byte(line), &docker) == nil {
-			lines = append(lines, docker.Log)
+		var jsonLine struct{ Log string } // An engine writes either these or CRI's format.
+		if fields := strings.SplitN(line, " ", 4); json.Unmarshal([]byte(line), &jsonLine) == nil {
+			lines = append(lines, jsonLine.Log)
 		} else if len(fields) == 4 { // The time, the stream and a flag come first.
 			lines = append(lines, fields[3])
 		}
 	}
-	return "the log of " + name + " ends:\n" + essence(lines)
+	return "the log of " + name + " ends:\n" + LastComplaints(lines)
 }
 
 func tail(path string, size int64) string {
@@ -79,8 +79,8 @@ func tail(path string, size int64) string {
 // complaint matches an error of cobra, Go, klog or etcd.
 var complaint = regexp.MustCompile(`^(Error: |panic: |flag provided but|invalid value|[EF]\d{4} )|"level":"(error|fatal|panic)"`)
 
-// essence picks the last complaints out of a log, in which a list of all flags or a stack trace would bury them.
-func essence(lines []string) string {
+// LastComplaints picks the last complaints out of a log, in which a list of all flags or a stack trace would bury them.
+func LastComplaints(lines []string) string {
 	if slices.ContainsFunc(lines, complaint.MatchString) {
 		lines = slices.DeleteFunc(lines, func(line string) bool { return !complaint.MatchString(line) })
 	}

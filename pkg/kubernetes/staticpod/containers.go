@@ -1,0 +1,75 @@
+package staticpod
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
+
+	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/engine"
+)
+
+// Containers lists the containers of one name in kube-system.
+func Containers(ctx context.Context, endpoint, name string) ([]*cri.Container, error) {
+	client, err := engine.Dial(endpoint)
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	list, err := client.ListContainers(ctx, &cri.ListContainersRequest{Filter: &cri.ContainerFilter{
+		LabelSelector: map[string]string{"io.kubernetes.container.name": name, "io.kubernetes.pod.namespace": "kube-system"}}})
+	return list.GetContainers(), err
+}
+
+// notBefore allows for an engine that gives whole seconds.
+func notBefore(created int64, since time.Time) bool {
+	return created >= since.Truncate(time.Second).UnixNano()
+}
+
+// Running lists the containers of one name in kube-system that run.
+func Running(ctx context.Context, endpoint, name string) ([]*cri.Container, error) {
+	containers, err := Containers(ctx, endpoint, name)
+	return slices.DeleteFunc(containers, func(c *cri.Container) bool { return c.State != cri.ContainerState_CONTAINER_RUNNING }), err
+}
+
+// StartedBefore reports whether a component's running container is older than a file that it read at its start.
+func StartedBefore(h *host.Host, endpoint, name, file string) bool {
+	info, err := os.Stat(h.Path(file))
+	if err != nil || !h.Live() {
+		return false
+	}
+	running, _ := Running(h.Ctx, endpoint, name) // The wait for the control plane reports a silent engine.
+	return slices.ContainsFunc(running, func(c *cri.Container) bool { return !notBefore(c.CreatedAt, info.ModTime()) })
+}
+
+// Restart stops a component's container, and waits for kubelet to start it again.
+func Restart(h *host.Host, endpoint, name string) error {
+	return h.Log.Do("restart "+name, func() error {
+		containers, err := Containers(h.Ctx, endpoint, name)
+		if err != nil {
+			return err
+		}
+		client, err := engine.Dial(endpoint)
+		if err != nil {
+			return err
+		}
+		defer client.Close()
+		since := time.Now()
+		for _, c := range containers {
+			if _, err := client.StopContainer(h.Ctx, &cri.StopContainerRequest{ContainerId: c.Id, Timeout: 10}); err != nil {
+				return fmt.Errorf("stopping %s: %w", name, err)
+			}
+		}
+		return withLog(h, name, h.Await("a new "+name+" container", 5*time.Minute, func(ctx context.Context) error {
+			running, err := Running(ctx, endpoint, name)
+			if err == nil && !slices.ContainsFunc(running, func(c *cri.Container) bool { return notBefore(c.CreatedAt, since) }) {
+				return fmt.Errorf("%d older ones run", len(running))
+			}
+			return err
+		}))
+	})
+}
