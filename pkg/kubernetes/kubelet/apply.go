@@ -36,7 +36,7 @@ func Configure(h *host.Host, s settings.Host, node Node, mayDisrupt bool) (pendi
 	h = h.As(owner)
 	flags, config := Flags(s, node), Config(s, node)
 	live := Find(h)
-	if err := checkOverrides(h, s, node); err != nil {
+	if err := cmp.Or(checkFields(h, s), checkOverrides(h, s, node)); err != nil {
 		return nil, err
 	}
 	old, next := cpuPolicy(live.Flags, readConfig(h, ownDropIn)), cpuPolicy(ParseFlags(flags), config)
@@ -96,18 +96,19 @@ func writeLogins(h *host.Host, s settings.Host) error {
 	return err
 }
 
-func writeDropIn(h *host.Host, path string, values map[string]any) (bool, error) {
+func dropIn(values map[string]any) ([]byte, error) {
 	document := map[string]any{"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration"}
 	maps.Copy(document, values)
 	// Through JSON, a large number from the inventory stays an integer instead of becoming 1e+06.
 	raw, err := json.Marshal(document)
-	if err != nil {
-		return false, err
+	if err := cmp.Or(err, yaml.Unmarshal(raw, &document)); err != nil {
+		return nil, err
 	}
-	if err := yaml.Unmarshal(raw, &document); err != nil {
-		return false, err
-	}
-	text, err := yaml.Marshal(document)
+	return yaml.Marshal(document)
+}
+
+func writeDropIn(h *host.Host, path string, values map[string]any) (bool, error) {
+	text, err := dropIn(values)
 	if err != nil {
 		return false, err
 	}

@@ -5,9 +5,20 @@ import (
 
 	"gotest.tools/v3/golden"
 
+	"pinion/pkg/config/settings"
 	"pinion/pkg/config/settings/settingstest"
 	"pinion/pkg/host/hosttest"
 )
+
+func TestAWorkersOwnKeysReachItsConfig(t *testing.T) {
+	in := settingstest.Input(t, map[string]any{"kubelet_node_config_extra_args": map[string]any{"podPidsLimit": 77}})
+	in.Hosts["w1"], in.HostCount, in.Groups["kube_node"] = in.Hosts[settingstest.Name], 2, []string{"w1"}
+	loaded, refusals := settings.Load(in)
+	worker, controlPlane := Config(loaded.Hosts["w1"], testNode), Config(loaded.Hosts[settingstest.Name], testNode)
+	if len(refusals) > 0 || !same(worker["podPidsLimit"], 77) || controlPlane["podPidsLimit"] != nil {
+		t.Errorf("the worker has %v, and the control plane %v (%v)", worker, controlPlane, refusals)
+	}
+}
 
 // A change to one of these files restarts every node's kubelet at the next run.
 func TestKubeletsFiles(t *testing.T) {

@@ -2,10 +2,13 @@ package kubelet
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
@@ -34,6 +37,30 @@ func checkOverrides(h *host.Host, s settings.Host, node Node) error {
 		if names := lacking(ParseFlags(args), s.KubeletCustomFlags); len(names) > 0 {
 			problems.Add("kubelet_custom_flags", "take ExecStart out of that file", "%s starts kubelet without --%s", file, strings.Join(names, ", --"))
 		}
+	}
+	return problems.On(s.Name).Err()
+}
+
+var unknownField = regexp.MustCompile(`unknown field "([^"]+)"`)
+
+// checkFields refuses a key that this host's version of kubelet does not have, since it reads a drop-in without a word
+// about those. kubeadm, which is of the same release, reads strictly. Any other fault is one that kubelet reports itself.
+func checkFields(h *host.Host, s settings.Host) error {
+	if len(s.KubeletConfigExtraArgs) == 0 {
+		return nil
+	}
+	fields, err := dropIn(s.KubeletConfigExtraArgs)
+	if err != nil {
+		return err
+	}
+	// kubeadm validates nothing without a document of its own, and without a version it would ask the internet for one.
+	config := "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\nkubernetesVersion: v" + s.KubeVersion + "\n---\n" + string(fields)
+	_, refusal := h.QueryCommand(host.Command{Argv: []string{"kubeadm", "config", "validate", "--config", "/dev/stdin"},
+		Stdin: []byte(config), Timeout: time.Minute})
+	var problems problem.List
+	for _, key := range unknownField.FindAllStringSubmatch(fmt.Sprint(refusal), -1) {
+		problems.Add("kubelet_config_extra_args", "correct or remove it; a key of a later version can go in after the upgrade",
+			"kubelet %s has no key %s, and would ignore it", s.KubeVersion, key[1])
 	}
 	return problems.On(s.Name).Err()
 }
