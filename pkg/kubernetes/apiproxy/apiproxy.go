@@ -4,6 +4,7 @@ package apiproxy
 
 import (
 	"embed"
+	"errors"
 	"fmt"
 	"net/netip"
 
@@ -16,9 +17,12 @@ import (
 var templates embed.FS
 
 const (
+	owner      = "api-proxy"
 	unit       = "pinion-api-proxy.service"
 	configFile = names.ConfigDir + "/api-proxy.cfg"
 )
+
+var service = host.Service{Unit: unit, Inputs: []string{configFile}, Reload: true}
 
 // Config is where the proxy listens, on loopback, and the API servers as address:port.
 type Config struct {
@@ -43,6 +47,22 @@ func (c Config) Validate() error {
 // Installed reports whether the host runs the proxy.
 func Installed(h *host.Host) bool { return h.Exists(configFile) }
 
+// Stopped returns an error where the host has the proxy, and it does not run.
+func Stopped(h *host.Host) error {
+	if !Installed(h) || h.Unit(unit).Active {
+		return nil
+	}
+	return errors.New(unit + ", through which this host reaches the API server, does not run")
+}
+
+// Revive starts a proxy that has stopped, on the backends that it had.
+func Revive(h *host.Host) error {
+	if Stopped(h) == nil {
+		return nil
+	}
+	return h.As(owner).EnsureService(service)
+}
+
 // Apply starts the proxy, or reloads it for new backends without dropping a connection.
 func Apply(h *host.Host, config Config) error {
 	if config.Port == 0 {
@@ -51,8 +71,7 @@ func Apply(h *host.Host, config Config) error {
 	if err := config.Validate(); err != nil {
 		return err
 	}
-	h = h.As("api-proxy")
-	service := host.Service{Unit: unit, Inputs: []string{configFile}, Reload: true}
+	h = h.As(owner)
 	if err := h.KeepStale(service); err != nil {
 		return err
 	}

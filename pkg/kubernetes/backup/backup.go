@@ -81,17 +81,23 @@ func (b Backup) Pack(out io.Writer, zipped *io.SectionReader) error {
 	return archive.Close()
 }
 
-// Unpack reads what Pack wrote, and seeks past the gzipped snapshot. Of two entries with one name the later counts,
-// as it does for tar, so that an operator can add to a backup with tar --append.
-func Unpack(file *os.File) (b Backup, zipped *io.SectionReader, err error) {
-	b.Keys = kubeadm.Keys{}
+// Read reads what Pack wrote, and seeks past the gzipped snapshot, which use may read. Of two entries with one name the
+// later counts, as it does for tar, so that an operator can add to a backup with tar --append.
+func Read(name string, use func(b Backup, zipped io.Reader) error) error {
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	b := Backup{Keys: kubeadm.Keys{}}
+	var zipped *io.SectionReader
 	var header about
 	for archive := tar.NewReader(file); ; {
 		entry, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return b, nil, fmt.Errorf("it is not a whole backup: %w", err)
+			return fmt.Errorf("it is not a whole backup: %w", err)
 		}
 		switch name := path.Clean(entry.Name); {
 		case entry.Typeflag != tar.TypeReg:
@@ -105,49 +111,39 @@ func Unpack(file *os.File) (b Backup, zipped *io.SectionReader, err error) {
 			err = json.NewDecoder(archive).Decode(&header)
 		}
 		if err != nil {
-			return b, nil, fmt.Errorf("it is not a whole backup: %w", err)
+			return fmt.Errorf("it is not a whole backup: %w", err)
 		}
 	}
 	if b.Taken = header.Taken; header.Format > format {
-		return b, nil, fmt.Errorf("it has format %d, from a later Pinion", header.Format)
+		return fmt.Errorf("it has format %d, from a later Pinion", header.Format)
 	}
 	if header.Format == 0 || zipped == nil {
-		return b, nil, errors.New("it is not a whole backup: it lacks its description or its snapshot")
+		return errors.New("it is not a whole backup: it lacks its description or its snapshot")
 	}
 	if err := b.Keys.Check(); err != nil {
-		return b, nil, fmt.Errorf("it is not a whole backup: %w", err)
+		return fmt.Errorf("it is not a whole backup: %w", err)
 	}
-	return b, zipped, nil
+	return use(b, zipped)
 }
 
 // CA returns the CA certificate of the cluster that a backup is of, as PEM. It does not read the snapshot.
-func CA(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	b, _, err := Unpack(file)
-	if ca := b.Keys[kubeadm.CAFile]; identity.FirstCertificate(ca) != nil {
-		return ca, nil // Load says what else is wrong with it.
-	}
-	return nil, cmp.Or(err, errors.New("its ca.crt holds no certificate, so nothing shows which cluster it is of"))
+func CA(path string) (ca []byte, err error) {
+	err = Read(path, func(b Backup, _ io.Reader) error {
+		if ca = b.Keys[kubeadm.CAFile]; identity.FirstCertificate(ca) == nil {
+			return errors.New("its ca.crt holds no certificate, so nothing shows which cluster it is of")
+		}
+		return nil
+	})
+	return ca, err
 }
 
 // Load reads a backup from end to end, and refuses one that could not be restored. It needs room for the snapshot in scratch.
-func Load(path, scratch string) (Backup, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return Backup{}, err
-	}
-	defer func() { _ = file.Close() }()
-	b, zipped, err := Unpack(file)
-	if err != nil {
-		return b, err
-	}
-	if b.Contents, err = Inspect(zipped, scratch); err != nil {
-		return b, err
-	}
-	b.Loaded = time.Now()
-	return b, b.CheckEncryption()
+func Load(path, scratch string) (loaded Backup, err error) {
+	err = Read(path, func(b Backup, zipped io.Reader) (err error) {
+		b.Contents, err = Inspect(zipped, scratch)
+		b.Loaded = time.Now()
+		loaded = b
+		return cmp.Or(err, b.CheckEncryption())
+	})
+	return loaded, err
 }

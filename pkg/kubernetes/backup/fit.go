@@ -12,13 +12,10 @@ import (
 // Misfits lists the settings under which a new control plane could not carry the backup's cluster on.
 func (b Backup) Misfits(s settings.Host) problem.List {
 	var problems problem.List
-	for _, fixed := range [][3]string{
-		{"kube_pods_subnet", s.KubePodsSubnet, b.Contents.Config["podSubnet"]},
-		{"kube_service_addresses", s.KubeServiceAddresses, b.Contents.Config["serviceSubnet"]},
-		{"dns_domain", s.DNSDomain, b.Contents.Config["dnsDomain"]},
-	} {
-		if variable, wanted, saved := fixed[0], fixed[1], fixed[2]; saved != "" && saved != wanted {
-			problems.Add(variable, "set it to "+saved, "is %s, but the backup's cluster has %s", wanted, saved)
+	wanted := s.Fixed()
+	for _, v := range settings.Variables() {
+		if saved := b.Contents.Config[v.Fixed]; saved != "" && saved != wanted[v.Name] {
+			problems.Add(v.Name, "set it to "+saved, "is %s, but the backup's cluster has %s", wanted[v.Name], saved)
 		}
 	}
 	// A backup from just before an upgrade is one minor version behind. A mere default must not make that step.

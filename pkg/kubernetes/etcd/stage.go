@@ -6,6 +6,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -46,7 +47,7 @@ func (r Restore) Stage() error {
 		dir := h.Path(r.workDir())
 		err := errors.Join(r.Discard(), os.MkdirAll(dir, 0o700))
 		if err == nil {
-			err = r.unpack(dir + "/snapshot.db")
+			err = backup.Read(h.Path(Upload), func(_ backup.Backup, zipped io.Reader) error { return r.unzip(dir+"/snapshot.db", zipped) })
 		}
 		if err = errors.Join(err, os.RemoveAll(h.Path(filepath.Dir(Upload)))); err == nil {
 			err = r.runEtcdutl()
@@ -65,16 +66,7 @@ func (r Restore) Discard() error {
 	return errors.Join(undoErr, err)
 }
 
-func (r Restore) unpack(path string) error {
-	upload, err := os.Open(r.Host.Path(Upload))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = upload.Close() }()
-	_, zipped, err := backup.Unpack(upload)
-	if err != nil {
-		return err
-	}
+func (r Restore) unzip(path string, zipped io.Reader) error {
 	snapshot, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
@@ -111,7 +103,7 @@ func (r Restore) runEtcdutl() error {
 		return err
 	}
 	err = h.WithJournal(wait.For(h.Ctx, "kubelet to start etcdutl", 3*time.Minute, func(ctx context.Context) error {
-		_, err := r.container(ctx, name)
+		_, err := r.status(ctx, name)
 		return err
 	}), kubelet.Unit)
 	if err == nil {
@@ -122,27 +114,26 @@ func (r Restore) runEtcdutl() error {
 	return errors.Join(err, undoErr)
 }
 
-func (r Restore) container(ctx context.Context, name string) (*cri.Container, error) {
-	containers, err := staticpod.Containers(ctx, r.Endpoint, name)
-	if len(containers) == 0 {
+// status is that of etcdutl's one container.
+func (r Restore) status(ctx context.Context, name string) (status *cri.ContainerStatus, err error) {
+	err = staticpod.EachContainer(ctx, r.Endpoint, name, func(client *engine.Client, c *cri.Container) error {
+		reply, err := client.ContainerStatus(ctx, &cri.ContainerStatusRequest{ContainerId: c.Id})
+		status = reply.GetStatus()
+		return err
+	})
+	if status == nil {
 		return nil, cmp.Or(err, errors.New("it has no container"))
 	}
-	return containers[0], nil
+	return status, err
 }
 
 func (r Restore) succeeded(ctx context.Context, name string) error {
-	container, err := r.container(ctx, name)
-	if err != nil || container.State != cri.ContainerState_CONTAINER_EXITED {
+	status, err := r.status(ctx, name)
+	if err != nil || status.State != cri.ContainerState_CONTAINER_EXITED {
 		return cmp.Or(err, errors.New("its container has not ended"))
 	}
-	client, err := engine.Dial(r.Endpoint)
-	if err != nil {
-		return err
+	if status.ExitCode != 0 {
+		return wait.Fatal(fmt.Errorf("it failed: %s", cmp.Or(r.Host.Text(status.LogPath), status.Message)))
 	}
-	defer client.Close()
-	reply, err := client.ContainerStatus(ctx, &cri.ContainerStatusRequest{ContainerId: container.Id})
-	if err == nil && reply.Status.ExitCode != 0 {
-		return wait.Fatal(fmt.Errorf("it failed: %s", cmp.Or(r.Host.Text(reply.Status.LogPath), reply.Status.Message)))
-	}
-	return err
+	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -73,16 +72,13 @@ func WantedEncryptionPath(s settings.Host) string {
 
 // Write puts the keys on a host. An EncryptionConfiguration that the operator has put there stays.
 func (k Keys) Write(h *host.Host, s settings.Host) error {
-	targets := map[string]string{}
-	for _, path := range keyFiles {
-		targets[path] = path
-	}
-	if path := cmp.Or(WantedEncryptionPath(s), encryptionFile); path == encryptionFile || !h.Exists(path) {
-		targets[EncryptionKey] = path
-	}
-	for _, name := range slices.Sorted(maps.Keys(targets)) {
-		if data, ok := k[name]; ok {
-			if _, err := h.As(owner).WriteSecret(targets[name], data); err != nil {
+	for _, name := range append(slices.Clone(keyFiles), EncryptionKey) {
+		path := name
+		if name == EncryptionKey {
+			path = cmp.Or(WantedEncryptionPath(s), name)
+		}
+		if data, given := k[name]; given && (path == name || !h.Exists(path)) {
+			if _, err := h.As(owner).WriteSecret(path, data); err != nil {
 				return err
 			}
 		}

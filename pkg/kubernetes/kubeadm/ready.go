@@ -3,6 +3,7 @@ package kubeadm
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -10,12 +11,13 @@ import (
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/apiproxy"
 	"pinion/pkg/kubernetes/staticpod"
 )
 
-// APIReady returns nil when this host's own API server is ready.
+// APIReady returns nil when this host's own API server is ready, and its kubeconfigs have a way to one.
 func APIReady(ctx context.Context, h *host.Host) error {
-	return staticpod.APIServerReady(ctx, h)
+	return errors.Join(staticpod.APIServerReady(ctx, h), apiproxy.Stopped(h))
 }
 
 // AwaitAPI waits for this host's own API server.
@@ -34,7 +36,7 @@ func AwaitControlPlane(h *host.Host, n Node) error {
 			return err
 		}
 		for _, name := range staticpod.Components {
-			containers, err := staticpod.Containers(ctx, n.CRISocket, name)
+			containers, err := staticpod.Running(ctx, n.CRISocket, name)
 			if err == nil {
 				err = runsAsWanted(pods, name+"-"+node, containers)
 			}
@@ -46,7 +48,7 @@ func AwaitControlPlane(h *host.Host, n Node) error {
 	}))
 }
 
-// runsAsWanted returns nil if exactly one of the containers runs, and belongs to the named pod of kubelet's list.
+// runsAsWanted returns nil if exactly one container runs, and it belongs to the named pod of kubelet's list.
 func runsAsWanted(podList, pod string, containers []*cri.Container) error {
 	var list struct {
 		Items []struct{ Metadata struct{ Name, UID string } }
@@ -61,9 +63,7 @@ func runsAsWanted(podList, pod string, containers []*cri.Container) error {
 		}
 	}
 	for _, c := range containers {
-		if c.State == cri.ContainerState_CONTAINER_RUNNING {
-			running = append(running, c.Labels["io.kubernetes.pod.uid"])
-		}
+		running = append(running, c.Labels["io.kubernetes.pod.uid"])
 	}
 	if len(wanted) != 1 || !slices.Equal(wanted, running) {
 		return fmt.Errorf("kubelet wants %s with the UID %v, and %v runs", pod, wanted, running)

@@ -59,9 +59,7 @@ func uploadForUpgrade(h *host.Host, n Node) (first bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	var live struct {
-		Version string `yaml:"kubernetesVersion"`
-	}
+	var live clusterConfiguration
 	if err := yaml.Unmarshal([]byte(text), &live); err != nil {
 		return false, fmt.Errorf("reading the kubeadm-config ConfigMap: %w", err)
 	}

@@ -2,6 +2,7 @@ package staticpod
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -13,27 +14,35 @@ import (
 	"pinion/pkg/kubernetes/engine"
 )
 
-// Containers lists the containers of one name in kube-system.
-func Containers(ctx context.Context, endpoint, name string) ([]*cri.Container, error) {
+// EachContainer visits the containers of one name in kube-system.
+func EachContainer(ctx context.Context, endpoint, name string, visit func(*engine.Client, *cri.Container) error) error {
 	client, err := engine.Dial(endpoint)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer client.Close()
 	list, err := client.ListContainers(ctx, &cri.ListContainersRequest{Filter: &cri.ContainerFilter{
 		LabelSelector: map[string]string{"io.kubernetes.container.name": name, "io.kubernetes.pod.namespace": "kube-system"}}})
-	return list.GetContainers(), err
+	for _, c := range list.GetContainers() {
+		err = errors.Join(err, visit(client, c))
+	}
+	return err
+}
+
+// Running lists those of them that run.
+func Running(ctx context.Context, endpoint, name string) (running []*cri.Container, err error) {
+	err = EachContainer(ctx, endpoint, name, func(_ *engine.Client, c *cri.Container) error {
+		if c.State == cri.ContainerState_CONTAINER_RUNNING {
+			running = append(running, c)
+		}
+		return nil
+	})
+	return running, err
 }
 
 // notBefore allows for an engine that gives whole seconds.
 func notBefore(created int64, since time.Time) bool {
 	return created >= since.Truncate(time.Second).UnixNano()
-}
-
-// Running lists the containers of one name in kube-system that run.
-func Running(ctx context.Context, endpoint, name string) ([]*cri.Container, error) {
-	containers, err := Containers(ctx, endpoint, name)
-	return slices.DeleteFunc(containers, func(c *cri.Container) bool { return c.State != cri.ContainerState_CONTAINER_RUNNING }), err
 }
 
 // StartedBefore reports whether a component's running container is older than a file that it read at its start.
@@ -49,20 +58,12 @@ func StartedBefore(h *host.Host, endpoint, name, file string) bool {
 // Restart stops a component's container, and waits for kubelet to start it again.
 func Restart(h *host.Host, endpoint, name string) error {
 	return h.Log.Do("restart "+name, func() error {
-		containers, err := Containers(h.Ctx, endpoint, name)
-		if err != nil {
-			return err
-		}
-		client, err := engine.Dial(endpoint)
-		if err != nil {
-			return err
-		}
-		defer client.Close()
 		since := time.Now()
-		for _, c := range containers {
-			if _, err := client.StopContainer(h.Ctx, &cri.StopContainerRequest{ContainerId: c.Id, Timeout: 10}); err != nil {
-				return fmt.Errorf("stopping %s: %w", name, err)
-			}
+		if err := EachContainer(h.Ctx, endpoint, name, func(client *engine.Client, c *cri.Container) error {
+			_, err := client.StopContainer(h.Ctx, &cri.StopContainerRequest{ContainerId: c.Id, Timeout: 10})
+			return err
+		}); err != nil {
+			return fmt.Errorf("stopping %s: %w", name, err)
 		}
 		return withLog(h, name, h.Await("a new "+name+" container", 5*time.Minute, func(ctx context.Context) error {
 			running, err := Running(ctx, endpoint, name)

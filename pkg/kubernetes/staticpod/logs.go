@@ -33,16 +33,15 @@ func withLog(h *host.Host, name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if log := quoteLog(h, name); log != "" {
+	if log := quoteLog(h, name, time.Time{}); log != "" {
 		return fmt.Errorf("%w\n%s", err, log)
 	}
 	return h.WithJournal(err, kubelet.Unit)
 }
 
-// quoteLog quotes the log of a component's latest container, or gives "".
-func quoteLog(h *host.Host, name string) string {
-	var latest string
-	var written time.Time
+// quoteLog quotes the log of a component's latest container, or gives "" if none has written since then.
+func quoteLog(h *host.Host, name string, since time.Time) string {
+	latest, written := "", since
 	for _, pod := range h.List("/var/log/pods", "kube-system_"+name+"-*") {
 		for _, file := range h.List(pod+"/"+name, "*.log") {
 			if info, err := os.Stat(h.Path(file)); err == nil && info.Size() > 0 && info.ModTime().After(written) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"time"
 
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
@@ -34,18 +35,9 @@ func (w restartWatch) crashLoops() bool { return len(w.crashed) > 1 }
 // look returns when the running container was created. It goes by the pod's age, since kubelet may still restart
 // a container of the pod that is being replaced.
 func (w restartWatch) look(ctx context.Context, endpoint string) (time.Time, error) {
-	containers, err := Containers(ctx, endpoint, w.name)
-	if err != nil {
-		return time.Time{}, err
-	}
-	client, err := engine.Dial(endpoint)
-	if err != nil {
-		return time.Time{}, err
-	}
-	defer client.Close()
 	var created time.Time
 	state := errors.New("kubelet has not started its pod")
-	for _, candidate := range containers {
+	err := EachContainer(ctx, endpoint, w.name, func(client *engine.Client, candidate *cri.Container) error {
 		pod, _ := client.PodSandboxStatus(ctx, &cri.PodSandboxStatusRequest{PodSandboxId: candidate.PodSandboxId}) // One that is gone is old.
 		switch {
 		case !notBefore(pod.GetStatus().GetCreatedAt(), w.since):
@@ -54,11 +46,12 @@ func (w restartWatch) look(ctx context.Context, endpoint string) (time.Time, err
 		case candidate.State == cri.ContainerState_CONTAINER_EXITED:
 			w.crashed[candidate.Id], state = true, errors.New("it has exited")
 		}
-	}
-	if created.IsZero() {
+		return nil
+	})
+	if err == nil && created.IsZero() {
 		return created, state
 	}
-	return created, nil
+	return created, err
 }
 
 // AwaitChanged waits for a component whose manifest was written at since, and gives up early on a crash loop.
@@ -81,27 +74,58 @@ func AwaitChanged(h *host.Host, endpoint, name string, since time.Time) error {
 // WatchCrashes follows the control plane until lastWords is called, which returns those of the first component
 // that has gone into a crash loop, or "".
 func WatchCrashes(h *host.Host, endpoint string) (lastWords func() string) {
-	ctx, stop := context.WithCancel(h.Ctx)
-	found := make(chan string, 1)
-	var watches []restartWatch
+	watches := map[string]restartWatch{}
 	for _, name := range Components {
-		watches = append(watches, newRestartWatch(name, time.Now()))
+		watches[name] = newRestartWatch(name, time.Now())
 	}
+	_, lastWords = follow(h.Ctx, func(ctx context.Context, name string) string {
+		if !h.Live() {
+			return ""
+		} else if _, err := watches[name].look(ctx, endpoint); err == nil || !watches[name].crashLoops() {
+			return ""
+		}
+		return quoteLog(h, name, time.Time{})
+	})
+	return lastWords
+}
+
+// badFlag matches what a component says of a command line that it will never start with.
+var badFlag = regexp.MustCompile(`(?m)^(Error: unknown flag|Error: invalid argument|.*unrecognized feature gate).*`)
+
+// StopAtBadFlag ends the commands of work as soon as a component refuses one of its flags, and returns that component and
+// its words. Any other crash may be for want of a component that is still starting.
+func StopAtBadFlag(h *host.Host, work func(*host.Host) error) (component, words string, err error) {
+	watched, since := *h, time.Now()
+	ctx, found := follow(h.Ctx, func(_ context.Context, name string) string {
+		component = name
+		return badFlag.FindString(quoteLog(h, name, since))
+	})
+	watched.Ctx = ctx
+	err = work(&watched)
+	words = found()
+	return component, words, err
+}
+
+// follow looks at each component every two seconds, until look finds something or the function that returns that is called.
+// The context ends then.
+func follow(ctx context.Context, look func(ctx context.Context, name string) string) (context.Context, func() string) {
+	ctx, stop := context.WithCancel(ctx)
+	found := make(chan string, 1)
 	go func() {
+		defer stop()
 		defer close(found)
-		for h.Live() {
-			for _, watch := range watches {
-				if _, err := watch.look(ctx, endpoint); err != nil && watch.crashLoops() {
-					found <- quoteLog(h, watch.name)
+		for ctx.Err() == nil {
+			for _, name := range Components {
+				if text := look(ctx, name); text != "" {
+					found <- text
 					return
 				}
 			}
 			select {
 			case <-ctx.Done():
-				return
 			case <-time.After(2 * time.Second):
 			}
 		}
 	}()
-	return func() string { stop(); return <-found }
+	return ctx, func() string { stop(); return <-found }
 }

@@ -8,6 +8,7 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/host/install"
+	"pinion/pkg/kubernetes/apiproxy"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/engine/setup"
 	"pinion/pkg/kubernetes/kubeadm"
@@ -20,6 +21,9 @@ import (
 func Mend(h *host.Host, s settings.Host) (fault, err error) {
 	// The module of a killed playbook may still be rolling its change back.
 	if err := h.Lock(); err != nil {
+		return nil, err
+	}
+	if err := apiproxy.Revive(h); err != nil {
 		return nil, err
 	}
 	f := facts.Gather(h)
