@@ -14,7 +14,7 @@ import (
 )
 
 type kernelArgsArgs struct {
-	Args            []string `json:"args" doc:"The arguments, one an item. They replace those of an earlier call. With state absent, the ones to remove, by name or in full; none removes all."`
+	Args            []string `json:"args" doc:"The arguments, one an item. They replace those of an earlier call. With state absent, the ones to remove, by name or in full; none removes all. A hugepagesz and its hugepages go together."`
 	State           string   `json:"state" default:"present" choices:"present,absent" doc:"Whether the boot entries carry the arguments. Only what this module added is ever removed."`
 	Root            string   `json:"root" default:"/" doc:"The root of the system. Under another root, such as an image, the files are edited and nothing is run."`
 	ReplaceExisting bool     `json:"replace_existing" doc:"Replace arguments of others that contradict these, until these are removed."`
@@ -73,15 +73,16 @@ func kernelArgs(call *protocol.Call, args kernelArgsArgs) (kernelArgsResult, err
 	return kernelArgsResult{result.Bootloader, result.RebootRequired}, err
 }
 
-// remainingKernelArgs removes the settings that are named in full, and those whose key alone is named.
-func remainingKernelArgs(owned, remove kernelargs.Line) (rest kernelargs.Line) {
+// remainingKernelArgs removes the settings that are named, in full or by key. A hugepage size and its count go together,
+// since either alone would change its meaning.
+func remainingKernelArgs(owned, remove kernelargs.Line) kernelargs.Line {
 	if len(remove) == 0 {
 		return nil
 	}
-	for _, setting := range owned.Without(remove).Settings() {
-		if !slices.ContainsFunc(remove, func(name string) bool { return kernelargs.Same(name, kernelargs.Key(setting[0])) }) {
-			rest = append(rest, setting...)
-		}
-	}
-	return rest
+	return slices.Concat(slices.DeleteFunc(owned.Settings(), func(setting kernelargs.Line) bool {
+		keys := kernelargs.Line{kernelargs.Key(setting[0]), kernelargs.Key(setting[len(setting)-1])}
+		lacks := func(name string) bool { return !setting.Has(name) && !keys.Has(name) }
+		named := func(names kernelargs.Line) bool { return !slices.ContainsFunc(names, lacks) }
+		return remove.Has(keys[0]) || slices.ContainsFunc(remove.Settings(), named)
+	})...)
 }

@@ -12,6 +12,7 @@ import (
 
 func TestKernelArgsUnderAnotherRoot(t *testing.T) {
 	const entry = "/boot/loader/entries/linux.conf"
+	const large, small = "hugepagesz=1G hugepages=2", "hugepagesz=2M hugepages=2"
 	root := t.TempDir()
 	topologytest.WriteFiles(t, root, map[string]string{entry: "linux /vmlinuz\noptions ro isolcpus=1"})
 	for _, step := range []struct {
@@ -25,6 +26,13 @@ func TestKernelArgsUnderAnotherRoot(t *testing.T) {
 		{`"args": ["a=1", "b=2", "c"]`, true, "", "ro isolcpus=1 a=1 b=2 c"},
 		{`"args": ["a=1", "b=2", "c"]`, false, "", "ro isolcpus=1 a=1 b=2 c"},
 		{`"args": ["a", "b=2", "ro"], "state": "absent"`, true, "", "ro isolcpus=1 c"},
+		{`"args": ["c", "hugepagesz=1G", "hugepages=2", "hugepagesz=2M", "hugepages=2"]`, true, "", "ro isolcpus=1 c " + large + " " + small},
+		{`"args": ["hugepagesz=1G", "hugepages=3"], "state": "absent"`, false, "", "ro isolcpus=1 c " + large + " " + small},
+		{`"args": ["hugepagesz=1G"], "state": "absent"`, true, "", "ro isolcpus=1 c " + small},
+		{`"args": ["hugepages"], "state": "absent"`, true, "", "ro isolcpus=1 c"},
+		{`"args": ["c", "hugepagesz=1G", "hugepages=2", "hugepagesz=2M", "hugepages=2"]`, true, "", "ro isolcpus=1 c " + large + " " + small},
+		{`"args": ["hugepagesz=2M", "hugepages=2"], "state": "absent"`, true, "", "ro isolcpus=1 c " + large},
+		{`"args": ["hugepages=2"], "state": "absent"`, true, "", "ro isolcpus=1 c"},
 		{`"state": "absent"`, true, "", "ro isolcpus=1"},
 		{`"state": "absent"`, false, "", "ro isolcpus=1"},
 	} {
