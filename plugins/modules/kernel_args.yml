@@ -14,7 +14,7 @@ DOCUMENTATION:
     - Supports check mode and diff.
   options:
     args:
-      description: The arguments, one an item. They replace those of an earlier call. With state absent, the ones to remove, by name or in full; none removes all.
+      description: The arguments, one an item. They replace those of an earlier call. With state absent, the ones to remove, by name or in full; none removes all. A hugepagesz and its hugepages go together.
       type: list
       elements: str
     replace_existing:

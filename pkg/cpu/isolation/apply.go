@@ -33,12 +33,13 @@ type state struct {
 
 // Apply isolates the host as the settings ask, or takes isolation back. What the window does not allow is left unwritten.
 func (f *Feature) Apply(p feature.Pass) (_ feature.Result, err error) {
-	f.Status, err = apply(p.Host.As(owner), p.Settings, p.Window)
+	f.Status, err = f.apply(p)
 	f.Status.Summary = map[string]string{"POOLS": f.Status.pools()}
 	return f.Status.Result, err
 }
 
-func apply(h *host.Host, s *settings.Host, window feature.Window) (Status, error) {
+func (f *Feature) apply(p feature.Pass) (Status, error) {
+	h, s, window := p.Host.As(owner), p.Settings, p.Window
 	var last state
 	known, err := h.LoadState(owner, &last)
 	if err != nil {
@@ -67,13 +68,20 @@ func apply(h *host.Host, s *settings.Host, window feature.Window) (Status, error
 	status.Running = report.OK()
 	status.NeedsReboot = boot.RebootRequired || !status.Running && bootedWithoutAffinity(h, d, last)
 	pages := pageChanges(h, d.counters, last.Pages)
+	// A change goes on record first, so that a rerun finishes it.
+	begin := func(record state) error {
+		if err := h.SaveState(owner, record); err != nil || last.Pools.Equal(d.Plan) {
+			return err
+		}
+		return f.BeforeNewPools(p, d.Want)
+	}
 	switch {
 	case status.NeedsReboot:
 		status.Pending = []string{"reboot for CPU isolation"}
 		// Any drain will do to finish what an interrupted run began to stage.
 		if window == feature.Rebooting || window == feature.Drained && last.Next != nil && last.Next.Args.Same(d.args) {
 			status.ReadyForReboot, status.KernelArgs = true, new(bootRequest(s, d.args))
-			return status, stage(h, s, d, last)
+			return status, stage(h, s, d, last, begin)
 		}
 	case !status.Running:
 		return status, fmt.Errorf("the kernel has its arguments, but %w; `dmesg` says which it dropped", report.Err())
@@ -86,7 +94,7 @@ func apply(h *host.Host, s *settings.Host, window feature.Window) (Status, error
 		for _, r := range d.pages {
 			status.Hugepages[r.Size.Resource()] = r.Bytes()
 		}
-		return status, enforce(h, s, d, last, pages)
+		return status, enforce(h, s, d, last, pages, begin)
 	}
 	configured, err := hold(h, s, d, last)
 	status.ReadyForReboot = configured && (status.NeedsReboot || len(pages) == 0)
@@ -94,9 +102,9 @@ func apply(h *host.Host, s *settings.Host, window feature.Window) (Status, error
 }
 
 // enforce brings the files and the running host to a plan that the kernel runs.
-func enforce(h *host.Host, s *settings.Host, d desired, last state, pages map[string]int) error {
+func enforce(h *host.Host, s *settings.Host, d desired, last state, pages map[string]int, begin func(state) error) error {
 	last.Pages = last.pagesWith(d)
-	if err := h.SaveState(owner, last); err != nil {
+	if err := begin(last); err != nil {
 		return err
 	}
 	if _, err := setBootArgs(h, s, d.args); err != nil {
@@ -122,8 +130,8 @@ func enforce(h *host.Host, s *settings.Host, d desired, last state, pages map[st
 }
 
 // Remove takes back all of isolation.
-func (*Feature) Remove(h *host.Host) error {
-	status, err := apply(h.As(owner), &settings.Host{}, feature.Drained)
+func (f *Feature) Remove(h *host.Host) error {
+	status, err := f.apply(feature.Pass{Host: h, Settings: &settings.Host{}, Window: feature.Drained})
 	if status.NeedsReboot {
 		h.Log.Warn("the kernel keeps its isolation arguments until the host is rebooted")
 	}

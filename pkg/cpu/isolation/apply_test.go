@@ -69,7 +69,7 @@ func TestAKernelThatDropsAnArgumentIsAnError(t *testing.T) {
 	m.apply(feature.Rebooting)
 	m.Boot()
 	m.Write(map[string]string{topology.CPUDir + "/nohz_full": "(null)"})
-	if status, err := apply(m.host(false).As(owner), &m.settings, feature.Rebooting); err == nil || !strings.Contains(err.Error(), "nohz_full: want 1,5, got none") || status.Running {
+	if status, err := alone().apply(feature.Pass{Host: m.host(false), Settings: &m.settings, Window: feature.Rebooting}); err == nil || !strings.Contains(err.Error(), "nohz_full: want 1,5, got none") || status.Running {
 		t.Fatalf("got %+v, %v", status, err)
 	}
 }

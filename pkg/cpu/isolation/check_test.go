@@ -66,7 +66,7 @@ func TestCheckNamesTheHostTheVariableAndTheFix(t *testing.T) {
 			if len(problems) != 1 || !strings.HasPrefix(problems.Error(), "w1: "+c.variable+": ") || !strings.Contains(problems.Error(), c.want) || problems[0].Fix == "" {
 				t.Fatalf("got %v; want %q", problems, c.want)
 			}
-			if _, err := apply(m.host(false).As(owner), &m.settings, feature.Rebooting); err == nil || m.log.Changed() {
+			if _, err := alone().apply(feature.Pass{Host: m.host(false), Settings: &m.settings, Window: feature.Rebooting}); err == nil || m.log.Changed() {
 				t.Errorf("Apply gave %v and changed %v", err, m.log.Entries())
 			}
 		})

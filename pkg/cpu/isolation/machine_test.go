@@ -65,13 +65,18 @@ func (m *machine) host(check bool) *host.Host {
 	return h
 }
 
+// alone is isolation on a host that pins nothing.
+func alone() *Feature {
+	return &Feature{BeforeNewPools: func(feature.Pass, verify.Want) error { return nil }}
+}
+
 // apply also proves that check mode foresees whether anything changes, and that a second run changes nothing.
 func (m *machine) apply(window feature.Window) Status {
 	m.Helper()
 	var changed []bool
 	var status Status
 	for _, check := range []bool{true, false, false} {
-		h, f := m.host(check), &Feature{}
+		h, f := m.host(check), alone()
 		result, err := f.Apply(feature.Pass{Host: h, Settings: &m.settings, Window: window})
 		if status = f.Status; err == nil && result.KernelArgs != nil {
 			_, err = bootloader.ApplyToRunning(h, *result.KernelArgs)

@@ -13,9 +13,9 @@ import (
 )
 
 // A host can lose power at any time, so its boot entries and its other files must describe the same plan. A change that
-// needs a reboot therefore writes nothing until the node is drained and about to have it. Then stage writes
-// isolation's files, pinning writes its own, and a later step writes the boot entries. A boot before that last write has
-// the kernel that runs now, and a rerun carries on.
+// needs a reboot therefore writes nothing until the node is drained and about to have it, and its pods are ended. Then
+// stage writes isolation's files, pinning writes its own, and a later step writes the boot entries. These cannot be one
+// write. A boot between the first and the last has the kernel that runs now and offers no cores, and a rerun carries on.
 
 // nextBoot is a plan that the files hold and the kernel has yet to be seen running.
 type nextBoot struct {
@@ -25,9 +25,9 @@ type nextBoot struct {
 }
 
 // stage writes all that the next boot needs of isolation, but for the boot entries.
-func stage(h *host.Host, s *settings.Host, d desired, last state) error {
+func stage(h *host.Host, s *settings.Host, d desired, last state, begin func(state) error) error {
 	last.Pools, last.Pages, last.Next = d.Plan, last.pagesWith(d), &nextBoot{d.args, h.BootID()}
-	if err := h.SaveState(owner, last); err != nil {
+	if err := begin(last); err != nil {
 		return err
 	}
 	return errors.Join(forgetAssignments(h, true), writeFiles(h, d), reservePools(h, s, d.Plan))

@@ -8,6 +8,8 @@ import (
 
 // Feature is CPU isolation.
 type Feature struct {
+	// BeforeNewPools is called on a drained node, just before its files are given other pools.
+	BeforeNewPools func(p feature.Pass, next verify.Want) error
 	// Status is how the last Apply left the host. Pinning follows it.
 	Status Status
 }

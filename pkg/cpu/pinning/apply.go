@@ -27,8 +27,8 @@ type Feature struct{ Isolation *isolation.Feature }
 // Apply brings the host's pinning to the settings. What would move a running container waits for a drain. It may leave
 // kubelet stopped.
 func (f Feature) Apply(p feature.Pass) (feature.Result, error) {
-	h, iso := p.Host, f.Isolation.Status
-	n, err := load(h)
+	iso := f.Isolation.Status
+	n, err := load(p.Host)
 	if err != nil {
 		return feature.Result{}, err
 	}
@@ -46,14 +46,42 @@ func (f Feature) Apply(p feature.Pass) (feature.Result, error) {
 	default:
 		pending, err = n.enable(p, iso.Want)
 	}
-	if err != nil && n.stoppedKubelet {
-		// A control plane must come back even though this run ends here.
-		err = errors.Join(err, kubelet.Settle(h))
-	}
-	return feature.Result{Pending: pending, Report: n.report(p.Settings, len(pending) == 0)}, err
+	return feature.Result{Pending: pending, Report: n.report(p.Settings, len(pending) == 0)}, n.recoverKubelet(err)
 }
 
 func (n *node) joined() bool { return n.Exists(names.KubeletKubeconfig) }
+
+// Vacate ends the pods of a node whose pools are about to become next. That is the slow part of the change, so it comes
+// while the host's files still hold the old pools, with which it returns from a power cut.
+func Vacate(p feature.Pass, next verify.Want) error {
+	n, err := load(p.Host)
+	if err != nil || n.Agent == nil {
+		return err
+	}
+	live := kubelet.Find(n.Host)
+	c := n.agentConfig(p, next, live)
+	if reason, err := n.needsDrain(c, live); reason == "" || err != nil {
+		return err
+	}
+	return n.recoverKubelet(n.endPods(c))
+}
+
+// recoverKubelet starts a kubelet that a failed change has stopped: a control plane must come back even though the run
+// ends here.
+func (n *node) recoverKubelet(err error) error {
+	if err != nil && n.stoppedKubelet {
+		return errors.Join(err, kubelet.Settle(n.Host))
+	}
+	return err
+}
+
+func (n *node) agentConfig(p feature.Pass, want verify.Want, live kubelet.Live) *config.Config {
+	return &config.Config{
+		Version: config.Version, Mode: p.Settings.CPUPinningMode, CMK: p.Settings.CPUPinningCMKCompat, Isolation: want,
+		Engine: hook.Locate(n.Host, p.Engine), MetricsAddress: p.Settings.CPUPinningMetricsAddress,
+		Kubeconfig: cmp.Or(live.Flags["kubeconfig"], names.KubeletKubeconfig), KubeletRoot: live.RootDir(),
+	}
+}
 
 func (n *node) enable(p feature.Pass, want verify.Want) ([]string, error) {
 	s := p.Settings
@@ -62,10 +90,7 @@ func (n *node) enable(p feature.Pass, want verify.Want) ([]string, error) {
 		return nil, err
 	}
 	live := kubelet.Find(n.Host)
-	c := &config.Config{
-		Version: config.Version, Mode: s.CPUPinningMode, CMK: s.CPUPinningCMKCompat, Isolation: want, Engine: hook.Locate(n.Host, p.Engine),
-		Kubeconfig: cmp.Or(live.Flags["kubeconfig"], names.KubeletKubeconfig), KubeletRoot: live.RootDir(), MetricsAddress: s.CPUPinningMetricsAddress,
-	}
+	c := n.agentConfig(p, want, live)
 	reason, err := n.needsDrain(c, live)
 	if err != nil {
 		return nil, err
@@ -74,7 +99,7 @@ func (n *node) enable(p feature.Pass, want verify.Want) ([]string, error) {
 		return []string{reason}, nil
 	}
 	if reason != "" {
-		if err := n.empty(c); err != nil {
+		if err := n.endLayout(c); err != nil {
 			return nil, err
 		}
 	}
@@ -128,9 +153,8 @@ func (n *node) needsDrain(c *config.Config, live kubelet.Live) (string, error) {
 	return "", nil
 }
 
-// empty ends every pod, DaemonSet and static ones included, and keeps kubelet from starting them again for now.
-// A container takes its runtime from its sandbox and its cpuset at its start, so nothing less would do.
-func (n *node) empty(c *config.Config) error {
+// endLayout leaves nothing that runs, or could start, under the present layout.
+func (n *node) endLayout(c *config.Config) error {
 	n.Layout = nil
 	if err := n.save(); err != nil {
 		return err
@@ -139,6 +163,12 @@ func (n *node) empty(c *config.Config) error {
 	if err := n.DisableService(agentUnit); err != nil {
 		return err
 	}
+	return n.endPods(c)
+}
+
+// endPods ends every pod, DaemonSet and static ones included, and keeps kubelet from starting them again for now.
+// A container takes its runtime from its sandbox and its cpuset at its start, so nothing less would do.
+func (n *node) endPods(c *config.Config) error {
 	if !n.joined() {
 		return nil
 	}

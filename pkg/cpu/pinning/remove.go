@@ -46,7 +46,7 @@ func (n *node) disable(mayDisrupt bool) ([]string, error) {
 		if !mayDisrupt {
 			return []string{"CPU pinning: give kubelet its own CPU policy back"}, nil
 		}
-		if err := n.empty(n.Agent); err != nil {
+		if err := n.endLayout(n.Agent); err != nil {
 			return nil, err
 		}
 	}

@@ -41,7 +41,7 @@ type isolatedNode struct {
 	isolationtest.Host
 	settings settings.Host
 	parked   bool
-	// onCommand sees each command that changes the host, before it runs.
+	// onCommand sees each command that changes the host, before it runs. With it, kubelet and the agent show as running.
 	onCommand func(argv []string)
 }
 
@@ -64,8 +64,13 @@ func (n *isolatedNode) copyFor(t *testing.T) *isolatedNode {
 func (n *isolatedNode) host() *host.Host {
 	h := host.New(n.Context(), n.Root, &change.Log{})
 	h.Exec = func(_ context.Context, c host.Command) (string, error) {
-		if c.Argv[1] != "show" && n.onCommand != nil {
+		if n.onCommand == nil {
+			return "", nil
+		}
+		if c.Argv[1] != "show" {
 			n.onCommand(c.Argv)
+		} else if unit := c.Argv[len(c.Argv)-1]; unit == kubelet.Unit || unit == "pinion-agent.service" {
+			return "ActiveState=active\nUnitFileState=enabled", nil
 		}
 		return "", nil
 	}
@@ -230,6 +235,32 @@ func TestANodeWorksAfterAnyReboot(t *testing.T) {
 		n.wantPlay(plan.Install, "held")
 		n.wantAfterPowerCut(notIsolated)
 	})
+	for _, method := range []string{verify.MethodKernel, verify.MethodCpuset} {
+		step("a power cut while the pods are ended: "+method, func(n *isolatedNode) {
+			n.settings.CPUIsolationMethod = method
+			n.play(plan.Reboot)
+			twoCores(&n.settings)
+			var cut *isolatedNode
+			n.onCommand = func(argv []string) {
+				switch line := strings.Join(argv, " "); {
+				case cut != nil:
+				case line == "systemctl stop "+kubelet.Unit:
+					cut = n.copyFor(n.T)
+				case argv[1] == "disable":
+					n.Errorf("%s came while the pods ran", line)
+				}
+			}
+			if n.pass(plan.Reboot, true); cut == nil {
+				n.Fatal("the pass did not stop kubelet")
+			}
+			cut.wantAfterPowerCut(withOneCore)
+			if cut.pass(plan.Install, true).Held != nil {
+				cut.wantAfterPowerCut(withTwoCores)
+			}
+			cut.wantPlay(plan.Install, "")
+			cut.wantAfterPowerCut(withTwoCores)
+		})
+	}
 	step("a power cut anywhere in the drained pass", func(n *isolatedNode) {
 		twoCores(&n.settings)
 		var cuts []*isolatedNode

@@ -17,7 +17,7 @@ type step struct {
 
 // steps is the order of a host's work.
 func steps() []step {
-	pools := &isolation.Feature{}
+	pools := &isolation.Feature{BeforeNewPools: pinning.Vacate}
 	return []step{
 		{build: (*Setup).changeEngine},
 		{build: (*Setup).installPrograms},
