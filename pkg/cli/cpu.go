@@ -45,7 +45,7 @@ cluster.yml would. Nothing is changed. With no pool flags, it shows the cores
 that this machine's kernel already isolates.`,
 		Example: `  pinion cpu plan --exclusive-cores 8 --shared-cores 2
   ssh server lscpu -e | pinion cpu plan --topology - --exclusive-cores 0:4,1:4
-  pinion cpu plan --topology lscpu.txt --exclusive-cpus 4-N --json`,
+  pinion cpu plan --topology lscpu.txt --exclusive-cores 4 --layout spread --json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cmd.SilenceUsage = true
@@ -56,7 +56,7 @@ that this machine's kernel already isolates.`,
 	flags.StringVar(&o.topology, "topology", "", "plan for saved lscpu -p or lscpu -e output in `FILE` (- is standard input)")
 	for name, pool := range map[string]*cpuPoolFlags{cpuplan.Exclusive: &o.exclusive, cpuplan.Shared: &o.shared} {
 		flags.StringVar(&pool.cores, name+"-cores", "", "`N` "+name+" cores, or NODE:N,NODE:N by NUMA node")
-		flags.StringVar(&pool.cpus, name+"-cpus", "", "the "+name+" CPUs as a `LIST`, such as 2-7,10 or 4-N")
+		flags.StringVar(&pool.cpus, name+"-cpus", "", "the "+name+" CPUs as a `LIST` with every thread of their cores, such as 2-7,18-23")
 	}
 	flags.StringVar(&o.layout, "layout", cpuplan.Packed, "packed fills one NUMA node first, spread alternates")
 	flags.BoolVar(&o.loadBalancing, "load-balancing", true, "false adds domain to isolcpus, for programs that pin each thread")

@@ -99,3 +99,16 @@ func TestCPUPlanErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestTheExamplesOfCPUPlanWorkWithAndWithoutSMT(t *testing.T) {
+	for _, threads := range []int{1, 2} {
+		root := t.TempDir()
+		topologytest.WriteFiles(t, root, map[string]string{"lscpu": topologytest.Lscpu(topologytest.Server(2, 8, threads))})
+		for example := range strings.Lines(newCPUPlanCommand(root).Example) {
+			_, flags, _ := strings.Cut(example, "pinion cpu plan")
+			if _, err := runCPUPlan(root, flags+" --topology "+root+"/lscpu"); err != nil {
+				t.Errorf("with %d threads a core, %s: %v", threads, flags, err)
+			}
+		}
+	}
+}

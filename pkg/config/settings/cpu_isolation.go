@@ -57,7 +57,7 @@ func validatePool(r *report, prefix string, count Count, list CPUList) {
 		r.refuse(prefix+"cpus", "is set together with "+prefix+"cores", "keep one of the two")
 	}
 	if _, err := cpulist.ParseFor(string(list), cpulist.MaxCPU); err != nil {
-		r.refuse(prefix+"cpus", "is not a CPU list: "+err.Error(), `write it like "2-7,10" or "4-N"`)
+		r.refuse(prefix+"cpus", "is not a CPU list: "+err.Error(), `write it like "2-7,18-23"`)
 	}
 }
 
