@@ -58,39 +58,51 @@ var synonyms = [][]string{
 	{"promisc", "promiscmode"}, {"hairpin", "hairpinmode"}, {"address", "addresses"}, {"ranges", "ipranges"},
 }
 
-// Misspelling is a key that its plugin would pass over, with the one that it stands for.
-type Misspelling struct{ Plugin, Key, Meant string }
+// BadKey is a key that its plugin would pass over, or whose value it could not read.
+type BadKey struct {
+	Plugin, Key string
+	// Meant is the key that a misspelt one stands for, and Takes describes the values of one that is spelt right.
+	Meant, Takes string
+}
 
-// Misspellings returns the keys of a config that are close to one which the plugin reads. Any other key may be a
-// newer plugin's, or a comment.
-func (c Config) Misspellings() (found []Misspelling) {
+// Misspellings returns those of BadKeys that are misspelt.
+func (c Config) Misspellings() []BadKey {
+	return slices.DeleteFunc(c.BadKeys(), func(k BadKey) bool { return k.Meant == "" })
+}
+
+// BadKeys returns the keys of a config that have a value of the wrong type, or are close to one which the plugin
+// reads. Any other key may be a newer plugin's, or a comment.
+func (c Config) BadKeys() (found []BadKey) {
 	if _, isList := c["plugins"]; isList {
 		// Only a list's own keys must be in the right case.
-		found = misspelt("a config list", c, listKeys, func(a, b string) bool { return a == b })
+		found = badKeys("a config list", c, listKeys, func(a, b string) bool { return a == b })
 	}
 	for _, p := range c.Plugins() {
-		kind := p.Text("type")
-		if keys, known := pluginKeys[kind]; known {
-			found = append(found, misspelt(kind, p, commonKeys+" "+keys, strings.EqualFold)...)
-		} else {
-			found = append(found, slices.DeleteFunc(misspelt(kind, p, commonKeys, strings.EqualFold), func(m Misspelling) bool { return fold(m.Key) != fold(m.Meant) })...)
-		}
-		if ipam := p.Object("ipam"); ipamKeys[ipam.Text("type")] != "" {
-			found = append(found, misspelt(ipam.Text("type"), ipam, "type "+ipamKeys[ipam.Text("type")], strings.EqualFold)...)
-		}
+		found = slices.Concat(found, badKeysOf(p, commonKeys, pluginKeys), badKeysOf(p.Object("ipam"), "type", ipamKeys))
 	}
 	return found
 }
 
-func misspelt(plugin string, object Config, keys string, same func(a, b string) bool) (found []Misspelling) {
+// badKeysOf judges a plugin's own object. Of an unknown plugin, any key that is merely like a common one may be its own.
+func badKeysOf(plugin Config, common string, own map[string]string) []BadKey {
+	keys, known := own[plugin.Text("type")]
+	return slices.DeleteFunc(badKeys(plugin.Text("type"), plugin, common+" "+keys, strings.EqualFold), func(k BadKey) bool {
+		return !known && k.Meant != "" && fold(k.Key) != fold(k.Meant)
+	})
+}
+
+func badKeys(plugin string, object Config, keys string, same func(a, b string) bool) (found []BadKey) {
 	known := strings.Fields(keys)
 	for _, key := range slices.Sorted(maps.Keys(object)) {
 		if i := slices.IndexFunc(known, func(k string) bool { return same(k, key) }); i >= 0 {
+			if want := typeOf(known[i]); object[key] != nil && !want.fits(object[key]) {
+				found = append(found, BadKey{Plugin: plugin, Key: key, Takes: want.name})
+			}
 			for _, inner := range objectsIn(object[key]) {
-				found = append(found, misspelt(plugin, inner, innerKeys[known[i]], strings.EqualFold)...)
+				found = append(found, badKeys(plugin, inner, innerKeys[known[i]], strings.EqualFold)...)
 			}
 		} else if meant := meantBy(key, known); meant != "" {
-			found = append(found, Misspelling{Plugin: plugin, Key: key, Meant: meant})
+			found = append(found, BadKey{Plugin: plugin, Key: key, Meant: meant})
 		}
 	}
 	return found

@@ -8,21 +8,20 @@ import (
 	"pinion/pkg/base/cniconf"
 )
 
-// raw refuses what a plugin would pass over in a config that the operator wrote.
+// raw refuses what a plugin would pass over or fail on in a config that the operator wrote.
 func (c *checker) raw(config cniconf.Config) {
-	misspelt := config.Misspellings()
-	for _, m := range misspelt {
-		c.refuse("write "+m.Meant, "has the key %s, which %s ignores", m.Key, m.Plugin)
+	bad := config.BadKeys()
+	for _, k := range bad {
+		if k.Meant != "" {
+			c.refuse("write "+k.Meant, "has the key %s, which %s ignores", k.Key, k.Plugin)
+		} else {
+			c.refuse("write "+k.Takes, "has a value of %s that is not %s, so no pod could start", k.Key, k.Takes)
+		}
 	}
-	if len(misspelt) > 0 {
+	if len(bad) > 0 {
 		return
 	}
 	for _, p := range config.Plugins() {
-		for _, key := range []string{"spoofchk", "trust"} {
-			if _, isBool := p[key].(bool); isBool && p.Text("type") == "sriov" {
-				c.refuse(`write "on" or "off" in quotes`, "has a %s that is read as %v, which sriov does not take", key, p[key])
-			}
-		}
 		if kind := p.Text("type"); p["vlan"] != nil && (kind == "macvlan" || kind == "ipvlan") {
 			c.refuse("make a VLAN interface its master", "has the key vlan, which %s ignores", kind)
 		}
@@ -76,7 +75,10 @@ func excludeGateway(ipam cniconf.Config) {
 		return
 	}
 	for _, r := range append(ipam.Objects("ipRanges"), ipam) {
-		excluded, _ := r["exclude"].([]any)
+		excluded, isList := r["exclude"].([]any)
+		if r["exclude"] != nil && !isList {
+			continue // It stays as written, to be refused.
+		}
 		covers := func(subnet any) bool { text, _ := subnet.(string); return within(text, gateway.String()) }
 		if s, ok := whereaboutsSpan(r); ok && s.overlaps(span{gateway, gateway}) && !slices.ContainsFunc(excluded, covers) {
 			r["exclude"] = append(excluded, netip.PrefixFrom(gateway, gateway.BitLen()).String())

@@ -76,3 +76,31 @@ func TestARawGatewayIsNeverHandedOut(t *testing.T) {
 		}
 	}
 }
+
+func TestRawValuesThatThePluginCouldNotReadAreRefused(t *testing.T) {
+	for config, want := range map[string]string{
+		`type: bridge, mtu: 9000, isGateway: true, vlan: null, vlanTrunk: [{id: 5}], dns: {search: [a]}`: "",
+		`type: vendor, mtu: "9000", master: [a], ipam: {type: vendor, routes: all}`:                      "",
+		`disableCheck: "true", plugins: [{type: tuning, sysctl: {a: "1"}, capabilities: {mac: true}}]`:   "",
+
+		`type: bridge, mtu: "9000"`:                 "mtu that is not a whole number",
+		`type: bridge, MTU: 1500.5`:                 "MTU that is not a whole number",
+		`type: bridge, isGateway: "true"`:           "isGateway that is not true or false",
+		`type: bridge, vlanTrunk: [5]`:              "vlanTrunk that is not a list of maps",
+		`type: bridge, vlanTrunk: [{id: "5"}]`:      "id that is not a whole number",
+		`type: macvlan, master: 100`:                "master that is not text",
+		`type: macvlan, ipam: dhcp`:                 "ipam that is not a map",
+		`type: macvlan, ipam: {type: 5}`:            "type that is not text",
+		`type: vendor, capabilities: {ips: "true"}`: "capabilities that is not a map of true or false",
+		`plugins: [{type: tuning, sysctl: {a: 1}}]`: "sysctl that is not a map of text",
+		`type: macvlan, ipam: {type: whereabouts, range: 10.1.0.0/24, exclude: 10.1.0.0/30}`:                    "exclude that is not a list of text",
+		`type: macvlan, ipam: {type: whereabouts, range: 10.1.0.0/24, gateway: 10.1.0.1, exclude: 10.1.0.0/30}`: "exclude that is not a list",
+		`type: macvlan, ipam: {type: host-local, ranges: [{subnet: 10.1.0.0/24}]}`:                              "ranges that is not a list of lists of maps",
+		`type: macvlan, ipam: {type: static, addresses: [10.1.0.1/24]}`:                                         "addresses that is not a list of maps",
+	} {
+		faults := Validate(networks(t, "{name: a, config: {"+config+"}}"), nil)
+		if len(faults) != min(len(want), 1) || !strings.Contains(fmt.Sprint(faults), want) {
+			t.Errorf("%s: got %v, want %q", config, faults, want)
+		}
+	}
+}
