@@ -102,8 +102,6 @@ class InventoryReader:
         values, errors, respelled = {}, {}, {}
 
         def evaluate_with(value: Any, replaced: dict[str, Any]) -> Any:
-            if _is_literal(value):
-                return value
             variables = want["fallbacks"] | raw | replaced
             return self._templar.copy_with_new_env(available_variables=variables).template(value)
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import copy
 import itertools
 import json
 import re
@@ -30,23 +31,37 @@ _NAME = re.compile(r"[A-Za-z_]\w*")
 _WHOLE_INVENTORY = ("hostvars", "vars", "groups")
 
 
-class Respelling(NamedTuple):
+class Spelling(NamedTuple):
     """One scalar as it was written and as it was read."""
 
     written: str
     read: str
-    source: str
+    path: str
+    line: int
     name: str
     vaulted: bool
+    others: str = ""
+
+    def at(self, keys: Keys, is_key: bool) -> dict[str, Any]:
+        """Describe it to the module, as found under these keys of a variable."""
+        return {**self._asdict(), "source": f"{self.path}:{self.line}{self.others}", "keys": keys, "is_key": is_key}
+
+
+Origin = tuple[str, int]
+# Takes a scalar's keys, whether it is itself a key, its spelling and its value.
+Replace = Callable[[Keys, bool, Spelling, Any], Any]
+# Takes a value with Jinja, and the variables to use in place of the host's.
+Evaluate = Callable[[Any, dict[str, Any]], Any]
 
 
 class Spellings:
-    """Knows each respelled scalar of the inventory, by the keys above it and what it was read as."""
+    """Knows each retyped scalar of the inventory, by the keys above it and what it was read as."""
 
     def __init__(self, loader: Any, inventory_files: list[str | None], plain: Callable[[Any], Any]) -> None:
         self._loader = loader
         self._plain = plain
-        self._known: dict[tuple[Keys, str], Respelling] = {}
+        self._known: dict[tuple[Keys, str], dict[str, list[Spelling]]] = {}
+        self._respelled: set[tuple[Keys, str]] = set()
         self._files_seen = 0
         # A directory is listed as None, after its files.
         for path in filter(None, inventory_files):
@@ -73,80 +88,139 @@ class Spellings:
 
     def _add(self, source: str, scalars: list[Scalar], vaulted: bool = False) -> None:
         for keys, written, value, line in scalars:
-            if written != (read := _text(self._plain(value))):
-                # An inventory or a playbook has its variables at any depth.
-                for start in range(len(keys)):
-                    found = Respelling(written, read, f"{source}:{line}", keys[-1], vaulted)
-                    self._known.setdefault((keys[start:], read), found)
+            found = Spelling(written, _text(self._plain(value)), source, line, keys[-1] if keys else "", vaulted)
+            # An inventory or a playbook has its variables at any depth.
+            for start in range(len(keys)):
+                self._known.setdefault((keys[start:], found.read), {}).setdefault(source, []).append(found)
+                if found.written != found.read:
+                    self._respelled.add((keys[start:], found.read))
 
-    def find(
-        self, variable: str, value: Any, raw: Mapping[str, Any], evaluate: Callable[[Any, dict[str, Any]], Any]
-    ) -> list[dict[str, Any]]:
+    def find(self, variable: str, value: Any, raw: Mapping[str, Any], evaluate: Evaluate) -> list[dict[str, Any]]:
         """List the places in a variable's value that would differ had every scalar kept its text."""
-        if not self._known:
+        if not self._respelled:
             return []
-        used: list[Respelling] = []
-        as_written = {name: self._restore(raw[name], (name,), used) for name in _needed(variable, raw)}
-        if not used:
-            return []
-        try:
-            other = evaluate(as_written[variable], as_written)
-        except Exception:  # Its Jinja calculates with a number. What it holds outside Jinja still counts.
-            value, other = self._plain(raw[variable]), as_written[variable]
-        return list(_differences(value, self._plain(other), (), used))
+        places: list[dict[str, Any]] = []
+        self._map(raw[variable], (variable,), lambda keys, is_key, one, _: places.append(one.at(keys[1:], is_key)))
+        if words := set(_words(raw[variable])):
+            places += self._find_through_jinja(value, words, raw, lambda replaced: evaluate(raw[variable], replaced))
+        return [place for index, place in enumerate(places) if place not in places[:index]]
 
-    def _restore(self, value: Any, keys: Keys, used: list[Respelling]) -> Any:
+    def _find_through_jinja(
+        self, value: Any, words: set[str], raw: Mapping[str, Any], evaluate: Callable[[dict[str, Any]], Any]
+    ) -> Iterator[dict[str, Any]]:
+        used: dict[Keys, list[Spelling]] = {}
+
+        def outcome(suspect: Keys, spell: Callable[[Spelling, Any], str]) -> Any:
+            def replace(keys: Keys, _: bool, one: Spelling, scalar: Any) -> Any:
+                if not suspect:
+                    used.setdefault(keys, []).append(one)
+                return spell(one, scalar) if keys == suspect else scalar
+
+            replaced = self._replaced(words, raw, replace)
+            return self._plain(evaluate(replaced)) if suspect or "hostvars" in replaced else value
+
+        # The first round replaces nothing. It learns which scalars the Jinja can reach.
+        with contextlib.suppress(Exception):
+            outcome((), lambda one, _: one.written)
+        for suspect, spellings in used.items():
+            # Jinja that calculates with a number may raise anything when it is given text.
+            with contextlib.suppress(Exception):
+                if (as_written := outcome(suspect, lambda one, _: one.written)) != value:
+                    as_read = outcome(suspect, lambda _, scalar: str(scalar))
+                    yield from _differences(value, as_read, as_written, (), spellings)
+
+    def _replaced(self, words: set[str], raw: Mapping[str, Any], replace: Replace) -> dict[str, Any]:
+        """Return the variables that Jinja with these words may use, directly or not, with their scalars replaced."""
+        names = sorted(word for word in words if word in raw)
+        for name in names:
+            if name not in _WHOLE_INVENTORY:
+                words = words | set(_words(raw[name]))
+                names.extend(sorted(word for word in words if word in raw and word not in names))
+        replaced = {name: self._map(raw[name], (name,), replace) for name in names if name not in _WHOLE_INVENTORY}
+        if "hostvars" in names:
+
+            def raw_get(host: str) -> Any:
+                other = raw["hostvars"].raw_get(host)
+                return other | self._replaced(words, other, replace) if isinstance(other, dict) else other
+
+            replaced["hostvars"] = copy.copy(raw["hostvars"])
+            replaced["hostvars"].raw_get = raw_get
+        return replaced
+
+    def _map(self, value: Any, keys: Keys, replace: Replace, near: Origin | None = None, is_key: bool = False) -> Any:
+        """Copy a value, with what replace returns for each respelled scalar."""
+        near = _origin(value) or near
         if isinstance(value, Mapping):
             return {
-                self._restore(key, keys, used): self._restore(item, (*keys, _text(self._plain(key))), used)
+                self._map(key, keys, replace, near, is_key=True): self._map(
+                    item, (*keys, _text(self._plain(key))), replace, _origin(key) or near
+                )
                 for key, item in value.items()
             }
         if isinstance(value, (list, tuple)):
-            return [self._restore(item, keys, used) for item in value]
+            return [self._map(item, keys, replace, near) for item in value]
         # Vaulted text must not be opened only to be passed over.
         retyped = isinstance(value, (int, float)) or hasattr(type(value), "isoformat")
-        if retyped and (found := self._known.get((keys, _text(self._plain(value))))):
-            used.append(found)
-            return found.written
+        if retyped and (found := self._spelling(keys, _text(self._plain(value)), near)):
+            return replace(keys, is_key, found, value)
         return value
+
+    def _spelling(self, keys: Keys, read: str, near: Origin | None) -> Spelling | None:
+        """Return how a scalar was respelled, if it was. The same keys and value may stand in several places."""
+        if (keys, read) not in self._respelled:
+            return None
+        files = self._known[keys, read]
+        candidates = [one for one in files.get(near[0], []) if one.line >= near[1]] if near else []
+        candidates = [one for one in candidates if one.line == candidates[0].line]
+        respelled = [one for one in candidates or itertools.chain(*files.values()) if one.written != one.read]
+        if not respelled:
+            return None
+        # Without an origin, it may be any of them.
+        others = [f" or {one.path}:{one.line}" for one in respelled[1:3] if not candidates]
+        return respelled[0]._replace(others="".join(others), vaulted=any(one.vaulted for one in respelled))
+
+
+def _origin(value: Any) -> Origin | None:
+    """Return the file and line that Ansible has noted on a value, if any. It notes none on a boolean."""
+    if position := getattr(value, "ansible_pos", None):  # Before ansible-core 2.19.
+        return position[0], position[1]
+    for tag in getattr(value, "_ansible_tags_mapping", {}).values():
+        if path := getattr(tag, "path", None):
+            return path, tag.line_num or 0
+    return None
 
 
 def _text(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _needed(variable: str, raw: Mapping[str, Any]) -> list[str]:
-    """Return the variable, and those that its Jinja may use, directly or not."""
-    names = [variable]
-    for name in names:
-        names.extend(word for word in dict.fromkeys(_words(raw[name])) if word in raw and word not in names)
-    return names
-
-
 def _words(value: Any) -> Iterator[str]:
     if isinstance(value, str) and "{" in value:
-        yield from (word for word in _NAME.findall(value) if word not in _WHOLE_INVENTORY)
+        yield from _NAME.findall(value)
     elif isinstance(value, (Mapping, list, tuple)):
         for item in value.values() if isinstance(value, Mapping) else value:
             yield from _words(item)
 
 
-def _differences(value: Any, other: Any, keys: Keys, used: list[Respelling]) -> Iterator[dict[str, Any]]:
-    if isinstance(value, dict) and isinstance(other, dict):
-        for (key, item), (other_key, other_item) in zip(value.items(), other.items(), strict=False):
-            yield from ({**found, "is_key": True} for found in _differences(key, other_key, keys, used))
-            yield from _differences(item, other_item, (*keys, key), used)
-    elif isinstance(value, list) and isinstance(other, list):
-        for item, other_item in zip(value, other, strict=False):
-            yield from _differences(item, other_item, keys, used)
-    elif (read := _text(value)) != (written := _text(other)):
-        # Jinja that only decides by a value, or calculates with it, has not lost its text.
-        inside = [one for one in used if one.written in written]
-        for one in inside:
-            written = written.replace(one.written, one.read)
-        exact = [one for one in inside if (one.written, one.read) == (other, read)]
-        if exact or (inside and written.lower() == read.lower()):
-            yield {"keys": list(keys), **(exact or inside)[0]._asdict()}
+def _differences(
+    value: Any, as_read: Any, as_written: Any, keys: Keys, used: list[Spelling], is_key: bool = False
+) -> Iterator[dict[str, Any]]:
+    """Compare a value with what it would be had a scalar been text: the text that was read, and the one written."""
+    versions = (value, as_read, as_written)
+    if all(isinstance(version, dict) for version in versions):
+        for names in zip(*versions, strict=False):
+            items = [version[name] for version, name in zip(versions, names, strict=True)]
+            yield from _differences(names[0], names[1], names[2], keys, used, is_key=True)
+            yield from _differences(items[0], items[1], items[2], (*keys, names[0]), used)
+    elif all(isinstance(version, list) for version in versions):
+        for item, item_as_read, item_as_written in zip(*versions, strict=False):
+            yield from _differences(item, item_as_read, item_as_written, keys, used)
+    # Where the first two differ, the Jinja decides or calculates by the scalar, and has no use for its text.
+    elif (text := _text(value)).lower() == _text(as_read).lower() and text != _text(as_written):
+        one = next((one for one in used if one.written in _text(as_written)), used[0])
+        # Nor has it where it compares a boolean's text, as in "flag | lower == 'true'".
+        if one.read not in ("true", "false") or (one.read in text.lower() and not isinstance(as_written, bool)):
+            yield one.at(keys, is_key)
 
 
 def _yaml_scalars(text: str) -> list[Scalar] | None:

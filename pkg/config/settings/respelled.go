@@ -29,7 +29,11 @@ type Respelling struct {
 	Vaulted bool   `json:"vaulted"`
 }
 
-var leadingZero = regexp.MustCompile(`^[-+]?0\d+$`)
+var (
+	leadingZero = regexp.MustCompile(`^[-+]?0\d+$`)
+	// fraction is a flag's value that is surely a number. 1.30 may be a version.
+	fraction = regexp.MustCompile(`^0\.\d+$`)
+)
 
 // refuseRespellings reports whether a value has lost something of what the operator wrote.
 func (n *loadedHost) refuseRespellings(v Variable, value any) (refused bool) {
@@ -78,11 +82,13 @@ func (r Respelling) judge(v Variable) *decode.Mistake {
 		slot, tag = slot.Key(), ""
 	}
 	decimal, _ := strconv.Atoi(r.Written)
+	amount := tag.Get("format") == "quantity" || v.Name == "eviction_hard" ||
+		strings.HasSuffix(v.Name, "_extra_args") && fraction.MatchString(r.Written)
 	var fix string
 	switch {
 	case slot.Kind() == reflect.Bool, len(decode.Choices(tag)) > 0, tag.Get("format") == "version":
 		// These take few values, and decode has better advice on any other.
-	case slot.Kind() == reflect.String:
+	case slot.Kind() == reflect.String && !amount:
 		// A flag takes False as it takes false. A label does not.
 		if !strings.EqualFold(r.Written, r.Read) || tag.Get("format") == "label" {
 			fix = fmt.Sprintf("write %q with its quotes, or %q if that is what you mean", r.Written, r.Read)
