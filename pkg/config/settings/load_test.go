@@ -196,13 +196,18 @@ func TestPathsOnTheControllerStartAtTheInventory(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "net.yml"), []byte("kind: List\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	in := input(t, "{kube_network_plugin: custom_cni, custom_cni_manifests: net.yml}", "")
+	in := input(t, `{kube_network_plugin: custom_cni, custom_cni_manifests: net.yml,
+pre_drain_hooks: [a.yml], post_upgrade_hooks: [~/b.yml, /c.yml]}`, "")
+	t.Setenv("HOME", "/home/ops")
 	first := in.Hosts["cp1"]
 	first.InventoryDir = dir
 	in.Hosts["cp1"] = first
 	run := accepted(t, in).Run
 	if run.ArtifactsDir != dir+"/artifacts" || !slices.Equal(run.CustomCNIManifestsText, []string{"kind: List\n"}) {
 		t.Errorf("got %q and %q", run.ArtifactsDir, run.CustomCNIManifestsText)
+	}
+	if got := slices.Concat(run.PreDrainHooks, run.PostUpgradeHooks); !slices.Equal(got, []string{dir + "/a.yml", "/home/ops/b.yml", "/c.yml"}) {
+		t.Errorf("the hooks are %q", got)
 	}
 }
 

@@ -43,3 +43,15 @@ func TestMultusMistakes(t *testing.T) {
 		}
 	}
 }
+
+func TestMultusVariablesWithoutEffect(t *testing.T) {
+	for given, want := range map[string]string{
+		`multus_cni_conf_dir: /host/etc/cni/net.d`:                           "",
+		`multus_kubeconfig_file_host: /etc/multus.kubeconfig`:                "multus_kubeconfig_file_host: has no effect",
+		`{multus_global_namespaces: [a], multus_namespace_isolation: false}`: "multus_global_namespaces: has no effect",
+	} {
+		if got := accepted(t, input(t, given, "")).Warnings; len(got) != min(len(want), 1) || !strings.Contains(strings.Join(got, ""), want) {
+			t.Errorf("%s: got %q, want %q", given, got, want)
+		}
+	}
+}
