@@ -1,5 +1,6 @@
 ---
-# Undoes what Pinion did to the hosts. It needs an API server only to take Pinion's objects out of an adopted cluster.
+# Undoes what Pinion did to the hosts. It takes the cluster's lock where an API server answers, and needs one only to
+# take Pinion's objects out of an adopted cluster.
 - name: Settings and preflight
   ansible.builtin.import_playbook: prepare.yml
   vars:
@@ -28,6 +29,12 @@
       run_once: true  # noqa: run-once[task]
       delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
       when: lookup('pinion.cluster.plan', 'disowns')
+
+    - name: Give the lock of a cluster that stays back
+      ansible.builtin.import_role:
+        name: pinion.cluster.summary
+        tasks_from: unlock
+      when: lookup('pinion.cluster.plan', 'unlocks')
 
     - name: Say that the cluster still has Pinion's objects
       ansible.builtin.fail:

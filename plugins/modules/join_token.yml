@@ -10,7 +10,7 @@ DOCUMENTATION:
     - Runs on a control-plane host as root, and talks only to the API server.
     - Supports check mode and diff.
     - Reads what earlier tasks of the run recorded (run/plan, run/cluster).
-    - Records for later tasks of the run (run/ticket).
+    - Records for later tasks of the run (run/join_credentials).
   options: {}
   short_description: Admit the hosts that are to join
 EXAMPLES: |

@@ -9,7 +9,7 @@ DOCUMENTATION:
   notes:
     - Runs on the host as root, and needs no Python there.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (host/settings, host/facts, host/orders, host/status, run/ticket, host/keys).
+    - Reads what earlier tasks of the run recorded (host/settings, host/facts, host/orders, host/status, run/join_credentials, host/keys).
     - Records for later tasks of the run (host/status).
   options: {}
   short_description: Join a host to the cluster

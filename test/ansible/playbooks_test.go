@@ -64,6 +64,15 @@ func TestARemovalNeedsAYesAndActsOnItsTargetsAlone(t *testing.T) {
 	s.calls("remove-node.yml", "-e", "node=w2", "-e", "skip_confirmation=true").says("w2:node_reset cp1:node_delete").omits("w1:node_reset")
 }
 
+func TestAResetHoldsTheLockOfACluster(t *testing.T) {
+	simulate(t).calls("reset.yml", "--limit", "cp1", "-e", "reset_confirmation=yes").says("cp2:cluster_lock cp1:node_reset cp2:cluster_lock")
+}
+
+func TestANewControlPlaneIsSetUpAgainOnceItHasJoined(t *testing.T) {
+	_, afterJoin, _ := strings.Cut(simulate(t, "SIMULATED_BARE=cp3").calls("scale.yml").text, "cp3:node_join")
+	outcome{t: t, text: afterJoin}.says("cp3:node_setup")
+}
+
 func TestASecondPlaybookOfOneCommandPlansAfresh(t *testing.T) {
 	simulate(t).calls("verify.yml", "renew-certificates.yml", "--limit", "cp1").says("cp1:verify", "cp1:certificates", "cp1:kubelet_certificate_sign")
 }

@@ -27,6 +27,9 @@ func (p *planner) chooseAPIHost() {
 			}
 		}
 	}
+	if i := slices.IndexFunc(ready, func(name string) bool { return !slices.Contains(p.InRun, name) }); p.does.Wipes && i >= 0 {
+		ready = ready[i:] // This one is still there when the reset gives the lock back.
+	}
 	chosen := cmp.Or(append(ready, faulty...)...)
 	f := p.Facts[chosen]
 	// An API server can be ready and still turn away an administrator whose certificate has expired.

@@ -25,7 +25,11 @@ func (p *planner) check() {
 func (p *planner) checkSetup() {
 	p.Problems = append(p.Problems, p.cluster.Problems...)
 	p.checkHosts()
-	p.checkFixed()
+	if p.Plan.Adopted {
+		p.checkAdopted()
+	} else if p.Plan.First == "" {
+		p.checkFixed()
+	}
 	p.checkBuildable()
 	p.checkVersions()
 }
@@ -73,18 +77,7 @@ func (p *planner) warnOfExpiry() {
 
 // checkFixed refuses a change that a running cluster cannot follow.
 func (p *planner) checkFixed() {
-	if p.Plan.First != "" {
-		return
-	}
 	s, f := p.host(p.Plan.APIHost), p.Facts[p.Plan.APIHost]
-	if p.Plan.Adopted {
-		for variable, unmet := range map[string]bool{"kube_encrypt_secret_data": s.KubeEncryptSecretData && !f.Encrypts, "kubernetes_audit": s.KubernetesAudit && !f.Audits} {
-			if unmet {
-				p.refuse(s.Name, variable, "turn it on with the tool that built the cluster, or unset it", "is on, but the API server runs without it, and Pinion leaves an adopted control plane alone")
-			}
-		}
-		return
-	}
 	wanted := p.ClusterSettings.Fixed()
 	live := map[string]string{"kube_encrypt_secret_data": strconv.FormatBool(f.Encrypts)}
 	maps.Copy(live, p.cluster.Fixed)

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
@@ -86,6 +87,10 @@ func Schedule(in Input, decided Plan, cluster Cluster, statuses map[string]facts
 			*roll = append(*roll, name)
 		}
 	}
+	if p.Plan.First == "" {
+		// kubeadm gives a new control plane the flags that the cluster has so far, and the inventory's may be others.
+		p.Plan.RollControlPlanes = append(p.Plan.RollControlPlanes, p.Plan.JoinControlPlanes...)
+	}
 	p.Plan.Admits = p.Plan.First != "" || len(p.Plan.JoinControlPlanes)+len(p.Plan.JoinWorkers) > 0
 	return p.Outcome
 }
@@ -124,13 +129,15 @@ func (p *planner) decide() {
 	p.Progress.Next = Scheduling
 
 	plan, run := &p.Plan, p.Run
-	plan.Locks = plan.Asks && plan.First == "" && !p.does.readOnly && !p.does.Wipes
-	plan.Unlocks = plan.Locks
+	plan.Locks = plan.Asks && plan.First == "" && !p.does.readOnly
+	if p.does.Wipes {
+		// A reset goes on where the cluster has not answered after all. With no host, no play would give the lock back.
+		plan.Locks = plan.Locks && len(p.cluster.Nodes) > 0 && len(plan.Hosts) > 0
+		plan.Unlocks = plan.Locks && (plan.Adopted || !slices.Contains(plan.Hosts, plan.APIHost))
+		plan.Disowns, plan.LeavesObjects = plan.Adopted && plan.APIReady, plan.Adopted && !plan.APIReady
+	}
 	plan.Resets, plan.HasBackup = run.ResetNodes, run.BackupFile != ""
 	plan.Upgrades, plan.Snapshots = p.does.Upgrades, p.does.Upgrades && !plan.Adopted
-	if p.does.Wipes && plan.Adopted {
-		plan.Disowns, plan.LeavesObjects = plan.APIReady, !plan.APIReady
-	}
 	plan.Before = p.gate(run.UpgradeNodeConfirm, run.UpgradeNodePauseSeconds, run.PreDrainHooks)
 	plan.After = p.gate(run.UpgradeNodePostUpgradeConfirm, run.UpgradeNodePostUpgradePauseSeconds, run.PostUpgradeHooks)
 	plan.Confirmed = p.CheckMode || run.SkipConfirmation || run.ResetConfirmation && p.does.Wipes

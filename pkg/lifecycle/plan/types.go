@@ -83,7 +83,7 @@ type Plan struct {
 	Locks  bool `json:"locks"`
 	Admits bool `json:"admits"`
 	Resets bool `json:"resets"`
-	// Unlocks is true when the lock outlives the run's work, which it does not where etcd is wiped.
+	// Unlocks is true when a reset leaves an API server to give the lock back to.
 	Unlocks bool `json:"unlocks"`
 	// HasBackup is true when backup_file is set. Upgrades moves Multus to its pinned version, and Snapshots saves etcd first.
 	HasBackup bool `json:"has_backup"`

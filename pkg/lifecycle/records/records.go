@@ -17,7 +17,7 @@ var declared = []record{
 	ofRun[plan.Request]("request"),
 	ofRun[plan.Cluster]("cluster"),
 	ofRun[plan.Plan]("plan"),
-	ofRun[kubeadm.Ticket]("ticket"),
+	ofRun[kubeadm.JoinCredentials]("join_credentials"),
 	ofRun[AdminKubeconfig]("kubeconfig"),
 	ofRun[multusnode.Survey]("multus"),
 	ofRun[backup.Backup]("backup"),

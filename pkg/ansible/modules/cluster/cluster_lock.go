@@ -1,7 +1,10 @@
 package cluster
 
 import (
+	"errors"
+
 	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/base/problem"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/lifecycle/clusterops"
 	"pinion/pkg/lifecycle/plan"
@@ -20,7 +23,7 @@ func init() {
 		Description: []string{"The lock is the Lease kube-system/pinion-run. A run that finds it held stops, and names the holder. Releasing it also deletes the join tokens."},
 		Examples:    "- name: Take the lock\n  pinion.cluster.cluster_lock:\n  run_once: true\n  delegate_to: cp1\n",
 	}, func(call *protocol.Call, in clusterLockInput) (protocol.None, error) {
-		return protocol.None{}, onCluster(call, "", func(c *apiclient.Client) error {
+		err := onCluster(call, "", func(c *apiclient.Client) error {
 			if in.State == "held" {
 				return clusterops.Lock(call.Ctx, c, in.Plan)
 			}
@@ -29,5 +32,11 @@ func init() {
 			}
 			return clusterops.Unlock(call.Ctx, c, in.Plan)
 		})
+		// A cluster that is too broken to keep a lock is the usual reason for a reset.
+		if held := errors.As(err, new(problem.List)); err != nil && !held && in.Plan.Does().Wipes {
+			call.Log.Warn("the reset goes on without the cluster's lock: %v", err)
+			err = nil
+		}
+		return protocol.None{}, err
 	}))
 }

@@ -1,8 +1,13 @@
 package cluster
 
 import (
+	"context"
 	"errors"
+	"strings"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/base/problem"
@@ -43,7 +48,35 @@ func init() {
 		} else if err != nil {
 			return out, err
 		}
+		if in.Plan.Adopted {
+			if state.APIServerFlags, err = apiServerFlags(call.Ctx, c); err != nil {
+				return out, err
+			}
+		}
 		state.Problems, err = multus.Preflight(call.Ctx, c, in.Settings, in.Run)
 		return out, err
 	}))
+}
+
+// apiServerFlags reads the static pods of the API servers, by Node.
+func apiServerFlags(ctx context.Context, c *apiclient.Client) (map[string]map[string]string, error) {
+	found, options := map[string]map[string]string{}, metav1.ListOptions{LabelSelector: "component=kube-apiserver"}
+	return found, apiclient.Each(ctx, c.CoreV1().Pods(metav1.NamespaceSystem).List, options, func(pod *corev1.Pod) error {
+		if _, static := pod.Annotations[corev1.MirrorPodAnnotationKey]; !static {
+			return nil
+		}
+		flags, open := map[string]string{}, ""
+		for _, word := range append(pod.Spec.Containers[0].Command, pod.Spec.Containers[0].Args...) {
+			switch name, value, hasValue := strings.Cut(strings.TrimPrefix(word, "--"), "="); {
+			case strings.HasPrefix(word, "--") && hasValue:
+				flags[name], open = value, ""
+			case strings.HasPrefix(word, "--"):
+				flags[name], open = "true", name
+			case open != "":
+				flags[open], open = word, ""
+			}
+		}
+		found[pod.Spec.NodeName] = flags
+		return nil
+	})
 }

@@ -9,9 +9,9 @@ import (
 
 type nodeJoinInput struct {
 	briefing
-	Status facts.Status
-	Ticket kubeadm.Ticket
-	Keys   kubeadm.Keys `optional:"true"`
+	Status      facts.Status
+	Credentials kubeadm.JoinCredentials
+	Keys        kubeadm.Keys `optional:"true"`
 }
 
 func init() {
@@ -28,7 +28,7 @@ func init() {
 		if err != nil {
 			return out, err
 		}
-		if err := kubeadm.Join(h, setup.Kubeadm(in.Settings, in.Facts, in.Orders, in.Status.Engine), in.Ticket, in.Keys); err != nil {
+		if err := kubeadm.Join(h, setup.Kubeadm(in.Settings, in.Facts, in.Orders, in.Status.Engine), in.Credentials, in.Keys); err != nil {
 			return out, err
 		}
 		if in.Status.Joined, out.Status = true, &in.Status; in.Settings.ControlPlane {
