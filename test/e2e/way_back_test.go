@@ -18,9 +18,11 @@ func TestAWayBack(t *testing.T) {
 	c.SetGroup("kube_node", "cp1")
 	c.SetVars("all", labtest.Vars{"kube_network_plugin_multus": false})
 	c.SSH(t, "cp1", "echo https_proxy=http://127.0.0.1:9 >> /etc/environment")
+	const manifests, typo = "/etc/kubernetes/manifests/", `{"kube_kubeadm_apiserver_extra_args": {"event-tll": "2h"}}`
+	// Only an init that Pinion has cut short names the variable.
+	clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", typo), "cp1: kube_kubeadm_apiserver_extra_args", "unknown flag: --event-tll")
 	c.MustPlaybook(t, "cluster.yml")
 
-	const manifests, typo = "/etc/kubernetes/manifests/", `{"kube_kubeadm_apiserver_extra_args": {"event-tll": "2h"}}`
 	files := func() string {
 		return c.SSH(t, "cp1", "sha256sum "+manifests+"* /etc/kubernetes/kubelet.conf.d/* /etc/systemd/system/kubelet.service /etc/containerd/config.toml")
 	}
@@ -94,6 +96,20 @@ func TestAWayBack(t *testing.T) {
 			c.SSH(t, "cp1", "systemctl is-active --quiet kubelet && crictl version")
 		})
 	}
+
+	t.Run("a key that kubelet does not have is refused", func(t *testing.T) {
+		before := files()
+		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", `{"kubelet_config_extra_args": {"maxPodz": 5}}`), "has no key maxPodz")
+		if files() != before {
+			t.Errorf("the files were\n%s\nand are\n%s", before, files())
+		}
+	})
+
+	t.Run("a rerun starts a stopped API proxy", func(t *testing.T) {
+		c.SSH(t, "cp1", "systemctl stop pinion-api-proxy")
+		c.MustPlaybook(t, "cluster.yml")
+		c.SSH(t, "cp1", "systemctl is-active --quiet pinion-api-proxy")
+	})
 
 	t.Run("a rerun mends what a killed run left", func(t *testing.T) {
 		before := files()

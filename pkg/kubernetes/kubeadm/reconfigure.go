@@ -11,6 +11,7 @@ import (
 
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine/setup"
+	"pinion/pkg/kubernetes/etcd/etcdclient"
 	"pinion/pkg/kubernetes/staticpod"
 )
 
@@ -108,6 +109,11 @@ func newManifest(h *host.Host, name, rendered string) string {
 func (c podChange) apply(h *host.Host, n Node) error {
 	if c.manifest != "" {
 		if err := setup.Pull(h, n.Settings, n.CRISocket, []string{staticpod.Parse(c.manifest).Image}); err != nil {
+			return err
+		}
+	}
+	if c.component == staticpod.Etcd && c.manifest != "" {
+		if err := etcdclient.CheckRestart(h, n.Settings.Name); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"pinion/pkg/base/problem"
+	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 // Member is one etcd member. kubeadm names it after its Node; one that has never started has no name.
@@ -34,7 +36,9 @@ func (c Client) Members(ctx context.Context) ([]Member, error) {
 	members, err := c.List(ctx)
 	for i, member := range members {
 		var health struct{ Health string }
-		if urls := member.ClientURLs; len(urls) > 0 && c.At(urls[0]).call(ctx, 5*time.Second, http.MethodGet, "/health", nil, &health) == nil {
+		// A member that has reached its quota still votes, and only a restart raises the quota.
+		const path = "/health?exclude=NOSPACE"
+		if urls := member.ClientURLs; len(urls) > 0 && c.At(urls[0]).call(ctx, 5*time.Second, http.MethodGet, path, nil, &health) == nil {
 			members[i].Healthy = health.Health == "true"
 		}
 	}
@@ -71,4 +75,25 @@ func CheckRemoval(members []Member, name string) error {
 				healthy, others, quorum)}}
 	}
 	return nil
+}
+
+// CheckRestart refuses to restart this host's member while others are down and the rest are no quorum: the cluster would
+// stop with it. One or two members never keep a quorum through a restart, so there it is enough that none is down.
+func CheckRestart(h *host.Host, hostName string) error {
+	pod := staticpod.Read(h, staticpod.Etcd)
+	if !pod.Runs(h) {
+		return nil
+	}
+	c, err := Connect(h)
+	if err != nil {
+		return err
+	}
+	members, err := c.Members(h.Ctx)
+	others, down := otherVoters(members, pod.Flags()["name"])
+	if healthy, quorum := others-len(down), (others+1)/2+1; len(down) > 0 && healthy < quorum {
+		return problem.List{{Host: hostName, Fix: "first repair or remove " + strings.Join(down, ", "),
+			Message: fmt.Sprintf("a restart for a new etcd image or etcd_quota_backend_bytes would cost etcd its quorum: "+
+				"%d of the %d other members are healthy", healthy, others)}}
+	}
+	return err
 }
