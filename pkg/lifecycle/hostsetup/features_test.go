@@ -2,6 +2,7 @@ package hostsetup
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -22,6 +23,7 @@ import (
 	"pinion/pkg/host"
 	"pinion/pkg/host/bootloader"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/kubernetes/kubelet"
 	"pinion/pkg/lifecycle/facts"
 	"pinion/pkg/lifecycle/plan"
@@ -280,6 +282,46 @@ func TestANodeWorksAfterAnyReboot(t *testing.T) {
 			cut.wantAfterPowerCut(withTwoCores)
 		}
 	})
+}
+
+// iommu is a feature that needs nothing but a kernel argument.
+type iommu struct {
+	feature.Feature
+	args kernelargs.Line
+}
+
+func (f iommu) Apply(feature.Pass) (feature.Result, error) {
+	return feature.Result{KernelArgs: &bootloader.Request{Owner: "iommu", Args: f.args}}, nil
+}
+
+func TestAnyFeatureCanAskForKernelArgumentsAndAReboot(t *testing.T) {
+	n := newIsolatedNode(t)
+	n.play(plan.Reboot)
+	isolated := n.Options()
+	pass := func(policy string, args ...string) string {
+		n.settings.CPUIsolationReboot = policy
+		setup := Setup{Host: n.host(), Settings: n.settings, status: facts.Status{Joined: true}}
+		if err := errors.Join(setup.applyFeature(iommu{args: args}), setup.prepareBoot()); err != nil {
+			t.Fatal(err)
+		}
+		return fmt.Sprint(setup.status.Reboot, setup.status.Pending, setup.status.Held)
+	}
+	for policy, want := range map[string]string{
+		"rolling": "true [reboot for iommu] []",
+		"new":     "false [] [reboot for iommu (reboot the host, or run reboot.yml)]",
+	} {
+		if got := pass(policy, "iommu=pt"); got != want {
+			t.Errorf("%s: got %s, want %s", policy, got, want)
+		}
+	}
+	n.wantAfterPowerCut(withOneCore)
+	n.wantPlay(plan.Install, "")
+	if got := pass("rolling", "iommu=pt"); got != "false [] []" || !kernelargs.Parse(n.Options()).Has("iommu=pt") {
+		t.Errorf("after the reboot: %s, with %s", got, n.Options())
+	}
+	if got := pass("rolling"); got != "true [reboot for iommu] []" || n.Options() != isolated {
+		t.Errorf("after its removal: %s, with %s", got, n.Options())
+	}
 }
 
 func TestIsolatingANodeInServiceWaitsWhole(t *testing.T) {
