@@ -114,7 +114,7 @@ func (h *Host) put(path string, content io.Reader, mode fs.FileMode, track bool)
 	return replace(h.Path(path), content, mode)
 }
 
-// replace writes beside the target and renames, which is also what makes containerd notice a CNI file.
+// replace writes beside the target and renames, which is also what makes an engine notice a CNI file.
 func replace(target string, content io.Reader, mode fs.FileMode) error {
 	pending, err := renameio.NewPendingFile(target, renameio.WithTempDir(filepath.Dir(target)), renameio.WithStaticPermissions(mode))
 	if err != nil {

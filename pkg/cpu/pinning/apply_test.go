@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/shimlink"
 	"pinion/pkg/config/settings/settingstest"
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/agentreport"
@@ -132,7 +133,7 @@ func TestAPendingRebootKeepsTheOldPools(t *testing.T) {
 	}
 	th.e = engine.Planned(names.Docker)
 	status := th.apply(true)
-	if !strings.Contains(th.Text("/etc/docker/daemon.json"), shim.LinkDir) || status.Capacity[names.SharedPool] == 0 {
+	if !strings.Contains(th.Text("/etc/docker/daemon.json"), shimlink.Dir) || status.Capacity[names.SharedPool] == 0 {
 		t.Errorf("a new engine must be held to the old pools: %+v", status)
 	}
 }
@@ -164,7 +165,7 @@ func TestDisablingLeavesNothing(t *testing.T) {
 				th.expectPending("its own CPU policy")
 			}
 			status := th.apply(mode == config.ModeKubelet)
-			if diff := cmp.Diff(before, th.files()); diff != "" || th.Exists(pools.MarkerDir) || th.Exists(shim.LinkDir) || th.enabled["pinion-agent.service"] {
+			if diff := cmp.Diff(before, th.files()); diff != "" || th.Exists(pools.MarkerDir) || th.Exists(shimlink.Dir) || th.enabled["pinion-agent.service"] {
 				t.Errorf("left behind:\n%s", diff)
 			}
 			key, _, _ := strings.Cut(taints[0], "=")

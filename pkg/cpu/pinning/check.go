@@ -37,7 +37,7 @@ func (Feature) Check(p feature.Pass) (problems problem.List) {
 	}
 	n.checkKubelet(&problems, s)
 	if s.CPUPinningMode == config.ModeAgent && e.Name != "" {
-		for _, located := range n.engines(hook.Locate(h, e)) {
+		for _, located := range hook.WithNeighbours(h, hook.Locate(h, e)) {
 			if _, err := hook.Planned(h, located); err != nil {
 				problems.Add("cpu_pinning_mode", "mend that file, or set cpu_pinning_mode: kubelet", "pinion-runtime cannot be put into %s's config: %v", located.Name, err)
 			}

@@ -14,13 +14,13 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/cmk"
-	"pinion/pkg/cpu/pinning/handlers"
 	"pinion/pkg/cpu/pinning/hook"
 	"pinion/pkg/cpu/pools"
 	"pinion/pkg/cpu/shim"
 	"pinion/pkg/cpu/topology"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/engine/driver"
 )
 
 //go:embed templates
@@ -76,9 +76,9 @@ func (n *node) installAgent(c *config.Config, p programs) error {
 // installShim goes from the inside out, so that at no moment does an engine name something that is not there.
 func (n *node) installShim(c *config.Config, s *settings.Host, p programs, newPools bool) error {
 	h := n.As(shimOwner)
-	engines := n.engines(c.Engine)
-	left := slices.DeleteFunc(slices.Clone(n.Hooked), func(e handlers.Engine) bool {
-		return slices.ContainsFunc(engines, func(kept handlers.Engine) bool { return kept.Name == e.Name })
+	engines := hook.WithNeighbours(n.Host, c.Engine)
+	left := slices.DeleteFunc(slices.Clone(n.Hooked), func(e driver.Location) bool {
+		return slices.ContainsFunc(engines, func(kept driver.Location) bool { return kept.Name == e.Name })
 	})
 	n.Hooked, n.ShimUsers = slices.Concat(engines, left), nil
 	if err := n.save(); err != nil {
@@ -95,8 +95,8 @@ func (n *node) installShim(c *config.Config, s *settings.Host, p programs, newPo
 	}
 	for _, e := range engines {
 		changed, err := hook.Install(h, e)
-		if err == nil && e.Name == names.Docker {
-			err = hook.ConfineDocker(h, c.Isolation.Plan.Housekeeping.CPUs(), newPools || changed)
+		if err == nil {
+			err = engine.Named(e.Name).Confine(h, c.Isolation.Plan.Housekeeping.CPUs(), newPools || changed)
 		}
 		if err != nil {
 			return fmt.Errorf("putting pinion-runtime into %s's config: %w", e.Name, err)
@@ -109,15 +109,6 @@ func (n *node) installShim(c *config.Config, s *settings.Host, p programs, newPo
 	}
 	n.Hooked = engines
 	return nil
-}
-
-// engines returns kubelet's engine, and a Docker that runs beside it: its containers could use the same cores.
-func (n *node) engines(kubelets handlers.Engine) []handlers.Engine {
-	engines := []handlers.Engine{kubelets}
-	if kubelets.Name != names.Docker && n.Unit("docker.service").Active {
-		engines = append(engines, hook.Locate(n.Host, engine.Info{Name: names.Docker}))
-	}
-	return engines
 }
 
 func (n *node) installCMK(wanted bool, p programs) (err error) {

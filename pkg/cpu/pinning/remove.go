@@ -9,13 +9,12 @@ import (
 
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
-	"pinion/pkg/base/names"
 	"pinion/pkg/cpu/isolation/interrupts"
-	"pinion/pkg/cpu/pinning/handlers"
 	"pinion/pkg/cpu/pinning/hook"
 	"pinion/pkg/cpu/pools"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/engine/driver"
 	"pinion/pkg/kubernetes/kubelet"
 )
 
@@ -93,8 +92,10 @@ func (n *node) retireShim() error {
 	if err := n.installCMK(false, programs{}); err != nil {
 		return err
 	}
-	if err := hook.ReleaseDocker(h); err != nil {
-		return err
+	for _, d := range engine.All {
+		if err := d.Unconfine(h); err != nil {
+			return err
+		}
 	}
 	podOf := map[string]string{}
 	for _, e := range n.Hooked {
@@ -129,20 +130,18 @@ func (n *node) retireShim() error {
 	return n.save()
 }
 
-// listSandboxes adds an engine's running sandboxes to podOf, each with its pod's UID, and those of Docker's other
+// listSandboxes adds an engine's running sandboxes to podOf, each with its pod's UID, and those of its other
 // containers that name the shim, with none.
-func (n *node) listSandboxes(e handlers.Engine, podOf map[string]string) error {
+func (n *node) listSandboxes(e driver.Location, podOf map[string]string) error {
 	if !n.Live() {
 		return nil
 	}
-	if e.Name == names.Docker {
-		ids, err := hook.DockerUsers(n.Host)
-		if err != nil {
-			return err
-		}
-		for _, id := range ids {
-			podOf[id] = ""
-		}
+	ids, err := engine.Named(e.Name).ShimUsers(n.Host)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		podOf[id] = ""
 	}
 	if e.Endpoint == "" || !n.joined() {
 		return nil

@@ -2,8 +2,8 @@ package pinning
 
 import (
 	"pinion/pkg/cpu/agent/config"
-	"pinion/pkg/cpu/pinning/handlers"
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/engine/driver"
 )
 
 const stateName = "pinning"
@@ -16,7 +16,7 @@ type state struct {
 	// Agent is the last configuration that the agent was given, until its traces are off the Node.
 	Agent *config.Config `json:"agent,omitempty"`
 	// Hooked are the engines whose config may name the shim.
-	Hooked []handlers.Engine `json:"hooked,omitempty"`
+	Hooked []driver.Location `json:"hooked,omitempty"`
 	// ShimUsers are the sandboxes that were running when the shim was unhooked, and still call it.
 	ShimUsers []string `json:"shimUsers,omitempty"`
 	// CPUManager is the policy that Pinion lays over kubelet's own, or "".

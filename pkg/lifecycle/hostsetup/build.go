@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"pinion/pkg/base/names"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/host/distro"
 	"pinion/pkg/host/install"
@@ -19,7 +18,6 @@ import (
 	"pinion/pkg/kubernetes/engine/setup"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
-	"pinion/pkg/lifecycle/plan"
 )
 
 // changeEngine moves a node that runs another engine than its settings name, and ends a move that was cut short.
@@ -84,7 +82,7 @@ func (n *Setup) filesToInstall(name string) ([]catalog.Download, error) {
 	}
 	running := cmp.Or(install.Version(h, catalog.Kubelet), n.Settings.KubeVersion)
 	summary := cmp.Or(strings.Join(steps, ", "), "kubeadm and kubectl")
-	if n.Orders.Action != plan.Upgrade {
+	if !n.Orders.Does().Upgrades {
 		n.status.Held, n.Settings.KubeVersion = append(n.status.Held, summary+" (run upgrade-cluster.yml)"), running
 		return repairs, install.Fetch(h, n.Settings, repairs)
 	}
@@ -131,7 +129,7 @@ func (n *Setup) installEngine(name string, files []catalog.Download, pull bool) 
 			return err
 		}
 	}
-	// Forwarding is on before Docker first starts, so that it leaves the FORWARD policy alone.
+	// Forwarding is on before an engine first starts, since one that turns it on itself also changes the FORWARD policy.
 	kernelReady := distro.PrepareKernel(h) == nil
 	packages := sync.OnceValue(func() error {
 		if err := distro.InstallPackages(h, s, name, n.Facts.OS); err != nil || kernelReady {
@@ -143,8 +141,8 @@ func (n *Setup) installEngine(name string, files []catalog.Download, pull bool) 
 	group.Go(packages)
 	group.Go(func() error {
 		err := install.UnpackAll(h, files)
-		// containerd needs no package, so it starts and pulls while they install.
-		if err == nil && (name != names.Containerd || !kernelReady) {
+		// An engine that needs no package starts and pulls while they install.
+		if err == nil && (engine.Named(name).Traits().NeedsPackages || !kernelReady) {
 			err = packages()
 		}
 		if err != nil {
@@ -162,7 +160,7 @@ func (n *Setup) startEngine(name string, pull bool) error {
 		if err != nil {
 			return err
 		}
-		n.status.Pending, endpoint = append(n.status.Pending, pending...), engine.Endpoints[name]
+		n.status.Pending, endpoint = append(n.status.Pending, pending...), engine.Named(name).Traits().Endpoint
 	}
 	info := engine.At(h, endpoint, "kubelet is set to "+endpoint)
 	if info.Name == "" && h.Log.Check {
@@ -177,7 +175,7 @@ func (n *Setup) startEngine(name string, pull bool) error {
 }
 
 func (n *Setup) endpoint(name string) string {
-	return cmp.Or(n.Settings.CRISocket, engine.Endpoints[name])
+	return cmp.Or(n.Settings.CRISocket, engine.Named(name).Traits().Endpoint)
 }
 
 func (n *Setup) pull() error {
@@ -189,7 +187,8 @@ func (n *Setup) configureKubelet(e engine.Info) error {
 	if strings.Contains(n.Host.Text(resolvConf), "127.0.0.53") {
 		resolvConf = "/run/systemd/resolve/resolv.conf" // Inside a pod the stub's address is the pod itself, and CoreDNS would loop.
 	}
-	pending, err := kubelet.Configure(n.Host, n.Settings, kubelet.Node{IP: n.Facts.IP(n.Settings), Engine: e.Name, Endpoint: e.Endpoint, ResolvConf: resolvConf}, n.mayDisrupt())
+	node := kubelet.Node{IP: n.Facts.IP(n.Settings), Engine: e.Name, Endpoint: e.Endpoint, EngineUnits: engine.Units(), ResolvConf: resolvConf}
+	pending, err := kubelet.Configure(n.Host, n.Settings, node, n.mayDisrupt())
 	n.status.Pending = append(n.status.Pending, pending...)
 	return err
 }

@@ -6,13 +6,12 @@ import (
 
 	"pinion/pkg/host/bootloader"
 	"pinion/pkg/kubernetes/feature"
-	"pinion/pkg/lifecycle/plan"
 )
 
 // mayReboot reports whether the playbook or cpu_isolation_reboot lets Pinion reboot the host.
 func (n *Setup) mayReboot() bool {
 	policy := n.Settings.CPUIsolationReboot
-	return n.Orders.Action == plan.Reboot || policy == "rolling" || policy == "new" && !n.status.Joined
+	return n.Orders.Does().Reboots || policy == "rolling" || policy == "new" && !n.status.Joined
 }
 
 // operatorReboots is true where Pinion may never reboot and the operator is about to: on a host that has yet to join,

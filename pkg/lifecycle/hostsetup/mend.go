@@ -24,7 +24,7 @@ func Mend(h *host.Host, s settings.Host) (fault, err error) {
 		return nil, err
 	}
 	if err := apiproxy.Revive(h); err != nil {
-		return nil, err
+		h.Log.Warn("%s: %v", s.Name, err) // Where another control plane serves the run, the setup writes the proxy's files anew.
 	}
 	f := facts.Gather(h)
 	if f.APIFault == "" || !f.Built || f.Restoring || !f.CertificatesExpire.IsZero() && f.CertificatesExpire.Before(time.Now()) {
@@ -55,7 +55,7 @@ func Mend(h *host.Host, s settings.Host) (fault, err error) {
 // were taken back.
 func (n *Setup) revive(takenBack bool) error {
 	h, name, down := n.Host, n.status.Engine.Configured, n.status.Engine.Name == ""
-	ours := n.Settings.DeployContainerEngine && engine.Endpoints[name] != ""
+	ours := n.Settings.DeployContainerEngine && engine.Named(name).Traits().Endpoint != ""
 	if down && !ours {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"pinion/pkg/cpu/isolation"
 	"pinion/pkg/cpu/pinning"
 	"pinion/pkg/kubernetes/feature"
+	"pinion/pkg/network/multusnode"
 )
 
 // step is one piece of a host's work. It has one of these fields.
@@ -27,7 +28,7 @@ func steps() []step {
 
 		{feature: pools},
 		{feature: pinning.Feature{Isolation: pools}},
-		{feature: multus{}},
+		{feature: multusnode.Feature{}},
 		// The boot entries come after every feature's files, so that no kernel starts on files that are behind it.
 		{always: (*Setup).prepareBoot},
 

@@ -61,7 +61,7 @@ func (n *Setup) Run() (facts.Status, error) {
 			return n.status, n.giveUp(err)
 		}
 	}
-	if n.Orders.Action == plan.Reboot && !n.Drained {
+	if n.Orders.Does().Reboots && !n.Drained {
 		n.status.Pending = append(n.status.Pending, "reboot")
 	}
 	if n.Facts.Kubespray {
@@ -98,14 +98,14 @@ func (n *Setup) controlPlane() error {
 	switch midUpgrade := install.Version(h, catalog.Kubeadm) != n.Settings.KubeVersion; {
 	case midUpgrade && n.Drained:
 		return kubeadm.AwaitControlPlane(h, n.kubeadm())
-	case midUpgrade, n.Orders.Action == plan.Upgrade && !n.Drained && len(n.status.Pending) > 0, h.Log.Check && h.Which("kubeadm") == "":
+	case midUpgrade, n.Orders.Does().Upgrades && !n.Drained && len(n.status.Pending) > 0, h.Log.Check && h.Which("kubeadm") == "":
 		return nil
 	}
 	raisesEtcd, err := kubeadm.RaisesEtcd(h, n.Settings)
 	if err != nil {
 		return err
 	}
-	if live := kubeadm.EtcdTag(h); raisesEtcd && n.Orders.Action != plan.Upgrade {
+	if live := kubeadm.EtcdTag(h); raisesEtcd && !n.Orders.Does().Upgrades {
 		n.status.Held = append(n.status.Held, fmt.Sprintf("etcd %s to %s (run upgrade-cluster.yml)", live, n.Settings.Catalog().Tag(catalog.Etcd)))
 		n.Settings.EtcdImageTag = live
 	}

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"pinion/pkg/base/names"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
@@ -21,6 +20,7 @@ import (
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/lifecycle/facts"
 	"pinion/pkg/lifecycle/hostsetup"
+	"pinion/pkg/network/defaultnet"
 )
 
 // Check returns every problem of one host.
@@ -88,7 +88,7 @@ func checkAddress(s settings.Host, f facts.Facts) (problems problem.List) {
 
 func checkEngine(h *host.Host, s settings.Host, f facts.Facts, wanted string) (problems problem.List) {
 	if !s.DeployContainerEngine {
-		if info := engine.At(h, cmp.Or(s.CRISocket, engine.Endpoints[wanted]), "the engine is the operator's"); info.Name == "" {
+		if info := engine.At(h, cmp.Or(s.CRISocket, engine.Named(wanted).Traits().Endpoint), "the engine is the operator's"); info.Name == "" {
 			problems.Add("deploy_container_engine", "start the engine, name its socket in cri_socket, or let Pinion install one", "%s", info.Evidence)
 		}
 		return problems
@@ -96,13 +96,7 @@ func checkEngine(h *host.Host, s settings.Host, f facts.Facts, wanted string) (p
 	if s.ContainerManager == "" && f.Engine.Name == "" && len(f.Engine.Running) > 1 {
 		problems.Add("container_manager", "set it to the one that Kubernetes should use", "the host runs %s", strings.Join(f.Engine.Running, " and "))
 	}
-	if wanted == names.Containerd && strings.HasPrefix(s.ContainerdVersion, "1.") {
-		problems.Add("containerd_version", "use a 2.x version, or install it yourself and set deploy_container_engine: false", "Pinion installs only containerd 2")
-	}
-	if major, _ := strconv.Atoi(f.OS.Version); wanted == names.Docker && f.OS.ID == "debian" && major > 0 && major < 13 && h.Which("dockerd") == "" {
-		problems.Add("container_manager", "install Docker CE first, and Pinion will use it", "Debian %d's own Docker is too old for cri-dockerd", major)
-	}
-	return problems
+	return append(problems, engine.Named(wanted).Check(h, s, f.OS)...)
 }
 
 func checkKernel(h *host.Host, s settings.Host) (problems problem.List) {
@@ -153,8 +147,8 @@ func checkFirewall(h *host.Host, s settings.Host) (problems problem.List) {
 	for _, port := range open {
 		rules = append(rules, fmt.Sprintf("-port=%d/tcp", port))
 	}
-	if s.KubeNetworkPlugin == "flannel" && s.FlannelBackendType == "vxlan" {
-		rules = append(rules, "-port=8472/udp")
+	for _, port := range defaultnet.UDPPorts(s.Cluster) {
+		rules = append(rules, fmt.Sprintf("-port=%d/udp", port))
 	}
 	for _, rule := range rules {
 		if _, err := h.Query("firewall-cmd", "--query"+rule); err != nil {
