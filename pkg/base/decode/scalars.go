@@ -39,7 +39,7 @@ func decodeString(slot reflect.Value, value any, tag reflect.StructTag) *Mistake
 	return nil
 }
 
-// choose ignores case, dashes and underscores, so that CRI-O is crio.
+// choose ignores case, dashes and underscores, so that Host_GW is host-gw.
 func choose(slot reflect.Value, text string, allowed []string) *Mistake {
 	fold := strings.NewReplacer("-", "", "_", "")
 	for _, choice := range allowed {

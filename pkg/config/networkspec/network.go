@@ -143,7 +143,7 @@ func (n Network) plugin() map[string]any {
 	return plugin
 }
 
-// bridgeName never leaves the choice to the plugin, whose default, cni0, is flannel's bridge.
+// bridgeName never leaves the choice to the plugin, whose default, cni0, is often the default network's bridge.
 func (n Network) bridgeName() string { return cmp.Or(n.Bridge, n.Name) }
 
 func (i IPAM) subnet() string { return cmp.Or(i.Range, i.Subnet) }
