@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"pinion/pkg/host"
+	"pinion/pkg/host/leftovers"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/etcd"
 	"pinion/pkg/kubernetes/kubeadm"
@@ -34,11 +35,11 @@ func (n *Setup) abandonAttempt() error {
 	}
 	stopErr := h.StopService("kubepods.slice")
 	// Its next Node gets another pod subnet, which the old bridge would refuse.
-	if _, err := cleanNetwork(h, false); err != nil || stopErr != nil {
+	if _, err := cleanNetwork(h); err != nil || stopErr != nil {
 		return errors.Join(stopErr, err)
 	}
 	if dir := kubeadm.EtcdDir(h); dir != "" {
-		if err := before.remove(h, in(dir, "member", "pinion-*")); err != nil {
+		if err := before.remove(h, leftovers.In(dir, "member", "pinion-*")); err != nil {
 			return err
 		}
 	}

@@ -9,19 +9,27 @@ import (
 	"strings"
 
 	"pinion/pkg/host"
+	"pinion/pkg/host/leftovers"
+	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/network/defaultnet"
 )
 
+// clusterChain matches the chains of kubelet, kube-proxy, the bridge and portmap plugins, the default networks and the engines.
+var clusterChain = func() *regexp.Regexp {
+	chains := append(defaultnet.Leftovers().Chains,
+		`KUBE-(SERVICES|EXTERNAL-SERVICES|NODEPORTS|NODE-PORT|LOAD-BALANCER|POSTROUTING|FORWARD|FIREWALL|MARK-MASQ|MARK-DROP|IPTABLES-HINT)`,
+		`KUBE-(KUBELET-CANARY|PROXY-CANARY|PROXY-FIREWALL|SOURCE-RANGES-FIREWALL|IPVS-FILTER|IPVS-OUT-FILTER|HOSTPORTS)`,
+		`KUBE-(SVC|SVL|EXT|FW|SEP|HP)-[A-Z2-7]{16}`, `CNI-HOSTPORT-(DNAT|SETMARK|MASQ)`, `CNI-(DN-[0-9a-f]{21}|[0-9a-f]{24})`)
+	for _, d := range engine.All {
+		if pattern := d.Data().PodChains; pattern != "" {
+			chains = append(chains, pattern)
+		}
+	}
+	return regexp.MustCompile(`^(` + strings.Join(chains, "|") + `)$`)
+}()
+
 var (
-	// clusterChain matches the chains of kubelet, kube-proxy, flannel, CRI-O, and the bridge and portmap plugins.
-	clusterChain = regexp.MustCompile(`^(` +
-		`KUBE-(SERVICES|EXTERNAL-SERVICES|NODEPORTS|NODE-PORT|LOAD-BALANCER|POSTROUTING|FORWARD|FIREWALL|MARK-MASQ|MARK-DROP|IPTABLES-HINT|` +
-		`KUBELET-CANARY|PROXY-CANARY|PROXY-FIREWALL|SOURCE-RANGES-FIREWALL|IPVS-FILTER|IPVS-OUT-FILTER|HOSTPORTS)|` +
-		`(KUBE-(SVC|SVL|EXT|FW|SEP|HP)|CRIO-MASQ)-[A-Z2-7]{16}|CRIO-HOSTPORTS-MASQ|FLANNEL-(FWD|POSTRTG)|` +
-		`CNI-HOSTPORT-(DNAT|SETMARK|MASQ)|CNI-(DN-[0-9a-f]{21}|[0-9a-f]{24}))$`)
-	dockerChain = regexp.MustCompile(`^DOCKER(-(USER|FORWARD|BRIDGE|CT|INTERNAL|ISOLATION-STAGE-[12]))?$`)
-	// dockerRule matches what Docker puts in the built-in chains, besides its jumps.
-	dockerRule = regexp.MustCompile(`^-A (POSTROUTING -s \S+ ! -o docker0 -j MASQUERADE|` +
-		`FORWARD (-i docker0 (! )?-o docker0|-o docker0 -m conntrack --ctstate RELATED,ESTABLISHED) -j ACCEPT)$`)
 	// ruleNetwork finds the network in the comment that a CNI plugin gives its jump.
 	ruleNetwork = regexp.MustCompile(`name: \\"([^\\]+)\\" id:`)
 	quoted      = regexp.MustCompile(`"(\\.|[^"\\])*"`)
@@ -44,7 +52,7 @@ func parseRule(line string) (chain, target string) {
 
 // withoutClusterRules drops the cluster's chains, and the jumps to them, from iptables-save's output. It also returns
 // the chains that stay. theirs are the CNI networks of others, who use the same plugins.
-func withoutClusterRules(saved string, docker bool, theirs []string) (kept string, chains []string) {
+func withoutClusterRules(saved string, going []*driver.Network, theirs []string) (kept string, chains []string) {
 	shared := map[string]bool{}
 	for line := range strings.Lines(saved) {
 		chain, target := parseRule(line)
@@ -54,34 +62,43 @@ func withoutClusterRules(saved string, docker bool, theirs []string) (kept strin
 				shared[chain], shared["CNI-HOSTPORT-SETMARK"], shared["CNI-HOSTPORT-MASQ"] = true, true, true
 			}
 		}
-		// Docker makes this chain for the operator's rules.
-		if chain == "DOCKER-USER" && strings.HasPrefix(line, "-A") && strings.TrimSpace(line) != "-A DOCKER-USER -j RETURN" {
+		forOperator := slices.ContainsFunc(going, func(n *driver.Network) bool { return n.OperatorsChain == chain })
+		if forOperator && strings.HasPrefix(line, "-A") && strings.TrimSpace(line) != "-A "+chain+" -j RETURN" {
 			shared[chain] = true
 		}
 	}
 	ours := func(chain string) bool {
-		return !shared[chain] && (clusterChain.MatchString(chain) || docker && dockerChain.MatchString(chain))
+		ofEngine := slices.ContainsFunc(going, func(n *driver.Network) bool { return n.Chains.MatchString(chain) })
+		return !shared[chain] && (clusterChain.MatchString(chain) || ofEngine)
+	}
+	// An engine that stays is listed, and its chains are not.
+	staying := func(chain string) bool {
+		return slices.ContainsFunc(engine.All, func(d driver.Driver) bool {
+			n := d.Data().Network
+			return n != nil && !slices.Contains(going, n) && n.Chains.MatchString(chain)
+		})
 	}
 	var text strings.Builder
 	for line := range strings.Lines(saved) {
 		chain, target := parseRule(line)
-		if ours(chain) || ours(target) || docker && dockerRule.MatchString(strings.TrimSpace(line)) {
+		enginesRule := slices.ContainsFunc(going, func(n *driver.Network) bool { return n.Rules.MatchString(strings.TrimSpace(line)) })
+		if ours(chain) || ours(target) || enginesRule {
 			continue
 		}
 		text.WriteString(line)
-		if strings.HasPrefix(line, ":"+chain+" - ") && (docker || !dockerChain.MatchString(chain)) {
+		if strings.HasPrefix(line, ":"+chain+" - ") && !staying(chain) {
 			chains = append(chains, chain)
 		}
 	}
 	return text.String(), chains
 }
 
-// cleanNetwork removes the cluster's links, network namespaces and rules, and with docker those of Docker. Every other
-// rule, and each chain's policy, stays. It returns the names of the chains that stay.
-func cleanNetwork(h *host.Host, docker bool) (chains []string, err error) {
-	links := []string{"cni0", "flannel.1", "flannel-wg", "kube-ipvs0"}
-	if docker {
-		links = append(links, "docker0")
+// cleanNetwork removes the cluster's links, network namespaces and rules, and the engines' networks that are going.
+// Every other rule, and each chain's policy, stays. It returns the names of the chains that stay.
+func cleanNetwork(h *host.Host, going ...*driver.Network) (chains []string, err error) {
+	links := append(defaultnet.Leftovers().Links, "kube-ipvs0")
+	for _, network := range going {
+		links = append(links, network.Link)
 	}
 	for _, link := range links {
 		if _, absent := h.Query("ip", "link", "show", link); absent == nil {
@@ -100,7 +117,7 @@ func cleanNetwork(h *host.Host, docker bool) (chains []string, err error) {
 	theirs, stay := othersNetworks(h), map[string]bool{}
 	for tool, family := range map[string]string{"iptables": "ip", "ip6tables": "ip6"} {
 		saved, _ := h.Query(tool + "-save") // Without the tool there are no rules of ours.
-		kept, chains := withoutClusterRules(saved, docker, theirs)
+		kept, chains := withoutClusterRules(saved, going, theirs)
 		for _, chain := range chains {
 			stay[chain] = true
 		}
@@ -139,7 +156,7 @@ func othersNetworks(h *host.Host) []string {
 // networkRecords lists the addresses and results that CNI plugins keep for the cluster's networks.
 func networkRecords(h *host.Host) []string {
 	theirs := othersNetworks(h)
-	return slices.DeleteFunc(matching(h, in("/var/lib/cni", "networks/*", "results/*", "cache/results/*")), func(file string) bool {
+	return slices.DeleteFunc(leftovers.Matching(h, leftovers.In("/var/lib/cni", "networks/*", "results/*", "cache/results/*")), func(file string) bool {
 		return slices.ContainsFunc(theirs, func(network string) bool {
 			return path.Base(file) == network || path.Base(path.Dir(file)) == "results" && strings.HasPrefix(path.Base(file), network+"-")
 		})

@@ -10,14 +10,13 @@ import (
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"pinion/pkg/base/wait"
-	"pinion/pkg/config/sources"
+	"pinion/pkg/config/catalog"
 	"pinion/pkg/host"
 	"pinion/pkg/host/install"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/engine/setup"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
-	"pinion/pkg/lifecycle/plan"
 )
 
 // migration names both engines while both may be running.
@@ -27,7 +26,7 @@ const migration = "engine-migration"
 // If the new engine does not run pods, the node goes back, and the status says why.
 func (n *Setup) migrate(from, to string) error {
 	h := n.Host
-	if n.Orders.Action != plan.Migrate {
+	if !n.Orders.Does().Migrates {
 		return fmt.Errorf("container_manager is %s, but the node runs %s: move it with migrate-engine.yml", to, from)
 	}
 	before := n.status
@@ -73,14 +72,14 @@ func (n *Setup) endMigration(current string) error {
 }
 
 // forgetPrograms removes those of files that the node's engine does not use, so that they cannot replace its own.
-func (n *Setup) forgetPrograms(name string, files []sources.File) (err error) {
-	needed, _ := sources.Files(n.Settings, name, n.Facts.Arch)
+func (n *Setup) forgetPrograms(name string, files []catalog.Download) (err error) {
+	needed, _ := n.Settings.CatalogWith(name).Files(n.Facts.Arch)
 	for _, file := range files {
-		if !slices.ContainsFunc(needed, func(f sources.File) bool { return f.Component == file.Component }) {
+		if !slices.ContainsFunc(needed, func(f catalog.Download) bool { return f.Component == file.Component }) {
 			err = errors.Join(err, install.Remove(n.Host, file.Component))
-			if file.Component == "containerd" {
-				// Docker needs a containerd, and gets its own package's back.
-				err = errors.Join(err, setup.Remove(n.Host, file.Component), n.Host.Run("systemctl", "restart", "containerd.service"))
+			if t := engine.Named(file.Component).Traits(); t.ServesOthers {
+				// The node's engine runs on this one, and gets its own package's back.
+				err = errors.Join(err, setup.Remove(n.Host, t.Name), n.Host.Run("systemctl", "restart", t.Unit))
 			}
 		}
 	}
@@ -101,7 +100,7 @@ func (n *Setup) switchEngine(from, to engine.Info) error {
 	}
 	// Pinning hooks the new engine before its first sandbox.
 	held := n.status.Held
-	if err := n.isolate(); err != nil {
+	if err := n.applyFeatures(); err != nil {
 		return err
 	}
 	n.status.Held = held

@@ -5,7 +5,10 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/host"
-	"pinion/pkg/lifecycle/facts"
+	"pinion/pkg/host/leftovers"
+	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/network/defaultnet"
 )
 
 // origin is how a host stood before Pinion, as far as a reset needs to know it.
@@ -26,33 +29,27 @@ func (o origin) heldNothing(dir string) bool {
 	return slices.Contains(o.Absent, dir) || slices.Contains(o.Empty, dir)
 }
 
-// Kubernetes and the engines fill these directories themselves, so no ledger knows their content.
-var (
-	nodeDirs = []string{"/etc/kubernetes", "/var/lib/kubelet", "/var/log/pods", "/var/log/containers", "/var/log/kubernetes",
-		"/usr/libexec/kubernetes", "/etc/cni", "/opt/cni", "/var/lib/cni", "/run/flannel", "/var/lib/haproxy"}
-	containerdDirs = []string{"/etc/containerd", "/var/lib/containerd", "/opt/containerd", "/run/containerd"}
-	engineDirs     = map[string][]string{
-		names.Containerd: containerdDirs,
-		names.CRIO:       {"/etc/crio", "/etc/containers", "/var/lib/containers", "/var/lib/crio", "/var/log/crio", "/run/crio", "/run/containers"},
-		names.Docker:     append([]string{"/etc/docker", "/var/lib/docker", "/var/lib/cri-dockerd", "/run/docker"}, containerdDirs...),
-	}
-)
+// Kubernetes and its networks fill these directories themselves, so no ledger knows their content.
+var nodeDirs = append([]string{"/etc/kubernetes", "/var/lib/kubelet", "/var/log/pods", "/var/log/containers", "/var/log/kubernetes",
+	"/usr/libexec/kubernetes", "/etc/cni", "/opt/cni", "/var/lib/cni", "/var/lib/haproxy"}, defaultnet.Leftovers().Dirs...)
 
 // recordOrigin also marks the host as built by Pinion, so it comes before every other change. An engine's directories
 // are judged when Pinion first sets that engine up, so one that the operator installs later keeps its data.
-func recordOrigin(h *host.Host, etcdDir, engine string) error {
-	if err := h.DropState(containerdState); err != nil { // It is out of date once the host is set up again.
-		return err
+func recordOrigin(h *host.Host, etcdDir, name string) error {
+	for _, name := range names.Engines {
+		if err := h.DropState(driver.LastAnswer(name)); err != nil { // It is out of date once the host is set up again.
+			return err
+		}
 	}
 	var o origin
-	known, err := h.LoadState(facts.OriginState, &o)
-	if err != nil || slices.Contains(o.Engines, engine) {
+	known, err := h.LoadState(host.OriginState, &o)
+	if err != nil || slices.Contains(o.Engines, name) {
 		return err
 	}
-	dirs := engineDirs[engine]
+	dirs := engine.Named(name).Data().Dirs
 	if !known {
 		dirs = slices.Concat([]string{etcdDir}, nodeDirs, dirs)
-		o.Found = matching(h, certificates, networkFiles, subdirectories)
+		o.Found = leftovers.Matching(h, certificates, networkFiles, subdirectories)
 	}
 	for _, dir := range dirs {
 		if !h.Exists(dir) {
@@ -61,11 +58,11 @@ func recordOrigin(h *host.Host, etcdDir, engine string) error {
 			o.Empty = append(o.Empty, dir)
 		}
 	}
-	for _, unit := range []string{"containerd.service", "crio.service", "docker.service"} {
-		if !known && h.Unit(unit).Active {
+	for _, d := range engine.All {
+		if unit := d.Traits().Daemon; !known && h.Unit(unit).Active {
 			o.Active = append(o.Active, unit)
 		}
 	}
-	o.Engines = append(o.Engines, engine)
-	return h.SaveState(facts.OriginState, o)
+	o.Engines = append(o.Engines, name)
+	return h.SaveState(host.OriginState, o)
 }

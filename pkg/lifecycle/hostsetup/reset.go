@@ -5,16 +5,14 @@ import (
 	"strings"
 
 	"pinion/pkg/base/names"
-	"pinion/pkg/config/catalog"
-	"pinion/pkg/cpu/pinning/hook"
-	"pinion/pkg/cpu/pools"
 	"pinion/pkg/host"
 	"pinion/pkg/host/distro"
-	"pinion/pkg/host/install"
+	"pinion/pkg/host/leftovers"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/engine/setup"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
+	"pinion/pkg/network/multusnode"
 )
 
 // Reset undoes what Pinion did to a host, from any half-built state, and lists what it left. An adopted host stays a
@@ -50,7 +48,7 @@ func Reset(h *host.Host) (left []string, err error) {
 	}
 	h.RemoveEmpty(names.ConfigDir)
 	inState, err := removeState(h)
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(left, remaining(h, names.ConfigDir), inState)))), err
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(left, leftovers.Remaining(h, names.ConfigDir), inState)))), err
 }
 
 func stopPods(h *host.Host) error {
@@ -58,12 +56,12 @@ func stopPods(h *host.Host) error {
 		return err
 	}
 	for _, name := range names.Engines {
-		e := engine.Info{Name: name, Endpoint: engine.Endpoints[name]}
+		e := engine.Info{Name: name, Endpoint: engine.Named(name).Traits().Endpoint}
 		if removeSandboxes(h, e) == nil {
 			continue
 		}
 		// A pod network cannot be torn down through Multus once the API server is gone. Without a config, engines skip it.
-		if err := (multus{}).Remove(h); err != nil {
+		if err := (multusnode.Feature{}).Remove(h); err != nil {
 			return err
 		}
 		if err := removeSandboxes(h, e); err != nil {
@@ -79,7 +77,7 @@ func removeNode(h *host.Host, before origin) (left []string, err error) {
 	// etcd's data goes first, while the files that prove it to be the cluster's are still there.
 	etcdDir := kubeadm.EtcdDir(h)
 	if etcdDir != "" {
-		if err := before.remove(h, in(etcdDir, etcdFiles...)); err != nil {
+		if err := before.remove(h, leftovers.In(etcdDir, etcdFiles...)); err != nil {
 			return nil, err
 		}
 	}
@@ -87,17 +85,17 @@ func removeNode(h *host.Host, before origin) (left []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := stopEngines(h, e); err != nil {
+	if err := e.stop(h); err != nil {
 		return nil, err
 	}
-	chains, err := cleanNetwork(h, e.removeDocker)
+	chains, err := cleanNetwork(h, e.Networks...)
 	if err != nil {
 		return nil, err
 	}
 	if len(chains) > 0 {
-		left = append(left, "the firewall chains "+some(chains))
+		left = append(left, "the firewall chains "+leftovers.Some(chains))
 	}
-	handedOver, err := handOver(h, e)
+	handedOver, err := e.handOver(h)
 	if err != nil {
 		return nil, err
 	}
@@ -106,9 +104,9 @@ func removeNode(h *host.Host, before origin) (left []string, err error) {
 		return nil, err
 	}
 	if len(packages) > 0 {
-		left = append(left, "the packages "+strings.Join(packages, ", ")+" (installed along with Docker)")
+		left = append(left, "the packages "+strings.Join(packages, ", ")+" (installed along with "+e.PackagesFor+")")
 	}
-	if err := before.remove(h, membership, certificates, networkFiles, podTraces, e.doomed(before)); err != nil {
+	if err := before.remove(h, membership, certificates, networkFiles, podTraces, e.doomed()); err != nil {
 		return nil, err
 	}
 	if before.heldNothing("/var/lib/cni") {
@@ -123,69 +121,13 @@ func removeNode(h *host.Host, before origin) (left []string, err error) {
 	}
 	h.RemoveEmpty(uncovered(before.Absent...)...)
 	for _, dir := range uncovered(slices.Concat(nodeDirs, before.Absent, before.Empty, []string{etcdDir})...) {
-		left = append(left, remaining(h, dir)...)
+		left = append(left, leftovers.Remaining(h, dir)...)
 	}
-	return slices.Concat(left, stay, handedOver), restartEngines(h, before, e.running)
-}
-
-func stopEngines(h *host.Host, e engines) error {
-	units := []string{"crio.service"}
-	if e.removeDocker {
-		units = append(units, "cri-dockerd.service", "docker.socket", "docker.service")
-	}
-	if !e.handOver {
-		units = append(units, "containerd.service")
-	}
-	for _, unit := range units {
-		if !slices.Contains(e.running, unit) {
-			if err := h.StopService(unit); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func restartEngines(h *host.Host, before origin, units []string) error {
-	for _, unit := range units {
-		verb := "restart"
-		if unit == "docker.service" {
-			verb = "reload-or-restart" // A restart would stop its containers.
-		} else if !slices.Contains(before.Engines, strings.TrimSuffix(unit, ".service")) {
-			continue // Pinion has not changed it, and Docker may restart along with it.
-		}
-		if err := h.Run("systemctl", verb, unit); err != nil {
-			return h.WithJournal(err, unit)
-		}
-	}
-	return nil
-}
-
-// handOver leaves the operator those of Pinion's programs without which their own containers could not start.
-func handOver(h *host.Host, e engines) (left []string, err error) {
-	var owners []string
-	if e.handOver {
-		owners = []string{setup.Owner(names.Containerd), install.Owner(catalog.Containerd), install.Owner(catalog.Runc)}
-	}
-	users, err := hook.DockerUsers(h)
-	if err != nil {
-		return nil, err
-	}
-	for _, owner := range h.Owners() {
-		if owned, _ := h.As(owner).Owned(); len(users) > 0 && slices.Contains(owned, pools.Path) { // Undo reports a damaged ledger.
-			owners, left = append(owners, owner), []string{"pinion-runtime, which now only calls runc (Docker starts your containers with it)"}
-		}
-	}
-	for _, owner := range owners {
-		if err := h.As(owner).Disown(); err != nil {
-			return nil, err
-		}
-	}
-	return left, nil
+	return slices.Concat(left, stay, handedOver), e.restart(h)
 }
 
 // undoAll returns the packages that stay.
-func undoAll(h *host.Host, e engines) (packages []string, err error) {
+func undoAll(h *host.Host, e engineRemoval) (packages []string, err error) {
 	if _, err := h.As("api-proxy").Undo(); err != nil {
 		return nil, err
 	}
@@ -194,8 +136,8 @@ func undoAll(h *host.Host, e engines) (packages []string, err error) {
 			return nil, err
 		}
 	}
-	// A Docker of Pinion's that stays needs all of them but the proxy.
-	packages, err = distro.RemovePackages(h, distro.Read(h), func(name string) bool { return e.keepPackages && name != "haproxy" })
+	// An engine of Pinion's that stays needs all of them but the proxy.
+	packages, err = distro.RemovePackages(h, distro.Read(h), func(name string) bool { return e.PackagesFor != "" && name != "haproxy" })
 	if err != nil {
 		return nil, err
 	}

@@ -98,6 +98,11 @@ type Driver interface {
 	Unconfine(h *host.Host) error
 	// ShimUsers returns the ids of such containers that it cannot start without the shim.
 	ShimUsers(h *host.Host) ([]string, error)
+
+	// Data lists what it writes by itself.
+	Data() Data
+	// Judge finds out whether it holds something that is not Kubernetes'. An engine that it runs on has been judged.
+	Judge(h *host.Host, r *Removal) error
 }
 
 // Plain does nothing in the steps that most engines do not need, and fails in the others.
@@ -107,6 +112,8 @@ var errUnknown = errors.New("the node has no working engine that Pinion supports
 
 func (Plain) Traits() Traits                                            { return Traits{} }
 func (Plain) Directories(*host.Host, string) Directories                { return Directories{} }
+func (Plain) Data() Data                                                { return Data{} }
+func (Plain) Judge(*host.Host, *Removal) error                          { return errUnknown }
 func (Plain) Configure(*host.Host, settings.Host) error                 { return errUnknown }
 func (Plain) Locate(map[string]string, string) Location                 { return Location{} }
 func (Plain) Handlers(*host.Host, Location) ([]Handler, error)          { return nil, errUnknown }

@@ -115,9 +115,6 @@ func Remove(h *host.Host, name string) error {
 	return h.DropState("services/" + t.Unit)
 }
 
-// Owner goes once reset uses the traits.
-func Owner(name string) string { return engine.Named(name).Traits().Owner() }
-
 // PointCrictl makes crictl on the host talk to the node's engine.
 func PointCrictl(h *host.Host, endpoint string) error {
 	_, err := h.As("engine").WriteFile("/etc/crictl.yaml", fmt.Appendf(nil, "runtime-endpoint: %q\n", endpoint), 0o644)
