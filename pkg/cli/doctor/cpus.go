@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/agentreport"
 	"pinion/pkg/cpu/isolation/verify"
+	"pinion/pkg/kubernetes/engine"
 )
 
 const (
@@ -178,9 +180,8 @@ func (e *exam) intruders(n *clusterview.Node) {
 			f.Evidence += " It was started without Pinion's runtime, or its cpuset was widened."
 		}
 		if i.Pod == "" {
-			tool := map[bool]string{true: "docker", false: "crictl"}[n.Engine == names.Docker]
 			f.Fix = "It belongs to no pod, and journalctl -u pinion-agent says why the agent cannot move it. Stop it with the tool that started it."
-			f.Command = command("ssh", n.Name, "sudo", tool, "stop", i.ID)
+			f.Command = command("ssh", n.Name, "sudo", cmp.Or(engine.Named(n.Engine).Traits().CLI, "crictl"), "stop", i.ID)
 			// ssh hands its words to a second shell.
 			if command(i.ID) != i.ID {
 				f.Command = ""

@@ -11,6 +11,8 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/cli/clusterview"
 	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/engine/driver"
 	"pinion/pkg/network/multus"
 	"pinion/pkg/network/multusnode"
 )
@@ -99,7 +101,7 @@ func (e *exam) propagation(n *clusterview.Node) {
 		return
 	}
 	for _, pod := range n.Multus {
-		if dir, evidence, severity := lackingPropagation(n.Engine, pod); dir != "" {
+		if dir, evidence, severity := lackingPropagation(engine.Named(n.Engine).Traits(), pod); dir != "" {
 			f := Finding{Severity: severity, Node: n.Name, Pod: pod.Owner.Namespace + "/" + pod.Name, Evidence: evidence}
 			f.Fix, f.Command = mend(pod.Owner, "mount "+dir+" with mountPropagation: HostToContainer")
 			e.add(f)
@@ -108,7 +110,7 @@ func (e *exam) propagation(n *clusterview.Node) {
 }
 
 // lackingPropagation returns the directory of the host whose mounts the pod must see and does not, or "".
-func lackingPropagation(engine string, pod *clusterview.MultusPod) (dir, evidence, severity string) {
+func lackingPropagation(traits driver.Traits, pod *clusterview.MultusPod) (dir, evidence, severity string) {
 	find := func(is func(clusterview.Mount) bool) *clusterview.Mount {
 		if i := slices.IndexFunc(pod.Mounts, is); i >= 0 {
 			return &pod.Mounts[i]
@@ -116,26 +118,28 @@ func lackingPropagation(engine string, pod *clusterview.MultusPod) (dir, evidenc
 		return nil
 	}
 	thick, ours := pod.Owner.Mode == multusnode.Thick, pod.Owner.Class == multus.Ours
-	if thick && (engine == names.CRIO || engine == names.Containerd) {
+	if thick && traits.Name != "" && !traits.NetnsByPID {
 		netns := cmp.Or(find(func(m clusterview.Mount) bool { return path.Base(m.Host) == "netns" }),
 			find(func(m clusterview.Mount) bool { return m.Host == "/run" && m.Path == "/run" }))
 		if netns == nil || !netns.Propagates {
-			return "/run/netns", "Thick Multus on " + engine + " does not see the host's new mounts in /run/netns, so pods fail with \"unknown FS magic\".", Fault
+			return "/run/netns", "Thick Multus on " + traits.Name + " does not see the host's new mounts in /run/netns, so pods fail with \"unknown FS magic\".", Fault
 		}
 	}
 	// Upstream's thick pod mounts /run for its socket alone.
-	if engine != names.CRIO || thick && !ours {
+	if !traits.NeedsHostRun || thick && !ours {
 		return "", "", ""
 	}
+	on := "Multus on " + traits.Title
 	switch run := find(func(m clusterview.Mount) bool { return m.Host == "/run" }); {
 	case run != nil && !run.Propagates:
-		return "/run", "Multus on CRI-O mounts /run without propagation, so it keeps a stale copy of the network namespaces there.", Fault
+		return "/run", on + " mounts /run without propagation, so it keeps a stale copy of the network namespaces there.", Fault
 	case run != nil || slices.ContainsFunc(pod.Mounts, func(m clusterview.Mount) bool { return m.Propagates && strings.HasPrefix(m.Host, "/run/") }):
 		return "", "", ""
 	case ours:
-		return "/run", "Multus on CRI-O has lost its mount of /run with propagation.", Fault
+		return "/run", on + " has lost its mount of /run with propagation.", Fault
 	}
-	return "/run", "Multus on CRI-O has no mount of /run with propagation. Thin Multus 4 works without it, but manifests for CRI-O have it.", Warning
+	return "/run", on + " has no mount of /run with propagation. " +
+		"Thin Multus 4 works without it, but manifests for " + traits.Title + " have it.", Warning
 }
 
 func (e *exam) hostPID(n *clusterview.Node) {

@@ -136,10 +136,7 @@ func (c *Client) Delete(ctx context.Context, object *unstructured.Unstructured) 
 		if err == nil {
 			err = client.Delete(ctx, object.GetName(), metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
 		}
-		if apierrors.IsNotFound(err) {
-			return nil
-		}
-		return err
+		return IgnoreNotFound(err)
 	})
 }
 

@@ -27,8 +27,9 @@ var ErrNoCluster = errors.New("no cluster")
 type Client struct {
 	kubernetes.Interface
 	Dynamic dynamic.Interface
-	Config  *rest.Config
-	Log     *change.Log
+	// Config holds its certificates as data, also where they came from files.
+	Config *rest.Config
+	Log    *change.Log
 
 	mu        sync.Mutex
 	resources map[schema.GroupVersionKind]resource
@@ -60,6 +61,9 @@ func Connect(log *change.Log) (*Client, error) {
 func New(config *rest.Config, log *change.Log) (*Client, error) {
 	config = rest.CopyConfig(config)
 	config.QPS, config.UserAgent = -1, names.FieldManager // The server's own fairness rules set the pace.
+	if err := rest.LoadTLSFiles(config); err != nil {
+		return nil, err
+	}
 	typed, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return nil, err

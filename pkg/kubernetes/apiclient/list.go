@@ -59,3 +59,11 @@ func NodeReady(node *corev1.Node) error {
 func LacksNetwork(notReady error) bool {
 	return notReady != nil && strings.Contains(notReady.Error(), "NetworkReady=false")
 }
+
+// EachPod visits the pods of every namespace that opts select.
+func (c *Client) EachPod(ctx context.Context, opts metav1.ListOptions, visit func(*corev1.Pod)) error {
+	if err := Each(ctx, c.CoreV1().Pods("").List, opts, func(pod *corev1.Pod) error { visit(pod); return nil }); err != nil {
+		return fmt.Errorf("listing pods: %w", err)
+	}
+	return nil
+}

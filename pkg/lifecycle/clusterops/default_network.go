@@ -14,7 +14,7 @@ import (
 )
 
 // ApplyDefaultNetwork installs the chosen network, the operator's own manifests, or nothing.
-func ApplyDefaultNetwork(ctx context.Context, c *apiclient.Client, s settings.Host, run settings.Run) error {
+func ApplyDefaultNetwork(ctx context.Context, c *apiclient.Client, s settings.Cluster, run settings.Run) error {
 	if s.KubeNetworkPlugin == "custom_cni" {
 		for i, text := range run.CustomCNIManifestsText {
 			if _, err := c.ApplyAll(ctx, []byte(text)); err != nil {
@@ -30,7 +30,7 @@ func ApplyDefaultNetwork(ctx context.Context, c *apiclient.Client, s settings.Ho
 	if err := readKubeadmConfig(ctx, c, &state); err != nil {
 		return err
 	}
-	manifests, err := driver.Manifests(s.Cluster, state.Endpoint)
+	manifests, err := driver.Manifests(s, state.Endpoint)
 	if err != nil {
 		return err
 	}

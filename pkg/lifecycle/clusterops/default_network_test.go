@@ -122,7 +122,7 @@ func (f *flannelCluster) rollOut() {
 
 func (f *flannelCluster) run(vars map[string]any) error {
 	f.client.Log = &change.Log{}
-	return ApplyDefaultNetwork(f.Context(), f.client, settingstest.Host(f.T, vars), settings.Run{})
+	return ApplyDefaultNetwork(f.Context(), f.client, settingstest.Host(f.T, vars).Cluster, settings.Run{})
 }
 
 func TestAFlannelSettingThatCrashesItIsRolledBack(t *testing.T) {

@@ -54,12 +54,12 @@ func (d Drain) losses(ctx context.Context, c *apiclient.Client) (Losses, error) 
 	if !d.Removal {
 		options.LabelSelector = d.Controls.DrainPodSelector
 	}
-	err := apiclient.Each(ctx, c.CoreV1().Pods("").List, options, func(pod *corev1.Pod) error {
+	err := c.EachPod(ctx, options, func(pod *corev1.Pod) {
 		name, owner := pod.Namespace+"/"+pod.Name, metav1.GetControllerOf(pod)
 		_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
 		ended := pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 		if static || ended || owner != nil && owner.Kind == "DaemonSet" {
-			return nil
+			return
 		}
 		if owner == nil {
 			lost.Pods = append(lost.Pods, name)
@@ -67,7 +67,6 @@ func (d Drain) losses(ctx context.Context, c *apiclient.Client) (Losses, error) 
 		if slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }) {
 			lost.EmptyDir = append(lost.EmptyDir, name)
 		}
-		return nil
 	})
 	if text := lost.String(); text != "" {
 		c.Log.Warn("the drain of %s deletes for good %s", d.Node, text)

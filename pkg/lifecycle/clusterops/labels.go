@@ -35,7 +35,7 @@ type Member struct {
 func (m Member) label(node *corev1.Node) (warnings []string) {
 	var old managed
 	_ = json.Unmarshal([]byte(node.Annotations[managedAnnotation]), &old) // Without a record nothing is pruned.
-	pins, detected := m.Status.Pinning, m.Status.Engine.Name
+	features, detected := m.Status.Report, m.Status.Engine.Name
 
 	for _, key := range []string{names.EngineLabel, names.KubesprayEngineLabel} {
 		for _, given := range []string{node.Labels[key], m.Settings.NodeLabels[key]} {
@@ -44,7 +44,7 @@ func (m Member) label(node *corev1.Node) (warnings []string) {
 			}
 		}
 	}
-	for _, key := range slices.Concat(old.Labels, pins.StaleLabels) {
+	for _, key := range slices.Concat(old.Labels, features.StaleLabels) {
 		delete(node.Labels, key)
 	}
 	maps.Copy(node.Labels, m.Settings.NodeLabels)
@@ -55,7 +55,7 @@ func (m Member) label(node *corev1.Node) (warnings []string) {
 	}
 
 	next := managed{Format: 1, Labels: slices.Sorted(maps.Keys(m.Settings.NodeLabels))}
-	for _, text := range slices.Concat(m.Settings.NodeTaints, pins.Taints) {
+	for _, text := range slices.Concat(m.Settings.NodeTaints, features.Taints) {
 		taint := parseTaint(text)
 		next.Taints = append(next.Taints, taintID(taint))
 		if i := slices.IndexFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&taint) }); i >= 0 {
@@ -65,10 +65,10 @@ func (m Member) label(node *corev1.Node) (warnings []string) {
 		}
 	}
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
-		return !slices.Contains(next.Taints, taintID(t)) && (slices.Contains(old.Taints, taintID(t)) || slices.Contains(pins.StaleTaints, t.Key))
+		return !slices.Contains(next.Taints, taintID(t)) && (slices.Contains(old.Taints, taintID(t)) || slices.Contains(features.StaleTaints, t.Key))
 	})
 
-	for _, key := range slices.Concat(pins.StaleAnnotations, []string{managedAnnotation, names.PendingAnnotation}) {
+	for _, key := range slices.Concat(features.StaleAnnotations, []string{managedAnnotation, names.PendingAnnotation}) {
 		delete(node.Annotations, key)
 	}
 	if len(next.Labels)+len(next.Taints) > 0 {

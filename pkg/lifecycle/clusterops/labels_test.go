@@ -39,7 +39,7 @@ func TestLabelsComeFromDetectionAndOnlyOursArePruned(t *testing.T) {
 
 func TestANodeIsReleasedOnlyWhenItShowsWhatItsHostReported(t *testing.T) {
 	m := crioMember()
-	m.Status.Pinning.Capacity, m.Status.Isolation.Hugepages = map[string]int64{names.ExclusiveCores: 2}, map[string]int64{"hugepages-2Mi": 4 << 20}
+	m.Status.Capacity, m.Status.Hugepages = map[string]int64{names.ExclusiveCores: 2}, map[string]int64{"hugepages-2Mi": 4 << 20}
 	good := corev1.Node{Status: corev1.NodeStatus{
 		NodeInfo:    corev1.NodeSystemInfo{BootID: "b", KubeletVersion: "v1.34.3", ContainerRuntimeVersion: "cri-o://1.34.11"},
 		Conditions:  []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},

@@ -69,8 +69,5 @@ func Unlock(ctx context.Context, c *apiclient.Client, p plan.Plan) error {
 		return err
 	}
 	err = c.CoordinationV1().Leases(metav1.NamespaceSystem).Delete(ctx, names.LockLease, *metav1.NewRVDeletionPrecondition(lease.ResourceVersion))
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
+	return apiclient.IgnoreNotFound(err)
 }

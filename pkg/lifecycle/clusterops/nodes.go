@@ -74,13 +74,12 @@ func (m Member) apply(ctx context.Context, c *apiclient.Client, node *corev1.Nod
 		return err
 	}
 	// kubelet sets a withdrawn resource to zero, and never removes it.
-	pins := m.Status.Pinning
 	return edit(ctx, c, node, func(node *corev1.Node) {
-		for _, name := range pins.StaleResources {
+		for _, name := range m.Status.StaleResources {
 			delete(node.Status.Capacity, corev1.ResourceName(name))
 			delete(node.Status.Allocatable, corev1.ResourceName(name))
 		}
-		node.Status.Conditions = slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return slices.Contains(pins.StaleConditions, string(c.Type)) })
+		node.Status.Conditions = slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return slices.Contains(m.Status.StaleConditions, string(c.Type)) })
 	}, "status")
 }
 
@@ -158,9 +157,6 @@ func Delete(ctx context.Context, c *apiclient.Client, name string) error {
 		return err
 	}
 	return c.Log.Do("delete Node "+name, func() error {
-		if err := c.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
-			return err
-		}
-		return nil
+		return apiclient.IgnoreNotFound(c.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{}))
 	})
 }

@@ -15,7 +15,6 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"pinion/pkg/base/names"
@@ -24,6 +23,8 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/network/defaultnet"
+	"pinion/pkg/network/multus"
+	"pinion/pkg/network/multusnode"
 )
 
 const (
@@ -35,10 +36,12 @@ const (
 // Restored is a cluster whose etcd has just gone back to a backup. Each of its objects may be a record from then,
 // so only what was written since Revision counts as a sign of life.
 type Restored struct {
-	Settings settings.Host
+	Settings settings.Cluster
 	Revision int64
 	// Hosts are the inventory's, by Node name.
 	Hosts map[string]RestoredHost
+	// Addresses are those from whereabouts that the pods had before the restore.
+	Addresses []multusnode.Address
 }
 
 // RestoredHost is what the run knows of a host.
@@ -47,8 +50,8 @@ type RestoredHost struct {
 	Reached, Joined bool
 }
 
-// signs are what the cluster shows of one node. Each may be nil.
-type signs struct {
+// signsOfLife are what the cluster shows of one node. Each may be nil.
+type signsOfLife struct {
 	node  *corev1.Node
 	lease *coordinationv1.Lease
 	probe *corev1.Pod
@@ -63,7 +66,7 @@ func (r Restored) Await(ctx context.Context, c *apiclient.Client) (table string,
 	if err := wait.For(ctx, "the restored cluster to take a probe for each node", restoredDeadline, func(ctx context.Context) error {
 		// The backup may have been taken while a run held the cluster.
 		err := c.CoordinationV1().Leases(metav1.NamespaceSystem).Delete(ctx, names.LockLease, metav1.DeleteOptions{})
-		if err != nil && !apierrors.IsNotFound(err) {
+		if err := errors.Join(apiclient.IgnoreNotFound(err), multus.ReserveAddresses(ctx, c, r.Addresses)); err != nil {
 			return err
 		}
 		// kube-proxy reads its ConfigMap only at its start. Its rules stay in the kernel meanwhile.
@@ -74,12 +77,12 @@ func (r Restored) Await(ctx context.Context, c *apiclient.Client) (table string,
 	}
 	started := time.Now()
 	err = wait.For(ctx, "the restored cluster to work", restoredDeadline, func(ctx context.Context) error {
-		seen, err := readSigns(ctx, c)
+		seen, err := readSignsOfLife(ctx, c)
 		if err != nil {
 			return err
 		}
 		var awaited problem.List
-		table, faults, awaited = r.report(seen, time.Since(started))
+		table, faults, awaited = r.tabulate(seen, time.Since(started))
 		return awaited.Err()
 	})
 	if errors.As(err, new(problem.List)) {
@@ -88,13 +91,13 @@ func (r Restored) Await(ctx context.Context, c *apiclient.Client) (table string,
 	return table, faults, err
 }
 
-func readSigns(ctx context.Context, c *apiclient.Client) (map[string]*signs, error) {
-	seen := map[string]*signs{}
+func readSignsOfLife(ctx context.Context, c *apiclient.Client) (map[string]*signsOfLife, error) {
+	seen := map[string]*signsOfLife{}
 	nodes, err := c.Nodes(ctx)
 	for _, node := range nodes {
-		seen[node.Name] = &signs{node: node}
+		seen[node.Name] = &signsOfLife{node: node}
 	}
-	of := func(name string) *signs { return cmp.Or(seen[name], &signs{}) }
+	of := func(name string) *signsOfLife { return cmp.Or(seen[name], &signsOfLife{}) }
 	return seen, errors.Join(err,
 		apiclient.Each(ctx, c.CoordinationV1().Leases(corev1.NamespaceNodeLease).List, metav1.ListOptions{}, func(lease *coordinationv1.Lease) error {
 			of(lease.Name).lease = lease
@@ -108,8 +111,8 @@ func readSigns(ctx context.Context, c *apiclient.Client) (map[string]*signs, err
 		}))
 }
 
-// report also returns those of the faults that are still worth waiting for.
-func (r Restored) report(seen map[string]*signs, waited time.Duration) (table string, faults, awaited problem.List) {
+// tabulate also returns those of the faults that are still worth waiting for.
+func (r Restored) tabulate(seen map[string]*signsOfLife, waited time.Duration) (table string, faults, awaited problem.List) {
 	var text strings.Builder
 	rows := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(rows, "NODE\tSTATE")
@@ -120,7 +123,7 @@ func (r Restored) report(seen map[string]*signs, waited time.Duration) (table st
 		if host.Reached && !host.Joined {
 			state = "the host is no node now; cluster.yml with the same backup_file adds it"
 		} else if listed {
-			state, err = r.judge(cmp.Or(seen[name], &signs{}))
+			state, err = r.judge(cmp.Or(seen[name], &signsOfLife{}))
 		}
 		if err != nil {
 			fault := problem.Problem{Host: host.Name, Message: err.Error(), Fix: "see journalctl -u kubelet there, and then run verify.yml"}
@@ -138,7 +141,7 @@ func (r Restored) report(seen map[string]*signs, waited time.Duration) (table st
 	return text.String(), faults, awaited
 }
 
-func (r Restored) judge(s *signs) (state string, err error) {
+func (r Restored) judge(s *signsOfLife) (state string, err error) {
 	if s.node == nil || s.lease == nil {
 		return "", errSilent
 	}

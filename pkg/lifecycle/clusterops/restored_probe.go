@@ -32,7 +32,7 @@ var probeSelector = metav1.ListOptions{LabelSelector: probeLabel}
 // startProbes makes a Service that leads to the API servers, and a DaemonSet whose pods are ready once their kubelet
 // reaches it. A ready pod so shows that the controllers, the scheduler, kubelet, the pod network and kube-proxy all
 // follow the restored data. They are a measurement, and no change to report.
-func startProbes(ctx context.Context, c *apiclient.Client, s settings.Host) error {
+func startProbes(ctx context.Context, c *apiclient.Client, s settings.Cluster) error {
 	servers, err := c.DiscoveryV1().EndpointSlices(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
 	if err != nil || len(servers.Endpoints) == 0 {
 		return cmp.Or(err, errors.New("the Service kubernetes has no endpoint"))

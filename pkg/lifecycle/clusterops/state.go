@@ -15,7 +15,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/version"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"pinion/pkg/base/names"
@@ -44,11 +43,7 @@ func State(ctx context.Context, c *apiclient.Client, patience time.Duration) (st
 	if err != nil {
 		return state, fmt.Errorf("%w: %w", ErrNoAnswer, err)
 	}
-	config := rest.CopyConfig(c.Config)
-	if err := rest.LoadTLSFiles(config); err != nil {
-		return state, err
-	}
-	state.ID = identity.ClusterID(config.CAData)
+	state.ID = identity.ClusterID(c.Config.CAData)
 	network, err := installedNetwork(ctx, c)
 	if state.Flannel = network != ""; err != nil {
 		return state, err

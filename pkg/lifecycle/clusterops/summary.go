@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/lifecycle/facts"
@@ -21,12 +22,9 @@ import (
 // says, by host, why the run did not finish one of those.
 func Summary(p plan.Plan, statuses map[string]facts.Status, nodes []*corev1.Node, alive []string) (table string, faults map[string]string) {
 	faults = map[string]string{}
-	byName, lives := map[string]*corev1.Node{}, map[string]bool{}
+	byName, lives := map[string]*corev1.Node{}, sets.New(alive...)
 	for _, node := range nodes {
 		byName[node.Name] = node
-	}
-	for _, name := range alive {
-		lives[name] = true
 	}
 	var text strings.Builder
 	rows := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
@@ -35,7 +33,7 @@ func Summary(p plan.Plan, statuses map[string]facts.Status, nodes []*corev1.Node
 	row("NODE", "KUBELET", "ENGINE", "MULTUS", "POOLS", "PENDING")
 	for _, name := range p.Hosts {
 		status, node := statuses[name], cmp.Or(byName[p.NodeNames[name]], &corev1.Node{})
-		if !lives[name] {
+		if !lives.Has(name) {
 			unfinished(name, "failed; see its error above")
 			continue
 		}
@@ -47,7 +45,7 @@ func Summary(p plan.Plan, statuses map[string]facts.Status, nodes []*corev1.Node
 			pending = append(pending, "cordoned by an operator")
 		}
 		row(name, cmp.Or(node.Status.NodeInfo.KubeletVersion, "-"), strings.TrimSpace(status.Engine.Name+" "+status.Engine.Version),
-			cmp.Or(multus.ProofOf(node).Mode, "-"), status.Isolation.Summary(), cmp.Or(strings.Join(pending, "; "), "-"))
+			cmp.Or(multus.ProofOf(node).Mode, "-"), cmp.Or(status.Summary["POOLS"], "off"), cmp.Or(strings.Join(pending, "; "), "-"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Stopped)) {
 		unfinished(name, "left out")

@@ -41,7 +41,7 @@ func EachPod(ctx context.Context, c *apiclient.Client, nodes []string, visit fun
 // unserved returns a resource that the pod asks for and its host gives to nobody, or "".
 func (m Member) unserved(pod *corev1.Pod) string {
 	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		for _, resource := range m.Status.Pinning.Unserved {
+		for _, resource := range m.Status.Unserved {
 			if amount := container.Resources.Limits[corev1.ResourceName(resource)]; !amount.IsZero() {
 				return resource
 			}
@@ -52,16 +52,24 @@ func (m Member) unserved(pod *corev1.Pod) string {
 
 // stopUnserved ends the pods that ask for a pool which their node lacks. kubelet runs such a pod, on ordinary CPUs, when
 // no device plugin knows the resource. The scheduler places none there, but a restore brings back those of earlier pools.
-func (members Members) stopUnserved(ctx context.Context, c *apiclient.Client) error {
+func (members Members) stopUnserved(ctx context.Context, c *apiclient.Client, batch bool) error {
+	members = maps.Clone(members)
+	maps.DeleteFunc(members, func(_ string, m Member) bool { return len(m.Status.Unserved) == 0 })
 	var pods []*corev1.Pod
-	err := EachPod(ctx, c, slices.Collect(maps.Keys(members)), func(pod *corev1.Pod) error {
-		if pod.DeletionTimestamp == nil && members[pod.Spec.NodeName].unserved(pod) != "" {
-			pods = append(pods, pod)
+	// Only one node's pods can be asked for. So a drain's batch goes node by node, or each batch would list the whole cluster.
+	perList := max(len(members), 1)
+	if batch {
+		perList = 1
+	}
+	for nodes := range slices.Chunk(slices.Sorted(maps.Keys(members)), perList) {
+		if err := EachPod(ctx, c, nodes, func(pod *corev1.Pod) error {
+			if pod.DeletionTimestamp == nil && members[pod.Spec.NodeName].unserved(pod) != "" {
+				pods = append(pods, pod)
+			}
+			return nil
+		}); err != nil {
+			return err
 		}
-		return nil
-	})
-	if err != nil {
-		return err
 	}
 	var faults []error
 	for _, pod := range pods {
@@ -74,7 +82,7 @@ func (m Member) stop(ctx context.Context, c *apiclient.Client, pod *corev1.Pod) 
 	name, pods := pod.Namespace+"/"+pod.Name, c.CoreV1().Pods(pod.Namespace)
 	why := fmt.Sprintf("the pod %s asks for %s, which %s does not have", name, m.unserved(pod), pod.Spec.NodeName)
 	switch {
-	case slices.Contains(m.Status.Pinning.Kept, string(pod.UID)):
+	case slices.Contains(m.Status.Kept, string(pod.UID)):
 		c.Log.Warn("%s any more: it goes on running, but other pods can now use its CPUs", why)
 		return nil
 	case pod.Annotations[corev1.MirrorPodAnnotationKey] != "":

@@ -1,6 +1,7 @@
 package clusterops
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 
@@ -15,8 +16,8 @@ import (
 
 	"pinion/pkg/base/change"
 	"pinion/pkg/base/names"
-	"pinion/pkg/cpu/pinning"
 	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/lifecycle/facts"
 )
 
@@ -31,7 +32,7 @@ func TestARunStopsThePodsThatAskForAPoolWhichTheirNodeLacks(t *testing.T) {
 	}
 	bare, static := pod("bare", "w1", names.ExclusiveCores), pod("static", "w1", names.ExclusiveCores)
 	bare.OwnerReferences, static.Annotations = nil, map[string]string{corev1.MirrorPodAnnotationKey: "x"}
-	members := Members{"w1": {Status: facts.Status{Pinning: pinning.Status{Unserved: []string{names.ExclusiveCores}, Kept: []string{"kept"}}}}}
+	members := Members{"w1": {Status: facts.Status{Report: feature.Report{Unserved: []string{names.ExclusiveCores}, Kept: []string{"kept"}}}}}
 	for check, want := range map[bool]string{true: "", false: "patch bare, evict restored"} {
 		server := fake.NewClientset(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "w1"}}, bare, static, pod("restored", "w1", names.ExclusiveCores),
 			pod("kept", "w1", names.ExclusiveCores), pod("shared", "w1", names.SharedPool), pod("elsewhere", "w2", names.ExclusiveCores))
@@ -52,6 +53,32 @@ func TestARunStopsThePodsThatAskForAPoolWhichTheirNodeLacks(t *testing.T) {
 		}
 		if got := strings.Join(writes, ", "); got != want || len(log.Entries()) != 2 || len(log.Warnings()) != 4 {
 			t.Errorf("wrote %q, want %q; changes %v; warnings %q", got, want, log.Entries(), log.Warnings())
+		}
+	}
+}
+
+func TestADrainsBatchReadsOnlyItsOwnPods(t *testing.T) {
+	lacking := Member{Status: facts.Status{Report: feature.Report{Unserved: []string{names.ExclusiveCores}}}}
+	for name, tc := range map[string]struct {
+		members  Members
+		uncordon bool
+		want     string
+	}{
+		"a run":                       {Members{"w1": lacking, "w2": lacking}, false, "all"},
+		"a batch":                     {Members{"w1": lacking, "w2": lacking, "w3": {}}, true, "w1 w2"},
+		"nodes that wait for a drain": {Members{"w1": {}, "w2": {}}, false, ""},
+	} {
+		server := fake.NewClientset()
+		if err := Release(t.Context(), &apiclient.Client{Interface: server, Log: &change.Log{Check: true}}, tc.members, tc.uncordon); err != nil {
+			t.Fatal(err)
+		}
+		var lists []string
+		for _, action := range server.Actions() {
+			node, _ := action.(clienttesting.ListAction).GetListRestrictions().Fields.RequiresExactMatch("spec.nodeName")
+			lists = append(lists, cmp.Or(node, "all"))
+		}
+		if got := strings.Join(lists, " "); got != tc.want {
+			t.Errorf("%s lists the pods of %q, want %q", name, got, tc.want)
 		}
 	}
 }

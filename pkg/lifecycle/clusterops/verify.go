@@ -33,18 +33,18 @@ func (m Member) unmet(node *corev1.Node) error {
 	if err := apiclient.NodeReady(node); err != nil && (!ownNetwork || !apiclient.LacksNetwork(err)) {
 		return err
 	}
-	for name, want := range status.Pinning.Capacity {
+	for name, want := range status.Capacity {
 		if have := node.Status.Allocatable[corev1.ResourceName(name)]; have.Value() != want {
 			return fmt.Errorf("%s offers %d of %s, not %d; see journalctl -u pinion-agent there", node.Name, have.Value(), name, want)
 		}
 	}
-	for key, want := range status.Pinning.Labels {
+	for key, want := range status.Labels {
 		if node.Labels[key] != want {
 			return fmt.Errorf("%s lacks the label %s=%s; see journalctl -u pinion-agent there", node.Name, key, want)
 		}
 	}
-	for name, want := range status.Isolation.Hugepages {
-		if have := node.Status.Capacity[corev1.ResourceName(name)]; len(status.Isolation.Pending) == 0 && have.Value() != want {
+	for name, want := range status.Hugepages {
+		if have := node.Status.Capacity[corev1.ResourceName(name)]; have.Value() != want {
 			return fmt.Errorf("%s has %d bytes of %s, not %d", node.Name, have.Value(), name, want)
 		}
 	}
@@ -60,7 +60,7 @@ func Release(ctx context.Context, c *apiclient.Client, members Members, uncordon
 			return err
 		}
 	}
-	return members.stopUnserved(ctx, c)
+	return members.stopUnserved(ctx, c, uncordon)
 }
 
 func (members Members) open(ctx context.Context, c *apiclient.Client, uncordon bool) error {
@@ -77,9 +77,9 @@ func (members Members) open(ctx context.Context, c *apiclient.Client, uncordon b
 			case node == nil:
 				err = fmt.Errorf("no Node is named %s", name)
 			case uncordon || starting(node):
-				err = m.release(ctx, c, node, uncordon)
+				err = m.verifyAndOpen(ctx, c, node, uncordon)
 			case m.Status.Changed && len(m.Status.Pending) == 0 && node.Annotations[names.CordonAnnotation] == "":
-				err = m.release(ctx, c, node, false)
+				err = m.verifyAndOpen(ctx, c, node, false)
 			default:
 				err = nil
 			}
@@ -93,7 +93,7 @@ func (members Members) open(ctx context.Context, c *apiclient.Client, uncordon b
 	})
 }
 
-func (m Member) release(ctx context.Context, c *apiclient.Client, node *corev1.Node, uncordon bool) error {
+func (m Member) verifyAndOpen(ctx context.Context, c *apiclient.Client, node *corev1.Node, uncordon bool) error {
 	if err := m.unmet(node); err != nil {
 		return err
 	}

@@ -17,6 +17,8 @@ import (
 	"pinion/pkg/kubernetes/identity"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
+	"pinion/pkg/kubernetes/staticpod"
+	"pinion/pkg/network/multusnode"
 )
 
 // OriginState is stored before Pinion first changes a host that is not a node yet.
@@ -43,6 +45,8 @@ type Facts struct {
 	Kubespray bool `json:"kubespray,omitempty"`
 	// Flannel is true where the host has flannel's CNI config.
 	Flannel bool `json:"flannel,omitempty"`
+	// Addresses are those that the host's pods have from whereabouts.
+	Addresses []multusnode.Address `json:"addresses,omitempty"`
 
 	ControlPlane bool `json:"control_plane"`
 	// Restoring is true from a restore's first change until its end. The static pods may be put away then.
@@ -83,17 +87,18 @@ func Gather(h *host.Host) Facts {
 	f.ClusterID = cmp.Or(own.ClusterID, identity.ClusterID([]byte(h.Text(kubeadm.CAFile))))
 	f.NodeName = cmp.Or(own.Node, strings.ToLower(cmp.Or(live.Flags["hostname-override"], f.Hostname)))
 	f.Kubespray, f.Flannel = h.Exists("/etc/kubernetes/kubelet.env"), h.Exists("/etc/cni/net.d/10-flannel.conflist")
+	f.Addresses = multusnode.Addresses(h)
 	f.NodeIP, _, _ = strings.Cut(live.Flags["node-ip"], ",")
-	if f.Restoring = kubeadm.Restoring(h); f.Restoring {
+	if f.Restoring = staticpod.Restoring(h); f.Restoring {
 		f.ControlPlane, f.APIFault = true, "a restore was cut short"
-	} else if server := kubeadm.StaticPodFlags(h, "kube-apiserver"); server != nil {
-		f.ControlPlane, f.StackedEtcd = true, kubeadm.StaticPodFlags(h, "etcd") != nil
-		f.Encrypts, f.Audits = server[kubeadm.EncryptionFlag] != "", server["audit-policy-file"] != ""
+	} else if server := staticpod.Read(h, staticpod.APIServer); server.Exists() {
+		f.ControlPlane, f.StackedEtcd = true, staticpod.Read(h, staticpod.Etcd).Exists()
+		f.Encrypts, f.Audits = server.Flags()[kubeadm.EncryptionFlag] != "", server.Flags()["audit-policy-file"] != ""
 		f.ExpiringCertificate, f.CertificatesExpire = kubeadm.FirstExpiry(h)
 		if !h.Live() {
 			return f
 		}
-		if err := kubeadm.APIReady(h.Ctx, h); err != nil {
+		if err := staticpod.APIServerReady(h.Ctx, h); err != nil {
 			f.APIFault = err.Error()
 		}
 	}

@@ -34,12 +34,8 @@ func freeAddresses(ctx context.Context, c *apiclient.Client) error {
 		return err
 	}
 	exists := map[string]bool{}
-	err = apiclient.Each(ctx, c.CoreV1().Pods("").List, metav1.ListOptions{}, func(pod *corev1.Pod) error {
-		exists[pod.Namespace+"/"+pod.Name] = true
-		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("listing pods: %w", err)
+	if err := c.EachPod(ctx, metav1.ListOptions{}, func(pod *corev1.Pod) { exists[keyOf(pod)] = true }); err != nil {
+		return err
 	}
 	if silent, err := silentNodes(ctx, c); err != nil {
 		return err
@@ -74,7 +70,7 @@ func freeAddresses(ctx context.Context, c *apiclient.Client) error {
 // its kubelet's word. An address does not say which node it is on.
 func silentNodes(ctx context.Context, c *apiclient.Client) ([]string, error) {
 	nodes, err := c.Nodes(ctx)
-	return nodeNames(slices.DeleteFunc(nodes, func(n *corev1.Node) bool {
+	return namesOf(slices.DeleteFunc(nodes, func(n *corev1.Node) bool {
 		return apiclient.NodeReady(n) == nil || slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
 	})), err
 }

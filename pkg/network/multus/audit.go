@@ -9,34 +9,23 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"pinion/pkg/base/problem"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/network/attachment"
 )
 
-func eachRunningPod(ctx context.Context, c *apiclient.Client, visit func(*corev1.Pod)) error {
-	err := apiclient.Each(ctx, c.CoreV1().Pods("").List, metav1.ListOptions{FieldSelector: "status.phase=Running"}, func(pod *corev1.Pod) error {
-		visit(pod)
-		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("listing pods: %w", err)
-	}
-	return nil
-}
+var runningPods = metav1.ListOptions{FieldSelector: "status.phase=Running"}
 
 // Audit returns a problem for each running pod on these nodes that asked for a network and lacks it.
 func Audit(ctx context.Context, c *apiclient.Client, nodes []string) (problems problem.List, err error) {
 	if len(nodes) == 0 {
 		return nil, nil
 	}
-	audited := map[string]bool{}
-	for _, node := range nodes {
-		audited[node] = true
-	}
-	err = eachRunningPod(ctx, c, func(pod *corev1.Pod) {
-		if !audited[pod.Spec.NodeName] {
+	audited := sets.New(nodes...)
+	err = c.EachPod(ctx, runningPods, func(pod *corev1.Pod) {
+		if !audited.Has(pod.Spec.NodeName) {
 			return
 		}
 		found := problem.Problem{Host: pod.Spec.NodeName, Fix: fmt.Sprintf("kubectl -n %s delete pod %s", pod.Namespace, pod.Name)}
@@ -61,20 +50,12 @@ func Verify(ctx context.Context, c *apiclient.Client, nodes []string, deadline t
 	if len(in.all()) == 0 {
 		return problem.List{{Variable: "kube_network_plugin_multus", Message: "is true, but the cluster has no Multus", Fix: "run cluster.yml"}}, nil
 	}
-	podsOn := map[string][]string{}
-	for _, ds := range in.all() {
-		pods, err := podsOf(ctx, c, ds)
-		if err != nil {
-			return nil, err
-		}
-		for node, pod := range pods {
-			if pod.DeletionTimestamp == nil {
-				podsOn[node] = append(podsOn[node], pod.Name)
-			}
-		}
+	podsOn, err := in.pods(ctx, c)
+	if err != nil {
+		return nil, err
 	}
 	for _, node := range nodes {
-		if pods := podsOn[node]; len(pods) > 1 {
+		if pods := namesOf(slices.DeleteFunc(podsOn[node], func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil })); len(pods) > 1 {
 			problems = append(problems, problem.Problem{Host: node, Message: fmt.Sprintf("the node has %d Multus pods: %v", len(pods), pods), Fix: "run cluster.yml"})
 		}
 	}

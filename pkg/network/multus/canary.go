@@ -22,7 +22,7 @@ import (
 const (
 	canaryName  = "pinion-canary"
 	canaryLabel = "pinion.io/canary"
-	// bypassGrace covers cri-dockerd, which reads its configs only every five seconds.
+	// bypassGrace covers an engine that reads its configs only every few seconds.
 	bypassGrace = 12 * time.Second
 	// eventInterval spares the API server: events only explain a failure, and success shows on the pod.
 	eventInterval = 500 * time.Millisecond
@@ -53,7 +53,7 @@ func runCanaries(ctx context.Context, c *apiclient.Client, in installed, nodes [
 	if len(nodes) == 0 {
 		return nil, nil
 	}
-	flock, err := newCanaries(ctx, c, in, nodes)
+	canaries, err := newCanaries(ctx, c, in, nodes)
 	if err != nil {
 		return nil, err
 	}
@@ -67,50 +67,46 @@ func runCanaries(ctx context.Context, c *apiclient.Client, in installed, nodes [
 			}
 			listed = time.Now()
 		}
-		return advance(ctx, c, flock, warnings)
+		return advance(ctx, c, canaries, warnings)
 	})
 	faults := map[string]error{}
-	for _, bird := range flock {
+	for _, k := range canaries {
 		switch {
-		case !bird.done && bird.warning != "":
-			faults[bird.node] = fmt.Errorf("waited %s for a canary pod to get a second interface; last seen: %s", deadline, bird.warning)
-		case !bird.done:
-			faults[bird.node] = waitErr
-		case bird.err != nil:
-			faults[bird.node] = bird.err
+		case !k.done && k.warning != "":
+			faults[k.node] = fmt.Errorf("waited %s for a canary pod to get a second interface; last seen: %s", deadline, k.warning)
+		case !k.done:
+			faults[k.node] = waitErr
+		case k.err != nil:
+			faults[k.node] = k.err
 		}
 	}
 	return faults, ctx.Err()
 }
 
 func newCanaries(ctx context.Context, c *apiclient.Client, in installed, nodes []string) ([]*canary, error) {
-	multusOn := map[string]*corev1.Pod{}
-	for _, ds := range in.all() {
-		pods, err := podsOf(ctx, c, ds)
-		if err != nil {
-			return nil, err
-		}
-		for node, pod := range pods {
-			multusOn[node] = pod
-		}
+	multusOn, err := in.pods(ctx, c)
+	if err != nil {
+		return nil, err
 	}
-	var flock []*canary
+	var canaries []*canary
 	for _, node := range nodes {
-		bird := &canary{node: node, multus: multusOn[node]}
-		if bird.multus == nil {
-			bird.done, bird.err = true, errors.New("the node has no Multus pod: run cluster.yml")
+		k := &canary{node: node}
+		if pods := multusOn[node]; len(pods) > 0 {
+			k.multus = pods[len(pods)-1]
+		} else {
+			k.done, k.err = true, errors.New("the node has no Multus pod: run cluster.yml")
 		}
-		flock = append(flock, bird)
+		canaries = append(canaries, k)
 	}
 	network, err := renderObjects("canary-network.yaml", map[string]string{"Bridge": multusnode.CanaryBridge})
 	if err != nil {
 		return nil, err
 	}
 	// The canaries and their network are a measurement, not a change to report.
-	return flock, applyAll(ctx, c.WithLog(&change.Log{}), network)
+	return canaries, applyAll(ctx, c.WithLog(&change.Log{}), network)
 }
 
-func advance(ctx context.Context, c *apiclient.Client, flock []*canary, warnings map[types.UID]*corev1.Event) error {
+func advance(ctx context.Context, c *apiclient.Client, canaries []*canary, warnings map[types.UID]*corev1.Event) error {
 	pods := map[types.UID]*corev1.Pod{}
 	err := apiclient.Each(ctx, c.CoreV1().Pods(Namespace).List, metav1.ListOptions{LabelSelector: canaryLabel}, func(pod *corev1.Pod) error {
 		pods[pod.UID] = pod
@@ -122,14 +118,14 @@ func advance(ctx context.Context, c *apiclient.Client, flock []*canary, warnings
 	var group errgroup.Group
 	group.SetLimit(parallelWrites)
 	var waiting error
-	for _, bird := range flock {
-		if bird.done {
+	for _, k := range canaries {
+		if k.done {
 			continue
 		}
-		if bird.observe(pods[bird.uid], warnings[bird.uid]) {
-			group.Go(func() error { return bird.replace(ctx, c) })
+		if k.observe(pods[k.uid], warnings[k.uid]) {
+			group.Go(func() error { return k.replace(ctx, c) })
 		}
-		if !bird.done {
+		if !k.done {
 			waiting = errors.New("kubelet has not started it")
 		}
 	}
@@ -141,53 +137,53 @@ func advance(ctx context.Context, c *apiclient.Client, flock []*canary, warnings
 
 // observe reads the present attempt, and reports whether to make another. A new pod starts at once,
 // where kubelet would retry a failed sandbox only after ten seconds or more.
-func (b *canary) observe(pod *corev1.Pod, warning *corev1.Event) (again bool) {
+func (k *canary) observe(pod *corev1.Pod, warning *corev1.Event) (again bool) {
 	if pod == nil {
 		return true
 	}
 	if warning != nil {
-		b.warning = warning.Message
+		k.warning = warning.Message
 	}
-	rested := time.Since(b.started) > time.Second<<min(b.attempts/2, 4)
+	rested := time.Since(k.started) > time.Second<<min(k.attempts/2, 4)
 	switch {
 	case pod.Status.Phase == corev1.PodFailed && pod.Status.Reason != "":
-		b.warning = "kubelet refused it: " + pod.Status.Message
+		k.warning = "kubelet refused it: " + pod.Status.Message
 		return rested
-	// Multus's annotation alone proves nothing: CRI-O runs CHECK after it is written.
+	// Multus's annotation alone proves nothing: an engine may run CHECK after it is written.
 	case pod.Status.PodIP == "" && pod.Status.Phase == corev1.PodPending:
 		return rested && warning != nil && warning.Reason == "FailedCreatePodSandBox"
 	}
 	if unmet, err := attachment.Unmet(pod); err == nil && len(unmet) == 0 {
-		b.done = true
+		k.done = true
 		return false
 	}
-	if b.warning = errBypassed.Error(); b.firstBypass.IsZero() {
-		b.firstBypass = time.Now()
+	if k.warning = errBypassed.Error(); k.firstBypass.IsZero() {
+		k.firstBypass = time.Now()
 	}
-	if b.started.Sub(b.firstBypass) > bypassGrace {
-		b.done, b.err = true, errBypassed
+	if k.started.Sub(k.firstBypass) > bypassGrace {
+		k.done, k.err = true, errBypassed
 	}
-	return rested && !b.done
+	return rested && !k.done
 }
 
-func (b *canary) replace(ctx context.Context, c *apiclient.Client) error {
+func (k *canary) replace(ctx context.Context, c *apiclient.Client) error {
 	pods := c.CoreV1().Pods(Namespace)
-	if b.name != "" {
-		if err := pods.Delete(ctx, b.name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+	if k.name != "" {
+		if err := pods.Delete(ctx, k.name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
 	}
-	created, err := pods.Create(ctx, b.pod(), metav1.CreateOptions{})
+	created, err := pods.Create(ctx, k.pod(), metav1.CreateOptions{})
 	if err != nil {
 		return fmt.Errorf("creating it: %w", err)
 	}
-	b.uid, b.name, b.started = created.UID, created.Name, time.Now()
-	b.attempts++
+	k.uid, k.name, k.started = created.UID, created.Name, time.Now()
+	k.attempts++
 	return nil
 }
 
 // pod asks for no resources and no priority, so it displaces nothing. It ends by itself, also if the run is killed.
-func (b *canary) pod() *corev1.Pod {
+func (k *canary) pod() *corev1.Pod {
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			GenerateName: canaryName + "-",
@@ -195,7 +191,7 @@ func (b *canary) pod() *corev1.Pod {
 			Annotations:  map[string]string{attachment.NetworksKey: canaryName + "@canary0"},
 		},
 		Spec: corev1.PodSpec{
-			NodeName:                      b.node,
+			NodeName:                      k.node,
 			RestartPolicy:                 corev1.RestartPolicyNever,
 			Tolerations:                   []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
 			AutomountServiceAccountToken:  new(false),
@@ -204,7 +200,7 @@ func (b *canary) pod() *corev1.Pod {
 			TerminationGracePeriodSeconds: new(int64(1)),
 			Containers: []corev1.Container{{
 				Name:            "canary",
-				Image:           b.multus.Spec.Containers[0].Image,
+				Image:           k.multus.Spec.Containers[0].Image,
 				ImagePullPolicy: corev1.PullIfNotPresent,
 				Command:         []string{"/usr/src/multus-cni/bin/multus", "--version"},
 				SecurityContext: &corev1.SecurityContext{
@@ -214,8 +210,8 @@ func (b *canary) pod() *corev1.Pod {
 			}},
 		},
 	}
-	if b.multus.Namespace == Namespace {
-		pod.Spec.ImagePullSecrets = b.multus.Spec.ImagePullSecrets
+	if k.multus.Namespace == Namespace {
+		pod.Spec.ImagePullSecrets = k.multus.Spec.ImagePullSecrets
 	}
 	return pod
 }

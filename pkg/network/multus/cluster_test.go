@@ -57,9 +57,9 @@ func TestOnlyChangedNodesArePending(t *testing.T) {
 		n.Annotations[NodeAnnotation] = Proof{Fingerprint: fingerprint(ds, report)}.String()
 		edit(n, report)
 		in := installed{ours: map[string]*appsv1.DaemonSet{names.Docker: ds}}
-		Request{Reports: map[string]*multusnode.Report{"w1": report}}.markPending(in, []*corev1.Node{n})
-		if report.Pending != (name != "") {
-			t.Errorf("%q: pending is %t", name, report.Pending)
+		Request{Reports: map[string]*multusnode.Report{"w1": report}}.markUnproven(in, []*corev1.Node{n})
+		if report.NeedsLastSteps != (name != "") {
+			t.Errorf("%q: pending is %t", name, report.NeedsLastSteps)
 		}
 	}
 }
@@ -79,7 +79,7 @@ func TestRolloutFailsOnlyTheNodeWhosePodIsLate(t *testing.T) {
 	c := client(ds, pod("a", "w1", ready), pod("b", "w2", pulling), impostor)
 	s := settings.Defaults()
 	s.MultusTimeout.Duration = 200 * time.Millisecond
-	r := Request{Settings: &s, Reports: map[string]*multusnode.Report{}}
+	r := Request{Settings: &s.Cluster, Reports: map[string]*multusnode.Report{}}
 	want := map[string]string{"w1": "", "w2": "b is in ImagePullBackOff", "w3": "it has no pod there"}
 	for name := range want {
 		r.Reports[name] = &multusnode.Report{Node: name, Engine: names.Docker}
@@ -111,11 +111,11 @@ func TestCanaryJudgesByTheInterface(t *testing.T) {
 		"bypassed once":             {phase: corev1.PodSucceeded, again: true},
 		"bypassed beyond any delay": {phase: corev1.PodSucceeded, bypassed: long.Add(-time.Minute), done: true, fail: true},
 	} {
-		bird := &canary{started: long, firstBypass: tc.bypassed, multus: &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{}}}}}
-		pod := bird.pod()
+		k := &canary{started: long, firstBypass: tc.bypassed, multus: &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{}}}}}
+		pod := k.pod()
 		pod.Namespace, pod.Status.Phase, pod.Annotations[attachment.StatusKey] = Namespace, tc.phase, tc.status
-		if again := bird.observe(pod, tc.warning); again != tc.again || bird.done != tc.done || (bird.err != nil) != tc.fail {
-			t.Errorf("%s: again %t, done %t, %v", name, again, bird.done, bird.err)
+		if again := k.observe(pod, tc.warning); again != tc.again || k.done != tc.done || (k.err != nil) != tc.fail {
+			t.Errorf("%s: again %t, done %t, %v", name, again, k.done, k.err)
 		}
 	}
 }
@@ -158,13 +158,13 @@ func TestUsersDefinitionsAreNotOverwritten(t *testing.T) {
 
 func TestUninstallWaitsForNodesOutsideTheRun(t *testing.T) {
 	c, s := client(rendered(t, DefaultSpec(names.Docker)), node("w1", names.Docker), node("w2", names.Docker)), settings.Defaults()
-	r := Request{Settings: &s, Reports: map[string]*multusnode.Report{"w1": {Node: "w1", Unsettled: true}}}
+	r := Request{Settings: &s.Cluster, Reports: map[string]*multusnode.Report{"w1": {Node: "w1", Unsettled: true}}}
 	must(t, Uninstall(t.Context(), c, r))
 	in, err := findInstalled(t.Context(), c)
 	must(t, err)
 	nodes, err := c.Nodes(t.Context())
 	must(t, err)
-	if users := stillUsing(in, nodes, Request{}); len(in.ours) != 1 || r.Reports["w1"].Pending || fmt.Sprint(users) != "[w2]" {
+	if users := stillUsing(in, nodes, Request{}); len(in.ours) != 1 || r.Reports["w1"].NeedsLastSteps || fmt.Sprint(users) != "[w2]" {
 		t.Errorf("%d DaemonSets are left, for %v", len(in.ours), users)
 	}
 }

@@ -75,7 +75,7 @@ func TestOnlyANewClusterIsIsolatedUnasked(t *testing.T) {
 	} {
 		s := settings.Defaults()
 		s.MultusNamespaceIsolation = tc.given
-		if got, err := Isolated(t.Context(), withObjects(t, tc.c, tc.objects), s); got != tc.want || err != nil {
+		if got, err := Isolated(t.Context(), withObjects(t, tc.c, tc.objects), s.Multus); got != tc.want || err != nil {
 			t.Errorf("%s: got %t, %v", name, got, err)
 		}
 	}
@@ -89,7 +89,7 @@ func TestPodsThatIsolationWouldRefuseAreNamed(t *testing.T) {
 	s.MultusGlobalNamespaces = []string{"infra"}
 	s.MultusNetworks = []networkspec.Network{{Name: "lan"}, {Name: "own", Namespace: "default"}, {Name: "wan", Namespace: "b", Shared: new(true)}}
 	c := client(pod("good", attachment.NetworksKey, "x, default/lan, b/wan, infra/y"), pod("one", attachment.NetworksKey, "default/own"), pod("two", attachment.DefaultNetworkKey, "z"))
-	must(t, warnOfTrespassers(t.Context(), c, s))
+	must(t, warnOfTrespassers(t.Context(), c, s.Multus))
 	if warnings := fmt.Sprint(c.Log.Warnings()); !strings.Contains(warnings, ": a/one (default/own), a/two (kube-system/z). ") {
 		t.Errorf("the warnings are %s", warnings)
 	}

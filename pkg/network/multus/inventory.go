@@ -46,6 +46,13 @@ func findInstalled(ctx context.Context, c *apiclient.Client) (installed, error) 
 	return found, nil
 }
 
+func findInstalledAndNodes(ctx context.Context, c *apiclient.Client) (in installed, nodes []*corev1.Node, err error) {
+	if in, err = findInstalled(ctx, c); err == nil {
+		nodes, err = c.Nodes(ctx)
+	}
+	return in, nodes, err
+}
+
 func (in *installed) add(ds *appsv1.DaemonSet) {
 	switch class, _ := Classify(ds); class {
 	case Ours:
@@ -80,6 +87,21 @@ func (in installed) rivalry() problem.List {
 		Variable: "kube_network_plugin_multus", Message: "Pinion's Multus is running, and so is another: " + in.survey().Foreign,
 		Fix: "remove that one, or set this to false to remove Pinion's",
 	}}
+}
+
+// pods returns the pods of every Multus by node, Pinion's last.
+func (in installed) pods(ctx context.Context, c *apiclient.Client) (map[string][]*corev1.Pod, error) {
+	byNode := map[string][]*corev1.Pod{}
+	for _, ds := range in.all() {
+		pods, err := podsOf(ctx, c, ds)
+		if err != nil {
+			return nil, err
+		}
+		for node, pod := range pods {
+			byNode[node] = append(byNode[node], pod)
+		}
+	}
+	return byNode, nil
 }
 
 // podsOf returns a DaemonSet's pods by node. It goes by their owner, since Kubespray's DaemonSets share one selector.

@@ -30,7 +30,7 @@ func jsonObject(depth int) string {
 	return `\{(?:` + jsonText + inner + `|[^{}"])*\}`
 }
 
-func sharedNetworks(s settings.Host) []string {
+func sharedNetworks(s settings.Multus) []string {
 	shared := []string{}
 	for _, n := range s.MultusNetworks {
 		if n.IsShared() {
@@ -40,7 +40,7 @@ func sharedNetworks(s settings.Host) []string {
 	return shared
 }
 
-func renderIsolation(s settings.Host) ([]*object, error) {
+func renderIsolation(s settings.Multus) ([]*object, error) {
 	return renderObjects("isolation.yaml", map[string]any{
 		"Global": s.MultusGlobalNamespaces, "Shared": sharedNetworks(s), "Text": jsonText, "Object": jsonObject(jsonDepth),
 		// Namespace is an expression for that of a name which has none.
@@ -53,7 +53,7 @@ func renderIsolation(s settings.Host) ([]*object, error) {
 
 // Isolated reports whether pods are to be kept from other namespaces' networks. Where the inventory does not say,
 // a cluster that has a Multus keeps what it has, and any other gets isolation.
-func Isolated(ctx context.Context, c *apiclient.Client, s settings.Host) (bool, error) {
+func Isolated(ctx context.Context, c *apiclient.Client, s settings.Multus) (bool, error) {
 	in, err := findInstalled(ctx, c)
 	if err != nil {
 		return false, err
@@ -61,7 +61,7 @@ func Isolated(ctx context.Context, c *apiclient.Client, s settings.Host) (bool, 
 	return in.isolated(ctx, c, s)
 }
 
-func (in installed) isolated(ctx context.Context, c *apiclient.Client, s settings.Host) (bool, error) {
+func (in installed) isolated(ctx context.Context, c *apiclient.Client, s settings.Multus) (bool, error) {
 	if s.MultusNamespaceIsolation != nil {
 		return *s.MultusNamespaceIsolation, nil
 	}
@@ -80,7 +80,7 @@ func (in installed) isolated(ctx context.Context, c *apiclient.Client, s setting
 }
 
 // reconcileIsolation must come before Multus's other objects, which would make a new cluster look like an existing one.
-func reconcileIsolation(ctx context.Context, c *apiclient.Client, in installed, s settings.Host) error {
+func reconcileIsolation(ctx context.Context, c *apiclient.Client, in installed, s settings.Multus) error {
 	isolated, err := in.isolated(ctx, c, s)
 	if err != nil {
 		return err
@@ -100,7 +100,7 @@ func reconcileIsolation(ctx context.Context, c *apiclient.Client, in installed, 
 }
 
 func removeIsolation(ctx context.Context, c *apiclient.Client) error {
-	objects, err := renderIsolation(settings.Host{})
+	objects, err := renderIsolation(settings.Multus{})
 	if err != nil {
 		return err
 	}
@@ -108,15 +108,15 @@ func removeIsolation(ctx context.Context, c *apiclient.Client) error {
 }
 
 // warnOfTrespassers names the running pods whose replacements the policy would refuse.
-func warnOfTrespassers(ctx context.Context, c *apiclient.Client, s settings.Host) error {
+func warnOfTrespassers(ctx context.Context, c *apiclient.Client, s settings.Multus) error {
 	var pods []string
 	shared := sharedNetworks(s)
-	err := eachRunningPod(ctx, c, func(pod *corev1.Pod) {
+	err := c.EachPod(ctx, runningPods, func(pod *corev1.Pod) {
 		secondary, _ := attachment.Parse(pod.Annotations[attachment.NetworksKey], pod.Namespace)
 		primary, _ := attachment.Parse(pod.Annotations[attachment.DefaultNetworkKey], Namespace)
 		for _, r := range append(secondary, primary...) {
 			if r.Namespace != pod.Namespace && !slices.Contains(s.MultusGlobalNamespaces, r.Namespace) && !slices.Contains(shared, r.Network()) {
-				pods = append(pods, pod.Namespace+"/"+pod.Name+" ("+r.Network()+")")
+				pods = append(pods, keyOf(pod)+" ("+r.Network()+")")
 			}
 		}
 	})

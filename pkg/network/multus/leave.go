@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/kubernetes/apiclient"
@@ -30,10 +31,7 @@ type Departure struct {
 // Depart reads the cluster for the reset of the chosen nodes.
 func Depart(ctx context.Context, c *apiclient.Client, chosen func(*corev1.Node) bool) (d *Departure, err error) {
 	d = &Departure{c: c}
-	if d.in, err = findInstalled(ctx, c); err != nil {
-		return nil, err
-	}
-	if d.nodes, err = c.Nodes(ctx); err != nil {
+	if d.in, d.nodes, err = findInstalledAndNodes(ctx, c); err != nil {
 		return nil, err
 	}
 	d.leaving = slices.DeleteFunc(slices.Clone(d.nodes), func(n *corev1.Node) bool { return !chosen(n) })
@@ -48,7 +46,7 @@ func (d *Departure) Nodes() []*corev1.Node { return d.leaving }
 
 // Returning names the leaving nodes on which the replaced Multus will start.
 func (d *Departure) Returning() []string {
-	return nodeNames(slices.DeleteFunc(slices.Clone(d.leaving), func(n *corev1.Node) bool {
+	return namesOf(slices.DeleteFunc(slices.Clone(d.leaving), func(n *corev1.Node) bool {
 		own := maps.Clone(n.Labels)
 		for key := range withoutKubesprayLabel(n) {
 			delete(own, key)
@@ -63,11 +61,8 @@ func managed(n *corev1.Node) bool { return n.Labels[names.EngineLabel] != "" }
 
 // last reports whether no node of Pinion's stays.
 func (d *Departure) last() bool {
-	leaving := map[string]bool{}
-	for _, n := range d.leaving {
-		leaving[n.Name] = true
-	}
-	return !slices.ContainsFunc(d.nodes, func(n *corev1.Node) bool { return managed(n) && !leaving[n.Name] })
+	leaving := sets.New(namesOf(d.leaving)...)
+	return !slices.ContainsFunc(d.nodes, func(n *corev1.Node) bool { return managed(n) && !leaving.Has(n.Name) })
 }
 
 // withoutKubesprayLabel returns an edit that removes Kubespray's engine label where it was Pinion that set it.
@@ -145,6 +140,6 @@ func (d *Departure) Leave(ctx context.Context) error {
 
 // Await waits until Pinion's pods have left the nodes that are Ready.
 func (d *Departure) Await(ctx context.Context, deadline time.Duration) error {
-	ready := nodeNames(slices.DeleteFunc(slices.Clone(d.leaving), func(n *corev1.Node) bool { return apiclient.NodeReady(n) != nil }))
+	ready := namesOf(slices.DeleteFunc(slices.Clone(d.leaving), func(n *corev1.Node) bool { return apiclient.NodeReady(n) != nil }))
 	return awaitGone(ctx, d.c, ready, deadline, multusPods, whereaboutsPods)
 }

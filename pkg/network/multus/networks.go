@@ -46,7 +46,7 @@ func listIn(ctx context.Context, c *apiclient.Client, resource schema.GroupVersi
 	return objects, nil
 }
 
-func keyOf(o *object) string { return o.GetNamespace() + "/" + o.GetName() }
+func keyOf(o metav1.Object) string { return o.GetNamespace() + "/" + o.GetName() }
 
 func isDeclared(o *object) bool { return o.GetLabels()[declaredLabel] != "" && apiclient.Applied(o) }
 
@@ -164,10 +164,10 @@ func dropDefinitions(ctx context.Context, c *apiclient.Client, dropped []*object
 		return nil
 	}
 	users := map[string][]string{}
-	err := eachRunningPod(ctx, c, func(pod *corev1.Pod) {
+	err := c.EachPod(ctx, runningPods, func(pod *corev1.Pod) {
 		requests, _ := attachment.Parse(pod.Annotations[attachment.NetworksKey], pod.Namespace)
 		for _, request := range requests {
-			users[request.Network()] = append(users[request.Network()], pod.Namespace+"/"+pod.Name)
+			users[request.Network()] = append(users[request.Network()], keyOf(pod))
 		}
 	})
 	for _, o := range dropped {

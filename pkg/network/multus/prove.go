@@ -6,17 +6,18 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/network/multusnode"
 )
 
-// Prove runs a canary on each Pending node, retires an older Multus there, and records the proof on the Node.
+// Prove runs a canary on each node that NeedsLastSteps, retires an older Multus there, and records the proof on the Node.
 // A node that fails gets a Fault, and keeps its older Multus pod.
 func Prove(ctx context.Context, c *apiclient.Client, r Request) error {
 	due := r.byNode()
 	maps.DeleteFunc(due, func(_ string, report *multusnode.Report) bool {
-		return !report.Pending || report.Leaving || report.Fault != "" || report.Network == nil && !c.Log.Check
+		return !report.NeedsLastSteps || report.Leaving || report.Fault != "" || report.Network == nil && !c.Log.Check
 	})
 	in, err := findInstalled(ctx, c)
 	if len(due) == 0 || err != nil {
@@ -34,7 +35,7 @@ func Prove(ctx context.Context, c *apiclient.Client, r Request) error {
 	try := func(nodes []*corev1.Node) ([]*corev1.Node, error) {
 		failed := func(n *corev1.Node) bool { return due[n.Name] == nil }
 		nodes = slices.DeleteFunc(slices.Clone(nodes), failed)
-		faults, err := runCanaries(ctx, c, in, nodeNames(nodes), deadline)
+		faults, err := runCanaries(ctx, c, in, namesOf(nodes), deadline)
 		for node, fault := range faults {
 			due[node].Fault = fault.Error()
 			delete(due, node)
@@ -69,10 +70,9 @@ func Prove(ctx context.Context, c *apiclient.Client, r Request) error {
 	})
 }
 
-func nodeNames(nodes []*corev1.Node) []string {
-	list := make([]string, len(nodes))
-	for i, node := range nodes {
-		list[i] = node.Name
+func namesOf[T metav1.Object](objects []T) (list []string) {
+	for _, o := range objects {
+		list = append(list, o.GetName())
 	}
 	return list
 }

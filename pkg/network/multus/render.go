@@ -21,6 +21,7 @@ import (
 	"pinion/pkg/base/problem"
 	"pinion/pkg/base/render"
 	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/network/multusnode"
 )
 
@@ -89,6 +90,7 @@ func renderObjects(template string, data any) ([]*object, error) {
 func (s Spec) daemonSet() (*object, error) {
 	objects, err := renderObjects("daemonset.yaml", map[string]any{
 		"Name": DaemonSetName(s.Engine), "Engine": s.Engine, "Mode": s.Mode, "Image": s.Image(), "Paths": s.Paths,
+		"Traits":     engine.Named(s.Engine).Traits(),
 		"BinMount":   cmp.Or(s.Pod.BinMount, "/host/opt/cni/bin"),
 		"RunMount":   cmp.Or(s.Pod.RunMount, "/host/run"),
 		"HostRunDir": multusnode.UnderRun(cmp.Or(s.Pod.HostRunDir, "/run")),

@@ -148,10 +148,10 @@ func TestSpecKeepsWhatTheRunDoesNotKnow(t *testing.T) {
 	usual := map[string]*multusnode.Report{"w1": {Engine: names.CRIO, Paths: multusnode.DefaultPaths()}}
 	for want, got := range map[string]string{
 		"thick v4.1.0 [/usr/libexec/cni] /r":                          describe(Request{}, true),
-		"thin v4.1.0 [/usr/libexec/cni] /r":                           describe(Request{Settings: &s}, true),
-		"thin " + DefaultSpec("").Tag + " [/usr/libexec/cni] /r":      describe(Request{Settings: &s, Upgrade: true}, true),
-		"thin v4.1.0 [/opt/cni/bin] ":                                 describe(Request{Settings: &s, Reports: usual}, false),
-		"w1: crio has its plugins in /opt/cni/bin here but in /usr/l": describe(Request{Settings: &s, Reports: usual}, true),
+		"thin v4.1.0 [/usr/libexec/cni] /r":                           describe(Request{Settings: &s.Cluster}, true),
+		"thin " + DefaultSpec("").Tag + " [/usr/libexec/cni] /r":      describe(Request{Settings: &s.Cluster, Upgrade: true}, true),
+		"thin v4.1.0 [/opt/cni/bin] ":                                 describe(Request{Settings: &s.Cluster, Reports: usual}, false),
+		"w1: crio has its plugins in /opt/cni/bin here but in /usr/l": describe(Request{Settings: &s.Cluster, Reports: usual}, true),
 	} {
 		if !strings.HasPrefix(got, want) {
 			t.Errorf("got %q, want %q", got, want)

@@ -86,11 +86,7 @@ func CheckRestore(ctx context.Context, c *apiclient.Client, inRun []string) erro
 	if _, err := needSaved(ctx, c); err != nil {
 		return err
 	}
-	in, err := findInstalled(ctx, c)
-	if err != nil {
-		return err
-	}
-	nodes, err := c.Nodes(ctx)
+	in, nodes, err := findInstalledAndNodes(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -107,15 +103,11 @@ func Restore(ctx context.Context, c *apiclient.Client, deadline time.Duration) e
 	if err != nil {
 		return err
 	}
-	in, err := findInstalled(ctx, c)
+	in, nodes, err := findInstalledAndNodes(ctx, c)
 	if err != nil {
 		return err
 	}
 	if err := bringBack(ctx, c, in, saved); err != nil {
-		return err
-	}
-	nodes, err := c.Nodes(ctx)
-	if err != nil {
 		return err
 	}
 	err = editNodes(ctx, c, nodes, func(node *corev1.Node) nodeEdit { return nodeEdit{labels: withoutPrefix(node, handoverPrefix)} })

@@ -19,18 +19,14 @@ import (
 
 const templateGenerationLabel = "pod-template-generation"
 
-// AwaitRollout marks as Pending the run's nodes that a canary must verify, and waits for their pods.
+// AwaitRollout marks the run's nodes that a canary must verify, and waits for their pods.
 // A node whose pod does not come up gets a Fault.
 func AwaitRollout(ctx context.Context, c *apiclient.Client, r Request) error {
-	in, err := findInstalled(ctx, c)
+	in, nodes, err := findInstalledAndNodes(ctx, c)
 	if err != nil {
 		return err
 	}
-	nodes, err := c.Nodes(ctx)
-	if err != nil {
-		return err
-	}
-	r.markPending(in, nodes)
+	r.markUnproven(in, nodes)
 	if err := restartOnDamaged(ctx, c, in, r, nodes); err != nil || c.Log.Check {
 		return err
 	}
@@ -41,7 +37,7 @@ func AwaitRollout(ctx context.Context, c *apiclient.Client, r Request) error {
 			return err
 		}
 		for name := range now {
-			r.Reports[name].Pending = true
+			r.Reports[name].NeedsLastSteps = true
 		}
 		if late = now; len(late) > 0 {
 			return late[slices.Min(slices.Collect(maps.Keys(late)))]
@@ -57,7 +53,7 @@ func AwaitRollout(ctx context.Context, c *apiclient.Client, r Request) error {
 	return err
 }
 
-func (r Request) markPending(in installed, nodes []*corev1.Node) {
+func (r Request) markUnproven(in installed, nodes []*corev1.Node) {
 	due := !defaultnet.Named(r.settings().KubeNetworkPlugin).ByOperator ||
 		slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return apiclient.NodeReady(n) == nil })
 	reports := r.byNode()
@@ -71,7 +67,7 @@ func (r Request) markPending(in installed, nodes []*corev1.Node) {
 		// A node that Pinion has drained may have rebooted or changed its engine's version.
 		drained := node.Annotations[names.CordonAnnotation] != ""
 		report.NetworkDue = due
-		report.Pending = ds == nil || report.Unsettled || starting || drained || InHandover(node) ||
+		report.NeedsLastSteps = ds == nil || report.Unsettled || starting || drained || InHandover(node) ||
 			ProofOf(node).Fingerprint != fingerprint(ds, report)
 		if ds != nil {
 			report.Mode = ModeOf(ds)

@@ -70,8 +70,8 @@ func specOf(ds *appsv1.DaemonSet) (Spec, bool) {
 
 // Request is what a caller wants. Whatever it leaves out stays as it is in the cluster.
 type Request struct {
-	// Settings are any host's, for the variables of cluster scope. They are nil outside a playbook.
-	Settings *settings.Host
+	// Settings are nil outside a playbook.
+	Settings *settings.Cluster
 	// Mode overrides multus_mode.
 	Mode string
 	// Upgrade moves a running Multus to the pinned version.
@@ -149,9 +149,9 @@ func (r Request) byNode() map[string]*multusnode.Report {
 }
 
 // settings returns the cluster's variables, or their defaults outside a playbook.
-func (r Request) settings() settings.Host {
+func (r Request) settings() settings.Cluster {
 	if r.Settings == nil {
-		return settings.Defaults()
+		return settings.Defaults().Cluster
 	}
 	return *r.Settings
 }

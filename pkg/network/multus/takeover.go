@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
 	"pinion/pkg/base/names"
@@ -53,10 +54,7 @@ func Fence(ctx context.Context, c *apiclient.Client, moving []string) (multusnod
 			return survey, err
 		}
 	}
-	inRun := map[string]bool{}
-	for _, name := range moving {
-		inRun[name] = true
-	}
+	inRun := sets.New(moving...)
 	for _, ds := range in.replaceable {
 		pods, err := podsOf(ctx, c, ds)
 		if err != nil {
@@ -69,7 +67,7 @@ func Fence(ctx context.Context, c *apiclient.Client, moving []string) (multusnod
 		}
 		err = editNodes(ctx, c, nodes, func(node *corev1.Node) nodeEdit {
 			pod := pods[node.Name]
-			if pod == nil || pod.DeletionTimestamp != nil || !inRun[node.Name] && node.Labels[names.EngineLabel] == "" {
+			if pod == nil || pod.DeletionTimestamp != nil || !inRun.Has(node.Name) && node.Labels[names.EngineLabel] == "" {
 				return nodeEdit{}
 			}
 			return nodeEdit{labels: map[string]string{handoverPrefix + ds.Name: "true"}}
@@ -135,12 +133,12 @@ func updateDaemonSet(ctx context.Context, c *apiclient.Client, ds *appsv1.Daemon
 	if c.Log.Diff("DaemonSet "+ds.Namespace+"/"+ds.Name, string(before), string(after)); c.Log.Check {
 		return nil
 	}
-	sets := c.AppsV1().DaemonSets(ds.Namespace)
+	client := c.AppsV1().DaemonSets(ds.Namespace)
 	err = apiclient.RetryOnConflict(func() error {
-		latest, err := sets.Get(ctx, ds.Name, metav1.GetOptions{})
+		latest, err := client.Get(ctx, ds.Name, metav1.GetOptions{})
 		if err == nil {
 			edit(latest)
-			_, err = sets.Update(ctx, latest, metav1.UpdateOptions{FieldManager: names.FieldManager})
+			_, err = client.Update(ctx, latest, metav1.UpdateOptions{FieldManager: names.FieldManager})
 		}
 		return err
 	})
@@ -174,8 +172,8 @@ func retire(ctx context.Context, c *apiclient.Client, in installed, nodes []*cor
 }
 
 // deleteReplaced deletes each fenced DaemonSet that no node can match any more.
-func deleteReplaced(ctx context.Context, c *apiclient.Client, sets []*appsv1.DaemonSet, nodes []*corev1.Node) error {
-	for _, ds := range sets {
+func deleteReplaced(ctx context.Context, c *apiclient.Client, replaced []*appsv1.DaemonSet, nodes []*corev1.Node) error {
+	for _, ds := range replaced {
 		if !slices.ContainsFunc(nodes, func(n *corev1.Node) bool {
 			return n.Labels[names.EngineLabel] == "" || n.Labels[handoverPrefix+ds.Name] != ""
 		}) {

@@ -66,7 +66,7 @@ func Uninstall(ctx context.Context, c *apiclient.Client, r Request) error {
 		return err
 	}
 	for _, report := range reports {
-		report.Pending = report.Unsettled
+		report.NeedsLastSteps = report.Unsettled
 	}
 	return awaitGone(ctx, c, slices.Collect(maps.Keys(reports)), r.settings().MultusTimeout.Duration, multusPods)
 }

@@ -33,7 +33,7 @@ func Check(h *host.Host, s settings.Host, e engine.Info) problem.List {
 		problems.Add("multus_conf_file", "correct the file, or use auto", "%v", err)
 	}
 	problems = append(problems, checkDirectories(s, e)...)
-	if s.MultusMode == Thick || e.Name == names.CRIO {
+	if s.MultusMode == Thick || engine.Named(e.Name).Traits().NeedsHostRun {
 		problems = append(problems, checkPropagation(h)...)
 	}
 	problems = append(problems, checkConfigs(h, c, dir)...)

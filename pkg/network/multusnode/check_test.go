@@ -62,7 +62,7 @@ func TestCheck(t *testing.T) {
 			f := newFixture(t, true, map[string]string{"10-flannel.conflist": flannel})
 			tc.edit(f)
 			var problems []string
-			for _, p := range Check(f.host(), f.settings, f.engine) {
+			for _, p := range f.check() {
 				problems = append(problems, p.String())
 			}
 			for want, got := range map[*string][]string{&tc.problem: problems, &tc.warning: f.log.Warnings()} {
@@ -88,7 +88,7 @@ func TestPathsAreTheEngines(t *testing.T) {
 
 func TestJoinedHostKeepsASampleThatIsItsOnlyNetwork(t *testing.T) {
 	f := newFixture(t, true, map[string]string{"10-crio-bridge.conflist": sample})
-	f.arm(false)
+	f.keep(false)
 	f.podStarts(Thin)
 	f.requireConfigs("00-multus.conflist=ours:multus 10-crio-bridge.conflist")
 }

@@ -91,7 +91,7 @@ func pathsOf(h *host.Host, s settings.Host, e engine.Info) Paths {
 	}
 	others := slices.DeleteFunc(dirs, func(dir string) bool { return dir == first || !h.Exists(dir) })
 	netns := DefaultNetnsDir
-	if e.Name != names.Docker {
+	if !engine.Named(e.Name).Traits().NetnsByPID {
 		netns = UnderRun(cmp.Or(e.NetnsDir, netns))
 	}
 	return Paths{BinDirs: append([]string{first}, others...), NetnsDir: netns}

@@ -39,7 +39,7 @@ func TestAChainedPluginIsNeverTheDefaultNetwork(t *testing.T) {
 func TestTheInventorysNetworkIsTheDefault(t *testing.T) {
 	f := newFixture(t, false, map[string]string{"05-mine.conflist": mine})
 	f.survey.Built = true
-	f.arm(false)
+	f.keep(false)
 	f.podStarts(Thin)
 	// The engine would load the operator's file if no Multus config stood before it.
 	f.requireDefault(cniconf.Awaiting.Text("name"))
@@ -62,10 +62,10 @@ func TestAnAdoptedNodesDefaultNetwork(t *testing.T) {
 			if f.settings.MultusDefaultNetworkFile = tc.file; tc.plugin != "" {
 				f.settings.KubeNetworkPlugin, f.settings.Explicit = tc.plugin, []string{"kube_network_plugin"}
 			}
-			if problems := Check(f.host(), f.settings, f.engine); len(problems) > 0 {
+			if problems := f.check(); len(problems) > 0 {
 				t.Error(problems)
 			}
-			f.arm(false)
+			f.keep(false)
 			f.podStarts(Thin)
 			f.requireDefault(tc.want)
 		})
@@ -92,7 +92,7 @@ func TestADoubtfulDefaultNetworkIsRefused(t *testing.T) {
 	} {
 		f := newFixture(t, tc.joined, map[string]string{"05-mine.conflist": mine})
 		tc.edit(f)
-		if problems := Check(f.host(), f.settings, f.engine); len(problems) != min(len(tc.want), 1) || !strings.Contains(fmt.Sprint(problems.Err()), tc.want) {
+		if problems := f.check(); len(problems) != min(len(tc.want), 1) || !strings.Contains(fmt.Sprint(problems.Err()), tc.want) {
 			t.Errorf("%s: got %v, want %q", name, problems, tc.want)
 		}
 	}

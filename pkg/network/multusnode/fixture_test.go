@@ -10,9 +10,11 @@ import (
 	"pinion/pkg/base/change"
 	"pinion/pkg/base/cniconf"
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/feature"
 )
 
 const (
@@ -70,10 +72,10 @@ func (f *fixture) read(path string) string {
 
 func (f *fixture) remove(path string) { f.Helper(); f.must(os.Remove(f.root + path)) }
 
-func (f *fixture) arm(takeover bool) Report {
+func (f *fixture) keep(takeover bool) Report {
 	f.Helper()
 	f.survey.Replaceable = takeover
-	report, err := Arm(f.host(), f.settings, f.engine, f.survey)
+	report, err := KeepLiveConfig(f.host(), f.settings, f.engine, f.survey)
 	f.must(err)
 	return report
 }
@@ -89,13 +91,13 @@ func (f *fixture) sync() Outcome {
 func (f *fixture) podStarts(mode string) {
 	f.Helper()
 	for _, earlier := range []string{Thin, Thick} {
-		_ = os.Chtimes(f.root+beacon(earlier), time.Time{}, time.Now().Add(-time.Minute))
+		_ = os.Chtimes(f.root+readyMarker(earlier), time.Time{}, time.Now().Add(-time.Minute))
 	}
 	f.write(DefaultBinDir+"/"+pluginOf(mode), mode+" binary")
 	if mode == Thin {
 		f.write(Kubeconfig, "token: secret")
 	}
-	f.write(beacon(mode), "{}")
+	f.write(readyMarker(mode), "{}")
 	f.sync()
 }
 
@@ -117,4 +119,16 @@ func (f *fixture) requireConfigs(want string) {
 	if strings.Join(got, " ") != want {
 		f.Fatalf("the directory holds\n%s, want\n%s", strings.Join(got, " "), want)
 	}
+}
+
+func (f *fixture) pass() feature.Pass {
+	return feature.Pass{Host: f.host(), Settings: &f.settings, Engine: f.engine}
+}
+
+func (f *fixture) check() problem.List { return Feature{}.Check(f.pass()) }
+
+func (f *fixture) prepare() {
+	f.Helper()
+	_, err := Feature{}.Apply(f.pass())
+	f.must(err)
 }

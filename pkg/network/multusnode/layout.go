@@ -2,7 +2,7 @@
 // stock Multus deletes its config on every restart, and pods then start without their extra interfaces and with no error.
 //
 // The pod works in a directory of its own, one for each mode. The unused config that it writes there once it is ready
-// serves as a beacon, and the live config follows the newest beacon. So a node changes mode exactly when its pod does.
+// marks it as ready, and the live config follows the newest marker. So a node changes mode exactly when its pod does.
 package multusnode
 
 import (
@@ -64,7 +64,7 @@ const (
 // PodDir is the directory of a mode's pod.
 func PodDir(mode string) string { return Dir + "/" + mode }
 
-func beacon(mode string) string { return PodDir(mode) + "/" + cniconf.LiveConf }
+func readyMarker(mode string) string { return PodDir(mode) + "/" + cniconf.LiveConf }
 
 func pluginOf(mode string) string {
 	if mode == Thick {

@@ -28,14 +28,14 @@ func Prepare(h *host.Host, s settings.Host, e engine.Info) error {
 	if !s.KubeNetworkPluginMultus {
 		return moveStrays(h, confDirOf(e), &state{})
 	}
-	// The cluster has not been asked yet, so this takes what lets the fewest pods through. Arm comes again after the join.
-	_, err := Arm(h, s, e, Survey{Built: true, Isolated: s.MultusNamespaceIsolation == nil || *s.MultusNamespaceIsolation})
+	// The cluster has not been asked yet, so this takes what lets the fewest pods through, until after the join.
+	_, err := KeepLiveConfig(h, s, e, Survey{Built: true, Isolated: s.MultusNamespaceIsolation == nil || *s.MultusNamespaceIsolation})
 	return err
 }
 
-// Arm installs the watcher that keeps the live config. On a joined node that config changes only once Pinion's
+// KeepLiveConfig installs the watcher that keeps the live config. On a joined node that config changes only once Pinion's
 // Multus pod is ready there.
-func Arm(h *host.Host, s settings.Host, e engine.Info, survey Survey) (Report, error) {
+func KeepLiveConfig(h *host.Host, s settings.Host, e engine.Info, survey Survey) (Report, error) {
 	before := len(h.Log.Entries())
 	c, err := newConfig(h, s, e, survey)
 	if err != nil {
@@ -118,7 +118,7 @@ func configure(h *host.Host, s settings.Host, c config, text []byte, takeover bo
 	return st, err
 }
 
-// installStandIn holds the plugin's place until the pod brings it. CRI-O and cri-dockerd skip a config whose
+// installStandIn holds the plugin's place until the pod brings it. Some engines skip a config whose
 // binary is missing, and would start pods on the default network alone.
 func installStandIn(h *host.Host, paths Paths, plugin string) error {
 	if hasPlugin(h, paths, plugin) {
@@ -142,7 +142,7 @@ func installWatcher(h *host.Host, c config) error {
 	}
 	data := map[string]any{
 		"Program": program, "Sync": syncUnit, "Recheck": recheckUnit,
-		"Watched": []string{c.ConfDir, beacon(Thin), beacon(Thick)},
+		"Watched": []string{c.ConfDir, readyMarker(Thin), readyMarker(Thick)},
 		"RunDirs": []string{RunDir, DeviceInfoDir, c.Paths.NetnsDir},
 	}
 	for _, file := range []string{path.Join(names.UnitDir, pathUnit), path.Join(names.UnitDir, syncUnit), path.Join(names.UnitDir, recheckUnit), tmpfilesFile} {

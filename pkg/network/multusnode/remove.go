@@ -17,34 +17,32 @@ import (
 	"pinion/pkg/kubernetes/engine"
 )
 
-// dockerReload is a little over the five seconds at which cri-dockerd reads the config directory.
-const dockerReload = 5500 * time.Millisecond
-
-// letEngineReload waits until the engine has seen the directory as it is now. The other engines watch it.
+// letEngineReload waits until an engine that polls the directory has seen it as it is now.
 func letEngineReload(h *host.Host, engineName string) error {
-	if engineName != names.Docker || h.Log.Check || !h.Live() || !joined(h) {
+	poll := engine.Named(engineName).Traits().CNIPoll
+	if poll == 0 || h.Log.Check || !h.Live() || !joined(h) {
 		return nil
 	}
 	select {
 	case <-h.Ctx.Done():
 		return h.Ctx.Err()
-	case <-time.After(dockerReload):
+	case <-time.After(poll + poll/10):
 		return nil
 	}
 }
 
-// Disarm takes Pinion's Multus out of the path of new pods, while its pod still serves those that are starting.
+// WithdrawLiveConfig takes Pinion's Multus out of the path of new pods, while its pod still serves those that are starting.
 // giveBack puts back the config of the Multus that was being replaced.
-func Disarm(h *host.Host, s settings.Host, e engine.Info, giveBack bool) (Report, error) {
-	report, err := Release(h, s, e, giveBack)
+func WithdrawLiveConfig(h *host.Host, s settings.Host, e engine.Info, giveBack bool) (Report, error) {
+	report, err := AbandonLiveConfig(h, s, e, giveBack)
 	if !report.Unsettled || err != nil {
 		return report, err
 	}
 	return report, withdraw(h, e)
 }
 
-// Release stops keeping the live config, and leaves it for another Multus to overwrite.
-func Release(h *host.Host, s settings.Host, e engine.Info, giveBack bool) (Report, error) {
+// AbandonLiveConfig stops keeping the live config, and leaves it for another Multus to overwrite.
+func AbandonLiveConfig(h *host.Host, s settings.Host, e engine.Info, giveBack bool) (Report, error) {
 	report, st, err := leaving(h, s, e)
 	if err != nil {
 		return report, err
@@ -65,12 +63,12 @@ func leaving(h *host.Host, s settings.Host, e engine.Info) (report Report, st st
 	report.Leaving = true
 	known, err := h.LoadState(stateName, &st)
 	// A restore can bring the pod back to a host that has no Multus any more.
-	report.Unsettled = known || h.Exists(beacon(Thin)) || h.Exists(beacon(Thick))
+	report.Unsettled = known || h.Exists(readyMarker(Thin)) || h.Exists(readyMarker(Thick))
 	return report, st, err
 }
 
-// Return waits for another Multus's config, and then removes what is left of Pinion's.
-func Return(h *host.Host, s settings.Host, e engine.Info) (Report, error) {
+// AwaitOtherMultus waits for another Multus's config, and then removes what is left of Pinion's.
+func AwaitOtherMultus(h *host.Host, s settings.Host, e engine.Info) (Report, error) {
 	report, _, err := leaving(h, s, e)
 	if !report.Unsettled || h.Log.Check || err != nil {
 		return report, err
@@ -140,7 +138,7 @@ func removeLive(h *host.Host, confDir string) error {
 // Purge removes what the Multus pod left, once it is gone. shared keeps the binaries for another Multus.
 func Purge(h *host.Host, report Report, shared bool) error {
 	doomed := []string{PodDir(Thick), SocketDir}
-	if report.Engine == names.CRIO {
+	if engine.Named(report.Engine).Traits().CachesCNIConfig {
 		if err := keepTeardown(h, report.Paths, shared); err != nil {
 			return err
 		}
@@ -162,7 +160,7 @@ func Purge(h *host.Host, report Report, shared bool) error {
 	return h.DropState(stateName)
 }
 
-// keepTeardown leaves the binary and a kubeconfig with no token. CRI-O tears a pod down with the config that it
+// keepTeardown leaves the binary and a kubeconfig with no token. The engine tears a pod down with the config that it
 // was made with, and Multus fails if the kubeconfig is missing, though it needs no answer from the API server.
 func keepTeardown(h *host.Host, paths Paths, shared bool) error {
 	stub, err := render.Template(templates, "teardown.kubeconfig", nil)

@@ -4,10 +4,10 @@ import "testing"
 
 func TestResetLeavesWhatTheRestoredMultusNeeds(t *testing.T) {
 	f := newFixture(t, true, map[string]string{"00-multus.conf": stock, "10-net.conflist": flannel})
-	f.arm(true)
+	f.keep(true)
 	f.podStarts(Thin)
 	f.must(EndHandover(f.host()))
-	_, err := Release(f.host(), f.settings, f.engine, true)
+	_, err := AbandonLiveConfig(f.host(), f.settings, f.engine, true)
 	f.must(err)
 	needed := []string{DefaultBinDir + "/multus", CacheDir + "/a-running-pod", RunDir + "/multus.sock"}
 	for _, file := range needed {
@@ -15,7 +15,7 @@ func TestResetLeavesWhatTheRestoredMultusNeeds(t *testing.T) {
 	}
 	f.write(netD+"00-multus.conf", stock)
 
-	f.must(Remove(f.host()))
+	f.must(Feature{}.Remove(f.host()))
 	f.requireConfigs("00-multus.conf=theirs 10-net.conflist")
 	for _, file := range needed {
 		if f.read(file) == "" {
@@ -34,16 +34,16 @@ func TestResetTakesOnlyPinionsPartOfWhereabouts(t *testing.T) {
 	for _, file := range append(own, WhereaboutsDir+"/notes") {
 		f.write(file, "text")
 	}
-	f.must(Remove(f.host()))
+	f.must(Feature{}.Remove(f.host()))
 	for _, file := range own {
 		if f.read(file) != "" {
 			t.Errorf("%s stays", file)
 		}
 	}
 
-	f.arm(false)
+	f.keep(false)
 	f.write(own[1], "text")
-	f.must(Remove(f.host()))
+	f.must(Feature{}.Remove(f.host()))
 	if f.read(WhereaboutsDir+"/notes") == "" {
 		t.Error("the operator's file is gone")
 	}
@@ -52,7 +52,7 @@ func TestResetTakesOnlyPinionsPartOfWhereabouts(t *testing.T) {
 func TestFilesOfAPodThatARestoreBroughtBackAreRemoved(t *testing.T) {
 	f := newFixture(t, true, map[string]string{"10-net.conflist": flannel})
 	f.podStarts(Thin)
-	if report, err := Disarm(f.host(), f.settings, f.engine, false); err != nil || !report.Unsettled {
+	if report, err := WithdrawLiveConfig(f.host(), f.settings, f.engine, false); err != nil || !report.Unsettled {
 		t.Errorf("got %+v, %v", report, err)
 	}
 }

@@ -139,10 +139,10 @@ func put(h *host.Host, confDir string, f cniconf.File) error {
 	return nil
 }
 
-// followPod takes the mode of the newest beacon. With none, as while the pod restarts, the mode stays.
+// followPod takes the mode of the newest marker. With none, as while the pod restarts, the mode stays.
 func followPod(h *host.Host, c config, st *state) error {
-	thin, thinErr := os.Stat(h.Path(beacon(Thin)))
-	thick, thickErr := os.Stat(h.Path(beacon(Thick)))
+	thin, thinErr := os.Stat(h.Path(readyMarker(Thin)))
+	thick, thickErr := os.Stat(h.Path(readyMarker(Thick)))
 	mode, other := Thin, Thick
 	switch {
 	case thinErr != nil && thickErr != nil:
@@ -150,8 +150,8 @@ func followPod(h *host.Host, c config, st *state) error {
 	case thinErr != nil, thickErr == nil && thick.ModTime().After(thin.ModTime()):
 		mode, other = Thick, Thin
 	}
-	// A pod that was killed leaves its beacon, which must not win while the present pod restarts.
-	if _, err := h.Delete(beacon(other)); err != nil {
+	// A pod that was killed leaves its marker, which must not win while the present pod restarts.
+	if _, err := h.Delete(readyMarker(other)); err != nil {
 		return err
 	}
 	if st.Mode == Thick && mode == Thin {
@@ -163,7 +163,7 @@ func followPod(h *host.Host, c config, st *state) error {
 	return nil
 }
 
-// retireShim puts the thin binary in the shim's place. CRI-O tears a pod down with the config that it was made with,
+// retireShim puts the thin binary in the shim's place. An engine may tear a pod down with the config that it was made with,
 // and a shim with no daemon reports success without releasing the pod's addresses.
 func retireShim(h *host.Host, paths Paths) error {
 	thin, shim := path.Join(paths.BinDirs[0], cniconf.ThinPlugin), path.Join(paths.BinDirs[0], cniconf.ThickPlugin)

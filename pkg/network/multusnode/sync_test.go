@@ -16,7 +16,7 @@ import (
 
 func TestNewHostGoesThroughMultusFromItsFirstPod(t *testing.T) {
 	f := newFixture(t, false, map[string]string{"10-crio-bridge.conflist": sample})
-	f.arm(false)
+	f.keep(false)
 	f.requireConfigs("")
 	f.write(netD+"10-flannel.conflist", flannel)
 	f.sync()
@@ -32,14 +32,14 @@ func TestNewHostGoesThroughMultusFromItsFirstPod(t *testing.T) {
 
 	f.write(names.KubeletKubeconfig, "")
 	f.podStarts(Thin)
-	if report := f.arm(false); f.log.Changed() || report.Unsettled || report.Network.CNIVersion != "0.3.1" {
+	if report := f.keep(false); f.log.Changed() || report.Unsettled || report.Network.CNIVersion != "0.3.1" {
 		t.Errorf("a second run gives %+v and %v", report, f.log.Entries())
 	}
 	if text := f.read(tmpfilesFile); !strings.Contains(text, "\nd /run/multus 0755") || strings.Contains(text, "/var/run") {
 		t.Errorf("tmpfiles.d has:\n%s", text)
 	}
 
-	f.must(Remove(f.host()))
+	f.must(Feature{}.Remove(f.host()))
 	f.requireConfigs("10-crio-bridge.conflist 10-flannel.conflist")
 	for _, path := range []string{Dir, configFile, program, DefaultBinDir + "/multus", names.UnitDir + "/" + pathUnit} {
 		if _, err := os.Stat(f.root + path); err == nil {
@@ -50,11 +50,11 @@ func TestNewHostGoesThroughMultusFromItsFirstPod(t *testing.T) {
 
 func TestLiveConfigFollowsTheDefaultNetworkAndIsNeverAbsent(t *testing.T) {
 	f := newFixture(t, true, map[string]string{"10-net.conflist": flannel, "05-multus.conf": stock})
-	f.arm(false)
+	f.keep(false)
 	f.podStarts(Thin)
 	f.requireConfigs("00-multus.conf=ours:multus standby=ours:multus 05-multus.conf=theirs 10-net.conflist")
 	f.must(EndHandover(f.host()))
-	f.remove(beacon(Thin))
+	f.remove(readyMarker(Thin))
 
 	f.write(netD+"10-net.conflist", strings.Replace(flannel, "0.3.1", "1.0.0", 1))
 	f.sync()
@@ -76,7 +76,7 @@ func TestLiveConfigFollowsTheDefaultNetworkAndIsNeverAbsent(t *testing.T) {
 
 func TestJoinedHostKeepsItsPodsStartingUntilThePodIsReady(t *testing.T) {
 	f := newFixture(t, true, map[string]string{"10-net.conflist": flannel})
-	f.arm(false)
+	f.keep(false)
 	if !errors.Is(f.sync().Waiting, ErrNoPod) {
 		t.Error("Sync does not wait for the pod")
 	}
@@ -87,12 +87,12 @@ func TestJoinedHostKeepsItsPodsStartingUntilThePodIsReady(t *testing.T) {
 
 func TestModeFollowsThePod(t *testing.T) {
 	f := newFixture(t, true, map[string]string{"10-net.conflist": flannel})
-	f.arm(false)
+	f.keep(false)
 	f.podStarts(Thin)
 	f.podStarts(Thick)
 	f.requireConfigs("00-multus.conf=ours:multus-shim 10-net.conflist")
-	// The thin pod was killed and left its beacon. It must not win while the thick pod restarts.
-	f.remove(beacon(Thick))
+	// The thin pod was killed and left its marker. It must not win while the thick pod restarts.
+	f.remove(readyMarker(Thick))
 	f.sync()
 	f.requireConfigs("00-multus.conf=ours:multus-shim 10-net.conflist")
 
@@ -105,7 +105,7 @@ func TestModeFollowsThePod(t *testing.T) {
 
 func TestTakeoverSurvivesTheOldPodDeletingTheConfig(t *testing.T) {
 	f := newFixture(t, true, map[string]string{"00-multus.conf": stock, "10-net.conflist": flannel})
-	if !f.arm(true).Unsettled {
+	if !f.keep(true).Unsettled {
 		t.Error("a takeover is reported as settled")
 	}
 	f.requireConfigs("00-multus.conf=theirs standby=theirs 10-net.conflist")
@@ -115,7 +115,7 @@ func TestTakeoverSurvivesTheOldPodDeletingTheConfig(t *testing.T) {
 	f.must(EndHandover(f.host()))
 	f.requireConfigs("00-multus.conf=ours:multus 10-net.conflist")
 	// Other nodes may still have the old DaemonSet.
-	if f.arm(true).Unsettled || f.log.Changed() {
+	if f.keep(true).Unsettled || f.log.Changed() {
 		t.Errorf("a second run changes %v", f.log.Entries())
 	}
 }
@@ -124,7 +124,7 @@ func TestCheckModeShowsTheTakeoverAndWritesNothing(t *testing.T) {
 	f := newFixture(t, true, map[string]string{"00-multus.conf": stock, "10-net.conflist": flannel})
 	h := f.host()
 	f.log.Check = true
-	_, err := Arm(h, f.settings, f.engine, Survey{Replaceable: true})
+	_, err := KeepLiveConfig(h, f.settings, f.engine, Survey{Replaceable: true})
 	f.must(err)
 	shown := false
 	for _, e := range f.log.Entries() {
@@ -141,9 +141,9 @@ func TestTurningOff(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, true, map[string]string{"10-net.conflist": flannel})
 			f.engine = engine.Planned(name)
-			f.arm(false)
+			f.keep(false)
 			f.podStarts(Thin)
-			report, err := Disarm(f.host(), f.settings, f.engine, false)
+			report, err := WithdrawLiveConfig(f.host(), f.settings, f.engine, false)
 			f.must(err)
 			f.sync()
 			f.requireConfigs("10-net.conflist")
@@ -153,7 +153,7 @@ func TestTurningOff(t *testing.T) {
 			if kept := name == names.CRIO; kept != (binary != "") || kept != (kubeconfig != "") || strings.Contains(kubeconfig, "secret") {
 				t.Errorf("the binary is %q and the kubeconfig %q", binary, kubeconfig)
 			}
-			if report, err = Disarm(f.host(), f.settings, f.engine, false); err != nil || report.Unsettled || f.log.Changed() {
+			if report, err = WithdrawLiveConfig(f.host(), f.settings, f.engine, false); err != nil || report.Unsettled || f.log.Changed() {
 				t.Errorf("a second run gives %+v, %v, %v", report, f.log.Entries(), err)
 			}
 		})
@@ -162,12 +162,12 @@ func TestTurningOff(t *testing.T) {
 
 func TestTurningOffLeavesAnotherMultus(t *testing.T) {
 	f := newFixture(t, true, map[string]string{"00-multus.conf": stock, "10-net.conflist": flannel})
-	if _, err := Disarm(f.host(), f.settings, f.engine, true); err != nil || f.log.Changed() {
+	if _, err := WithdrawLiveConfig(f.host(), f.settings, f.engine, true); err != nil || f.log.Changed() {
 		t.Fatalf("changed %v: %v", f.log.Entries(), err)
 	}
-	f.arm(true)
+	f.keep(true)
 	f.podStarts(Thin)
-	_, err := Disarm(f.host(), f.settings, f.engine, true)
+	_, err := WithdrawLiveConfig(f.host(), f.settings, f.engine, true)
 	f.must(err)
 	f.requireConfigs("00-multus.conf=theirs 10-net.conflist")
 }
@@ -175,7 +175,7 @@ func TestTurningOffLeavesAnotherMultus(t *testing.T) {
 func TestAwaitNamesWhatIsMissing(t *testing.T) {
 	f := newFixture(t, false, nil)
 	f.settings.MultusTimeout.Duration = 100 * time.Millisecond
-	report := f.arm(false)
+	report := f.keep(false)
 	report.Mode, report.NetworkDue = Thin, true
 	err := Await(f.host(), f.settings, &report)
 	if err == nil || !strings.Contains(err.Error(), "/etc/cni/net.d") || !strings.Contains(err.Error(), "10-flannel.conflist") {
@@ -190,7 +190,7 @@ func TestAwaitNamesWhatIsMissing(t *testing.T) {
 func TestAnotherCNIVersionIsNotDeployed(t *testing.T) {
 	f := newFixture(t, false, map[string]string{"10-net.conflist": flannel})
 	f.settings.MultusCNIVersion = "0.4.0"
-	f.arm(false)
+	f.keep(false)
 	if live := f.read(netD + cniconf.LiveConf); live == "" || strings.Contains(live, "0.4.0") || len(f.log.Warnings()) != 1 {
 		t.Errorf("warnings %v, and the config:\n%s", f.log.Warnings(), live)
 	}
@@ -200,7 +200,7 @@ func TestUsersConfFileAddsItsKeys(t *testing.T) {
 	f := newFixture(t, false, nil)
 	f.settings.MultusConfFile = "/host/etc/own.conf"
 	f.write("/etc/own.conf", strings.Replace(stock, `"type"`, `"logFile":"/var/log/m","type"`, 1))
-	f.arm(false)
+	f.keep(false)
 	f.requireConfigs("00-multus.conf=ours:multus")
 	if live := f.read(netD + cniconf.LiveConf); !strings.Contains(live, "/var/log/m") || !strings.Contains(live, "cbr0") {
 		t.Errorf("the config is:\n%s", live)
@@ -212,10 +212,10 @@ func TestDriftIsRepairedOrReported(t *testing.T) {
 		netD + cniconf.LiveConf: false, netD + "10-flannel.conflist": false, DefaultBinDir + "/multus": true, Kubeconfig: true,
 	} {
 		f := newFixture(t, true, map[string]string{"10-flannel.conflist": flannel})
-		f.arm(false)
+		f.keep(false)
 		f.podStarts(Thin)
 		f.remove(file)
-		if report := f.arm(false); !report.Unsettled || report.Damaged != damaged || f.arm(false).Damaged != damaged {
+		if report := f.keep(false); !report.Unsettled || report.Damaged != damaged || f.keep(false).Damaged != damaged {
 			t.Errorf("without %s, the report is %+v", file, report)
 		}
 		f.requireConfigs("00-multus.conf=ours:multus 10-flannel.conflist")
@@ -232,7 +232,7 @@ func TestIsolationOpensOnlyTheNamespacesOfSharedNetworks(t *testing.T) {
 	} {
 		f := newFixture(t, false, map[string]string{"10-net.conflist": flannel})
 		f.settings.MultusNetworks, f.survey.Isolated = networks, true
-		f.arm(false)
+		f.keep(false)
 		if live := f.read(netD + cniconf.LiveConf); !strings.Contains(live, `"globalNamespaces": "`+want+`"`) || !strings.Contains(live, `"namespaceIsolation": true`) {
 			t.Errorf("want %s open, and the config is:\n%s", want, live)
 		}

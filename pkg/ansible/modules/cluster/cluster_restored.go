@@ -16,7 +16,7 @@ import (
 type clusterRestoredInput struct {
 	Plan     plan.Plan
 	Point    backup.Point
-	Settings settings.Host
+	Settings settings.Cluster
 	Facts    map[string]facts.Facts
 }
 
@@ -30,7 +30,7 @@ func init() {
 		Name:    "cluster_restored",
 		Summary: "Wait until a restored cluster works",
 		Description: []string{"Waits until each node has reported since the restore, is Ready, starts a new pod and reaches a new Service. " +
-			"It also drops the lock and the join tokens that the backup may hold."},
+			"It also drops the lock and the join tokens that the backup may hold, and keeps whereabouts from reissuing the addresses of running pods."},
 		Examples: "- name: Wait for the cluster\n  pinion.cluster.cluster_restored:\n  run_once: true\n  delegate_to: cp1\n",
 	}, func(call *protocol.Call, in clusterRestoredInput) (result clusterRestoredResult, err error) {
 		taken := in.Point.Taken.UTC().Format(time.DateTime + " MST")
@@ -45,6 +45,7 @@ func init() {
 		for name, node := range in.Plan.NodeNames {
 			f, reached := in.Facts[name]
 			restored.Hosts[node] = clusterops.RestoredHost{Name: name, Reached: reached, Joined: f.Joined}
+			restored.Addresses = append(restored.Addresses, f.Addresses...)
 		}
 		table, faults, err := restored.Await(call.Ctx, c)
 		result.Table = fmt.Sprintf("The cluster is back at %s, from etcd revision %d.\n%s", taken, in.Point.Revision, table)

@@ -11,14 +11,14 @@ import (
 type defaultNetworkInput struct {
 	Plan     plan.Plan
 	Run      settings.Run
-	Settings settings.Host
+	Settings settings.Cluster
 }
 
 func init() {
 	Modules.Add(protocol.Define(protocol.Spec{
 		Name:        "default_network",
 		Summary:     "Install the default pod network",
-		Description: []string{"Applies flannel or custom_cni_manifests, as kube_network_plugin says. An adopted cluster's network is left as it is."},
+		Description: []string{"Applies the network that kube_network_plugin names, or custom_cni_manifests. An adopted cluster's network is left as it is."},
 		Examples:    "- name: Install the default network\n  pinion.cluster.default_network:\n  run_once: true\n  delegate_to: cp1\n",
 	}, func(call *protocol.Call, in defaultNetworkInput) (protocol.None, error) {
 		return protocol.None{}, onCluster(call, "install the default network", func(c *apiclient.Client) error {

@@ -22,9 +22,9 @@ func init() {
 		Summary:     "Admit the hosts that are to join",
 		Description: []string{"Creates a short-lived token for node_join, which is never shown. It also deletes the Node that a join left when it was cut short."},
 		Examples:    "- name: Admit the new hosts\n  pinion.cluster.join_token:\n  run_once: true\n  delegate_to: cp1\n",
-	}, func(call *protocol.Call, in joinTokenInput) (out struct{ Ticket *kubeadm.Ticket }, err error) {
+	}, func(call *protocol.Call, in joinTokenInput) (out struct{ Credentials *kubeadm.JoinCredentials }, err error) {
 		p := in.Plan
-		out.Ticket = &kubeadm.Ticket{} // Check mode may have no cluster to make one.
+		out.Credentials = &kubeadm.JoinCredentials{} // Check mode may have no cluster to make one.
 		return out, onCluster(call, "create a join token", func(c *apiclient.Client) (err error) {
 			// A new cluster has had no lock so far.
 			if err := clusterops.Lock(call.Ctx, c, p); err != nil {
@@ -45,7 +45,7 @@ func init() {
 				return err
 			}
 			ttl := 10*time.Minute + time.Duration(len(p.JoinControlPlanes))*2*time.Minute + time.Duration(len(p.JoinWorkers))*2*time.Second
-			*out.Ticket, err = clusterops.NewTicket(call.Ctx, c, p.JoinServer, ttl)
+			*out.Credentials, err = clusterops.NewJoinToken(call.Ctx, c, p.JoinServer, ttl)
 			return err
 		})
 	}))

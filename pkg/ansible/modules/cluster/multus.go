@@ -16,11 +16,11 @@ import (
 type multusInput struct {
 	State   string   `json:"state" choices:"present,absent,rendered" doc:"rendered only returns the manifests, and needs no cluster. Unset, it follows kube_network_plugin_multus, or else is present."`
 	Mode    string   `json:"mode" choices:"thin,thick" doc:"Unset, it is multus_mode, or else the running mode, or else thin."`
-	Engines []string `json:"engines" choices:"containerd,crio,docker" doc:"The engines to render. Unset, it is all three. A cluster's engines always come from its Nodes."`
+	Engines []string `json:"engines" choices:"containerd,crio,docker" doc:"The engines to render. Unset, it is all. A cluster's engines always come from its Nodes."`
 	Hosts   []string `json:"hosts" doc:"The inventory hosts that multus_node has prepared. The module waits for their pods, and applies multus_networks."`
 	Upgrade bool     `json:"upgrade" doc:"Move a running Multus and whereabouts to the pinned versions. Otherwise they change only to a version that the inventory names."`
 
-	Settings *settings.Host
+	Settings *settings.Cluster
 	Reports  map[string]*multusnode.Report `optional:"true"`
 }
 
@@ -40,11 +40,10 @@ func init() {
 			"The pods bring the binary and the credentials. The role pinion.cluster.multus also sets up the hosts, which keep the live CNI config.",
 			"absent keeps the CRD and the NetworkAttachmentDefinitions.",
 		},
-		Examples: `- name: Render thick Multus for two engines
+		Examples: `- name: Render thick Multus for every engine
   pinion.cluster.multus:
     state: rendered
     mode: thick
-    engines: [containerd, crio]
 
 - name: Drop the DaemonSet of an engine whose last node is gone
   pinion.cluster.multus:
@@ -84,7 +83,7 @@ func multusModule(call *protocol.Call, in multusInput) (result multusOutput, err
 		err = multus.Uninstall(call.Ctx, c, r)
 	}
 	result.Reports = r.Reports
-	result.Pending = slices.ContainsFunc(slices.Collect(maps.Values(r.Reports)), func(report *multusnode.Report) bool { return report.Pending })
+	result.Pending = slices.ContainsFunc(slices.Collect(maps.Values(r.Reports)), func(report *multusnode.Report) bool { return report.NeedsLastSteps })
 	return result, err
 }
 
@@ -99,7 +98,7 @@ func installMultus(call *protocol.Call, c *apiclient.Client, r multus.Request) (
 	if applied == nil {
 		// Hosts that were readied before they joined must make room for the other manager's Multus.
 		for _, report := range r.Reports {
-			report.Pending = report.Unsettled
+			report.NeedsLastSteps = report.Unsettled
 		}
 		return "", nil
 	}

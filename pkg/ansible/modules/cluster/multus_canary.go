@@ -11,7 +11,7 @@ import (
 type multusCanaryInput struct {
 	Hosts []string `json:"hosts" required:"true" doc:"The inventory hosts whose live config is in place."`
 
-	Settings *settings.Host
+	Settings *settings.Cluster
 	Reports  map[string]*multusnode.Report
 }
 
@@ -44,7 +44,7 @@ func multusCanary(call *protocol.Call, in multusCanaryInput) (out struct{ Report
 	out.Reports = r.Reports
 	var changed []string
 	for _, report := range r.Reports {
-		if report.Pending && !report.Leaving {
+		if report.NeedsLastSteps && !report.Leaving {
 			changed = append(changed, report.Node)
 		}
 	}

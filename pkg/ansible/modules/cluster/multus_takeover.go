@@ -17,6 +17,7 @@ type multusTakeoverInput struct {
 	Hosts []string `json:"hosts" required:"true" doc:"The inventory hosts in the run."`
 
 	Plan     plan.Plan
+	Cluster  settings.Cluster
 	Settings map[string]settings.Host
 }
 
@@ -41,33 +42,33 @@ func multusTakeover(call *protocol.Call, in multusTakeoverInput) (out struct{ Su
 	if err != nil {
 		return out, err
 	}
-	survey, err := takeoverStep(call, in.State, hosts, nodes)
+	survey, err := takeoverStep(call, in.State, in.Cluster.Multus, hosts, nodes)
 	survey.Built, out.Survey = !in.Plan.Adopted, &survey
 	return out, err
 }
 
-func takeoverStep(call *protocol.Call, state string, hosts []settings.Host, nodes []string) (multusnode.Survey, error) {
+func takeoverStep(call *protocol.Call, state string, s settings.Multus, hosts []settings.Host, nodes []string) (multusnode.Survey, error) {
 	c, err := apiclient.Connect(call.Log)
 	switch {
 	case errors.Is(err, apiclient.ErrNoCluster) && call.Log.Check && state == "fenced":
-		return multusnode.Survey{Isolated: hosts[0].MultusNamespaceIsolation == nil || *hosts[0].MultusNamespaceIsolation}, nil
+		return multusnode.Survey{Isolated: s.MultusNamespaceIsolation == nil || *s.MultusNamespaceIsolation}, nil
 	case err != nil:
 		return multusnode.Survey{}, err
 	case state == "restorable":
 		return multusnode.Survey{Replaceable: true}, multus.CheckRestore(call.Ctx, c, nodes)
 	case state == "restored":
-		return multusnode.Survey{Replaceable: true}, multus.Restore(call.Ctx, c, hosts[0].MultusTimeout.Duration)
-	case !hosts[0].KubeNetworkPluginMultus:
+		return multusnode.Survey{Replaceable: true}, multus.Restore(call.Ctx, c, s.MultusTimeout.Duration)
+	case !s.KubeNetworkPluginMultus:
 		return multus.Survey(call.Ctx, c)
 	}
 	var problems problem.List
-	for _, s := range hosts {
-		problems = append(problems, multus.CheckPatch(s)...)
+	for _, host := range hosts {
+		problems = append(problems, multus.CheckPatch(host)...)
 	}
 	if len(problems) > 0 {
 		return multusnode.Survey{}, problems
 	}
-	isolated, err := multus.Isolated(call.Ctx, c, hosts[0])
+	isolated, err := multus.Isolated(call.Ctx, c, s)
 	if err != nil {
 		return multusnode.Survey{}, err
 	}

@@ -74,7 +74,7 @@ func (m *multusStep) engine() (engine.Info, error) {
 	case e.Name != "":
 		return e, nil
 	case m.h.Log.Check && !m.h.Exists(names.KubeletKubeconfig):
-		return engine.Planned(names.Containerd), nil
+		return engine.Planned(names.DefaultEngine), nil
 	}
 	return e, fmt.Errorf("no container engine answers: %s", e.Evidence)
 }
@@ -84,15 +84,15 @@ func (m *multusStep) prepare() error {
 	switch {
 	case err != nil:
 	case m.settings.KubeNetworkPluginMultus && m.survey.Foreign == "":
-		m.report, err = multusnode.Arm(m.h, m.settings, e, m.survey)
+		m.report, err = multusnode.KeepLiveConfig(m.h, m.settings, e, m.survey)
 	default:
-		m.report, err = multusnode.Disarm(m.h, m.settings, e, m.survey.Others())
+		m.report, err = multusnode.WithdrawLiveConfig(m.h, m.settings, e, m.survey.Others())
 	}
 	return err
 }
 
 func (m *multusStep) await() error {
-	if !m.report.Pending || m.report.Leaving || m.h.Log.Check {
+	if !m.report.NeedsLastSteps || m.report.Leaving || m.h.Log.Check {
 		return nil
 	}
 	return multusnode.Await(m.h, m.settings, &m.report)
@@ -100,7 +100,7 @@ func (m *multusStep) await() error {
 
 func (m *multusStep) settle() error {
 	switch {
-	case !m.report.Pending:
+	case !m.report.NeedsLastSteps:
 		return nil
 	case m.report.Leaving:
 		return multusnode.Purge(m.h, m.report, m.survey.Others())
@@ -115,7 +115,7 @@ func (m *multusStep) release() error {
 	if err != nil {
 		return err
 	}
-	m.report, err = multusnode.Release(m.h, m.settings, e, true)
+	m.report, err = multusnode.AbandonLiveConfig(m.h, m.settings, e, true)
 	return err
 }
 
@@ -124,6 +124,6 @@ func (m *multusStep) giveBack() error {
 	if err != nil {
 		return err
 	}
-	m.report, err = multusnode.Return(m.h, m.settings, e)
+	m.report, err = multusnode.AwaitOtherMultus(m.h, m.settings, e)
 	return err
 }

@@ -1,6 +1,6 @@
 {{- $thick := eq .Mode "thick" }}
-{{- $crio := eq .Engine "crio" }}
-{{- $netns := and $thick (ne .Engine "docker") }}
+{{- $hostRun := .Traits.NeedsHostRun }}
+{{- $netns := and $thick (not .Traits.NetnsByPID) }}
 {{- define "confined" }}
           securityContext:
             runAsUser: 0
@@ -47,8 +47,8 @@ spec:
 {{- if $thick }}
       hostPID: true
       initContainers:
-  {{- /* CRI-O needs the thin binary to tear down this mode's pods after the daemon is gone. */}}
-  {{- range ternary (list "thick" "thin") (list "thick") $crio }}
+  {{- /* An engine that caches configs needs the thin binary to tear down this mode's pods after the daemon is gone. */}}
+  {{- range ternary (list "thick" "thin") (list "thick") .Traits.CachesCNIConfig }}
         - name: install-{{ . }}
           image: {{ toRawJson $.Image }}
           command: [/usr/src/multus-cni/bin/install_multus, --type={{ . }}, {{ print "--dest-dir=" $.BinMount | toRawJson }}]
@@ -101,7 +101,7 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /config, readOnly: true}
             - {name: private, mountPath: /host/private}
-{{- if $crio }}
+{{- if $hostRun }}
             - {name: run, mountPath: {{ toRawJson .RunMount }}, mountPropagation: HostToContainer}
 {{- end }}
 {{- if $netns }}
@@ -132,7 +132,7 @@ spec:
           hostPath: {path: {{ toRawJson $dir }}, type: DirectoryOrCreate}
   {{- end }}
 {{- end }}
-{{- if $crio }}
+{{- if $hostRun }}
         - name: run
           hostPath: {path: {{ toRawJson .HostRunDir }}, type: Directory}
 {{- end }}

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -20,12 +19,8 @@ import (
 
 const tokenLabel = "pinion.io/join-token"
 
-// NewTicket makes a join token that lasts for ttl. The run deletes it sooner, with DropTickets.
-func NewTicket(ctx context.Context, c *apiclient.Client, server string, ttl time.Duration) (kubeadm.Ticket, error) {
-	config := rest.CopyConfig(c.Config)
-	if err := rest.LoadTLSFiles(config); err != nil {
-		return kubeadm.Ticket{}, err
-	}
+// NewJoinToken makes a join token that lasts for ttl. The run deletes it sooner, with DropTickets.
+func NewJoinToken(ctx context.Context, c *apiclient.Client, server string, ttl time.Duration) (kubeadm.JoinCredentials, error) {
 	random := strings.ToLower(rand.Text())
 	id, secret := random[:6], random[6:22]
 	err := c.Log.Do("create a join token", func() error {
@@ -40,7 +35,7 @@ func NewTicket(ctx context.Context, c *apiclient.Client, server string, ttl time
 		}
 		return err
 	})
-	return kubeadm.Ticket{Server: server, CA: config.CAData, Token: id + "." + secret}, err
+	return kubeadm.JoinCredentials{Server: server, CA: c.Config.CAData, Token: id + "." + secret}, err
 }
 
 // DropTickets deletes Pinion's join tokens, those of interrupted runs too.
@@ -55,14 +50,10 @@ func DropTickets(ctx context.Context, c *apiclient.Client) error {
 
 // Kubeconfig returns the client's own credentials as a kubeconfig for another server address.
 func Kubeconfig(c *apiclient.Client, name, server string) ([]byte, error) {
-	config := rest.CopyConfig(c.Config)
-	if err := rest.LoadTLSFiles(config); err != nil {
-		return nil, err
-	}
 	user := "admin-" + name
 	text, err := clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: server, CertificateAuthorityData: config.CAData}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{user: {ClientCertificateData: config.CertData, ClientKeyData: config.KeyData}},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: server, CertificateAuthorityData: c.Config.CAData}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{user: {ClientCertificateData: c.Config.CertData, ClientKeyData: c.Config.KeyData}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: user}},
 		CurrentContext: name,
 	})

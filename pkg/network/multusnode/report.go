@@ -8,13 +8,6 @@ import (
 	"pinion/pkg/kubernetes/engine"
 )
 
-// The run records through which the hosts and the cluster side talk.
-const (
-	SurveyRecord  = "run/multus"
-	ReportRecord  = "host/multus"
-	ReportsRecord = "all/multus"
-)
-
 // Survey is what the hosts need to know of the cluster.
 type Survey struct {
 	// Foreign names a Multus that another manager owns. Pinion then runs none.
@@ -51,8 +44,8 @@ type Report struct {
 	// Network is the default network, once the live config is in front of it.
 	Network *Network `json:"network,omitempty"`
 
-	// Pending is true when the node needs the steps after the rollout.
-	Pending bool `json:"pending,omitempty"`
+	// NeedsLastSteps is true when the node needs those after the rollout: its canary, or the removal of the pod's files.
+	NeedsLastSteps bool `json:"needs_last_steps,omitempty"`
 	// Mode is that of the node's DaemonSet.
 	Mode string `json:"mode,omitempty"`
 	// NetworkDue is false when the operator is to install the default network after the run.
