@@ -4,12 +4,12 @@
 DOCUMENTATION:
   author: The Pinion authors
   description:
-    - Waits until each node has reported since the restore, is Ready, starts a new pod and reaches a new Service. It also drops the lock and the join tokens that the backup may hold.
+    - Waits until each node has reported since the restore, is Ready, starts a new pod and reaches a new Service. It also drops the lock and the join tokens that the backup may hold, and keeps whereabouts from reissuing the addresses of running pods.
   module: cluster_restored
   notes:
     - Runs on a control-plane host as root, and talks only to the API server.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (run/plan, run/restored, host/settings, all/facts).
+    - Reads what earlier tasks of the run recorded (run/plan, run/restored, run/cluster_settings, all/facts).
   options: {}
   short_description: Wait until a restored cluster works
 EXAMPLES: |

@@ -11,11 +11,11 @@ DOCUMENTATION:
   notes:
     - Runs on a control-plane host as root, and talks only to the API server.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (host/settings, all/multus).
+    - Reads what earlier tasks of the run recorded (run/cluster_settings, all/multus).
     - Records for later tasks of the run (all/multus).
   options:
     engines:
-      description: The engines to render. Unset, it is all three. A cluster's engines always come from its Nodes.
+      description: The engines to render. Unset, it is all. A cluster's engines always come from its Nodes.
       type: list
       elements: str
       choices:
@@ -44,11 +44,10 @@ DOCUMENTATION:
       type: bool
   short_description: Run one Multus DaemonSet for each container engine
 EXAMPLES: |
-  - name: Render thick Multus for two engines
+  - name: Render thick Multus for every engine
     pinion.cluster.multus:
       state: rendered
       mode: thick
-      engines: [containerd, crio]
 
   - name: Drop the DaemonSet of an engine whose last node is gone
     pinion.cluster.multus:

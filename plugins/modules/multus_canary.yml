@@ -11,7 +11,7 @@ DOCUMENTATION:
   notes:
     - Runs on a control-plane host as root, and talks only to the API server.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (host/settings, all/multus).
+    - Reads what earlier tasks of the run recorded (run/cluster_settings, all/multus).
     - Records for later tasks of the run (all/multus).
   options:
     hosts:

@@ -39,6 +39,8 @@ func TestNetworkGuards(t *testing.T) {
 	})
 	t.Run("a pod may ask only for its namespace's networks and the shared ones", b.requireIsolation)
 	t.Run("a run repairs what has drifted, and leaves a copy of a declared network", b.requireRepairs)
+	t.Run("a setting that crashes flannel is taken back", b.requireFlannelRollback)
+	t.Run("a restore reissues no address that a pod got since the backup", b.requireAddressesRestored)
 	t.Run("the pods of a node that is cut off keep their addresses", b.requireAddressesKept)
 }
 
@@ -103,6 +105,63 @@ func (b *multusBench) requireRepairs(t *testing.T) {
 	b.MustPlaybook(t, "cluster.yml").RequireUnchanged(t)
 }
 
+func (b *multusBench) requireFlannelRollback(t *testing.T) {
+	template := func() string {
+		return b.Kubectl(t, "--namespace=kube-flannel", "get", "daemonset", "kube-flannel-ds", "--output=jsonpath={.spec.template}")
+	}
+	before := template()
+	result := b.Playbook(t, "cluster.yml", "-e", "flannel_interface=none0")
+	result.RequireText(t, "flannel keeps exiting on", "set back to what it last worked with")
+	if after := template(); after != before {
+		t.Fatalf("flannel's pod was\n%s\nand is\n%s", before, after)
+	}
+	b.Kubectl(t, "--namespace=kube-flannel", "rollout", "status", "daemonset/kube-flannel-ds", "--timeout=5s")
+	pods := b.Kubectl(t, "--namespace=kube-flannel", "get", "pods", "--output=name")
+	b.MustPlaybook(t, "cluster.yml")
+	if now := b.Kubectl(t, "--namespace=kube-flannel", "get", "pods", "--output=name"); now != pods {
+		t.Errorf("the next run replaced %s with %s", pods, now)
+	}
+}
+
+func (b *multusBench) requireAddressesRestored(t *testing.T) {
+	first := b.start(t, "default/lan@eth1", "w1")
+	pod := b.pod("w1", "default/lan@eth1", "trap exit TERM; sleep 3600 & wait")
+	pod.Spec.RestartPolicy = corev1.RestartPolicyAlways
+	moved, err := b.api.CoreV1().Pods(b.ns).Create(t.Context(), pod, metav1.CreateOptions{})
+	labtest.Must(t, err)
+	b.awaitRunning(t, moved.Name)
+	b.remove(t, first...)
+	backup := backupTake(t, b.Cluster, t.TempDir())
+
+	// Its next sandbox gets the lowest address, which is free in the backup.
+	const lowest = " 198.18.0.1/"
+	b.SSH(t, "w1", "crictl stopp $(crictl pods --quiet --state ready --name "+moved.Name+")")
+	labtest.Eventually(t, time.Minute, "the pod to get another address", func() error {
+		address, err := b.TryKubectl("--namespace="+b.ns, "exec", moved.Name, "--", "ip", "-4", "addr", "show", "eth1")
+		if err == nil && !strings.Contains(address, lowest) {
+			return fmt.Errorf("it has %s", address)
+		}
+		return err
+	})
+	b.MustPlaybook(t, "restore.yml", "-e", "backup_file="+backup)
+	next := b.start(t, "default/lan@eth1", "w1")
+	if address := b.Exec(t, b.ns, next[0], "ip -4 addr show eth1"); strings.Contains(address, lowest) {
+		t.Errorf("a new pod got the address of %s: %s", moved.Name, address)
+	}
+	b.remove(t, moved.Name, next[0])
+	labtest.Eventually(t, 2*time.Minute, "the addresses to be freed", b.holds(t, 0))
+}
+
+func (b *multusBench) holds(t *testing.T, want int) func() error {
+	return func() error {
+		text := b.Kubectl(t, "--namespace=kube-system", "get", "ippools,overlappingrangeipreservations", "--output=yaml")
+		if count := strings.Count(text, "podref:"); count != want {
+			return fmt.Errorf("the pool and the reservations hold %d entries, want %d", count, want)
+		}
+		return nil
+	}
+}
+
 func (b *multusBench) requireAddressesKept(t *testing.T) {
 	// Evicted from a silent node, the first stays Terminating. The second, with no grace period, vanishes from the API.
 	var pods []string
@@ -115,26 +174,17 @@ func (b *multusBench) requireAddressesKept(t *testing.T) {
 		pods = append(pods, created.Name)
 	}
 	b.awaitRunning(t, pods...)
-	holds := func(want int) func() error {
-		return func() error {
-			text := b.Kubectl(t, "--namespace=kube-system", "get", "ippools,overlappingrangeipreservations", "--output=yaml")
-			if count := strings.Count(text, "podref:"); count != want {
-				return fmt.Errorf("the pool and the reservations hold %d entries, want %d", count, want)
-			}
-			return nil
-		}
-	}
-	labtest.Must(t, holds(4)())
+	labtest.Must(t, b.holds(t, 4)())
 
 	b.SSH(t, "w1", "iptables -I OUTPUT -d "+labtest.Address(t, "cp1")+" -p tcp --dport 6443 -j DROP")
 	b.Kubectl(t, "--namespace="+b.ns, "wait", "pod/"+pods[0], "--for=condition=DisruptionTarget", "--timeout=3m")
 	nextSchedule := time.Until(time.Now().Add(2 * time.Second).Truncate(time.Minute).Add(time.Minute))
-	labtest.Consistently(t, nextSchedule+10*time.Second, "the addresses to stay held", holds(4))
+	labtest.Consistently(t, nextSchedule+10*time.Second, "the addresses to stay held", b.holds(t, 4))
 	if running := b.SSH(t, "w1", "crictl ps --quiet --label io.kubernetes.pod.name="+pods[0]); running == "" {
 		t.Error("the pod no longer runs, so this showed nothing")
 	}
 
 	b.Stop(t, "w1")
 	b.Kubectl(t, "taint", "node", "w1", corev1.TaintNodeOutOfService+"=nodeshutdown:NoExecute")
-	labtest.Eventually(t, 2*time.Minute, "the addresses to be freed", holds(0))
+	labtest.Eventually(t, 2*time.Minute, "the addresses to be freed", b.holds(t, 0))
 }

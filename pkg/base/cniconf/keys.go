@@ -65,11 +65,6 @@ type BadKey struct {
 	Meant, Takes string
 }
 
-// Misspellings returns those of BadKeys that are misspelt.
-func (c Config) Misspellings() []BadKey {
-	return slices.DeleteFunc(c.BadKeys(), func(k BadKey) bool { return k.Meant == "" })
-}
-
 // BadKeys returns the keys of a config that have a value of the wrong type, or are close to one which the plugin
 // reads. Any other key may be a newer plugin's, or a comment.
 func (c Config) BadKeys() (found []BadKey) {

@@ -19,7 +19,7 @@ import (
 
 const tokenLabel = "pinion.io/join-token"
 
-// NewJoinToken makes a join token that lasts for ttl. The run deletes it sooner, with DropTickets.
+// NewJoinToken makes a join token that lasts for ttl. The run deletes it sooner, with DropJoinTokens.
 func NewJoinToken(ctx context.Context, c *apiclient.Client, server string, ttl time.Duration) (kubeadm.JoinCredentials, error) {
 	random := strings.ToLower(rand.Text())
 	id, secret := random[:6], random[6:22]
@@ -38,8 +38,8 @@ func NewJoinToken(ctx context.Context, c *apiclient.Client, server string, ttl t
 	return kubeadm.JoinCredentials{Server: server, CA: c.Config.CAData, Token: id + "." + secret}, err
 }
 
-// DropTickets deletes Pinion's join tokens, those of interrupted runs too.
-func DropTickets(ctx context.Context, c *apiclient.Client) error {
+// DropJoinTokens deletes Pinion's join tokens, those of interrupted runs too.
+func DropJoinTokens(ctx context.Context, c *apiclient.Client) error {
 	secrets, selected := c.CoreV1().Secrets(metav1.NamespaceSystem), metav1.ListOptions{LabelSelector: tokenLabel}
 	list, err := secrets.List(ctx, selected)
 	if err != nil || len(list.Items) == 0 || c.Log.Check {

@@ -71,7 +71,7 @@ func (r Restored) Await(ctx context.Context, c *apiclient.Client) (table string,
 		}
 		// kube-proxy reads its ConfigMap only at its start. Its rules stay in the kernel meanwhile.
 		err = c.CoreV1().Pods(metav1.NamespaceSystem).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: "k8s-app=kube-proxy"})
-		return errors.Join(err, DropTickets(ctx, c), startProbes(ctx, c, r.Settings))
+		return errors.Join(err, DropJoinTokens(ctx, c), startProbes(ctx, c, r.Settings))
 	}); err != nil {
 		return "", nil, err
 	}

@@ -44,8 +44,7 @@ func State(ctx context.Context, c *apiclient.Client, patience time.Duration) (st
 		return state, fmt.Errorf("%w: %w", ErrNoAnswer, err)
 	}
 	state.ID = identity.ClusterID(c.Config.CAData)
-	network, err := installedNetwork(ctx, c)
-	if state.Flannel = network != ""; err != nil {
+	if state.DefaultNetwork, err = installedNetwork(ctx, c); err != nil {
 		return state, err
 	}
 	state.Version, state.Nodes = strings.TrimPrefix(about.GitVersion, "v"), map[string]plan.Node{}

@@ -18,6 +18,7 @@ import (
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
 	"pinion/pkg/kubernetes/staticpod"
+	"pinion/pkg/network/defaultnet"
 	"pinion/pkg/network/multusnode"
 )
 
@@ -43,8 +44,8 @@ type Facts struct {
 	NodeIP    string `json:"node_ip,omitempty"`
 	// Kubespray is true where kubelet runs on Kubespray's files.
 	Kubespray bool `json:"kubespray,omitempty"`
-	// Flannel is true where the host has flannel's CNI config.
-	Flannel bool `json:"flannel,omitempty"`
+	// DefaultNetworks are those whose CNI config the host has.
+	DefaultNetworks []string `json:"default_networks,omitempty"`
 	// Addresses are those that the host's pods have from whereabouts.
 	Addresses []multusnode.Address `json:"addresses,omitempty"`
 
@@ -86,8 +87,8 @@ func Gather(h *host.Host) Facts {
 	own := identity.ReadKubeconfig([]byte(h.Text(names.KubeletKubeconfig)), h.ReadFile)
 	f.ClusterID = cmp.Or(own.ClusterID, identity.ClusterID([]byte(h.Text(kubeadm.CAFile))))
 	f.NodeName = cmp.Or(own.Node, strings.ToLower(cmp.Or(live.Flags["hostname-override"], f.Hostname)))
-	f.Kubespray, f.Flannel = h.Exists("/etc/kubernetes/kubelet.env"), h.Exists("/etc/cni/net.d/10-flannel.conflist")
-	f.Addresses = multusnode.Addresses(h)
+	f.Kubespray = h.Exists("/etc/kubernetes/kubelet.env")
+	f.DefaultNetworks, f.Addresses = defaultnet.OnHost(h), multusnode.Addresses(h)
 	f.NodeIP, _, _ = strings.Cut(live.Flags["node-ip"], ",")
 	if f.Restoring = staticpod.Restoring(h); f.Restoring {
 		f.ControlPlane, f.APIFault = true, "a restore was cut short"
@@ -98,7 +99,7 @@ func Gather(h *host.Host) Facts {
 		if !h.Live() {
 			return f
 		}
-		if err := staticpod.APIServerReady(h.Ctx, h); err != nil {
+		if err := kubeadm.APIReady(h.Ctx, h); err != nil {
 			f.APIFault = err.Error()
 		}
 	}

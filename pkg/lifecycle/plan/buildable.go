@@ -5,10 +5,8 @@ import (
 	"strings"
 
 	"pinion/pkg/base/problem"
+	"pinion/pkg/network/defaultnet"
 )
-
-// FlannelConfigMap is the object by which a cluster is known to run flannel.
-const FlannelConfigMap = "kube-flannel-cfg"
 
 // checkBuildable refuses what only another installer could give a cluster that is Pinion's own.
 func (p *planner) checkBuildable() {
@@ -27,14 +25,14 @@ func (p *planner) checkBuildable() {
 func (p *planner) checkDefaultNetwork() {
 	s, f := p.host(p.Plan.APIHost), p.Facts[p.Plan.APIHost]
 	node, _ := p.node(p.Plan.APIHost)
-	wantsFlannel := s.KubeNetworkPlugin == "flannel"
-	bringsFlannel := slices.ContainsFunc(p.Run.CustomCNIManifestsText, func(text string) bool { return strings.Contains(text, FlannelConfigMap) })
+	wanted, installed := defaultnet.Named(s.KubeNetworkPlugin), defaultnet.Named(p.cluster.DefaultNetwork)
+	broughtAgain := slices.ContainsFunc(p.Run.CustomCNIManifestsText, func(text string) bool { return strings.Contains(text, installed.ConfigMap) })
 	const fix = "set it back, or build a new cluster"
 	switch {
-	case p.cluster.Flannel && !wantsFlannel && !bringsFlannel:
-		p.refuse(s.Name, "kube_network_plugin", fix, "is %s, but the cluster runs flannel and cannot change its default network", s.KubeNetworkPlugin)
-	// Flannel's objects may only have been deleted, or an install may have stopped before them.
-	case wantsFlannel && !p.cluster.Flannel && !f.Flannel && node.Ready && !node.Starting:
-		p.refuse(s.Name, "kube_network_plugin", fix, "is flannel, but the cluster runs another default network and cannot change it")
+	case installed.Name != "" && installed.Name != wanted.Name && !broughtAgain:
+		p.refuse(s.Name, "kube_network_plugin", fix, "is %s, but the cluster runs %s and cannot change its default network", wanted.Name, installed.Name)
+	// The wanted one's objects may only have been deleted, or an install may have stopped before them.
+	case wanted.Manifests != nil && installed.Name == "" && !slices.Contains(f.DefaultNetworks, wanted.Name) && node.Ready && !node.Starting:
+		p.refuse(s.Name, "kube_network_plugin", fix, "is %s, but the cluster runs another default network and cannot change it", wanted.Name)
 	}
 }

@@ -151,7 +151,7 @@ func TestWhatCannotBeAppliedIsRefusedOnPinionsOwnCluster(t *testing.T) {
 		s.AdoptOnly = problem.List{{Variable: "kube_oidc_auth", Message: "cannot build it"}}
 	}
 	plugin := func(name string) func(*settings.Host) { return func(s *settings.Host) { s.KubeNetworkPlugin = name } }
-	flannel := func(w *world) { w.Cluster.Flannel = true }
+	flannel := func(w *world) { w.Cluster.DefaultNetwork = "flannel" }
 	ready := func(n *Node) { n.Ready = true }
 	refused(t, newWorld(Install, "cp1", "").set(oidc), "cp1: kube_oidc_auth")
 	refused(t, newWorld(Scale, "cp1", "w1").set(oidc), "w1: kube_oidc_auth")
@@ -160,7 +160,7 @@ func TestWhatCannotBeAppliedIsRefusedOnPinionsOwnCluster(t *testing.T) {
 
 	accept(t, newWorld(Install, "cp1", "").set(oidc).fact("cp1", func(f *facts.Facts) { f.Built = false }))
 	accept(t, newWorld(Backup, "cp1", "").set(oidc))
-	accept(t, newWorld(Install, "cp1", "").node("cp1", ready).fact("cp1", func(f *facts.Facts) { f.Flannel = true }))
+	accept(t, newWorld(Install, "cp1", "").node("cp1", ready).fact("cp1", func(f *facts.Facts) { f.DefaultNetworks = []string{"flannel"} }))
 	accept(t, newWorld(Install, "cp1", "").set(plugin("custom_cni")).with(flannel).with(func(w *world) {
 		w.Run.CustomCNIManifestsText = []string{"metadata: {name: kube-flannel-cfg}"}
 	}))

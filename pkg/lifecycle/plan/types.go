@@ -146,8 +146,8 @@ type Orders struct {
 // Cluster is what the API server says. The zero value stands for no cluster.
 type Cluster struct {
 	ID string `json:"id"`
-	// Flannel is true where Pinion has installed it as the default network.
-	Flannel bool `json:"flannel"`
+	// DefaultNetwork is the one that Pinion has installed, if any.
+	DefaultNetwork string `json:"default_network"`
 	// Version, without a v, is the API server's.
 	Version string `json:"version"`
 	// Endpoint is where kubelets dial, and ProxyEndpoint where kube-proxy does, as host:port.

@@ -52,6 +52,10 @@ func TestCheck(t *testing.T) {
 			f.settings.MultusConfFile = "/etc/own.json"
 			f.write("/etc/own.json", `{"namespace_isolation": true}`)
 		}, problem: "write namespaceIsolation"},
+		"a value of the wrong type": {edit: func(f *fixture) {
+			f.settings.MultusConfFile = "/etc/own.json"
+			f.write("/etc/own.json", `{"namespaceIsolation": "true"}`)
+		}, problem: "a value of namespaceIsolation that Multus cannot read"},
 		"a good network":          {edit: network(networkspec.Network{Type: "macvlan", Master: "eno1", IPAM: &networkspec.IPAM{Type: networkspec.Whereabouts}})},
 		"a missing master":        {edit: network(networkspec.Network{Type: "macvlan", Master: "eno2"}), problem: "master eno2, but this host has only eno1"},
 		"another group's network": {edit: network(networkspec.Network{Type: "macvlan", Master: "eno2", Groups: []string{"edge"}})},

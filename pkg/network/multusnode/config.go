@@ -156,8 +156,10 @@ func (c *config) addUsersFile(h *host.Host, file string) error {
 		own = plugin
 	}
 	own["type"] = cniconf.ThinPlugin
-	if misspelt := own.Misspellings(); len(misspelt) > 0 {
-		return fmt.Errorf("%s has the key %s, which Multus ignores: write %s", file, misspelt[0].Key, misspelt[0].Meant)
+	if bad := own.BadKeys(); len(bad) > 0 && bad[0].Meant != "" {
+		return fmt.Errorf("%s has the key %s, which Multus ignores: write %s", file, bad[0].Key, bad[0].Meant)
+	} else if len(bad) > 0 {
+		return fmt.Errorf("%s has a value of %s that Multus cannot read: write %s", file, bad[0].Key, bad[0].Takes)
 	}
 	delegates := own.Objects("delegates")
 	if len(delegates) > 1 || own["clusterNetwork"] != nil || own["defaultNetworks"] != nil {

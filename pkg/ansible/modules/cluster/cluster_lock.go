@@ -27,7 +27,7 @@ func init() {
 			if in.State == "held" {
 				return clusterops.Lock(call.Ctx, c, in.Plan)
 			}
-			if err := clusterops.DropTickets(call.Ctx, c); err != nil {
+			if err := clusterops.DropJoinTokens(call.Ctx, c); err != nil {
 				return err
 			}
 			return clusterops.Unlock(call.Ctx, c, in.Plan)

@@ -3,6 +3,7 @@ package node
 import (
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/kubernetes/kubeadm"
+	"pinion/pkg/network/defaultnet"
 )
 
 func init() {
@@ -14,6 +15,9 @@ func init() {
 	}, func(call *protocol.Call, _ protocol.None) (none protocol.None, err error) {
 		h, err := lockedHost(call)
 		if err != nil {
+			return none, err
+		}
+		if err := defaultnet.ForgetSubnet(h); err != nil {
 			return none, err
 		}
 		return none, kubeadm.Register(h)
