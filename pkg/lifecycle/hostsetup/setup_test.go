@@ -66,6 +66,14 @@ func (b *bareHost) wantResetTo(bare map[string]string) {
 	if left, err := Reset(h); err != nil || left != nil {
 		b.Errorf("reset left %q, %v", left, err)
 	}
+	if b.settings.CPUIsolationEnabled {
+		// The kernel has its arguments until a reboot, and their record stays for as long.
+		if state := h.List(names.StateDir, "*"); len(state) != 1 || !strings.Contains(fmt.Sprint(b.log.Warnings()), "until the host is rebooted") {
+			b.Errorf("reset left %q, and warned %q", state, b.log.Warnings())
+		}
+		b.Remove(names.StateDir + "/kernel-args.json")
+		h.RemoveEmpty(names.StateDir)
+	}
 	if diff := cmp.Diff(bare, b.disk()); diff != "" || h.Exists(names.StateDir) || b.Read(ipForward) != "0" {
 		b.Errorf("after a reset, forwarding is %s, Pinion's state is %q, and the disk differs:\n%s", b.Read(ipForward), h.List(names.StateDir, "*"), diff)
 	}
