@@ -213,7 +213,7 @@ func adoptBuild(t *testing.T, nodes ...string) *labtest.Cluster {
 	version := variable("kube_version")
 	common := []string{
 		"@registry@", lab.RegistryHost, "@version@", version, "@etcd@", variable("etcd_image_tag"),
-		"@pause@", lab.RegistryHost + "/pause:" + catalog.PauseTag(version),
+		"@pause@", lab.RegistryHost + "/pause:" + catalog.Node{KubeVersion: version}.Tag(catalog.Pause),
 	}
 	for _, component := range []string{catalog.Containerd, catalog.Runc, catalog.CNIPlugins, catalog.Kubeadm, catalog.Kubelet, catalog.Kubectl} {
 		common = append(common, "@"+component+"@", c.File(component).URL("http://"+lab.MirrorHost))

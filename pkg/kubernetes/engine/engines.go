@@ -32,12 +32,3 @@ func Units() (units []string) {
 	}
 	return units
 }
-
-// Endpoints goes once its callers use the traits.
-var Endpoints = map[string]string{}
-
-func init() {
-	for _, d := range All {
-		Endpoints[d.Traits().Name] = d.Traits().Endpoint
-	}
-}
