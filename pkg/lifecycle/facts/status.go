@@ -29,15 +29,4 @@ type Status struct {
 	Keep map[string]any `json:"keep,omitempty"`
 
 	feature.Report
-
-	Isolation going          `json:"isolation"`
-	Pinning   feature.Report `json:"pinning"`
 }
-
-type going struct {
-	Hugepages map[string]int64
-	Pending   []string
-	Pools     string
-}
-
-func (g going) Summary() string { return g.Pools }

@@ -73,8 +73,5 @@ func (n *Setup) prepareBoot() error {
 		}
 		n.status.Add(r.Report)
 	}
-	n.status.Pinning, n.status.Isolation.Hugepages, n.status.Isolation.Pools = n.status.Report, n.status.Hugepages, n.status.Summary["POOLS"]
 	return nil
 }
-
-func (n *Setup) isolate() error { return n.applyFeatures() }
