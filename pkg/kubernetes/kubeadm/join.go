@@ -12,6 +12,7 @@ import (
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/identity"
 	"pinion/pkg/kubernetes/kubelet"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 // JoinCredentials admit a node to a cluster. They are a secret.
@@ -42,7 +43,8 @@ func runJoin(h *host.Host, n Node, credentials JoinCredentials, dir string) erro
 	discovery, discoveryErr := documents(identity.KubeconfigFile{
 		Clusters: []identity.Entry{{Cluster: cluster}}, Rest: map[string]any{"apiVersion": "v1", "kind": "Config"}})
 	config, err := n.joinConfig(discoveryFile, credentials.Token)
-	if err := errors.Join(discoveryErr, err, os.WriteFile(discoveryFile, discovery, 0o600), os.WriteFile(joinFile, config, 0o600)); err != nil {
+	err = errors.Join(discoveryErr, err, os.WriteFile(discoveryFile, discovery, 0o600), os.WriteFile(joinFile, config, 0o600))
+	if err != nil {
 		return err
 	}
 	return h.Run(slices.Concat([]string{"kubeadm", "join", "--config", joinFile}, n.besideOthersFiles())...)
@@ -54,4 +56,12 @@ func explainJoin(err error) error {
 		return fmt.Errorf("the join token has expired or was deleted. Fix: run this again, which makes a new one\n%w", err)
 	}
 	return err
+}
+
+// Register has a node's kubelet create its Node again, which it does only at its start.
+func Register(h *host.Host) error {
+	if err := h.Run("systemctl", "restart", kubelet.Unit); err != nil || !staticpod.ReadEvenIfStopped(h, staticpod.APIServer).Exists() {
+		return err
+	}
+	return runPhase(h, "mark-control-plane")
 }

@@ -54,9 +54,9 @@ func checkFields(h *host.Host, s settings.Host) error {
 		return err
 	}
 	// kubeadm validates nothing without a document of its own, and without a version it would ask the internet for one.
-	config := "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\nkubernetesVersion: v" + s.KubeVersion + "\n---\n" + string(fields)
+	config := "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\nkubernetesVersion: v" + s.KubeVersion + "\n---\n"
 	_, refusal := h.QueryCommand(host.Command{Argv: []string{"kubeadm", "config", "validate", "--config", "/dev/stdin"},
-		Stdin: []byte(config), Timeout: time.Minute})
+		Stdin: append([]byte(config), fields...), Timeout: time.Minute})
 	var problems problem.List
 	for _, key := range unknownField.FindAllStringSubmatch(fmt.Sprint(refusal), -1) {
 		problems.Add("kubelet_config_extra_args", "correct or remove it; a key of a later version can go in after the upgrade",
