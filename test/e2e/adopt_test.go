@@ -73,6 +73,10 @@ func TestAdopt(t *testing.T) {
 		b.requireAdopted(t, before, workloads)
 	})
 
+	scenarioStep(t, "a feature that the cluster lacks is refused", func(t *testing.T) {
+		requireStopped(t, c.Playbook(t, "cluster.yml", "-e", "kube_oidc_auth=true"), "kube_oidc_auth", "runs without it")
+	})
+
 	scenarioStep(t, "the way back", func(t *testing.T) {
 		b.churn(t, workers, func() { c.MustPlaybook(t, "restore-multus.yml") })
 		b.requireOwner(t, adoptOld, nodes...)

@@ -122,7 +122,8 @@ func lackingPropagation(traits driver.Traits, pod *clusterview.MultusPod) (dir, 
 		netns := cmp.Or(find(func(m clusterview.Mount) bool { return path.Base(m.Host) == "netns" }),
 			find(func(m clusterview.Mount) bool { return m.Host == "/run" && m.Path == "/run" }))
 		if netns == nil || !netns.Propagates {
-			return "/run/netns", "Thick Multus on " + traits.Name + " does not see the host's new mounts in /run/netns, so pods fail with \"unknown FS magic\".", Fault
+			return "/run/netns", "Thick Multus on " + traits.Name +
+				" does not see the host's new mounts in /run/netns, so pods fail with \"unknown FS magic\".", Fault
 		}
 	}
 	// Upstream's thick pod mounts /run for its socket alone.

@@ -65,7 +65,8 @@ func (m Member) label(node *corev1.Node) (warnings []string) {
 		}
 	}
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
-		return !slices.Contains(next.Taints, taintID(t)) && (slices.Contains(old.Taints, taintID(t)) || slices.Contains(features.StaleTaints, t.Key))
+		return !slices.Contains(next.Taints, taintID(t)) &&
+			(slices.Contains(old.Taints, taintID(t)) || slices.Contains(features.StaleTaints, t.Key))
 	})
 
 	for _, key := range slices.Concat(features.StaleAnnotations, []string{managedAnnotation, names.PendingAnnotation}) {

@@ -68,7 +68,8 @@ func (r networkRollout) run(ctx context.Context, manifests []byte) error {
 		_, err := r.await(ctx, "", patience)
 		failure = errors.Join(failure, fmt.Errorf("%s is set back to what it last worked with", r.Name), err)
 	}
-	return errors.Join(failure, r.c.CoreV1().ConfigMaps(r.Namespace).Delete(ctx, lastWorking, metav1.DeleteOptions{}))
+	err = r.c.CoreV1().ConfigMaps(r.Namespace).Delete(ctx, lastWorking, metav1.DeleteOptions{})
+	return errors.Join(failure, apiclient.IgnoreNotFound(err))
 }
 
 // keep puts on record the config and the DaemonSet that run now, as manifests. That is no change to report.
@@ -143,7 +144,8 @@ func keepsExiting(pod *corev1.Pod) bool {
 }
 
 func cannotStart(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(s corev1.ContainerStatus) bool {
+	containers := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+	return slices.ContainsFunc(containers, func(s corev1.ContainerStatus) bool {
 		return s.State.Waiting != nil && s.State.Waiting.Reason != "PodInitializing" && s.State.Waiting.Reason != "ContainerCreating"
 	})
 }

@@ -79,7 +79,9 @@ func (m Member) apply(ctx context.Context, c *apiclient.Client, node *corev1.Nod
 			delete(node.Status.Capacity, corev1.ResourceName(name))
 			delete(node.Status.Allocatable, corev1.ResourceName(name))
 		}
-		node.Status.Conditions = slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return slices.Contains(m.Status.StaleConditions, string(c.Type)) })
+		node.Status.Conditions = slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+			return slices.Contains(m.Status.StaleConditions, string(c.Type))
+		})
 	}, "status")
 }
 

@@ -22,9 +22,6 @@ import (
 	"pinion/pkg/network/multusnode"
 )
 
-// OriginState is stored before Pinion first changes a host that is not a node yet.
-const OriginState = "origin"
-
 // Facts are what a host says of itself. They do not depend on its settings.
 type Facts struct {
 	Hostname  string      `json:"hostname"`

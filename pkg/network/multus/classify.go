@@ -27,7 +27,8 @@ const (
 )
 
 var (
-	replaceableName = regexp.MustCompile(`^kube-multus-(ds|(ds|` + strings.Join(names.Engines, "|") + `)-(amd64|arm|arm64|arm64v8|ppc64le|s390x))$`)
+	replaceableName = regexp.MustCompile(`^kube-multus-(ds|(ds|` + strings.Join(names.Engines, "|") +
+		`)-(amd64|arm|arm64|arm64v8|ppc64le|s390x))$`)
 	// multusImage leaves out companions such as multus-dynamic-networks-controller.
 	multusImage = regexp.MustCompile(`^([a-z0-9]+-)*multus(-cni|-thick|-cni-rhel\d+)?([:@]|$)`)
 )

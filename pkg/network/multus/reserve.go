@@ -23,7 +23,7 @@ func ReserveAddresses(ctx context.Context, c *apiclient.Client, held []multusnod
 	if len(held) == 0 {
 		return nil
 	}
-	pods, running := map[string]*metav1.ObjectMeta{}, map[string]bool{}
+	pods := map[string]*metav1.ObjectMeta{}
 	if err := c.EachPod(ctx, metav1.ListOptions{}, func(pod *corev1.Pod) { pods[keyOf(pod)] = new(pod.ObjectMeta) }); err != nil {
 		return err
 	}
@@ -32,16 +32,14 @@ func ReserveAddresses(ctx context.Context, c *apiclient.Client, held []multusnod
 		return pods[a.Pod] == nil || a.UID != "" && a.UID != string(pods[a.Pod].UID)
 	})
 	for _, a := range held {
-		running[a.Pod] = true
-	}
-	for _, a := range held {
 		displaced, err := reserve(ctx, c, a)
 		switch rival := pods[displaced]; {
 		case err != nil:
 			return fmt.Errorf("reserving %s for the pod %s: %w", a.Prefix.Addr(), a.Pod, err)
-		case rival == nil || running[displaced]:
+		case rival == nil, slices.ContainsFunc(held, func(other multusnode.Address) bool { return other.Pod == displaced }):
 		case metav1.GetControllerOfNoCopy(rival) == nil:
-			c.Log.Warn("The pod %s has %s, which the backup gives to %s. If that pod now has it too, make it anew.", a.Pod, a.Prefix.Addr(), displaced)
+			c.Log.Warn("The pod %s has %s, which the backup gives to %s. If that pod now has it too, make it anew.",
+				a.Pod, a.Prefix.Addr(), displaced)
 		default:
 			// The restore has brought it back, and it may have started with the address already.
 			if _, err := c.Delete(ctx, ref("v1", "Pod", rival.Namespace, rival.Name)); err != nil {
@@ -67,7 +65,8 @@ func reserve(ctx context.Context, c *apiclient.Client, a multusnode.Address) (di
 	err = editOrCreate(ctx, c, ipPools, "IPPool", name(subnet.String()), func(pool map[string]any) {
 		displaced, _, _ = unstructured.NestedString(pool, "spec", "allocations", offset, "podref")
 		_ = unstructured.SetNestedField(pool, subnet.String(), "spec", "range") // The CRD makes these maps.
-		_ = unstructured.SetNestedStringMap(pool, map[string]string{"id": a.Sandbox, "podref": a.Pod, "ifname": a.Interface}, "spec", "allocations", offset)
+		holder := map[string]string{"id": a.Sandbox, "podref": a.Pod, "ifname": a.Interface}
+		_ = unstructured.SetNestedStringMap(pool, holder, "spec", "allocations", offset)
 	})
 	if err != nil {
 		return "", err
@@ -78,7 +77,8 @@ func reserve(ctx context.Context, c *apiclient.Client, a multusnode.Address) (di
 }
 
 // editOrCreate does nothing where the CRD is missing, since no whereabouts can give out an address then.
-func editOrCreate(ctx context.Context, c *apiclient.Client, resource schema.GroupVersionResource, kind, name string, edit func(map[string]any)) error {
+func editOrCreate(ctx context.Context, c *apiclient.Client, resource schema.GroupVersionResource, kind, name string,
+	edit func(map[string]any)) error {
 	objects := c.Dynamic.Resource(resource).Namespace(Namespace)
 	return apiclient.RetryOnConflict(func() error {
 		o, err := objects.Get(ctx, name, metav1.GetOptions{})
