@@ -12,12 +12,12 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/feature"
 )
 
 // Check returns what would keep Multus from working on this host, and logs warnings. It changes nothing.
-// On a bare host e need only hold the name of the engine that is to be installed.
-func Check(h *host.Host, s settings.Host, e engine.Info) problem.List {
-	var problems problem.List
+func (Feature) Check(p feature.Pass) (problems problem.List) {
+	h, s, e := p.Host, *p.Settings, p.Engine
 	dir, err := readDirectory(h, confDirOf(e))
 	if err != nil {
 		problems.Add("", "make it readable", "the CNI config directory: %v", err)

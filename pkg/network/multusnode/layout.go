@@ -10,6 +10,9 @@ import (
 	"pinion/pkg/base/names"
 )
 
+// Feature is Multus's part in a host's setup.
+type Feature struct{}
+
 // Multus's modes.
 const (
 	Thin  = "thin"

@@ -15,22 +15,24 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/feature"
 )
 
 //go:embed templates
 var templates embed.FS
 
-// Prepare readies a host that has not joined, so that its very first pod goes through Multus.
-func Prepare(h *host.Host, s settings.Host, e engine.Info) error {
-	if joined(h) {
-		return nil
+// Apply readies a host that has not joined, so that its very first pod goes through Multus.
+func (Feature) Apply(p feature.Pass) (result feature.Result, err error) {
+	switch s := *p.Settings; {
+	case joined(p.Host):
+	case !s.KubeNetworkPluginMultus:
+		err = moveStrays(p.Host, confDirOf(p.Engine), &state{})
+	default:
+		// The cluster has not been asked yet, so this takes what lets the fewest pods through, until after the join.
+		isolated := s.MultusNamespaceIsolation == nil || *s.MultusNamespaceIsolation
+		_, err = KeepLiveConfig(p.Host, s, p.Engine, Survey{Built: true, Isolated: isolated})
 	}
-	if !s.KubeNetworkPluginMultus {
-		return moveStrays(h, confDirOf(e), &state{})
-	}
-	// The cluster has not been asked yet, so this takes what lets the fewest pods through, until after the join.
-	_, err := KeepLiveConfig(h, s, e, Survey{Built: true, Isolated: s.MultusNamespaceIsolation == nil || *s.MultusNamespaceIsolation})
-	return err
+	return result, err
 }
 
 // KeepLiveConfig installs the watcher that keeps the live config. On a joined node that config changes only once Pinion's

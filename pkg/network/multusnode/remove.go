@@ -177,7 +177,7 @@ func keepTeardown(h *host.Host, paths Paths, shared bool) error {
 }
 
 // Remove takes everything of Multus off a host that is being reset. It does nothing where Pinion ran no Multus.
-func Remove(h *host.Host) error {
+func (Feature) Remove(h *host.Host) error {
 	c, _ := loadConfig(h) // A damaged config must not stop a reset.
 	if c == nil {
 		var e engine.Info
