@@ -10,14 +10,16 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"pinion/pkg/base/problem"
 	"pinion/pkg/base/spelling"
 )
 
 func readGroups(in Input, r *report) Inventory {
-	controlPlanes, inRun := set(in.Groups[groupControlPlane]), set(in.InRun)
-	without := func(names []string, drop map[string]bool) []string {
-		return slices.DeleteFunc(append([]string{}, names...), func(name string) bool { return drop[name] })
+	controlPlanes, inRun := sets.New(in.Groups[groupControlPlane]...), sets.New(in.InRun...)
+	without := func(names []string, drop sets.Set[string]) []string {
+		return slices.DeleteFunc(append([]string{}, names...), drop.Has)
 	}
 	inv := Inventory{
 		ControlPlanes:           without(in.Groups[groupControlPlane], nil),
@@ -49,7 +51,7 @@ func readGroups(in Input, r *report) Inventory {
 	if len(inv.SeparateEtcd) > 0 && len(inv.ControlPlanes) > 0 {
 		r.cannotBuild(groupEtcd, "etcd on separate hosts ("+problem.Hosts(inv.SeparateEtcd)+")", "list only the control planes in the etcd group")
 	}
-	if idle := without(in.Groups[groupCluster], set(inv.Nodes)); len(idle) > 0 {
+	if idle := without(in.Groups[groupCluster], sets.New(inv.Nodes...)); len(idle) > 0 {
 		r.warn(groupCluster, "Pinion leaves alone the hosts in neither "+groupControlPlane+" nor "+groupNode+": "+problem.Hosts(idle))
 	}
 	return inv

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"pinion/pkg/base/decode"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/kubespray"
@@ -58,13 +60,13 @@ func Load(in Input) (Loaded, problem.List) {
 		return out, whole.refusals
 	}
 	inventory := readGroups(in, &whole)
-	controlPlanes, workers := set(inventory.ControlPlanes), set(inventory.Workers)
+	controlPlanes, workers := sets.New(inventory.ControlPlanes...), sets.New(inventory.Workers...)
 
 	var problems problem.List
 	var warnings warningList
 	var nodes []*loadedHost
 	for _, name := range inventory.Nodes {
-		n := loadHost(Host{Name: name, ControlPlane: controlPlanes[name], Worker: workers[name]}, in.Hosts[name])
+		n := loadHost(Host{Name: name, ControlPlane: controlPlanes.Has(name), Worker: workers.Has(name)}, in.Hosts[name])
 		n.host.AdoptOnly = slices.Concat(whole.adoptOnly, n.report.adoptOnly)
 		problems = append(problems, n.report.refusals.On(name)...)
 		warnings.add(name, n.report.warnings)
@@ -88,14 +90,6 @@ func Load(in Input) (Loaded, problem.List) {
 	warnings.add("", whole.warnings)
 	out.Warnings = warnings.lines(len(nodes))
 	return out, append(problems, whole.refusals...)
-}
-
-func set(names []string) map[string]bool {
-	members := make(map[string]bool, len(names))
-	for _, name := range names {
-		members[name] = true
-	}
-	return members
 }
 
 // loadedHost is one host's view of the settings, the run's controls included.

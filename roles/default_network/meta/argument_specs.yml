@@ -50,10 +50,10 @@ argument_specs:
         type: int
       kube_proxy_conntrack_tcp_close_wait_timeout:
         description: How long a connection in CLOSE_WAIT is tracked. 0 keeps the kernel's value.
-        type: raw
+        type: dict
       kube_proxy_conntrack_tcp_established_timeout:
         description: How long an idle connection is tracked. 0 keeps the kernel's value.
-        type: raw
+        type: dict
       kube_proxy_mode:
         description: How kube-proxy programs Services.
         type: str

@@ -78,7 +78,7 @@ argument_specs:
         elements: dict
       multus_timeout:
         description: 'The deadline of each wait: for Multus''s pods, the default network''s config and the canaries.'
-        type: raw
+        type: dict
         default: 300s
       multus_version:
         description: The version of Multus. Unset, it is the pinned one.

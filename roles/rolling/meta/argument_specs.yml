@@ -27,7 +27,7 @@ argument_specs:
         type: int
       drain_fallback_timeout:
         description: drain_timeout for the fallback.
-        type: raw
+        type: dict
         default: 360s
       drain_grace_period:
         description: Seconds that each pod gets to stop. -1 gives each its own terminationGracePeriodSeconds.
@@ -50,11 +50,11 @@ argument_specs:
         default: 10
       drain_timeout:
         description: The deadline of one attempt to drain.
-        type: raw
+        type: dict
         default: 360s
       reboot_timeout:
         description: How long a host may take to come back.
-        type: raw
+        type: dict
         default: 900s
       upgrade_node_always_cordon:
         description: Drain also a node that is not Ready or is already cordoned.

@@ -240,7 +240,7 @@ argument_specs:
         type: int
       drain_fallback_timeout:
         description: drain_timeout for the fallback.
-        type: raw
+        type: dict
         default: 360s
       drain_grace_period:
         description: Seconds that each pod gets to stop. -1 gives each its own terminationGracePeriodSeconds.
@@ -263,7 +263,7 @@ argument_specs:
         default: 10
       drain_timeout:
         description: The deadline of one attempt to drain.
-        type: raw
+        type: dict
         default: 360s
       etcd_data_dir:
         description: Where etcd keeps its data.
@@ -412,10 +412,10 @@ argument_specs:
         type: int
       kube_proxy_conntrack_tcp_close_wait_timeout:
         description: How long a connection in CLOSE_WAIT is tracked. 0 keeps the kernel's value.
-        type: raw
+        type: dict
       kube_proxy_conntrack_tcp_established_timeout:
         description: How long an idle connection is tracked. 0 keeps the kernel's value.
-        type: raw
+        type: dict
       kube_proxy_mode:
         description: How kube-proxy programs Services.
         type: str
@@ -587,7 +587,7 @@ argument_specs:
         elements: dict
       multus_timeout:
         description: 'The deadline of each wait: for Multus''s pods, the default network''s config and the canaries.'
-        type: raw
+        type: dict
         default: 300s
       multus_version:
         description: The version of Multus. Unset, it is the pinned one.
@@ -625,7 +625,7 @@ argument_specs:
         type: str
       reboot_timeout:
         description: How long a host may take to come back.
-        type: raw
+        type: dict
         default: 900s
       registry_host:
         description: A registry that holds every image, in place of upstream's.
