@@ -135,14 +135,14 @@ func awaitRollout(h *host.Host, name string, old []string) (words string, err er
 
 // putBack replaces objects with those of a list that kubectl gave earlier.
 func putBack(h *host.Host, list string) error {
-	items, _ := lookUp(list, "items").([]any)
-	for _, item := range items {
-		fields, _ := item.(map[string]any)
-		metadata, _ := fields["metadata"].(map[string]any)
+	var saved struct{ Items []map[string]any }
+	readErr := yaml.Unmarshal([]byte(list), &saved)
+	for _, item := range saved.Items {
+		metadata, _ := item["metadata"].(map[string]any)
 		delete(metadata, "resourceVersion")
 	}
-	text, err := yaml.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": items})
-	if err != nil {
+	text, err := yaml.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": saved.Items})
+	if err := errors.Join(readErr, err); err != nil {
 		return err
 	}
 	return h.RunCommand(kubectlCommand(text, "replace", "--filename=-", "--validate=false"))

@@ -130,10 +130,6 @@ func driftedAddons(h *host.Host, n Node) (drifted []addon, err error) {
 	return drifted, nil
 }
 
-// proxyKeys are the keys of kube-proxy's configuration that the inventory decides.
-var proxyKeys = []string{"mode", "clusterCIDR", "featureGates", "ipvs.strictARP",
-	"conntrack.maxPerCore", "conntrack.tcpCloseWaitTimeout", "conntrack.tcpEstablishedTimeout"}
-
 // differs looks at what the inventory decides. The rest, such as CoreDNS's replicas and Corefile, is the operator's.
 func (a addon) differs(n Node) bool {
 	if a.unwanted {
@@ -150,10 +146,7 @@ func (a addon) differs(n Node) bool {
 	case storedConfig:
 		return !n.clusterConfig().storedAs(a.live["ConfigMap/kubeadm-config"].Data["ClusterConfiguration"])
 	case kubeProxy:
-		const key, file = "ConfigMap/kube-proxy", "config.conf"
-		return slices.ContainsFunc(proxyKeys, func(path string) bool {
-			return !reflect.DeepEqual(lookUp(a.live[key].Data[file], path), lookUp(a.wanted[key].Data[file], path))
-		})
+		return !reflect.DeepEqual(a.live.proxyConfig(), a.wanted.proxyConfig())
 	}
 	return false
 }
@@ -174,12 +167,8 @@ func (c clusterConfiguration) storedAs(text string) bool {
 	return err == nil && bytes.Equal(live, wanted)
 }
 
-// lookUp returns the value at a dotted path of a YAML document, or nil.
-func lookUp(document, path string) (value any) {
-	_ = yaml.Unmarshal([]byte(document), &value) // A damaged document holds nothing.
-	for key := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
-		fields, _ := value.(map[string]any)
-		value = fields[key]
-	}
-	return value
+// proxyConfig returns those keys of kube-proxy's configuration that the inventory decides.
+func (o objects) proxyConfig() (c proxyConfiguration) {
+	_ = yaml.Unmarshal([]byte(o["ConfigMap/kube-proxy"].Data["config.conf"]), &c) // A damaged document holds nothing.
+	return c
 }

@@ -39,6 +39,7 @@ func TestDriftIsJudgedFromTheLiveObjects(t *testing.T) {
 		{name: "kubeadm's lower case", old: "API.example", edited: "api.example"},
 		{name: "another mode", old: "mode: iptables", edited: "mode: ipvs", want: []string{kubeProxy}},
 		{name: "a value that has left the inventory", old: "maxPerCore: null", edited: "maxPerCore: 0", want: []string{kubeProxy}},
+		{name: "another pod subnet", old: "mode: iptables", edited: "mode: iptables, clusterCIDR: 10.0.0.0/8", want: []string{kubeProxy}},
 		{name: "the host's proxy", old: "env: []", edited: "env: [{name: HTTPS_PROXY}]", want: []string{kubeProxy}},
 		{name: "another image", old: "coredns:v1", edited: "coredns:v0", want: []string{coreDNS}},
 		{name: "a deleted object", old: "name: kube-dns", edited: "name: other", want: []string{coreDNS}},
@@ -77,5 +78,17 @@ func TestDriftIsJudgedFromTheLiveObjects(t *testing.T) {
 		if err != nil || !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v (%v), want %v", c.name, got, err, c.want)
 		}
+	}
+}
+
+func TestObjectsAreRolledBackWhateverTheirPresentVersion(t *testing.T) {
+	h, sent := hosttest.New(t, nil), ""
+	h.Exec = func(_ context.Context, c host.Command) (string, error) {
+		sent = string(c.Stdin)
+		return "", nil
+	}
+	err := putBack(h, "items: [{kind: ConfigMap, metadata: {name: coredns, resourceVersion: '7'}, data: {Corefile: old}}]")
+	if back, _ := parseObjects(sent); err != nil || back["ConfigMap/coredns"].Data["Corefile"] != "old" || strings.Contains(sent, "resourceVersion") {
+		t.Errorf("got %v after sending:\n%s", err, sent)
 	}
 }

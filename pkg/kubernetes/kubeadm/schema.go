@@ -106,6 +106,8 @@ type kubeletConfiguration struct {
 
 type proxyConfiguration struct {
 	APIVersion string `yaml:"apiVersion"`
+	// ClusterCIDR is filled in by kubeadm.
+	ClusterCIDR string `yaml:"clusterCIDR,omitempty"`
 	// An unset value leaves kube-proxy's default, and a zero the kernel's value.
 	Conntrack struct {
 		MaxPerCore  *int   `yaml:"maxPerCore,omitempty"`
