@@ -40,7 +40,7 @@ func BenchmarkGrowth(b *testing.B) {
 		b.Run(fmt.Sprint("nodes=", size), func(b *testing.B) {
 			s, nodes, host := startServer(b), newNodes(size), settings.Defaults()
 			host.MultusNetworks = []networkspec.Network{{Name: "data", Type: "bridge"}}
-			members, request := clusterops.Members{}, multus.Request{Settings: &host, Reports: map[string]*multusnode.Report{}}
+			members, request := clusterops.Members{}, multus.Request{Settings: &host.Cluster, Reports: map[string]*multusnode.Report{}}
 			for _, node := range nodes {
 				name := node.Labels[names.EngineLabel]
 				members[node.Name] = clusterops.Member{Settings: host, Status: facts.Status{Engine: engine.Info{Name: name}}}

@@ -3,7 +3,6 @@ package clusterops
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"strings"
 	"time"
 
@@ -51,14 +50,10 @@ func DropJoinTokens(ctx context.Context, c *apiclient.Client) error {
 // Kubeconfig returns the client's own credentials as a kubeconfig for another server address.
 func Kubeconfig(c *apiclient.Client, name, server string) ([]byte, error) {
 	user := "admin-" + name
-	text, err := clientcmd.Write(clientcmdapi.Config{
+	return clientcmd.Write(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: server, CertificateAuthorityData: c.Config.CAData}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{user: {ClientCertificateData: c.Config.CertData, ClientKeyData: c.Config.KeyData}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: user}},
 		CurrentContext: name,
 	})
-	if err != nil {
-		return nil, fmt.Errorf("writing a kubeconfig: %w", err)
-	}
-	return text, nil
 }

@@ -76,10 +76,8 @@ func (members Members) open(ctx context.Context, c *apiclient.Client, uncordon b
 			switch {
 			case node == nil:
 				err = fmt.Errorf("no Node is named %s", name)
-			case uncordon || starting(node):
+			case uncordon, starting(node), m.Status.Changed && len(m.Status.Pending) == 0 && node.Annotations[names.CordonAnnotation] == "":
 				err = m.verifyAndOpen(ctx, c, node, uncordon)
-			case m.Status.Changed && len(m.Status.Pending) == 0 && node.Annotations[names.CordonAnnotation] == "":
-				err = m.verifyAndOpen(ctx, c, node, false)
 			default:
 				err = nil
 			}

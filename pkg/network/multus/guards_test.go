@@ -43,9 +43,9 @@ func TestNoAddressIsFreedWhileItsPodMayRun(t *testing.T) {
 	} {
 		c := withObjects(t, client(n, evicted), held)
 		must(t, FreeAddresses(t.Context(), c))
-		pools, err := listAll(t.Context(), c, ipPools)
+		pools, err := listIn(t.Context(), c, ipPools, "")
 		must(t, err)
-		reserved, err := listAll(t.Context(), c, reservations)
+		reserved, err := listIn(t.Context(), c, reservations, "")
 		must(t, err)
 		left, err := yaml.Marshal(append(pools, reserved...))
 		if err != nil || strings.Count(string(left), "a/evicted") != 2 || strings.Count(string(left), "a/gone") != gone {
@@ -102,7 +102,7 @@ func TestACopyOfADeclaredNetworkStays(t *testing.T) {
 `
 	c := withObjects(t, client(), fmt.Sprintf(definition+definition, "default", "pinion", "team", "kubectl"))
 	must(t, Declare(t.Context(), c, Request{Reports: map[string]*multusnode.Report{}}))
-	if left, err := listAll(t.Context(), c, Definitions); err != nil || len(left) != 1 || keyOf(left[0]) != "team/lan" {
+	if left, err := listIn(t.Context(), c, Definitions, ""); err != nil || len(left) != 1 || keyOf(left[0]) != "team/lan" {
 		t.Errorf("got %v, %v", left, err)
 	}
 }

@@ -124,7 +124,7 @@ func (d *Departure) Leave(ctx context.Context) error {
 			return err
 		}
 	}
-	definitions, err := listAll(ctx, d.c, Definitions)
+	definitions, err := listIn(ctx, d.c, Definitions, "")
 	if err != nil {
 		return err
 	}

@@ -33,11 +33,7 @@ const (
 // Definitions is the resource of NetworkAttachmentDefinitions, whose plural cannot be guessed from the kind.
 var Definitions = schema.GroupVersionResource{Group: "k8s.cni.cncf.io", Version: "v1", Resource: "network-attachment-definitions"}
 
-// listAll returns nothing where the CRD is missing.
-func listAll(ctx context.Context, c *apiclient.Client, resource schema.GroupVersionResource) ([]*object, error) {
-	return listIn(ctx, c, resource, metav1.NamespaceAll)
-}
-
+// listIn takes "" for every namespace, and returns nothing where the CRD is missing.
 func listIn(ctx context.Context, c *apiclient.Client, resource schema.GroupVersionResource, namespace string) ([]*object, error) {
 	objects, err := apiclient.List[object](ctx, c.Dynamic.Resource(resource).Namespace(namespace).List, metav1.ListOptions{})
 	if err != nil && !apierrors.IsNotFound(err) {
@@ -89,7 +85,7 @@ func clashes(networks []networkspec.Network, live []*object) (problems problem.L
 // uses it, and labels the run's nodes with the networks that they have.
 func Declare(ctx context.Context, c *apiclient.Client, r Request) error {
 	networks := r.settings().MultusNetworks
-	live, err := listAll(ctx, c, Definitions)
+	live, err := listIn(ctx, c, Definitions, "")
 	if err != nil {
 		return err
 	}

@@ -53,7 +53,7 @@ func Preflight(ctx context.Context, c *apiclient.Client, s settings.Host, run se
 	if len(s.MultusNetworks) == 0 {
 		return problems, nil
 	}
-	live, err := listAll(ctx, c, Definitions)
+	live, err := listIn(ctx, c, Definitions, "")
 	return append(problems, clashes(s.MultusNetworks, live)...), err
 }
 

@@ -114,7 +114,12 @@ func (r Request) Spec(engine string, live *appsv1.DaemonSet, shared bool) (Spec,
 				Fix: "configure the engine alike on all its nodes, and run without --limit",
 			})
 		}
-		spec.Paths.BinDirs = union(spec.Paths.BinDirs, report.Paths.BinDirs)
+		// The order stays, since the first directory is the one that gets Multus.
+		for _, dir := range report.Paths.BinDirs {
+			if !slices.Contains(spec.Paths.BinDirs, dir) {
+				spec.Paths.BinDirs = append(slices.Clip(spec.Paths.BinDirs), dir)
+			}
+		}
 	}
 	return spec, problems.Err()
 }
@@ -127,17 +132,6 @@ func (s Spec) difference(paths multusnode.Paths) string {
 		return fmt.Sprintf("its network namespaces in %s here but in %s", paths.NetnsDir, s.Paths.NetnsDir)
 	}
 	return ""
-}
-
-// union keeps the order, since the first directory is the one that gets Multus.
-func union(dirs, more []string) []string {
-	dirs = slices.Clone(dirs)
-	for _, dir := range more {
-		if !slices.Contains(dirs, dir) {
-			dirs = append(dirs, dir)
-		}
-	}
-	return dirs
 }
 
 func (r Request) byNode() map[string]*multusnode.Report {

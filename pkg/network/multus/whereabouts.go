@@ -120,7 +120,7 @@ func (r Request) binDirs(in installed) (dirs []string) {
 }
 
 func addressesHeld(ctx context.Context, c *apiclient.Client) (bool, error) {
-	pools, err := listAll(ctx, c, ipPools)
+	pools, err := listIn(ctx, c, ipPools, "")
 	return slices.ContainsFunc(pools, func(pool *object) bool {
 		allocations, _, _ := unstructured.NestedMap(pool.Object, "spec", "allocations")
 		return len(allocations) > 0

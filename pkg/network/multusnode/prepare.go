@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"slices"
 
 	"pinion/pkg/base/cniconf"
 	"pinion/pkg/base/names"
@@ -20,6 +21,8 @@ import (
 
 //go:embed templates
 var templates embed.FS
+
+var unitFiles = []string{path.Join(names.UnitDir, pathUnit), path.Join(names.UnitDir, syncUnit), path.Join(names.UnitDir, recheckUnit)}
 
 // Apply readies a host that has not joined, so that its very first pod goes through Multus.
 func (Feature) Apply(p feature.Pass) (result feature.Result, err error) {
@@ -59,7 +62,8 @@ func KeepLiveConfig(h *host.Host, s settings.Host, e engine.Info, survey Survey)
 	if err != nil {
 		return report, err
 	}
-	if err := startWatcher(h.As(watcherOwner)); err != nil {
+	// The services are inputs too, so that a change to one reloads systemd.
+	if err := h.As(watcherOwner).EnsureService(host.Service{Unit: pathUnit, Inputs: unitFiles}); err != nil {
 		return report, err
 	}
 	// Changes made before the watch began raised no event.
@@ -147,7 +151,7 @@ func installWatcher(h *host.Host, c config) error {
 		"Watched": []string{c.ConfDir, readyMarker(Thin), readyMarker(Thick)},
 		"RunDirs": []string{RunDir, DeviceInfoDir, c.Paths.NetnsDir},
 	}
-	for _, file := range []string{path.Join(names.UnitDir, pathUnit), path.Join(names.UnitDir, syncUnit), path.Join(names.UnitDir, recheckUnit), tmpfilesFile} {
+	for _, file := range slices.Concat(unitFiles, []string{tmpfilesFile}) {
 		text, err := render.Template(templates, path.Base(file), data)
 		if err != nil {
 			return err
@@ -157,12 +161,6 @@ func installWatcher(h *host.Host, c config) error {
 		}
 	}
 	return nil
-}
-
-func startWatcher(h *host.Host) error {
-	// The services are inputs too, so that a change to one reloads systemd.
-	inputs := []string{path.Join(names.UnitDir, pathUnit), path.Join(names.UnitDir, syncUnit), path.Join(names.UnitDir, recheckUnit)}
-	return h.EnsureService(host.Service{Unit: pathUnit, Inputs: inputs})
 }
 
 // keptStray returns the stray that a joined node's pods are on, when it has no other network.

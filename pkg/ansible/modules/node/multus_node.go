@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -36,94 +37,60 @@ func init() {
 	}, multusNode))
 }
 
-// multusStep is one call's view of the host.
-type multusStep struct {
-	h        *host.Host
-	settings settings.Host
-	survey   multusnode.Survey
-	report   multusnode.Report
-}
-
 func multusNode(call *protocol.Call, in multusNodeInput) (out struct{ Report *multusnode.Report }, err error) {
-	step := multusStep{h: thisHost(call), settings: in.Settings, survey: in.Survey}
+	h, s := thisHost(call), in.Settings
 	if in.State == "live" || in.State == "settled" {
 		if in.Report == nil {
 			return out, protocol.MissingRecord[multusnode.Report]()
+		} else if in.Report.Fault != "" {
+			return out, errors.New("this node's Multus is not verified: " + in.Report.Fault)
 		}
-		step.report = *in.Report
-	}
-	if step.report.Fault != "" {
-		return out, errors.New("this node's Multus is not verified: " + step.report.Fault)
+		out.Report = in.Report
+		return out, multusAfterRollout(h, in)
 	}
 	if in.State == "prepared" {
-		if err := multusnode.InstallClusterProgram(step.h, step.settings, func() (string, error) { return call.Binary("pinion-cluster") }); err != nil {
+		if err := multusnode.InstallClusterProgram(h, s, func() (string, error) { return call.Binary("pinion-cluster") }); err != nil {
 			return out, err
 		}
 	}
-	out.Report = &step.report
-	return out, map[string]func() error{
-		"prepared": step.prepare, "live": step.await, "settled": step.settle, "released": step.release, "returned": step.giveBack,
-	}[in.State]()
-}
-
-func (m *multusStep) engine() (engine.Info, error) {
-	e := engine.Detect(m.h)
-	switch {
-	case m.h.Log.Check && !m.h.Exists(names.KubeletKubeconfig) && m.settings.ContainerManager != "" && m.settings.ContainerManager != e.Name:
-		return engine.Planned(m.settings.ContainerManager), nil
-	case e.Name != "":
-		return e, nil
-	case m.h.Log.Check && !m.h.Exists(names.KubeletKubeconfig):
-		return engine.Planned(names.DefaultEngine), nil
-	}
-	return e, fmt.Errorf("no container engine answers: %s", e.Evidence)
-}
-
-func (m *multusStep) prepare() error {
-	e, err := m.engine()
+	out.Report = &multusnode.Report{}
+	e, err := multusEngine(h, s)
 	switch {
 	case err != nil:
-	case m.settings.KubeNetworkPluginMultus && m.survey.Foreign == "":
-		m.report, err = multusnode.KeepLiveConfig(m.h, m.settings, e, m.survey)
+	case in.State == "released":
+		*out.Report, err = multusnode.AbandonLiveConfig(h, s, e, true)
+	case in.State == "returned":
+		*out.Report, err = multusnode.AwaitOtherMultus(h, s, e)
+	case s.KubeNetworkPluginMultus && in.Survey.Foreign == "":
+		*out.Report, err = multusnode.KeepLiveConfig(h, s, e, in.Survey)
 	default:
-		m.report, err = multusnode.WithdrawLiveConfig(m.h, m.settings, e, m.survey.Others())
+		*out.Report, err = multusnode.WithdrawLiveConfig(h, s, e, in.Survey.Others())
 	}
-	return err
+	return out, err
 }
 
-func (m *multusStep) await() error {
-	if !m.report.NeedsLastSteps || m.report.Leaving || m.h.Log.Check {
-		return nil
+func multusAfterRollout(h *host.Host, in multusNodeInput) error {
+	switch report := in.Report; {
+	case !report.NeedsLastSteps:
+	case report.Leaving && in.State == "settled":
+		return multusnode.Purge(h, *report, in.Survey.Others())
+	case report.Leaving, h.Log.Check:
+	case in.State == "live":
+		return multusnode.Await(h, in.Settings, report)
+	case report.Network != nil:
+		return multusnode.EndHandover(h)
 	}
-	return multusnode.Await(m.h, m.settings, &m.report)
+	return nil
 }
 
-func (m *multusStep) settle() error {
-	switch {
-	case !m.report.NeedsLastSteps:
-		return nil
-	case m.report.Leaving:
-		return multusnode.Purge(m.h, m.report, m.survey.Others())
-	case m.report.Network == nil || m.h.Log.Check:
-		return nil
+// multusEngine is the one that answers, or in check mode the one that a new host would get.
+func multusEngine(h *host.Host, s settings.Host) (engine.Info, error) {
+	e := engine.Detect(h)
+	wanted := cmp.Or(s.ContainerManager, e.Name, names.DefaultEngine)
+	if wanted != e.Name && h.Log.Check && !h.Exists(names.KubeletKubeconfig) {
+		return engine.Planned(wanted), nil
+	} else if e.Name == "" {
+		return e, fmt.Errorf("no container engine answers: %s", e.Evidence)
 	}
-	return multusnode.EndHandover(m.h)
-}
-
-func (m *multusStep) release() error {
-	e, err := m.engine()
-	if err != nil {
-		return err
-	}
-	m.report, err = multusnode.AbandonLiveConfig(m.h, m.settings, e, true)
-	return err
-}
-
-func (m *multusStep) giveBack() error {
-	e, err := m.engine()
-	if err != nil {
-		return err
-	}
-	m.report, err = multusnode.AwaitOtherMultus(m.h, m.settings, e)
-	return err
+	return e, nil
 }
