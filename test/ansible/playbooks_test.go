@@ -60,7 +60,7 @@ func TestARemovalNeedsAYesAndActsOnItsTargetsAlone(t *testing.T) {
 	s := simulate(t)
 	printed, calls := s.play("remove-node.yml", "-e", "node=w2")
 	printed.failed().says("Nothing was changed")
-	calls.omits("node_reset")
+	calls.says("cp1:node_drain cp1:cluster_lock").omits("node_reset")
 	s.calls("remove-node.yml", "-e", "node=w2", "-e", "skip_confirmation=true").says("w2:node_reset cp1:node_delete").omits("w1:node_reset")
 }
 

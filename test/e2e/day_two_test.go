@@ -91,8 +91,15 @@ func TestControlPlanes(t *testing.T) {
 	}
 
 	c.AddNodes(t, "cp2", "cp3")
+	c.SetVars("all", labtest.Vars{"kube_kubeadm_apiserver_extra_args": map[string]string{"event-ttl": "2h"}})
 	c.MustPlaybook(t, "scale.yml", "--limit", "cp2,cp3")
 	requireBackends(t, "w1", "cp1", "cp2", "cp3")
+
+	t.Run("a control plane that joins gets a flag that the cluster did not have", func(t *testing.T) {
+		for _, plane := range []string{"cp2", "cp3"} {
+			c.SSH(t, plane, "grep -q event-ttl=2h /proc/$(pgrep -x kube-apiserver)/cmdline")
+		}
+	})
 
 	t.Run("Secrets are encrypted in etcd, and every control plane reads them", func(t *testing.T) {
 		c.Kubectl(t, "create", "secret", "generic", "hidden", "--from-literal", "word=swordfish")

@@ -11,6 +11,14 @@
       register: __pinion_answer
 
     - name: Stop without a yes
-      ansible.builtin.fail:
-        msg: Nothing was changed. Type yes at the prompt, or give -e skip_confirmation=true (for reset.yml also -e reset_confirmation=yes).
       when: __pinion_answer.user_input | default('') | trim | lower != 'yes'
+      block:
+        - name: Give the cluster's lock back
+          ansible.builtin.import_role:
+            name: pinion.cluster.summary
+            tasks_from: unlock
+          when: lookup('pinion.cluster.plan', 'locks')
+
+        - name: Say that nothing was changed
+          ansible.builtin.fail:
+            msg: Nothing was changed. Type yes at the prompt, or give -e skip_confirmation=true (for reset.yml also -e reset_confirmation=yes).

@@ -1,4 +1,4 @@
 ---
 galaxy_info:
   standalone: false
-  description: Install flannel or the operator's own manifests, except on an adopted cluster
+  description: Install the default network or the operator's own manifests, except on an adopted cluster
