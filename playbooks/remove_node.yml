@@ -54,14 +54,4 @@
       delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
 
 - name: Finish
-  hosts: "{{ lookup('pinion.cluster.hosts', 'nodes') }}"
-  gather_facts: false
-  become: true
-  tags: [always]
-  tasks:
-    - name: Give the cluster's lock back
-      ansible.builtin.import_role:
-        name: pinion.cluster.summary
-        tasks_from: unlock
-  roles:
-    - pinion.cluster.kubeconfig
+  ansible.builtin.import_playbook: steps/unlock.yml

@@ -48,14 +48,4 @@
         state: loaded
 
 - name: Finish
-  hosts: "{{ lookup('pinion.cluster.hosts', 'nodes') }}"
-  gather_facts: false
-  become: true
-  tags: [always]
-  tasks:
-    - name: Give the cluster's lock back
-      ansible.builtin.import_role:
-        name: pinion.cluster.summary
-        tasks_from: unlock
-  roles:
-    - pinion.cluster.kubeconfig
+  ansible.builtin.import_playbook: steps/unlock.yml

@@ -62,7 +62,7 @@ func TestEachPlaysHostsAreANameThatThePlanHas(t *testing.T) {
 
 func TestNoPlaybookOrRoleDecides(t *testing.T) {
 	// A condition is one answer of a module, or asks whether a list of one is empty or holds the host.
-	const answer = `(lookup\('pinion\.cluster\.plan', '\w+'\)|__pinion_\w+\.\w+)`
+	const answer = `(lookup\('pinion\.cluster\.(plan|hosts)', '\w+'\)|__pinion_\w+\.\w+)`
 	condition := regexp.MustCompile(`^(not |inventory_hostname in )?` + answer + `( \| length > 0| > 0)?$`)
 	expressions, words := regexp.MustCompile(`\{\{.*\}\}|when: .*`), regexp.MustCompile(`[\w.]+`)
 	forbidden := []string{"hostvars", "ansible_check_mode", "action"}
@@ -84,4 +84,13 @@ func TestNoPlaybookOrRoleDecides(t *testing.T) {
 			}
 		}
 	}, "playbooks", "roles")
+}
+
+func TestOnlyTheTableOfActionsKnowsTheirNames(t *testing.T) {
+	comparison := regexp.MustCompile(`\.Action [!=]= (plan\.)?(Install|Scale|Upgrade|Migrate|Reboot|Renew|Verify|Remove|Reset|Backup|Restore)\b`)
+	eachLine(t, `\.go$`, func(path, line string) {
+		if comparison.MatchString(line) {
+			t.Errorf("%s: ask Does() instead: %s", path, line)
+		}
+	}, "pkg")
 }

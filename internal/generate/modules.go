@@ -16,12 +16,14 @@ import (
 )
 
 var binaries = []struct {
-	name, runs string
-	modules    protocol.Set
+	// keywords are those of a task that runs one of the modules.
+	name, runs, keywords string
+	modules              protocol.Set
 }{
-	{"pinion", "Runs on the controller, whatever host the task names.", controller.Modules},
-	{"pinion-node", "Runs on the host as root, and needs no Python there.", node.Modules},
-	{"pinion-cluster", "Runs on a control-plane host as root, and talks only to the API server.", cluster.Modules},
+	{"pinion", "Runs on the controller, whatever host the task names.", "  run_once: true\n", controller.Modules},
+	{"pinion-node", "Runs on the host as root, and needs no Python there.", "", node.Modules},
+	{"pinion-cluster", "Runs on a control-plane host as root, and talks only to the API server.",
+		"  run_once: true\n  delegate_to: cp1\n", cluster.Modules},
 }
 
 // route is what the action plugin needs to know about a module.
@@ -55,6 +57,7 @@ func (f files) addModules() error {
 			routing[name] = map[string]string{"action_plugin": "pinion.cluster.run"}
 			f["plugins/modules/"+name+".py"] = fmt.Appendf(nil,
 				"# %s\n# Ansible finds a module by this file. The code is in %s, and the docs are in %s.yml.\n", notice, binary.name, name)
+			m.Examples = cmp.Or(m.Examples, fmt.Sprintf("- name: %s\n  pinion.cluster.%s:\n%s", m.Summary, name, binary.keywords))
 			if err := f.addYAML("plugins/modules/"+name+".yml", sidecar(m, binary.runs)); err != nil {
 				return err
 			}
@@ -71,7 +74,8 @@ func (f files) addModules() error {
 func sidecar(m protocol.Module, runs string) map[string]any {
 	results := options(m.Output)
 	for name, o := range results {
-		results[name] = option{Description: o.Description, Type: o.Type, Elements: o.Elements, Returned: "success"}
+		o.Returned = "success"
+		results[name] = o
 	}
 	results["changes"] = option{Description: "What changed, or would change in check mode.", Type: "list", Elements: "str", Returned: "changed"}
 	notes := []string{runs, "Supports check mode and diff."}
@@ -98,22 +102,24 @@ func options(t reflect.Type) map[string]option {
 		if name == "" || name == "-" || name[0] == '_' {
 			continue
 		}
-		o := option{
-			Description: cmp.Or(field.Tag.Get("doc"), "The "+strings.ReplaceAll(name, "_", " ")+"."),
-			Type:        ansibleType(field.Type), Required: field.Tag.Get("required") == "true",
-		}
-		if o.Type == "list" {
-			o.Elements = ansibleType(field.Type.Elem())
-		}
-		if text := field.Tag.Get("choices"); text != "" {
-			o.Choices = strings.Split(text, ",")
-		}
-		if text := field.Tag.Get("default"); text != "" && (o.Type == "str" || yaml.Unmarshal([]byte(text), &o.Default) != nil) {
-			o.Default = text
+		o := newOption(field.Type, field.Tag.Get("doc"), field.Tag.Get("default"))
+		if o.Required = field.Tag.Get("required") == "true"; field.Tag.Get("choices") != "" {
+			o.Choices = strings.Split(field.Tag.Get("choices"), ",")
 		}
 		found[name] = o
 	}
 	return found
+}
+
+func newOption(t reflect.Type, doc, fallback string) option {
+	o := option{Description: doc, Type: ansibleType(t)}
+	if o.Type == "list" {
+		o.Elements = ansibleType(t.Elem())
+	}
+	if fallback != "" && (o.Type == "str" || yaml.Unmarshal([]byte(fallback), &o.Default) != nil) {
+		o.Default = fallback
+	}
+	return o
 }
 
 func ansibleType(t reflect.Type) string {

@@ -49,11 +49,15 @@ func (f files) addRoles(root string) error {
 		variables := map[string]option{}
 		for _, v := range settings.Variables() {
 			if slices.ContainsFunc(roleVariables[role], func(s string) bool { return s == v.Section || strings.HasPrefix(v.Name, s) }) {
-				variables[v.Name] = roleOption(v)
+				o := newOption(v.Type, v.Doc, v.Default)
+				if o.Choices = v.Choices; o.Type == "bool" && o.Default == nil {
+					o.Default = false
+				}
+				variables[v.Name] = o
 			}
 		}
 		spec := map[string]any{
-			"short_description": cmp.Or(summary, "Pinion's "+strings.ReplaceAll(role, "_", " ")+" step"),
+			"short_description": summary,
 			"description":       []string{"Set variables in the inventory. The role pinion.cluster.settings validates them, and lists them all."},
 			"options":           variables,
 		}
@@ -64,12 +68,9 @@ func (f files) addRoles(root string) error {
 	return nil
 }
 
-// roleSummary returns the description in the role's meta/main.yml, if it has one.
+// roleSummary returns the description in the role's meta/main.yml.
 func roleSummary(dir string) (string, error) {
 	content, err := os.ReadFile(filepath.Join(dir, "meta/main.yml"))
-	if os.IsNotExist(err) {
-		return "", nil
-	}
 	var meta struct {
 		Info struct{ Description string } `yaml:"galaxy_info"`
 	}
@@ -77,18 +78,4 @@ func roleSummary(dir string) (string, error) {
 		return "", fmt.Errorf("%s: %w", dir, err)
 	}
 	return meta.Info.Description, nil
-}
-
-func roleOption(v settings.Variable) option {
-	o := option{Description: v.Doc, Type: ansibleType(v.Type), Choices: v.Choices}
-	if o.Type == "list" {
-		o.Elements = ansibleType(v.Type.Elem())
-	}
-	if o.Type == "bool" {
-		o.Default = false
-	}
-	if v.Default != "" && (o.Type == "str" || yaml.Unmarshal([]byte(v.Default), &o.Default) != nil) {
-		o.Default = v.Default
-	}
-	return o
 }

@@ -8,8 +8,16 @@
 - name: Labels, the default network and Multus
   ansible.builtin.import_playbook: networks.yml
 
-- name: Verification
-  ansible.builtin.import_playbook: release.yml
+- name: Open the nodes to pods
+  hosts: "{{ lookup('pinion.cluster.hosts', 'planned') }}"
+  gather_facts: false
+  become: true
+  tasks:
+    - name: Verify the new and changed nodes
+      pinion.cluster.node_release:
+        nodes: "{{ ansible_play_hosts }}"
+      run_once: true  # noqa: run-once[task]
+      delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
 
 - name: Changes that need a drain
   ansible.builtin.import_playbook: roll.yml

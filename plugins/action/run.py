@@ -59,7 +59,6 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             **plain(self._task.args),
             "_ansible_check_mode": bool(self._task.check_mode),
             "_ansible_diff": bool(self._task.diff),
-            "_ansible_verbosity": display.verbosity,
             "_pinion_host": task_vars["inventory_hostname"],
         }
         exported: dict[str, Any] = {}
@@ -94,7 +93,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             reader = InventoryReader(self._task, self._templar, self._loader, task_vars)
             arguments["_pinion_state"] = reader.read(want)
             result = call()
-        return self._wait(result, arguments, call)
+        return result
 
     def _on_host(self, arguments: Result, environment: dict[str, str], task_vars: dict[str, Any]) -> Result:
         target = self._task.delegate_to or task_vars["inventory_hostname"]
@@ -150,8 +149,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         self._records.save(result.pop("_pinion_save", None) or {})
         self._total["changed"] |= bool(result.pop("changed"))
         for key in ("warnings", "diff"):
-            items = result.pop(key, None) or []
-            for item in items if isinstance(items, list) else [items]:
+            for item in result.pop(key, ()):
                 if item not in self._total[key]:
                     self._total[key].append(item)
         return result
@@ -174,7 +172,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         return result
 
     def _drop_connection(self) -> None:
-        if self._spec["binary"] == "pinion" or self._connection.transport == "local":
+        if self._connection.transport == "local":
             return
         if self._connection.transport == "ssh":
             extra = self._connection.get_option("ssh_extra_args") or ""

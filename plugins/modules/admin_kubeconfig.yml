@@ -14,7 +14,7 @@ DOCUMENTATION:
   options: {}
   short_description: Read the administrator's kubeconfig
 EXAMPLES: |
-  - name: Read the kubeconfig
+  - name: Read the administrator's kubeconfig
     pinion.cluster.admin_kubeconfig:
     run_once: true
     delegate_to: cp1

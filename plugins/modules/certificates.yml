@@ -21,7 +21,7 @@ DOCUMENTATION:
         - loaded
   short_description: Renew a control plane's certificates
 EXAMPLES: |
-  - name: Renew
+  - name: Renew a control plane's certificates
     pinion.cluster.certificates:
 RETURN:
   changes:

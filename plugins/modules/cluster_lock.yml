@@ -20,7 +20,7 @@ DOCUMENTATION:
         - released
   short_description: Keep two runs off one cluster
 EXAMPLES: |
-  - name: Take the lock
+  - name: Keep two runs off one cluster
     pinion.cluster.cluster_lock:
     run_once: true
     delegate_to: cp1

@@ -14,7 +14,7 @@ DOCUMENTATION:
   options: {}
   short_description: Read what a plan needs of the cluster
 EXAMPLES: |
-  - name: Look at the cluster
+  - name: Read what a plan needs of the cluster
     pinion.cluster.cluster_state:
     run_once: true
     delegate_to: cp1

@@ -14,7 +14,7 @@ DOCUMENTATION:
   options: {}
   short_description: Bring back a control plane that a setting took down
 EXAMPLES: |
-  - name: Mend the control plane
+  - name: Bring back a control plane that a setting took down
     pinion.cluster.control_plane_mend:
 RETURN:
   changes:

@@ -16,7 +16,7 @@ DOCUMENTATION:
       type: bool
   short_description: Take an etcd snapshot
 EXAMPLES: |
-  - name: Take a snapshot
+  - name: Take an etcd snapshot
     pinion.cluster.etcd_snapshot:
 RETURN:
   changes:

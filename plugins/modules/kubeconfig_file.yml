@@ -20,7 +20,7 @@ DOCUMENTATION:
         - retired
   short_description: Save the administrator's kubeconfig on the controller
 EXAMPLES: |
-  - name: Save the kubeconfig
+  - name: Save the administrator's kubeconfig on the controller
     pinion.cluster.kubeconfig_file:
     run_once: true
 RETURN:

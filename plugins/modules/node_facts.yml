@@ -16,7 +16,7 @@ DOCUMENTATION:
       default: /
   short_description: Detect a host's container engine
 EXAMPLES: |
-  - name: Detect the engine
+  - name: Detect a host's container engine
     pinion.cluster.node_facts:
 RETURN:
   ansible_facts:

@@ -14,7 +14,7 @@ DOCUMENTATION:
   options: {}
   short_description: Join a host to the cluster
 EXAMPLES: |
-  - name: Join
+  - name: Join a host to the cluster
     pinion.cluster.node_join:
 RETURN:
   changes:

@@ -17,7 +17,7 @@ DOCUMENTATION:
       elements: str
   short_description: Label and taint Nodes
 EXAMPLES: |
-  - name: Label the nodes
+  - name: Label and taint Nodes
     pinion.cluster.node_labels:
     run_once: true
     delegate_to: cp1

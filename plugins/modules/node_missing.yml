@@ -13,7 +13,7 @@ DOCUMENTATION:
   options: {}
   short_description: List the nodes that a restored cluster does not know
 EXAMPLES: |
-  - name: Find the nodes without a Node
+  - name: List the nodes that a restored cluster does not know
     pinion.cluster.node_missing:
     run_once: true
     delegate_to: cp1

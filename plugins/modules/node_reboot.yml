@@ -13,7 +13,7 @@ DOCUMENTATION:
   options: {}
   short_description: Reboot a host and wait for it
 EXAMPLES: |
-  - name: Reboot
+  - name: Reboot a host and wait for it
     pinion.cluster.node_reboot:
 RETURN:
   changes:

@@ -20,7 +20,7 @@ DOCUMENTATION:
       type: bool
   short_description: Verify nodes and open them to pods
 EXAMPLES: |
-  - name: Open the nodes to pods
+  - name: Verify nodes and open them to pods
     pinion.cluster.node_release:
     run_once: true
     delegate_to: cp1

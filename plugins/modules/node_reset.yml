@@ -12,7 +12,7 @@ DOCUMENTATION:
   options: {}
   short_description: Undo what Pinion did to a host
 EXAMPLES: |
-  - name: Reset
+  - name: Undo what Pinion did to a host
     pinion.cluster.node_reset:
 RETURN:
   changes:

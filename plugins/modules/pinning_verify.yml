@@ -13,7 +13,7 @@ DOCUMENTATION:
   options: {}
   short_description: Prove that a host runs the CPU pools of its settings
 EXAMPLES: |
-  - name: Verify the pools
+  - name: Prove that a host runs the CPU pools of its settings
     pinion.cluster.pinning_verify:
 RETURN:
   changes:

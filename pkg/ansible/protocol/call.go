@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"runtime"
 	"time"
 
@@ -72,13 +71,6 @@ func (e missingBinaryError) Error() string { return e.name + " is not in this ho
 // the action plugin then uploads the binary and calls again. Ask early, since the work before it is repeated.
 func (c *Call) Binary(name string) (string, error) {
 	path := c.in.Binaries[runtime.GOARCH][name]
-	if path == "" {
-		self, err := os.Executable()
-		if err != nil {
-			return "", err
-		}
-		path = filepath.Join(filepath.Dir(self), name)
-	}
 	if _, err := os.Stat(path); err != nil {
 		return "", missingBinaryError{name}
 	}

@@ -40,8 +40,9 @@ func (p *planner) checkAdopted() {
 	}
 	for _, name := range p.Run.Inventory.ControlPlanes {
 		s := p.host(name)
+		flags, seen := p.cluster.APIServerFlags[s.NodeName()]
 		for _, asked := range s.AdoptOnly {
-			if flags, seen := p.cluster.APIServerFlags[s.NodeName()]; seen && runsWithout(flags, asked.Variable, s.AdoptOnlyValues[asked.Variable]) {
+			if seen && runsWithout(flags, asked.Variable, s.AdoptOnlyValues[asked.Variable]) {
 				lacks(name, asked.Variable)
 			}
 		}
@@ -52,7 +53,8 @@ func (p *planner) checkAdopted() {
 func runsWithout(flags map[string]string, variable string, values []string) bool {
 	lists := func(flag, item string) bool { return slices.Contains(strings.Split(flags[flag], ","), item) }
 	pluginRuns := func(name string) bool {
-		return lists("enable-admission-plugins", name) || !slices.Contains(optionalPlugins, name) && !lists("disable-admission-plugins", name)
+		return lists("enable-admission-plugins", name) ||
+			!slices.Contains(optionalPlugins, name) && !lists("disable-admission-plugins", name)
 	}
 	switch variable {
 	case "kube_api_anonymous_auth":
@@ -61,7 +63,8 @@ func runsWithout(flags map[string]string, variable string, values []string) bool
 	case "tls_min_version":
 		return cmp.Or(flags["tls-min-version"], "VersionTLS12") < strings.Join(values, "")
 	case "tls_cipher_suites":
-		return slices.ContainsFunc(strings.Split(flags["tls-cipher-suites"], ","), func(suite string) bool { return !slices.Contains(values, suite) })
+		allowed := strings.Split(flags["tls-cipher-suites"], ",")
+		return slices.ContainsFunc(allowed, func(suite string) bool { return !slices.Contains(values, suite) })
 	case "kube_apiserver_enable_admission_plugins":
 		return slices.ContainsFunc(values, func(name string) bool { return !pluginRuns(name) })
 	case "kube_apiserver_disable_admission_plugins":

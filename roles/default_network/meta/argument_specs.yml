@@ -74,4 +74,4 @@ argument_specs:
         description: The addresses of Services.
         type: str
         default: 10.233.0.0/18
-    short_description: Install flannel or the operator's own manifests, except on an adopted cluster
+    short_description: Install the default network or the operator's own manifests, except on an adopted cluster

@@ -23,10 +23,10 @@
   ansible.builtin.import_tasks: reboot.yml
   when: __pinion_setup.reboot
 
+# Every step of the role acts on the play's batch alone.
 - name: Hand Multus over and verify it
   ansible.builtin.import_role:
     name: pinion.cluster.multus
-    tasks_from: node
 
 - name: Before the uncordon
   ansible.builtin.import_tasks: gate.yml

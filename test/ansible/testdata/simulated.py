@@ -27,8 +27,7 @@ def listed(variable, host):
 
 
 def answer(module, arguments):
-    host, records = arguments["_pinion_host"], arguments["_pinion_records"]
-    host = arguments.get("name", host)
+    host = arguments.get("name", arguments["_pinion_host"])
     joined = not listed("SIMULATED_BARE", host)
     if module == "preflight":
         settings = Records(MODULE_RECORDS, host).get("host/settings")

@@ -19,7 +19,6 @@ func init() {
 		Name:        "admin_kubeconfig",
 		Summary:     "Read the administrator's kubeconfig",
 		Description: []string{"Hands it to the kubeconfig_file module, with a server address that works from outside the cluster. It is never shown."},
-		Examples:    "- name: Read the kubeconfig\n  pinion.cluster.admin_kubeconfig:\n  run_once: true\n  delegate_to: cp1\n",
 	}, func(call *protocol.Call, in adminKubeconfigInput) (out struct{ Text records.AdminKubeconfig }, err error) {
 		err = onCluster(call, "", func(c *apiclient.Client) (err error) {
 			out.Text, err = clusterops.Kubeconfig(c, in.Settings.ClusterName, in.Plan.AdminServer)

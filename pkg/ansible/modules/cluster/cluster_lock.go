@@ -21,7 +21,6 @@ func init() {
 		Name:        "cluster_lock",
 		Summary:     "Keep two runs off one cluster",
 		Description: []string{"The lock is the Lease kube-system/pinion-run. A run that finds it held stops, and names the holder. Releasing it also deletes the join tokens."},
-		Examples:    "- name: Take the lock\n  pinion.cluster.cluster_lock:\n  run_once: true\n  delegate_to: cp1\n",
 	}, func(call *protocol.Call, in clusterLockInput) (protocol.None, error) {
 		err := onCluster(call, "", func(c *apiclient.Client) error {
 			if in.State == "held" {

@@ -29,7 +29,6 @@ func init() {
 		Name:        "cluster_state",
 		Summary:     "Read what a plan needs of the cluster",
 		Description: []string{"Reads the version, the Nodes, the lock, and what stands in Multus's way. It changes nothing."},
-		Examples:    "- name: Look at the cluster\n  pinion.cluster.cluster_state:\n  run_once: true\n  delegate_to: cp1\n",
 	}, func(call *protocol.Call, in clusterStateInput) (out struct{ State *plan.Cluster }, err error) {
 		var state plan.Cluster
 		var c *apiclient.Client

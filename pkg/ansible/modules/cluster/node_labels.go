@@ -11,7 +11,6 @@ func init() {
 		Name:          "node_labels",
 		Summary:       "Label and taint Nodes",
 		Description:   []string{"Sets the engine labels from detection, and node_labels and node_taints from the inventory. It removes those that the inventory has dropped, and no others."},
-		Examples:      "- name: Label the nodes\n  pinion.cluster.node_labels:\n  run_once: true\n  delegate_to: cp1\n",
 		HostsArgument: "nodes",
 	}, func(call *protocol.Call, in nodesInput) (none protocol.None, err error) {
 		return none, onCluster(call, "label the nodes", func(c *apiclient.Client) error { return clusterops.Label(call.Ctx, c, in.joined()) })

@@ -24,7 +24,6 @@ func init() {
 		Name:        "node_missing",
 		Summary:     "List the nodes that a restored cluster does not know",
 		Description: []string{"Changes nothing. In check mode nothing has been restored, so the list is empty."},
-		Examples:    "- name: Find the nodes without a Node\n  pinion.cluster.node_missing:\n  run_once: true\n  delegate_to: cp1\n",
 	}, func(call *protocol.Call, in nodeMissingInput) (nodeMissingResult, error) {
 		result := nodeMissingResult{Hosts: []string{}}
 		if call.Log.Check {

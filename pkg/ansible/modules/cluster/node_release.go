@@ -16,7 +16,6 @@ func init() {
 		Name:          "node_release",
 		Summary:       "Verify nodes and open them to pods",
 		Description:   []string{"Waits until each new or changed Node is Ready and shows its host's boot, kubelet, engine, cores and hugepages, and then lifts its startup taint."},
-		Examples:      "- name: Open the nodes to pods\n  pinion.cluster.node_release:\n  run_once: true\n  delegate_to: cp1\n",
 		HostsArgument: "nodes",
 	}, func(call *protocol.Call, in nodeReleaseInput) (none protocol.None, err error) {
 		return none, onCluster(call, "", func(c *apiclient.Client) error { return clusterops.Release(call.Ctx, c, in.joined(), in.Uncordon) })

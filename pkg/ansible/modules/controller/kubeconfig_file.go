@@ -19,19 +19,6 @@ type fileResult struct {
 	Path string `json:"path" doc:"The file on the controller."`
 }
 
-// writePrivate writes a file on the controller that only its owner may read, unless it is there already.
-func writePrivate(log *change.Log, path string, data []byte) error {
-	if current, err := os.ReadFile(path); err == nil && bytes.Equal(current, data) {
-		return nil
-	}
-	return log.Do("write "+path, func() error {
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			return err
-		}
-		return renameio.WriteFile(path, data, 0o600, renameio.IgnoreUmask())
-	})
-}
-
 type kubeconfigFileInput struct {
 	State string `json:"state" default:"saved" choices:"saved,retired" doc:"retired renames the file of a cluster that is gone to admin.conf.CLUSTER_ID."`
 
@@ -44,7 +31,6 @@ func init() {
 		Name:        "kubeconfig_file",
 		Summary:     "Save the administrator's kubeconfig on the controller",
 		Description: []string{"With kubeconfig_localhost, writes what admin_kubeconfig read to admin.conf in artifacts_dir. It never overwrites that of another cluster."},
-		Examples:    "- name: Save the kubeconfig\n  pinion.cluster.kubeconfig_file:\n  run_once: true\n",
 	}, func(call *protocol.Call, in kubeconfigFileInput) (result fileResult, err error) {
 		run := in.Run
 		if !run.KubeconfigLocalhost {
@@ -85,11 +71,12 @@ func retireKubeconfig(log *change.Log, path string) error {
 }
 
 func saveKubeconfig(log *change.Log, path string, text []byte) error {
-	if current, _ := os.ReadFile(path); len(current) > 0 && clusterOf(current) != clusterOf(text) {
+	current, _ := os.ReadFile(path)
+	if len(current) > 0 && clusterOf(current) != clusterOf(text) {
 		return problem.List{{Variable: "artifacts_dir", Message: path + " is the kubeconfig of another cluster", Fix: "move it away, or choose another artifacts_dir"}}
 	}
-	if err := PrepareSecretsDir(log, filepath.Dir(path), "admin.conf*"); err != nil {
+	if err := PrepareSecretsDir(log, filepath.Dir(path), "admin.conf*"); err != nil || bytes.Equal(current, text) {
 		return err
 	}
-	return writePrivate(log, path, text)
+	return log.Do("write "+path, func() error { return renameio.WriteFile(path, text, 0o600, renameio.IgnoreUmask()) })
 }

@@ -17,7 +17,6 @@ func init() {
 		Name:        "certificates",
 		Summary:     "Renew a control plane's certificates",
 		Description: []string{"Renews them for a year under the same CA, expired or not, and restarts the components that hold the old ones. Each call renews."},
-		Examples:    "- name: Renew\n  pinion.cluster.certificates:\n",
 	}, func(call *protocol.Call, in certificatesInput) (none protocol.None, err error) {
 		h, err := lockedHost(call)
 		if err != nil {

@@ -14,7 +14,6 @@ func init() {
 		Summary: "Bring back a control plane that a setting took down",
 		Description: []string{"Needs no API server. It takes back a change that a killed run left untested, and gives the inventory's settings to the engine, " +
 			"kubelet, etcd or the API server if that one is down on others. A control plane that is down for another reason is left alone. The host's facts are then read again."},
-		Examples: "- name: Mend the control plane\n  pinion.cluster.control_plane_mend:\n",
 	}, func(call *protocol.Call, in struct{ Settings settings.Host }) (out struct{ Facts *facts.Facts }, err error) {
 		h, s := thisHost(call), in.Settings
 		fault, err := setup.Mend(h, s)

@@ -25,7 +25,6 @@ func init() {
 		Summary: "Take an etcd snapshot",
 		Description: []string{"Runs on a control plane with a stacked etcd, which keeps its three newest snapshots, " +
 			"and the last from before an upgrade. Each call takes one."},
-		Examples: "- name: Take a snapshot\n  pinion.cluster.etcd_snapshot:\n",
 	}, func(call *protocol.Call, args etcdSnapshotArgs) (result etcdSnapshotOutput, err error) {
 		h := thisHost(call)
 		b := backup.Backup{Taken: time.Now().UTC()}

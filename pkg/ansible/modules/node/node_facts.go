@@ -22,7 +22,6 @@ func init() {
 		Name:        "node_facts",
 		Summary:     "Detect a host's container engine",
 		Description: []string{"Takes kubelet's endpoint, from its flag and then its config, and confirms it with the CRI Version call. It needs no cluster and changes nothing."},
-		Examples:    "- name: Detect the engine\n  pinion.cluster.node_facts:\n",
 	}, func(call *protocol.Call, args nodeFactsArgs) (nodeFactsResult, error) {
 		if info, err := os.Stat(args.Root); err != nil || !info.IsDir() {
 			return nodeFactsResult{map[string]facts.Facts{}}, fmt.Errorf("root: %q is not a directory. Fix: name the top of a host's file tree", args.Root)

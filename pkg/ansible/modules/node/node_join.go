@@ -19,7 +19,6 @@ func init() {
 		Name:        "node_join",
 		Summary:     "Join a host to the cluster",
 		Description: []string{"Runs kubeadm join with the token from join_token, which never reaches a command line. After a join that was cut short, node_setup has reset the host."},
-		Examples:    "- name: Join\n  pinion.cluster.node_join:\n",
 	}, func(call *protocol.Call, in nodeJoinInput) (out struct{ Status *facts.Status }, err error) {
 		if in.Settings.ControlPlane && in.Keys == nil {
 			return out, protocol.MissingRecord[kubeadm.Keys]()

@@ -13,7 +13,6 @@ func init() {
 		Name:        "node_reboot",
 		Summary:     "Reboot a host and wait for it",
 		Description: []string{"Needs no Python on the host. It fails when the host is not back, with a new boot id and its start-up finished, within reboot_timeout."},
-		Examples:    "- name: Reboot\n  pinion.cluster.node_reboot:\n",
 	}, func(call *protocol.Call, in struct{ Orders plan.Orders }) (none protocol.None, err error) {
 		h := thisHost(call)
 		boot, before := h.Text("/proc/sys/kernel/random/boot_id"), ""

@@ -17,7 +17,6 @@ func init() {
 		Name:        "node_reset",
 		Summary:     "Undo what Pinion did to a host",
 		Description: []string{"Works from any half-built state. It takes only what Pinion or Kubernetes made, and lists what it left. An adopted host stays a node."},
-		Examples:    "- name: Reset\n  pinion.cluster.node_reset:\n",
 	}, func(call *protocol.Call, _ protocol.None) (nodeResetResult, error) {
 		left, err := setup.Reset(thisHost(call))
 		if len(left) > 0 {

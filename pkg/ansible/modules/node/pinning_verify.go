@@ -11,7 +11,6 @@ func init() {
 		Name:        "pinning_verify",
 		Summary:     "Prove that a host runs the CPU pools of its settings",
 		Description: []string{"Fails if the pinning agent is not running, or runs with other pools than the inventory asks for. Changes nothing."},
-		Examples:    "- name: Verify the pools\n  pinion.cluster.pinning_verify:\n",
 	}, func(call *protocol.Call, in struct{ Settings settings.Host }) (protocol.None, error) {
 		return protocol.None{}, pinning.Verify(thisHost(call), &in.Settings)
 	}))
