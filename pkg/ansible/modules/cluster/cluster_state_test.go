@@ -52,7 +52,7 @@ func TestOnlyAnotherRunsLockStopsAReset(t *testing.T) {
 		_, _ = w.Write([]byte(`{"kind": "Lease", "apiVersion": "coordination.k8s.io/v1"}`))
 	}
 	broken := func(w http.ResponseWriter, _ *http.Request) {
-		http.Error(w, "a webhook refuses", http.StatusForbidden)
+		http.Error(w, "a webhook refuses", http.StatusBadRequest)
 	}
 	for _, c := range []struct {
 		action string
