@@ -95,5 +95,5 @@ func TestSiteNeedsSums(t *testing.T) {
 	site.Hosts = append(site.Hosts, host("w2", `{}`),
 		host("w3", `{"kube_version": "1.33.4", "runc_version": "0.1.0", "kube_network_plugin": "custom_cni", "custom_cni_manifests": ["absent.yml"]}`))
 	_, err := site.Needs()
-	wantError(t, err, "3 problems", "- w2: file_checksums: the checksum of "+kubeletPath, "- w3: runc_version: ", "custom_cni_manifests: open absent.yml")
+	wantError(t, err, "3 problems", "- w2: file_checksums: the checksum of "+kubeletPath, "- w3: runc_version: ", "custom_cni_manifests: open /", "/absent.yml")
 }
