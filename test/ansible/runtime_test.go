@@ -128,8 +128,8 @@ func TestAWarmTaskIsOneRoundTripOnEachBuiltArchitecture(t *testing.T) {
 
 func TestBracesInAResultStayText(t *testing.T) {
 	newProbe(t).play("a", []string{
-		`{pinion.cluster.probe: {text: !unsafe " {{ 6 * 7 }}"}, register: r}`, `debug: {msg: "got {{ r.said }}"}`,
-	}).succeeded().says("got first {{ 6 * 7 }}")
+		`{pinion.cluster.probe: {text: !unsafe ": {{ 6 * 7 }}"}, register: r}`, `debug: {msg: "got {{ r.said }}"}`,
+	}).succeeded().says("got first: {{ 6 * 7 }}")
 }
 
 func TestAModuleIsCalledAgainThroughLostConnections(t *testing.T) {
