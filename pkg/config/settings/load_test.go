@@ -240,7 +240,7 @@ func TestTheTableIsSound(t *testing.T) {
 		}
 	}
 	if got := Defaults().KubeVersion; got != catalog.KubernetesVersion {
-		t.Errorf("kube_version defaults to %s, and package release ships %s", got, catalog.KubernetesVersion)
+		t.Errorf("kube_version defaults to %s, and the catalogue has %s", got, catalog.KubernetesVersion)
 	}
 }
 
