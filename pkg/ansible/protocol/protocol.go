@@ -133,7 +133,7 @@ func (c *Call) answer(results map[string]json.RawMessage, err error) map[string]
 			continue
 		}
 		if e = e.Shown(); e.Before == e.After {
-			diffs = append(diffs, map[string]string{"prepared": e.What})
+			diffs = append(diffs, map[string]string{"prepared": e.What + "\n"})
 		} else {
 			diffs = append(diffs, map[string]string{"before": e.Before, "after": e.After, "before_header": e.What, "after_header": e.What})
 		}

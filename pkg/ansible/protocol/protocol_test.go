@@ -25,6 +25,7 @@ func run(t *testing.T, input io.Reader, argv ...string) (answer map[string]any) 
 		switch args.State {
 		case "absent":
 			call.Log.Diff("/file", "old", "new")
+			call.Log.Note("restart kubelet")
 		case "fail":
 			return args, errors.New("it broke")
 		case "panic":
@@ -54,6 +55,14 @@ func TestADiffIsSentOnlyWhenAskedFor(t *testing.T) {
 	plain, asked := run(t, strings.NewReader(`{"state": "absent"}`), "echo", "-"), run(t, strings.NewReader(`{"state": "absent", "_ansible_diff": true}`), "echo", "-")
 	if plain["changed"] != true || plain["diff"] != nil || asked["diff"].([]any)[0].(map[string]any)["after"] != "new" {
 		t.Errorf("got %v and %v", plain, asked)
+	}
+}
+
+// Ansible prints a task's prepared texts with nothing between them.
+func TestAChangeWithoutADiffEndsItsLine(t *testing.T) {
+	got := run(t, strings.NewReader(`{"state": "absent", "_ansible_diff": true}`), "echo", "-")
+	if line := got["diff"].([]any)[1].(map[string]any)["prepared"]; line != "restart kubelet\n" {
+		t.Errorf("got %q", line)
 	}
 }
 
