@@ -143,7 +143,7 @@ func (b *multusBench) requireAddressesRestored(t *testing.T) {
 		}
 		return err
 	})
-	b.MustPlaybook(t, "restore.yml", "-e", "backup_file="+backup)
+	b.MustPlaybook(t, "restore.yml", "-e", "skip_confirmation=true backup_file="+backup)
 	next := b.start(t, "default/lan@eth1", "w1")
 	if address := b.Exec(t, b.ns, next[0], "ip -4 addr show eth1"); strings.Contains(address, lowest) {
 		t.Errorf("a new pod got the address of %s: %s", moved.Name, address)
