@@ -121,6 +121,7 @@ func TestAWayBack(t *testing.T) {
 		})
 		run.Wait(t)
 		awaitNoAPI(t)
+		c.SSH(t, "cp1", "systemctl restart kubelet")
 		if c.MustPlaybook(t, "cluster.yml"); files() != before {
 			t.Errorf("the files were\n%s\nand are\n%s", before, files())
 		}
@@ -129,6 +130,7 @@ func TestAWayBack(t *testing.T) {
 	t.Run("a rerun mends a bad flag of which there is no record", func(t *testing.T) {
 		c.SSH(t, "cp1", `sed 's/^\( *- \)--allow-privileged.*/&\n\1--event-tll=2h/' `+manifests+"kube-apiserver.yaml > /etc/kubernetes/edited && mv /etc/kubernetes/edited "+manifests+"kube-apiserver.yaml")
 		awaitNoAPI(t)
+		c.SSH(t, "cp1", "systemctl restart kubelet") // As after a reboot, it has now never reached an API server.
 		broken := files()
 		check := c.StartPlaybook(t, "cluster.yml", "--check", "--diff")
 		check.WaitForOutput(t, "Look at the cluster")

@@ -20,7 +20,7 @@ const (
 	etcdClaim = "etcd-directory"
 
 	bootstrapKubeconfig = "/etc/kubernetes/bootstrap-kubelet.conf"
-	// kubeletCertificate appears once the cluster has signed kubelet's request.
+	// kubeletCertificate is the one that kubelet uses.
 	kubeletCertificate = "/var/lib/kubelet/pki/kubelet-client-current.pem"
 )
 
@@ -51,7 +51,7 @@ func becameNode(h *host.Host) bool {
 	if !h.Exists(names.KubeletKubeconfig) || h.Exists(bootstrapKubeconfig) {
 		return false
 	}
-	if h.Exists(kubeletCertificate) {
+	if h.Exists(kubeletCertificate) && !hasInitsCertificate(h) {
 		return true
 	}
 	if !staticpod.Read(h, staticpod.Etcd).Exists() || JoinedEtcd(h) {
@@ -59,6 +59,14 @@ func becameNode(h *host.Host) bool {
 	}
 	_, err := kubectl(h, "get", "configmap", "kubeadm-config", "--request-timeout=5s", "--output", "name")
 	return err == nil
+}
+
+// hasInitsCertificate reports whether kubelet still has the one that init embeds in its kubeconfig. It stores that at
+// once, and asks for another as soon as a cluster answers.
+func hasInitsCertificate(h *host.Host) bool {
+	_, user, _ := readUser(h, names.KubeletKubeconfig) // A damaged file embeds none.
+	stored := readCertificate(h, kubeletCertificate)
+	return user["client-certificate-data"] != nil && stored != nil && stored.Equal(readCertificate(h, names.KubeletKubeconfig))
 }
 
 // becomeNode runs kubeadm's init or join as an attempt, unless the host is a node already.

@@ -67,3 +67,23 @@ func TestAKubeletThatCannotRenewGetsACertificate(t *testing.T) {
 		t.Error("another CA's certificate was signed")
 	}
 }
+
+// kubelet copies the certificate that init embeds in its kubeconfig to its own store, before any cluster answers.
+func TestOnlyACertificateFromTheClusterShowsThatAnInitMadeANode(t *testing.T) {
+	future := time.Now().AddDate(1, 0, 0)
+	first, rotated := issue(t, "system:node:cp1", future, ""), issue(t, "system:node:cp1", future, "")
+	embedded := "users: [{user: {client-certificate-data: " + base64.StdEncoding.EncodeToString([]byte(first)) + "}}]"
+	for name, c := range map[string]struct {
+		kubeconfig, stored string
+		joined             bool
+	}{
+		"the API server never ran": {embedded, first, false},
+		"kubelet has rotated":      {embedded, rotated, true},
+		"init has ended":           {"users: [{user: {client-certificate: " + kubeletCertificate + "}}]", first, true},
+	} {
+		h := hosttest.New(t, map[string]string{names.KubeletKubeconfig: c.kubeconfig, kubeletCertificate: c.stored})
+		if err := h.SaveState(attempt, true); err != nil || Joined(h) != c.joined {
+			t.Errorf("%s: joined is %t (%v)", name, Joined(h), err)
+		}
+	}
+}

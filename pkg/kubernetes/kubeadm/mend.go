@@ -1,11 +1,13 @@
 package kubeadm
 
 import (
+	"errors"
 	"strings"
 	"time"
 
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/kubelet"
 	"pinion/pkg/kubernetes/staticpod"
 )
 
@@ -52,7 +54,13 @@ func planMend(h *host.Host, n Node, name string) (podChange, error) {
 	if err != nil {
 		return podChange{}, err
 	}
-	return podChange{component: name, manifest: newManifest(h, name, rendered[name])}, nil
+	return podChange{component: name, manifest: newManifest(h, name, rendered[name]), down: true}, nil
+}
+
+// startAfresh has kubelet start a static pod from its new manifest. One that has not reached an API server, as after a
+// reboot, unmounts no volume. It therefore never finishes the old pod, and the new one waits for that.
+func startAfresh(h *host.Host, endpoint, name string) error {
+	return errors.Join(kubelet.Stop(h), staticpod.Stop(h, endpoint, name), kubelet.Settle(h))
 }
 
 // asBuilt puts the host's own version and fixed settings in place of the inventory's, which no plan has checked yet.

@@ -24,6 +24,8 @@ type podChange struct {
 	certificate, policy bool
 	// final is true where the component cannot go back.
 	final bool
+	// down says that the API server is, so kubelet may not have reached it since its own start.
+	down bool
 }
 
 // Drifted reports whether the static pods, or kubeadm's objects in the cluster, differ from the settings.
@@ -139,7 +141,14 @@ func (c podChange) apply(h *host.Host, n Node) error {
 		return h.EditFile(staticpod.Path(c.component), []byte(c.manifest))
 	}
 	since := time.Now()
-	returned := func(h *host.Host) error { return staticpod.AwaitChanged(h, n.CRISocket, c.component, since) }
+	returned := func(h *host.Host) error {
+		if c.down && h.Live() {
+			if err := startAfresh(h, n.CRISocket, c.component); err != nil {
+				return err
+			}
+		}
+		return staticpod.AwaitChanged(h, n.CRISocket, c.component, since)
+	}
 	if c.final {
 		if _, err := edit(h); err != nil {
 			return err

@@ -55,15 +55,23 @@ func StartedBefore(h *host.Host, endpoint, name, file string) bool {
 	return slices.ContainsFunc(running, func(c *cri.Container) bool { return !notBefore(c.CreatedAt, info.ModTime()) })
 }
 
+// Stop stops a component's containers.
+func Stop(h *host.Host, endpoint, name string) error {
+	if err := EachContainer(h.Ctx, endpoint, name, func(client *engine.Client, c *cri.Container) error {
+		_, err := client.StopContainer(h.Ctx, &cri.StopContainerRequest{ContainerId: c.Id, Timeout: 10})
+		return err
+	}); err != nil {
+		return fmt.Errorf("stopping %s: %w", name, err)
+	}
+	return nil
+}
+
 // Restart stops a component's container, and waits for kubelet to start it again.
 func Restart(h *host.Host, endpoint, name string) error {
 	return h.Log.Do("restart "+name, func() error {
 		since := time.Now()
-		if err := EachContainer(h.Ctx, endpoint, name, func(client *engine.Client, c *cri.Container) error {
-			_, err := client.StopContainer(h.Ctx, &cri.StopContainerRequest{ContainerId: c.Id, Timeout: 10})
+		if err := Stop(h, endpoint, name); err != nil {
 			return err
-		}); err != nil {
-			return fmt.Errorf("stopping %s: %w", name, err)
 		}
 		return withLog(h, name, h.Await("a new "+name+" container", 5*time.Minute, func(ctx context.Context) error {
 			running, err := Running(ctx, endpoint, name)

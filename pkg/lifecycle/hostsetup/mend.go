@@ -69,6 +69,11 @@ func (n *Setup) revive(takenBack bool) error {
 			return err
 		}
 	}
+	if takenBack { // A kubelet that has not reached an API server takes up a changed manifest only at its start.
+		if err := kubelet.OweRestart(h); err != nil {
+			return err
+		}
+	}
 	if !kubelet.Works(h) {
 		if err := n.configureKubelet(n.status.Engine); err != nil {
 			return err
