@@ -22,6 +22,9 @@ import (
 // says, by host, why the run did not finish one of those.
 func Summary(p plan.Plan, statuses map[string]facts.Status, nodes []*corev1.Node, alive []string) (table string, faults map[string]string) {
 	faults = map[string]string{}
+	if len(p.Hosts)+len(p.Stopped)+len(p.Unreachable) == 0 {
+		return "No node needed this playbook.\n", faults
+	}
 	byName, lives := map[string]*corev1.Node{}, sets.New(alive...)
 	for _, node := range nodes {
 		byName[node.Name] = node

@@ -22,3 +22,9 @@ func TestSummaryBlamesOnlyTheHostsThatAreNotFinished(t *testing.T) {
 		}
 	}
 }
+
+func TestARunWithNoHostSaysSo(t *testing.T) {
+	if text, _ := Summary(plan.Plan{}, nil, nil, nil); text != "No node needed this playbook.\n" {
+		t.Errorf("got %q", text)
+	}
+}

@@ -24,10 +24,13 @@ var Actions = map[string]Action{
 	Reboot:  {SetsUp: true, Reboots: true, check: (*planner).checkSetup},
 	Renew:   {actsOn: controlPlanes, asks: ifReady, endsExpiry: true, check: (*planner).checkOwnControlPlanes},
 	Verify:  {readOnly: true},
-	Remove:  {Removes: true, check: (*planner).checkRemoval},
-	Reset:   {Wipes: true, asks: ifReady, anyState: true, endsExpiry: true, check: (*planner).checkReset},
 	Backup:  {actsOn: apiHost, readOnly: true},
-	Restore: {Restores: true, actsOn: controlPlanes, asks: never, anyState: true, check: (*planner).checkOwnControlPlanes},
+	Remove: {Removes: true, check: (*planner).checkRemoval,
+		loses: "Their pods are evicted, and their Nodes deleted"},
+	Reset: {Wipes: true, asks: ifReady, anyState: true, endsExpiry: true, check: (*planner).checkReset,
+		loses: "A host that Pinion built loses its pods, and a control plane also etcd's data"},
+	Restore: {Restores: true, actsOn: controlPlanes, asks: never, anyState: true, check: (*planner).checkOwnControlPlanes,
+		loses: "Every object that is newer than the backup is lost"},
 }
 
 // Action is what a run may do, and what it must check first.
@@ -47,6 +50,8 @@ type Action struct {
 	// readOnly needs no lock, and endsExpiry no warning of certificates that expire.
 	readOnly, endsExpiry bool
 	check                func(*planner)
+	// loses tells the operator what a yes costs.
+	loses string
 }
 
 // hostChoice narrows the hosts of a run. The zero value takes them all.

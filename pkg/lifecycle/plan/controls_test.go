@@ -90,3 +90,11 @@ func TestAResetLocksAClusterThatAnswersAndUnlocksOneThatStays(t *testing.T) {
 		}
 	}
 }
+
+func TestEachActionThatAsksSaysWhatIsLost(t *testing.T) {
+	for name, does := range Actions {
+		if asks := does.Removes || does.Wipes || does.Restores; asks != (does.loses != "") {
+			t.Errorf("%s asks for a yes: %t, and says %q", name, asks, does.loses)
+		}
+	}
+}

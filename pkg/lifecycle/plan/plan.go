@@ -140,6 +140,7 @@ func (p *planner) decide() {
 	plan.Upgrades, plan.Snapshots = p.does.Upgrades, p.does.Upgrades && !plan.Adopted
 	plan.Before = p.gate(run.UpgradeNodeConfirm, run.UpgradeNodePauseSeconds, run.PreDrainHooks)
 	plan.After = p.gate(run.UpgradeNodePostUpgradeConfirm, run.UpgradeNodePostUpgradePauseSeconds, run.PostUpgradeHooks)
+	plan.Loses = p.does.loses
 	plan.Confirmed = p.CheckMode || run.SkipConfirmation || run.ResetConfirmation && p.does.Wipes
 }
 

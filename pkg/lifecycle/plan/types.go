@@ -113,6 +113,8 @@ type Plan struct {
 	Before    Gate `json:"before"`
 	After     Gate `json:"after"`
 	Confirmed bool `json:"confirmed"`
+	// Loses is the part of that question which says what is at stake.
+	Loses string `json:"loses"`
 
 	// Holder identifies this run, and TakeOver a lock that it may take from another.
 	Holder   Holder  `json:"holder"`

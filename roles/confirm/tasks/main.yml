@@ -7,7 +7,8 @@
       ansible.builtin.pause:
         prompt: >-
           This will {{ lookup('pinion.cluster.plan', 'action') }}
-          {{ lookup('pinion.cluster.plan', 'hosts') | join(', ') }}. Type yes to go on
+          {{ lookup('pinion.cluster.plan', 'hosts') | join(', ') }}.
+          {{ lookup('pinion.cluster.plan', 'loses') }}. Type yes to go on
       register: __pinion_answer
 
     - name: Stop without a yes

@@ -101,7 +101,7 @@ func writeBackup(path string, b backup.Backup, zipped *os.File) error {
 
 func unreadableBackup(cause error) error {
 	return problem.List{{Variable: "backup_file", Message: cause.Error(),
-		Fix: "give -e backup_file=PATH, the full path of a file that backup.yml wrote"}}
+		Fix: "give -e backup_file=PATH, the full path of a whole, undamaged copy of what backup.yml wrote"}}
 }
 
 // loadBackup checks the file and hands it to the hosts that need it.
