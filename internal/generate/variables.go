@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/config/kubespray"
 	"pinion/pkg/config/settings"
 )
@@ -60,19 +61,14 @@ func variablesPage() []byte {
 
 func foreignTable(page *bytes.Buffer, action, title, column string) {
 	fmt.Fprintf(page, "\n### %s\n\n| Variables | %s |\n|---|---|\n", title, column)
-	var reasons []string
-	names := map[string][]string{}
+	var names ordered.Groups[string, string]
 	for _, f := range kubespray.ForeignVariables() {
-		if f.Action != action {
-			continue
+		if f.Action == action {
+			names.Add(f.Reason, strings.TrimSuffix(code(f.Name)+" ("+f.Same+")", " ()"))
 		}
-		if names[f.Reason] == nil {
-			reasons = append(reasons, f.Reason)
-		}
-		names[f.Reason] = append(names[f.Reason], strings.TrimSuffix(code(f.Name)+" ("+f.Same+")", " ()"))
 	}
-	for _, reason := range reasons {
-		fmt.Fprintf(page, "| %s | %s |\n", strings.Join(names[reason], ", "), prose(reason))
+	for _, reason := range names.Keys {
+		fmt.Fprintf(page, "| %s | %s |\n", strings.Join(names.Of[reason], ", "), prose(reason))
 	}
 }
 

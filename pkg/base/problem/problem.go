@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"pinion/pkg/base/ordered"
 )
 
 // Problem is one fault in the settings, on a host or in the cluster.
@@ -54,23 +56,14 @@ func (l List) Err() error {
 
 // Error gives one line per distinct problem; hosts that share a problem share its line.
 func (l List) Error() string {
-	var order []Problem
-	hosts := map[Problem][]string{}
+	var hosts ordered.Groups[Problem, string]
 	for _, p := range l {
-		host := p.Host
-		p.Host = ""
-		if _, seen := hosts[p]; !seen {
-			order = append(order, p)
-			hosts[p] = nil
-		}
-		if host != "" {
-			hosts[p] = append(hosts[p], host)
-		}
+		hosts.Add(Problem{Variable: p.Variable, Message: p.Message, Fix: p.Fix}, p.Host)
 	}
-	lines := make([]string, len(order))
-	for i, p := range order {
-		p.Host = Hosts(hosts[p])
-		lines[i] = p.String()
+	var lines []string
+	for _, p := range hosts.Keys {
+		p.Host = Hosts(hosts.Of[p])
+		lines = append(lines, p.String())
 	}
 	if len(lines) == 1 {
 		return lines[0]

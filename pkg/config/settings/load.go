@@ -63,13 +63,11 @@ func Load(in Input) (Loaded, problem.List) {
 	controlPlanes, workers := sets.New(inventory.ControlPlanes...), sets.New(inventory.Workers...)
 
 	var problems problem.List
-	var warnings warningList
 	var nodes []*loadedHost
 	for _, name := range inventory.Nodes {
 		n := loadHost(Host{Name: name, ControlPlane: controlPlanes.Has(name), Worker: workers.Has(name)}, in.Hosts[name])
 		n.host.AdoptOnly = slices.Concat(whole.adoptOnly, n.report.adoptOnly)
 		problems = append(problems, n.report.refusals.On(name)...)
-		warnings.add(name, n.report.warnings)
 		nodes = append(nodes, n)
 	}
 	if len(nodes) > 0 {
@@ -87,8 +85,7 @@ func Load(in Input) (Loaded, problem.List) {
 	}
 	out.Run.Inventory = inventory
 	out.Additions = additions(in, inventory.Nodes, &whole)
-	warnings.add("", whole.warnings)
-	out.Warnings = warnings.lines(len(nodes))
+	out.Warnings = warningLines(nodes, whole.warnings)
 	return out, append(problems, whole.refusals...)
 }
 

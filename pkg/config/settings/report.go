@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/problem"
 )
 
@@ -44,48 +45,32 @@ func (r *report) refused(variables ...string) bool {
 	return slices.ContainsFunc(r.refusals, func(p problem.Problem) bool { return slices.Contains(variables, p.Variable) })
 }
 
-// warningList merges the hosts' warnings into a few lines.
-type warningList struct {
-	order []warning
-	hosts map[warning][]string
-}
-
-func (l *warningList) add(host string, warnings []warning) {
-	if l.hosts == nil {
-		l.hosts = map[warning][]string{}
-	}
-	for _, w := range warnings {
-		if _, seen := l.hosts[w]; !seen {
-			l.order = append(l.order, w)
-			l.hosts[w] = nil
-		}
-		if host != "" {
-			l.hosts[w] = append(l.hosts[w], host)
+// warningLines merges the hosts' warnings into a few lines, each of which names its hosts unless they are all of them.
+func warningLines(nodes []*loadedHost, whole []warning) []string {
+	var hosts ordered.Groups[warning, string]
+	for _, n := range nodes {
+		for _, w := range n.report.warnings {
+			hosts.Add(w, n.host.Name)
 		}
 	}
-}
-
-// lines names a warning's hosts unless they are all of them.
-func (l *warningList) lines(hostCount int) []string {
+	for _, w := range whole {
+		hosts.Add(w, "")
+	}
 	lines := []string{}
-	var reasons []string
-	ignored := map[string][]string{}
-	for _, w := range l.order {
+	var ignored ordered.Groups[string, string]
+	for _, w := range hosts.Keys {
 		if w.ignored {
-			if ignored[w.message] == nil {
-				reasons = append(reasons, w.message)
-			}
-			ignored[w.message] = append(ignored[w.message], w.variable)
+			ignored.Add(w.message, w.variable)
 			continue
 		}
 		p := problem.Problem{Variable: w.variable, Message: w.message}
-		if len(l.hosts[w]) < hostCount {
-			p.Host = problem.Hosts(l.hosts[w])
+		if len(hosts.Of[w]) < len(nodes) {
+			p.Host = problem.Hosts(hosts.Of[w])
 		}
 		lines = append(lines, p.String())
 	}
-	for _, reason := range reasons {
-		lines = append(lines, strings.Join(ignored[reason], ", ")+": ignored, since "+reason)
+	for _, reason := range ignored.Keys {
+		lines = append(lines, strings.Join(ignored.Of[reason], ", ")+": ignored, since "+reason)
 	}
 	return lines
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pinion/pkg/base/change"
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/problem"
 )
 
@@ -17,23 +18,18 @@ func checkScopes(nodes []*loadedHost, r *report) {
 		if v.Scope == ScopeHost {
 			continue
 		}
-		var order []string
-		peers := map[string][]*loadedHost{}
+		var peers ordered.Groups[string, *loadedHost]
 		for _, n := range nodes {
-			key := ""
-			if v.Scope == ScopeEngine {
-				key = n.host.ContainerManager
+			switch {
+			case n.report.refused(v.Name):
+			case v.Scope != ScopeEngine:
+				peers.Add("", n)
+			case !n.report.refused("container_manager"):
+				peers.Add(n.host.ContainerManager, n)
 			}
-			if n.report.refused(v.Name) || (v.Scope == ScopeEngine && n.report.refused("container_manager")) {
-				continue
-			}
-			if peers[key] == nil {
-				order = append(order, key)
-			}
-			peers[key] = append(peers[key], n)
 		}
-		for _, key := range order {
-			checkAgreement(v, peers[key], r)
+		for _, key := range peers.Keys {
+			checkAgreement(v, peers.Of[key], r)
 		}
 	}
 }
@@ -52,8 +48,7 @@ func agreed(nodes []*loadedHost) Cluster {
 }
 
 func checkAgreement(v Variable, peers []*loadedHost, r *report) {
-	var order []string
-	holders := map[string][]string{}
+	var holders ordered.Groups[string, string]
 	set := false
 	for _, n := range peers {
 		value := v.in(&n.host, &n.run)
@@ -61,23 +56,20 @@ func checkAgreement(v Variable, peers []*loadedHost, r *report) {
 		if kind := value.Kind(); value.IsZero() && kind == reflect.String || (kind == reflect.Map || kind == reflect.Slice) && value.Len() == 0 || string(text) == "null" {
 			text = []byte("unset")
 		}
-		if holders[string(text)] == nil {
-			order = append(order, string(text))
-		}
-		holders[string(text)] = append(holders[string(text)], n.host.Name)
+		holders.Add(string(text), n.host.Name)
 		set = set || n.host.IsSet(v.Name)
 	}
 	// A value that no host sets can differ only through the one that it derives from, which is reported.
-	if len(order) < 2 || !set {
+	if len(holders.Keys) < 2 || !set {
 		return
 	}
 	var sides []string
-	for i, text := range order[:min(len(order), 4)] {
+	for i, text := range holders.Keys[:min(len(holders.Keys), 4)] {
 		shown := text
 		if v.Secret || len(text) > 60 || change.HoldsSecret(text) {
 			shown = fmt.Sprintf("value %d", i+1)
 		}
-		sides = append(sides, shown+" on "+problem.Hosts(holders[text]))
+		sides = append(sides, shown+" on "+problem.Hosts(holders.Of[text]))
 	}
 	message, fix := "hosts must agree, but it is ", "set it once, in group_vars/k8s_cluster"
 	if v.Scope == ScopeEngine {
