@@ -13,6 +13,7 @@ import (
 	"pinion/pkg/ansible/modules/controller"
 	"pinion/pkg/ansible/modules/node"
 	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/base/decode"
 )
 
 var binaries = []struct {
@@ -98,14 +99,12 @@ func sidecar(m protocol.Module, runs string) map[string]any {
 func options(t reflect.Type) map[string]option {
 	found := map[string]option{}
 	for _, field := range reflect.VisibleFields(t) {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		name := decode.Name(field)
 		if name == "" || name == "-" || name[0] == '_' {
 			continue
 		}
 		o := newOption(field.Type, field.Tag.Get("doc"), field.Tag.Get("default"))
-		if o.Required = field.Tag.Get("required") == "true"; field.Tag.Get("choices") != "" {
-			o.Choices = strings.Split(field.Tag.Get("choices"), ",")
-		}
+		o.Required, o.Choices = field.Tag.Get("required") == "true", decode.Choices(field.Tag)
 		found[name] = o
 	}
 	return found

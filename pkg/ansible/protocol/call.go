@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pinion/pkg/base/change"
+	"pinion/pkg/base/decode"
 )
 
 // Controller describes the ansible-playbook process. Only modules on the controller are told.
@@ -59,7 +60,7 @@ func (c *Call) State(into any) (bool, error) {
 	if len(c.in.State) == 0 || string(c.in.State) == "null" {
 		return false, nil
 	}
-	return true, json.Unmarshal(c.in.State, into)
+	return true, decode.JSON(c.in.State, into)
 }
 
 // missingBinaryError makes the action plugin upload a binary and repeat the call.

@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"pinion/pkg/base/change"
+	"pinion/pkg/base/decode"
 )
 
 // MaxInput is the most that a module reads as its arguments: about five times what 5,000 hosts need.
@@ -97,10 +98,8 @@ func (c *Call) open(raw []byte) (map[string]any, error) {
 		if strings.HasPrefix(key, "_ansible_") || strings.HasPrefix(key, "_pinion_") {
 			continue
 		}
-		decoder := json.NewDecoder(bytes.NewReader(text))
-		decoder.UseNumber()
 		var value any
-		if err := decoder.Decode(&value); err != nil {
+		if err := decode.JSON(text, &value); err != nil {
 			return nil, err
 		}
 		given[key] = value

@@ -4,8 +4,9 @@ package cpulist
 import "k8s.io/utils/cpuset"
 
 // Set is an immutable set of CPU numbers. In JSON and YAML it is a list such as "0-3,8".
-// The zero value is the empty set.
-type Set struct{ cpus cpuset.CPUSet }
+// The zero value is the empty set. Contains, IsEmpty, Size, List and String are CPUSet's: List is in ascending order,
+// and String has plain numbers and ranges, which every kernel and engine accepts.
+type Set struct{ cpuset.CPUSet }
 
 // Of returns the set of the given CPUs.
 func Of(cpus ...int) Set { return Set{cpuset.New(cpus...)} }
@@ -14,37 +15,25 @@ func Of(cpus ...int) Set { return Set{cpuset.New(cpus...)} }
 func (s Set) Union(others ...Set) Set {
 	sets := make([]cpuset.CPUSet, len(others))
 	for i, other := range others {
-		sets[i] = other.cpus
+		sets[i] = other.CPUSet
 	}
-	return Set{s.cpus.Union(sets...)}
+	return Set{s.CPUSet.Union(sets...)}
 }
 
 // Intersection returns the CPUs that are in both sets.
-func (s Set) Intersection(other Set) Set { return Set{s.cpus.Intersection(other.cpus)} }
+func (s Set) Intersection(other Set) Set { return Set{s.CPUSet.Intersection(other.CPUSet)} }
 
 // Difference returns the CPUs of s that are not in other.
-func (s Set) Difference(other Set) Set { return Set{s.cpus.Difference(other.cpus)} }
+func (s Set) Difference(other Set) Set { return Set{s.CPUSet.Difference(other.CPUSet)} }
 
 // Overlaps reports whether the sets have a CPU in common.
 func (s Set) Overlaps(other Set) bool { return !s.Intersection(other).IsEmpty() }
 
 // IsSubsetOf reports whether every CPU of s is in other.
-func (s Set) IsSubsetOf(other Set) bool { return s.cpus.IsSubsetOf(other.cpus) }
+func (s Set) IsSubsetOf(other Set) bool { return s.CPUSet.IsSubsetOf(other.CPUSet) }
 
 // Equal reports whether both sets hold the same CPUs.
 func (s Set) Equal(other Set) bool { return s.Size() == other.Size() && s.IsSubsetOf(other) }
-
-// Contains reports whether the CPU is in the set.
-func (s Set) Contains(cpu int) bool { return s.cpus.Contains(cpu) }
-
-// IsEmpty reports whether the set holds no CPU.
-func (s Set) IsEmpty() bool { return s.cpus.IsEmpty() }
-
-// Size returns the number of CPUs.
-func (s Set) Size() int { return s.cpus.Size() }
-
-// List returns the CPUs in ascending order.
-func (s Set) List() []int { return s.cpus.List() }
 
 // First returns the lowest CPU, or -1 for the empty set.
 func (s Set) First() int {
@@ -61,9 +50,6 @@ func (s Set) Last() int {
 	}
 	return s.List()[s.Size()-1]
 }
-
-// String returns the set as plain numbers and ranges, which every kernel and engine accepts.
-func (s Set) String() string { return s.cpus.String() }
 
 // MarshalText implements encoding.TextMarshaler.
 func (s Set) MarshalText() ([]byte, error) { return []byte(s.String()), nil }

@@ -9,6 +9,7 @@
 package decode
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -109,7 +110,14 @@ func Structured(text string) any {
 	return AsJSON(parsed)
 }
 
-// AsJSON gives a value read from YAML the types of one read from JSON with UseNumber.
+// JSON reads text with each number as a json.Number, which keeps its digits and is what Value takes.
+func JSON(text []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	return decoder.Decode(into)
+}
+
+// AsJSON gives a value read from YAML the types of one that JSON has read.
 func AsJSON(value any) any {
 	switch v := value.(type) {
 	case int, float64:

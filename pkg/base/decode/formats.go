@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"path"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -79,10 +80,7 @@ func gate(text string) (string, bool) {
 	name, value, _ := strings.Cut(text, "=")
 	name, named := gateName(Trim(name))
 	on, ok := Boolean(value)
-	if on {
-		return name + "=true", named
-	}
-	return name + "=false", named && ok
+	return name + "=" + strconv.FormatBool(on), named && ok
 }
 
 func ipv4(text string) (string, bool) {

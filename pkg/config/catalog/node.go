@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"reflect"
 	"sync"
 )
@@ -34,8 +35,5 @@ func (n Node) given(variable string) string {
 // Version is the inventory's version of a component, or else the pinned one.
 func (n Node) Version(name string) string {
 	c := Named(name)
-	if given := n.given(c.VersionVariable); given != "" {
-		return given
-	}
-	return c.Pinned(n.KubeVersion)
+	return cmp.Or(n.given(c.VersionVariable), c.Pinned(n.KubeVersion))
 }

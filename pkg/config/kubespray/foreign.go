@@ -81,9 +81,7 @@ var foreignGroups = []struct{ action, reason, fix, variables string }{
 }
 
 // ForeignVariables returns the Kubespray variables that are ignored or refused.
-func ForeignVariables() []Foreign { return foreignVariables() }
-
-var foreignVariables = sync.OnceValue(func() (list []Foreign) {
+var ForeignVariables = sync.OnceValue(func() (list []Foreign) {
 	for _, group := range foreignGroups {
 		for entry := range strings.FieldsSeq(group.variables) {
 			name, same, _ := strings.Cut(entry, "=")

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"pinion/pkg/base/cniconf"
@@ -190,10 +191,6 @@ func (i IPAM) excluded() []string {
 }
 
 func withoutZeros(values map[string]any) map[string]any {
-	for key, value := range values {
-		if value == "" || value == 0 {
-			delete(values, key)
-		}
-	}
+	maps.DeleteFunc(values, func(_ string, value any) bool { return value == "" || value == 0 })
 	return values
 }

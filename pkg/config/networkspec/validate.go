@@ -7,15 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-)
 
-// Fault is something wrong with one entry.
-type Fault struct {
-	// Entry is the network's name, or its position if it has none.
-	Entry   string
-	Message string
-	Fix     string
-}
+	"pinion/pkg/base/problem"
+)
 
 var (
 	dnsLabel     = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
@@ -35,17 +29,18 @@ var kinds = map[string]struct{ keys, modes []string }{
 
 // checker collects one entry's faults.
 type checker struct {
+	// entry is the network's name, or its position if it has none.
 	entry  string
-	faults []Fault
+	faults problem.List
 }
 
 func (c *checker) refuse(fix, format string, args ...any) {
-	c.faults = append(c.faults, Fault{Entry: c.entry, Message: fmt.Sprintf(format, args...), Fix: fix})
+	c.faults.Add("multus_networks", fix, "%s %s", c.entry, fmt.Sprintf(format, args...))
 }
 
 // Validate returns every fault of the entries, alone and together.
 // reserved maps the variables that hold the cluster's own subnets to their values.
-func Validate(networks []Network, reserved map[string]string) []Fault {
+func Validate(networks []Network, reserved map[string]string) problem.List {
 	var c checker
 	var earlier []Network
 	for i, n := range networks {

@@ -74,7 +74,5 @@ func (h *Host) validateMultus(r *report) {
 		r.warn("multus_global_namespaces", "has no effect while multus_namespace_isolation is false")
 	}
 	reserved := map[string]string{"kube_pods_subnet": h.KubePodsSubnet, "kube_service_addresses": h.KubeServiceAddresses}
-	for _, fault := range networkspec.Validate(h.MultusNetworks, reserved) {
-		r.refuse("multus_networks", fault.Entry+" "+fault.Message, fault.Fix)
-	}
+	r.refusals = append(r.refusals, networkspec.Validate(h.MultusNetworks, reserved)...)
 }

@@ -36,9 +36,7 @@ type Variable struct {
 }
 
 // Variables returns the table: Host's variables, the cluster's among them, then Run's, as they are declared.
-func Variables() []Variable { return table() }
-
-var table = sync.OnceValue(func() []Variable {
+var Variables = sync.OnceValue(func() []Variable {
 	return append(declared(reflect.TypeFor[Host](), nil, ScopeHost), declared(reflect.TypeFor[Run](), nil, ScopeRun)...)
 })
 

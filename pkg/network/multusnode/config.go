@@ -1,9 +1,7 @@
 package multusnode
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +11,7 @@ import (
 	"strings"
 
 	"pinion/pkg/base/cniconf"
+	"pinion/pkg/base/decode"
 	"pinion/pkg/base/names"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
@@ -63,10 +62,8 @@ func loadConfig(h *host.Host) (*config, error) {
 	if data == nil || err != nil {
 		return nil, err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
 	var c config
-	if err := decoder.Decode(&c); err != nil {
+	if err := decode.JSON(data, &c); err != nil {
 		return nil, fmt.Errorf("%s is damaged, and cluster.yml rewrites it: %w", configFile, err)
 	}
 	if c.Format != configFormat || len(c.Paths.BinDirs) == 0 {

@@ -3,7 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
-	"strings"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +13,7 @@ import (
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/kubernetes/kubelet"
 	"pinion/pkg/lifecycle/clusterops"
 	"pinion/pkg/lifecycle/plan"
 	"pinion/pkg/network/multus"
@@ -61,21 +62,9 @@ func init() {
 func apiServerFlags(ctx context.Context, c *apiclient.Client) (map[string]map[string]string, error) {
 	found, options := map[string]map[string]string{}, metav1.ListOptions{LabelSelector: "component=kube-apiserver"}
 	return found, apiclient.Each(ctx, c.CoreV1().Pods(metav1.NamespaceSystem).List, options, func(pod *corev1.Pod) error {
-		if _, static := pod.Annotations[corev1.MirrorPodAnnotationKey]; !static {
-			return nil
+		if _, static := pod.Annotations[corev1.MirrorPodAnnotationKey]; static {
+			found[pod.Spec.NodeName] = kubelet.ParseFlags(slices.Concat(pod.Spec.Containers[0].Command, pod.Spec.Containers[0].Args))
 		}
-		flags, open := map[string]string{}, ""
-		for _, word := range append(pod.Spec.Containers[0].Command, pod.Spec.Containers[0].Args...) {
-			switch name, value, hasValue := strings.Cut(strings.TrimPrefix(word, "--"), "="); {
-			case strings.HasPrefix(word, "--") && hasValue:
-				flags[name], open = value, ""
-			case strings.HasPrefix(word, "--"):
-				flags[name], open = "true", name
-			case open != "":
-				flags[open], open = word, ""
-			}
-		}
-		found[pod.Spec.NodeName] = flags
 		return nil
 	})
 }

@@ -1,8 +1,6 @@
 package controller
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -44,15 +42,11 @@ func init() {
 
 func loadSettings(call *protocol.Call, _ protocol.None) (result settingsOutput, err error) {
 	// The first call says what to read, and the action plugin brings it to the second.
-	var raw json.RawMessage
-	if found, err := call.State(&raw); err != nil || !found {
-		return settingsOutput{Want: new(settings.Wanted())}, err
-	}
 	in := settings.Input{InRun: call.Controller.PlayHosts}
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	if err := decoder.Decode(&in); err != nil {
+	if found, err := call.State(&in); err != nil {
 		return result, fmt.Errorf("reading the inventory: %w", err)
+	} else if !found {
+		return settingsOutput{Want: new(settings.Wanted())}, nil
 	}
 	loaded, problems := settings.Load(in)
 	for _, warning := range loaded.Warnings {

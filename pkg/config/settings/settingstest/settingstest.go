@@ -2,11 +2,11 @@
 package settingstest
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 	"testing"
 
+	"pinion/pkg/base/decode"
 	"pinion/pkg/config/settings"
 )
 
@@ -35,9 +35,7 @@ func Input(t testing.TB, variables map[string]any) settings.Input {
 	vars := settings.HostVars{InventoryDir: t.TempDir()}
 	text, err := json.Marshal(variables)
 	if err == nil {
-		decoder := json.NewDecoder(bytes.NewReader(text))
-		decoder.UseNumber()
-		err = decoder.Decode(&vars.Values)
+		err = decode.JSON(text, &vars.Values)
 	}
 	if err != nil {
 		t.Fatal(err)
