@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -59,7 +58,7 @@ func freeAddresses(ctx context.Context, c *apiclient.Client) error {
 			// The address may have gone to another pod since.
 			return c.Dynamic.Resource(reservations).Namespace(Namespace).Delete(ctx, r.GetName(), *metav1.NewRVDeletionPrecondition(r.GetResourceVersion()))
 		})
-		if err != nil && !apierrors.IsNotFound(err) {
+		if apiclient.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}

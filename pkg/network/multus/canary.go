@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -169,7 +168,7 @@ func (k *canary) observe(pod *corev1.Pod, warning *corev1.Event) (again bool) {
 func (k *canary) replace(ctx context.Context, c *apiclient.Client) error {
 	pods := c.CoreV1().Pods(Namespace)
 	if k.name != "" {
-		if err := pods.Delete(ctx, k.name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+		if err := pods.Delete(ctx, k.name, metav1.DeleteOptions{}); apiclient.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}

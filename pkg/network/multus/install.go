@@ -15,7 +15,7 @@ import (
 // Install gives each engine that the live Nodes are labelled with its DaemonSet, and deletes those of the others.
 // It returns what it applied, which is nothing beside a Multus that another manager owns.
 func Install(ctx context.Context, c *apiclient.Client, r Request) (*Manifests, error) {
-	in, err := findInstalled(ctx, c)
+	in, nodes, err := findInstalledAndNodes(ctx, c)
 	if err != nil {
 		return nil, err
 	}
@@ -30,10 +30,6 @@ func Install(ctx context.Context, c *apiclient.Client, r Request) (*Manifests, e
 	if foreign := in.survey().Foreign; foreign != "" {
 		c.Log.Warn("%s, so Pinion leaves that Multus alone and runs none of its own.", foreign)
 		return nil, nil
-	}
-	nodes, err := c.Nodes(ctx)
-	if err != nil {
-		return nil, err
 	}
 	specs, err := r.specs(c, in, nodes)
 	if err != nil {

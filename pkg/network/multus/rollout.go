@@ -27,8 +27,14 @@ func AwaitRollout(ctx context.Context, c *apiclient.Client, r Request) error {
 		return err
 	}
 	r.markUnproven(in, nodes)
-	if err := restartOnDamaged(ctx, c, in, r, nodes); err != nil || c.Log.Check {
-		return err
+	for engine, ds := range in.ours {
+		damaged := func(report *multusnode.Report) bool { return report.Damaged && report.Engine == engine }
+		if err := r.restartOn(ctx, c, ds, nodes, damaged); err != nil {
+			return err
+		}
+	}
+	if c.Log.Check {
+		return nil
 	}
 	var late map[string]error
 	err = wait.For(ctx, "Multus's pods", r.settings().MultusTimeout.Duration, func(ctx context.Context) error {
@@ -75,22 +81,13 @@ func (r Request) markUnproven(in installed, nodes []*corev1.Node) {
 	}
 }
 
-func restartOnDamaged(ctx context.Context, c *apiclient.Client, in installed, r Request, nodes []*corev1.Node) error {
-	reports := r.byNode()
-	for engine, ds := range in.ours {
-		err := restartOn(ctx, c, ds, nodes, func(node string) bool {
-			return reports[node] != nil && reports[node].Damaged && reports[node].Engine == engine
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // restartOn replaces the pod of each node that has lost its files. A node with no proof may only be waiting for them.
-func restartOn(ctx context.Context, c *apiclient.Client, ds *appsv1.DaemonSet, nodes []*corev1.Node, damaged func(node string) bool) error {
-	nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *corev1.Node) bool { return !damaged(n.Name) || ProofOf(n).Fingerprint == "" })
+func (r Request) restartOn(ctx context.Context, c *apiclient.Client, ds *appsv1.DaemonSet, nodes []*corev1.Node,
+	damaged func(*multusnode.Report) bool) error {
+	reports := r.byNode()
+	nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *corev1.Node) bool {
+		return reports[n.Name] == nil || !damaged(reports[n.Name]) || ProofOf(n).Fingerprint == ""
+	})
 	if len(nodes) == 0 {
 		return nil
 	}

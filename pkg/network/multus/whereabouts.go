@@ -85,10 +85,7 @@ func reconcileWhereabouts(ctx context.Context, c *apiclient.Client, r Request, d
 	if err != nil {
 		return err
 	}
-	reports := r.byNode()
-	return restartOn(ctx, c, in.whereabouts, nodes, func(node string) bool {
-		return reports[node] != nil && reports[node].LacksWhereabouts
-	})
+	return r.restartOn(ctx, c, in.whereabouts, nodes, func(report *multusnode.Report) bool { return report.LacksWhereabouts })
 }
 
 func (r Request) whereaboutsImage(live *appsv1.DaemonSet) string {

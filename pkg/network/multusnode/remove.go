@@ -38,7 +38,11 @@ func WithdrawLiveConfig(h *host.Host, s settings.Host, e engine.Info, giveBack b
 	if !report.Unsettled || err != nil {
 		return report, err
 	}
-	return report, withdraw(h, e)
+	before := len(h.Log.Entries())
+	if err := removeLive(h, confDirOf(e)); err != nil || len(h.Log.Entries()) == before {
+		return report, err
+	}
+	return report, letEngineReload(h, e.Name)
 }
 
 // AbandonLiveConfig stops keeping the live config, and leaves it for another Multus to overwrite.
@@ -114,14 +118,6 @@ func stopWatcher(h *host.Host) error {
 	// With the config gone, a run that the path unit has already queued does nothing.
 	_, err = h.As(watcherOwner).Undo()
 	return err
-}
-
-func withdraw(h *host.Host, e engine.Info) error {
-	before := len(h.Log.Entries())
-	if err := removeLive(h, confDirOf(e)); err != nil || len(h.Log.Entries()) == before {
-		return err
-	}
-	return letEngineReload(h, e.Name)
 }
 
 func removeLive(h *host.Host, confDir string) error {
@@ -226,7 +222,7 @@ func deleteAll(h *host.Host, files []string) error {
 }
 
 func removeCanaryBridge(h *host.Host) error {
-	if !h.Exists("/sys/class/net/"+CanaryBridge) || h.Which("ip") == "" {
+	if !hasLink(h, CanaryBridge) || h.Which("ip") == "" {
 		return nil
 	}
 	return h.Run("ip", "link", "delete", CanaryBridge)

@@ -1,7 +1,6 @@
 package multusnode
 
 import (
-	"os"
 	"path"
 
 	"pinion/pkg/config/networkspec"
@@ -37,11 +36,9 @@ func removeWhereabouts(h *host.Host, paths Paths) error {
 	if _, err := h.As(whereaboutsOwner).Undo(); err != nil || !ranWhereabouts(h) {
 		return err
 	}
-	if err := deleteAll(h, whereaboutsFiles(paths)); err != nil || h.Log.Check {
+	if err := deleteAll(h, whereaboutsFiles(paths)); err != nil {
 		return err
 	}
-	for _, dir := range []string{WhereaboutsDir, path.Dir(ClusterProgram)} {
-		_ = os.Remove(h.Path(dir)) // It stays if it holds anything else.
-	}
+	h.RemoveEmpty(WhereaboutsDir, path.Dir(ClusterProgram))
 	return nil
 }

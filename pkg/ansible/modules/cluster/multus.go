@@ -68,18 +68,17 @@ func multusModule(call *protocol.Call, in multusInput) (result multusOutput, err
 	}
 	present := in.State == "present" || in.State == "" && (r.Settings == nil || r.Settings.KubeNetworkPluginMultus)
 	c, err := apiclient.Connect(call.Log)
-	if errors.Is(err, apiclient.ErrNoCluster) && call.Log.Check {
-		if present {
-			result.Manifests, err = planMultus(call, r)
-			return result, err
-		}
-		return result, nil
-	} else if err != nil {
+	switch unbuilt := errors.Is(err, apiclient.ErrNoCluster) && call.Log.Check; {
+	case unbuilt && present:
+		result.Manifests, err = planMultus(call, r)
 		return result, err
-	}
-	if present {
+	case unbuilt:
+		return result, nil
+	case err != nil:
+		return result, err
+	case present:
 		result.Manifests, err = installMultus(call, c, r)
-	} else {
+	default:
 		err = multus.Uninstall(call.Ctx, c, r)
 	}
 	result.Reports = r.Reports
