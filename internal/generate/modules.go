@@ -50,7 +50,8 @@ type option struct {
 func (f files) addModules() error {
 	routes, routing := map[string]route{}, map[string]any{}
 	for _, binary := range binaries {
-		for name, m := range binary.modules {
+		for _, m := range binary.modules {
+			name := m.Name
 			if other, taken := routes[name]; taken {
 				return fmt.Errorf("%s and %s both have a module %s", other.Binary, binary.name, name)
 			}

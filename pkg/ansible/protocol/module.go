@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
-	"slices"
 
 	"pinion/pkg/base/decode"
 )
@@ -64,11 +62,5 @@ func Define[In, Out any](spec Spec, run func(*Call, In) (Out, error)) Module {
 	}
 }
 
-// Set is the modules of one binary, by name.
-type Set map[string]Module
-
-// Add puts a module in the set.
-func (s Set) Add(m Module) { s[m.Name] = m }
-
-// Names returns the modules' names, sorted.
-func (s Set) Names() []string { return slices.Sorted(maps.Keys(s)) }
+// Set is the modules of one binary.
+type Set []Module

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -45,11 +47,16 @@ func (s Set) dispatch(call *Call, argv []string, stdin io.Reader) (results map[s
 			err = fmt.Errorf("internal error, please report it: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	usage := "usage: MODULE ARGS.json, or - to read the arguments from standard input. Modules: " + strings.Join(s.Names(), ", ")
+	byName := map[string]Module{}
+	for _, m := range s {
+		byName[m.Name] = m
+	}
+	usage := "usage: MODULE ARGS.json, or - to read the arguments from standard input. Modules: " +
+		strings.Join(slices.Sorted(maps.Keys(byName)), ", ")
 	if len(argv) != 2 {
 		return nil, errors.New(usage)
 	}
-	m, ok := s[argv[0]]
+	m, ok := byName[argv[0]]
 	if !ok {
 		return nil, fmt.Errorf("no module %q; %s", argv[0], usage)
 	}

@@ -20,8 +20,7 @@ type echoArgs struct {
 
 func run(t *testing.T, input io.Reader, argv ...string) (answer map[string]any) {
 	t.Helper()
-	set := Set{}
-	set.Add(Define(Spec{Name: "echo"}, func(call *Call, args echoArgs) (echoArgs, error) {
+	set := Set{Define(Spec{Name: "echo"}, func(call *Call, args echoArgs) (echoArgs, error) {
 		switch args.State {
 		case "absent":
 			call.Log.Diff("/file", "old", "new")
@@ -32,7 +31,7 @@ func run(t *testing.T, input io.Reader, argv ...string) (answer map[string]any) 
 			panic("a bug")
 		}
 		return args, nil
-	}))
+	})}
 	var out bytes.Buffer
 	status := set.Main(argv, input, &out)
 	if err := json.Unmarshal(out.Bytes(), &answer); err != nil {

@@ -33,12 +33,11 @@ func TestNoDiffShowsASecret(t *testing.T) {
 		"a private key under any label": {"", write("shown: |\n  -----BEGIN EC PRIVATE KEY-----\n  hunter2\n  -----END EC PRIVATE KEY-----\n")},
 	} {
 		t.Run(name, func(t *testing.T) {
-			set := Set{}
-			set.Add(Define(Spec{Name: "change"}, func(call *Call, _ None) (None, error) {
+			set := Set{Define(Spec{Name: "change"}, func(call *Call, _ None) (None, error) {
 				h := hosttest.New(t, map[bool]map[string]string{true: {"/file": c.before}}[c.before != ""])
 				h.Log = call.Log
 				return None{}, c.change(h)
-			}))
+			})}
 			var out bytes.Buffer
 			set.Main([]string{"change", "-"}, strings.NewReader(`{"_ansible_diff": true}`), &out)
 			if got := out.String(); strings.Contains(got, "hunter2") || !strings.Contains(got, "shown") {

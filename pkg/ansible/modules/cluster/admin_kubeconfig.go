@@ -14,16 +14,14 @@ type adminKubeconfigInput struct {
 	Settings settings.Cluster
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:        "admin_kubeconfig",
-		Summary:     "Read the administrator's kubeconfig",
-		Description: []string{"Hands it to the kubeconfig_file module, with a server address that works from outside the cluster. It is never shown."},
-	}, func(call *protocol.Call, in adminKubeconfigInput) (out struct{ Text records.AdminKubeconfig }, err error) {
-		err = onCluster(call, "", func(c *apiclient.Client) (err error) {
-			out.Text, err = clusterops.Kubeconfig(c, in.Settings.ClusterName, in.Plan.AdminServer)
-			return err
-		})
-		return out, err
-	}))
-}
+var adminKubeconfigModule = protocol.Define(protocol.Spec{
+	Name:        "admin_kubeconfig",
+	Summary:     "Read the administrator's kubeconfig",
+	Description: []string{"Hands it to the kubeconfig_file module, with a server address that works from outside the cluster. It is never shown."},
+}, func(call *protocol.Call, in adminKubeconfigInput) (out struct{ Text records.AdminKubeconfig }, err error) {
+	err = onCluster(call, "", func(c *apiclient.Client) (err error) {
+		out.Text, err = clusterops.Kubeconfig(c, in.Settings.ClusterName, in.Plan.AdminServer)
+		return err
+	})
+	return out, err
+})

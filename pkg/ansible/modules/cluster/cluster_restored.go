@@ -25,33 +25,31 @@ type clusterRestoredResult struct {
 	Faults string `json:"faults" doc:"What still does not work, or nothing."`
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:    "cluster_restored",
-		Summary: "Wait until a restored cluster works",
-		Description: []string{"Waits until each node has reported since the restore, is Ready, starts a new pod and reaches a new Service. " +
-			"It also drops the lock and the join tokens that the backup may hold, and keeps whereabouts from reissuing the addresses of running pods."},
-		Examples: "- name: Wait for the cluster\n  pinion.cluster.cluster_restored:\n  run_once: true\n  delegate_to: cp1\n",
-	}, func(call *protocol.Call, in clusterRestoredInput) (result clusterRestoredResult, err error) {
-		taken := in.Point.Taken.UTC().Format(time.DateTime + " MST")
-		if call.Log.Check {
-			return clusterRestoredResult{Table: "The cluster would go back to " + taken + "."}, nil
-		}
-		c, err := apiclient.Connect(call.Log)
-		if err != nil {
-			return result, err
-		}
-		restored := clusterops.Restored{Settings: in.Settings, Revision: in.Point.Revision, Hosts: map[string]clusterops.RestoredHost{}}
-		for name, node := range in.Plan.NodeNames {
-			f, reached := in.Facts[name]
-			restored.Hosts[node] = clusterops.RestoredHost{Name: name, Reached: reached, Joined: f.Joined}
-			restored.Addresses = append(restored.Addresses, f.Addresses...)
-		}
-		table, faults, err := restored.Await(call.Ctx, c)
-		result.Table = fmt.Sprintf("The cluster is back at %s, from etcd revision %d.\n%s", taken, in.Point.Revision, table)
-		if len(faults) > 0 {
-			result.Faults = faults.Error()
-		}
+var clusterRestoredModule = protocol.Define(protocol.Spec{
+	Name:    "cluster_restored",
+	Summary: "Wait until a restored cluster works",
+	Description: []string{"Waits until each node has reported since the restore, is Ready, starts a new pod and reaches a new Service. " +
+		"It also drops the lock and the join tokens that the backup may hold, and keeps whereabouts from reissuing the addresses of running pods."},
+	Examples: "- name: Wait for the cluster\n  pinion.cluster.cluster_restored:\n  run_once: true\n  delegate_to: cp1\n",
+}, func(call *protocol.Call, in clusterRestoredInput) (result clusterRestoredResult, err error) {
+	taken := in.Point.Taken.UTC().Format(time.DateTime + " MST")
+	if call.Log.Check {
+		return clusterRestoredResult{Table: "The cluster would go back to " + taken + "."}, nil
+	}
+	c, err := apiclient.Connect(call.Log)
+	if err != nil {
 		return result, err
-	}))
-}
+	}
+	restored := clusterops.Restored{Settings: in.Settings, Revision: in.Point.Revision, Hosts: map[string]clusterops.RestoredHost{}}
+	for name, node := range in.Plan.NodeNames {
+		f, reached := in.Facts[name]
+		restored.Hosts[node] = clusterops.RestoredHost{Name: name, Reached: reached, Joined: f.Joined}
+		restored.Addresses = append(restored.Addresses, f.Addresses...)
+	}
+	table, faults, err := restored.Await(call.Ctx, c)
+	result.Table = fmt.Sprintf("The cluster is back at %s, from etcd revision %d.\n%s", taken, in.Point.Revision, table)
+	if len(faults) > 0 {
+		result.Faults = faults.Error()
+	}
+	return result, err
+})

@@ -25,38 +25,36 @@ type clusterStateInput struct {
 	Settings settings.Host
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:        "cluster_state",
-		Summary:     "Read what a plan needs of the cluster",
-		Description: []string{"Reads the version, the Nodes, the lock, and what stands in Multus's way. It changes nothing."},
-	}, func(call *protocol.Call, in clusterStateInput) (out struct{ State *plan.Cluster }, err error) {
-		var state plan.Cluster
-		var c *apiclient.Client
-		// A kubeconfig that an interrupted init left behind leads to no cluster.
-		if in.Plan.First == "" {
-			if c, err = apiclient.Connect(call.Log); err == nil {
-				state, err = clusterops.State(call.Ctx, c, time.Minute)
-			}
-			if errors.Is(err, clusterops.ErrNoAnswer) {
-				err = problem.List{{Host: in.Plan.APIHost, Message: err.Error(), Fix: in.Plan.IfSilent}}
-			}
+var clusterStateModule = protocol.Define(protocol.Spec{
+	Name:        "cluster_state",
+	Summary:     "Read what a plan needs of the cluster",
+	Description: []string{"Reads the version, the Nodes, the lock, and what stands in Multus's way. It changes nothing."},
+}, func(call *protocol.Call, in clusterStateInput) (out struct{ State *plan.Cluster }, err error) {
+	var state plan.Cluster
+	var c *apiclient.Client
+	// A kubeconfig that an interrupted init left behind leads to no cluster.
+	if in.Plan.First == "" {
+		if c, err = apiclient.Connect(call.Log); err == nil {
+			state, err = clusterops.State(call.Ctx, c, time.Minute)
 		}
-		// The cluster only sharpens a reset's guards. One that is broken is the usual reason for a reset.
-		if out.State = &state; in.Plan.Does().Wipes {
-			return out, nil
-		} else if err != nil {
+		if errors.Is(err, clusterops.ErrNoAnswer) {
+			err = problem.List{{Host: in.Plan.APIHost, Message: err.Error(), Fix: in.Plan.IfSilent}}
+		}
+	}
+	// The cluster only sharpens a reset's guards. One that is broken is the usual reason for a reset.
+	if out.State = &state; in.Plan.Does().Wipes {
+		return out, nil
+	} else if err != nil {
+		return out, err
+	}
+	if in.Plan.Adopted {
+		if state.APIServerFlags, err = apiServerFlags(call.Ctx, c); err != nil {
 			return out, err
 		}
-		if in.Plan.Adopted {
-			if state.APIServerFlags, err = apiServerFlags(call.Ctx, c); err != nil {
-				return out, err
-			}
-		}
-		state.Problems, err = multus.Preflight(call.Ctx, c, in.Settings, in.Run)
-		return out, err
-	}))
-}
+	}
+	state.Problems, err = multus.Preflight(call.Ctx, c, in.Settings, in.Run)
+	return out, err
+})
 
 // apiServerFlags reads the static pods of the API servers, by Node.
 func apiServerFlags(ctx context.Context, c *apiclient.Client) (map[string]map[string]string, error) {

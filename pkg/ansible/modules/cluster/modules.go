@@ -1,8 +1,12 @@
 // Package cluster holds the modules of `pinion-cluster`: those that talk to the API server.
-// Each file adds one module to Modules from its init function.
 package cluster
 
 import "pinion/pkg/ansible/protocol"
 
 // Modules is every module of this package.
-var Modules = protocol.Set{}
+var Modules = protocol.Set{
+	clusterStateModule, clusterLockModule, clusterRestoredModule, adminKubeconfigModule, joinTokenModule, defaultNetworkModule,
+	nodeLabelsModule, nodeDrainModule, nodeReleaseModule, nodeMissingModule, nodeDeleteModule, nodeDisownModule,
+	multusModule, multusTakeoverModule, multusCanaryModule, whereaboutsFreeModule,
+	verifyModule, summaryModule,
+}

@@ -31,16 +31,15 @@ type multusOutput struct {
 	Reports map[string]*multusnode.Report
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:    "multus",
-		Summary: "Run one Multus DaemonSet for each container engine",
-		Description: []string{
-			"Each engine in the Nodes' pinion.io/container-engine label gets the DaemonSet kube-multus-ENGINE, and loses it with its last node.",
-			"The pods bring the binary and the credentials. The role pinion.cluster.multus also sets up the hosts, which keep the live CNI config.",
-			"absent keeps the CRD and the NetworkAttachmentDefinitions.",
-		},
-		Examples: `- name: Render thick Multus for every engine
+var multusModule = protocol.Define(protocol.Spec{
+	Name:    "multus",
+	Summary: "Run one Multus DaemonSet for each container engine",
+	Description: []string{
+		"Each engine in the Nodes' pinion.io/container-engine label gets the DaemonSet kube-multus-ENGINE, and loses it with its last node.",
+		"The pods bring the binary and the credentials. The role pinion.cluster.multus also sets up the hosts, which keep the live CNI config.",
+		"absent keeps the CRD and the NetworkAttachmentDefinitions.",
+	},
+	Examples: `- name: Render thick Multus for every engine
   pinion.cluster.multus:
     state: rendered
     mode: thick
@@ -48,11 +47,10 @@ func init() {
 - name: Drop the DaemonSet of an engine whose last node is gone
   pinion.cluster.multus:
 `,
-		HostsArgument: "hosts",
-	}, multusModule))
-}
+	HostsArgument: "hosts",
+}, runMultus)
 
-func multusModule(call *protocol.Call, in multusInput) (result multusOutput, err error) {
+func runMultus(call *protocol.Call, in multusInput) (result multusOutput, err error) {
 	r := multus.Request{Settings: in.Settings, Mode: in.Mode, Upgrade: in.Upgrade}
 	if len(in.Hosts) > 0 {
 		if r.Reports = in.Reports; r.Reports == nil {

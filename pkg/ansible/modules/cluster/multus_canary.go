@@ -15,22 +15,20 @@ type multusCanaryInput struct {
 	Reports  map[string]*multusnode.Report
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:    "multus_canary",
-		Summary: "Prove that the changed nodes give a pod its second interface",
-		Description: []string{
-			"Starts a short-lived pod on each node whose Multus has changed, and then retires the Multus that Pinion replaces there.",
-			"A node that fails is reported by its own next multus_node task, so that the others finish.",
-			"Warns of running pods on those nodes that lack a network they asked for.",
-		},
-		Examples: `- name: Verify the changed nodes
+var multusCanaryModule = protocol.Define(protocol.Spec{
+	Name:    "multus_canary",
+	Summary: "Prove that the changed nodes give a pod its second interface",
+	Description: []string{
+		"Starts a short-lived pod on each node whose Multus has changed, and then retires the Multus that Pinion replaces there.",
+		"A node that fails is reported by its own next multus_node task, so that the others finish.",
+		"Warns of running pods on those nodes that lack a network they asked for.",
+	},
+	Examples: `- name: Verify the changed nodes
   pinion.cluster.multus_canary:
     hosts: "{{ ansible_play_batch }}"
 `,
-		HostsArgument: "hosts",
-	}, multusCanary))
-}
+	HostsArgument: "hosts",
+}, multusCanary)
 
 func multusCanary(call *protocol.Call, in multusCanaryInput) (out struct{ Reports map[string]*multusnode.Report }, err error) {
 	r := multus.Request{Settings: in.Settings, Reports: in.Reports}

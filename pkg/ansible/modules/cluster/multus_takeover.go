@@ -21,21 +21,19 @@ type multusTakeoverInput struct {
 	Settings map[string]settings.Host
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:    "multus_takeover",
-		Summary: "Save and fence the Multus that Pinion replaces, or bring it back",
-		Description: []string{
-			"Saves each of Kubespray's or upstream's DaemonSets in a ConfigMap, and fences it so that nodes can leave it one at a time. No pod restarts.",
-			"It must run before the engine labels are set. A Multus that another manager owns is left alone.",
-		},
-		Examples: `- name: Find the Multus that is already there
+var multusTakeoverModule = protocol.Define(protocol.Spec{
+	Name:    "multus_takeover",
+	Summary: "Save and fence the Multus that Pinion replaces, or bring it back",
+	Description: []string{
+		"Saves each of Kubespray's or upstream's DaemonSets in a ConfigMap, and fences it so that nodes can leave it one at a time. No pod restarts.",
+		"It must run before the engine labels are set. A Multus that another manager owns is left alone.",
+	},
+	Examples: `- name: Find the Multus that is already there
   pinion.cluster.multus_takeover:
     hosts: "{{ ansible_play_batch }}"
 `,
-		HostsArgument: "hosts",
-	}, multusTakeover))
-}
+	HostsArgument: "hosts",
+}, multusTakeover)
 
 func multusTakeover(call *protocol.Call, in multusTakeoverInput) (out struct{ Survey *multusnode.Survey }, err error) {
 	hosts, nodes, err := hostSettings(in.Settings, in.Hosts)

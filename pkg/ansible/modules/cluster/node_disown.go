@@ -26,22 +26,20 @@ type nodeDisownOutput struct {
 	Survey *multusnode.Survey
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:    "node_disown",
-		Summary: "Take Pinion off the Nodes of an adopted cluster",
-		Description: []string{
-			"Brings back the Multus that Pinion replaced, and removes Pinion's labels, annotations, taints, resources and condition.",
-			"With the last Node go Pinion's Multus, its whereabouts and the declared networks. reset.yml calls the steps in their order.",
-		},
-		Examples: `- name: Forget the nodes that were reset
+var nodeDisownModule = protocol.Define(protocol.Spec{
+	Name:    "node_disown",
+	Summary: "Take Pinion off the Nodes of an adopted cluster",
+	Description: []string{
+		"Brings back the Multus that Pinion replaced, and removes Pinion's labels, annotations, taints, resources and condition.",
+		"With the last Node go Pinion's Multus, its whereabouts and the declared networks. reset.yml calls the steps in their order.",
+	},
+	Examples: `- name: Forget the nodes that were reset
   pinion.cluster.node_disown:
     state: forgotten
     hosts: "{{ ansible_play_batch }}"
 `,
-		HostsArgument: "hosts",
-	}, nodeDisown))
-}
+	HostsArgument: "hosts",
+}, nodeDisown)
 
 func nodeDisown(call *protocol.Call, in nodeDisownInput) (result nodeDisownOutput, err error) {
 	hosts, nodes, err := hostSettings(in.Settings, in.Hosts)

@@ -20,28 +20,26 @@ type nodeDrainInput struct {
 	Status   *facts.Status
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:    "node_drain",
-		Summary: "Cordon and drain a node",
-		Description: []string{"Acts for the task's host, under the drain_* variables, if it has changes pending or is being removed. The Node records that the cordon is Pinion's.",
-			"It warns of the pods that no controller owns, and of emptyDir data."},
-		Examples: "- name: Drain\n  pinion.cluster.node_drain:\n  delegate_to: cp1\n",
-	}, func(call *protocol.Call, in nodeDrainInput) (lost clusterops.Losses, err error) {
-		drain := clusterops.Drain{Node: in.Settings.NodeName(), Reason: "removal", Controls: in.Run,
-			Removal: in.Orders.Does().Removes, Dead: in.Orders.Dead, Preview: in.Preview}
-		if !drain.Removal {
-			if in.Status == nil {
-				return lost, protocol.MissingRecord[facts.Status]()
-			}
-			if drain.Reason = strings.Join(in.Status.Pending, "; "); drain.Reason == "" {
-				return lost, nil
-			}
+var nodeDrainModule = protocol.Define(protocol.Spec{
+	Name:    "node_drain",
+	Summary: "Cordon and drain a node",
+	Description: []string{"Acts for the task's host, under the drain_* variables, if it has changes pending or is being removed. The Node records that the cordon is Pinion's.",
+		"It warns of the pods that no controller owns, and of emptyDir data."},
+	Examples: "- name: Drain\n  pinion.cluster.node_drain:\n  delegate_to: cp1\n",
+}, func(call *protocol.Call, in nodeDrainInput) (lost clusterops.Losses, err error) {
+	drain := clusterops.Drain{Node: in.Settings.NodeName(), Reason: "removal", Controls: in.Run,
+		Removal: in.Orders.Does().Removes, Dead: in.Orders.Dead, Preview: in.Preview}
+	if !drain.Removal {
+		if in.Status == nil {
+			return lost, protocol.MissingRecord[facts.Status]()
 		}
-		err = onCluster(call, "", func(c *apiclient.Client) (err error) {
-			lost, err = drain.Run(call.Ctx, c)
-			return err
-		})
-		return lost, err
-	}))
-}
+		if drain.Reason = strings.Join(in.Status.Pending, "; "); drain.Reason == "" {
+			return lost, nil
+		}
+	}
+	err = onCluster(call, "", func(c *apiclient.Client) (err error) {
+		lost, err = drain.Run(call.Ctx, c)
+		return err
+	})
+	return lost, err
+})

@@ -11,13 +11,11 @@ type nodeReleaseInput struct {
 	Uncordon bool `json:"uncordon" doc:"Also lift the cordon that node_drain set. An operator's own cordon stays."`
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:          "node_release",
-		Summary:       "Verify nodes and open them to pods",
-		Description:   []string{"Waits until each new or changed Node is Ready and shows its host's boot, kubelet, engine, cores and hugepages, and then lifts its startup taint."},
-		HostsArgument: "nodes",
-	}, func(call *protocol.Call, in nodeReleaseInput) (none protocol.None, err error) {
-		return none, onCluster(call, "", func(c *apiclient.Client) error { return clusterops.Release(call.Ctx, c, in.joined(), in.Uncordon) })
-	}))
-}
+var nodeReleaseModule = protocol.Define(protocol.Spec{
+	Name:          "node_release",
+	Summary:       "Verify nodes and open them to pods",
+	Description:   []string{"Waits until each new or changed Node is Ready and shows its host's boot, kubelet, engine, cores and hugepages, and then lifts its startup taint."},
+	HostsArgument: "nodes",
+}, func(call *protocol.Call, in nodeReleaseInput) (none protocol.None, err error) {
+	return none, onCluster(call, "", func(c *apiclient.Client) error { return clusterops.Release(call.Ctx, c, in.joined(), in.Uncordon) })
+})

@@ -22,19 +22,17 @@ type summaryResult struct {
 	Faults map[string]string `json:"faults" doc:"By host, why the run did not finish one that has not failed."`
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:        "summary",
-		Summary:     "Sum up a run",
-		Description: []string{"Changes nothing."},
-		Examples:    "- name: Sum up\n  pinion.cluster.summary:\n    alive: \"{{ ansible_play_hosts }}\"\n  run_once: true\n  delegate_to: cp1\n",
-	}, func(call *protocol.Call, in summaryInput) (result summaryResult, err error) {
-		var nodes []*corev1.Node
-		err = onCluster(call, "", func(c *apiclient.Client) (err error) {
-			nodes, err = c.Nodes(call.Ctx)
-			return err
-		})
-		result.Table, result.Faults = clusterops.Summary(in.Plan, in.Statuses, nodes, in.Alive)
-		return result, err
-	}))
-}
+var summaryModule = protocol.Define(protocol.Spec{
+	Name:        "summary",
+	Summary:     "Sum up a run",
+	Description: []string{"Changes nothing."},
+	Examples:    "- name: Sum up\n  pinion.cluster.summary:\n    alive: \"{{ ansible_play_hosts }}\"\n  run_once: true\n  delegate_to: cp1\n",
+}, func(call *protocol.Call, in summaryInput) (result summaryResult, err error) {
+	var nodes []*corev1.Node
+	err = onCluster(call, "", func(c *apiclient.Client) (err error) {
+		nodes, err = c.Nodes(call.Ctx)
+		return err
+	})
+	result.Table, result.Faults = clusterops.Summary(in.Plan, in.Statuses, nodes, in.Alive)
+	return result, err
+})

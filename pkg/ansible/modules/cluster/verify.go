@@ -25,21 +25,19 @@ type verifyResult struct {
 	Verified []string `json:"verified" doc:"A line for each node that has no problem, with what was checked."`
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:    "verify",
-		Summary: "Prove that nodes give pods their networks and their cores",
-		Description: []string{
-			"Starts a short-lived pod on each node, which must get a second interface, and checks the node's CPU pinning as its agent has measured it.",
-			"Fails with every problem, among them the running pods that lack a network or CPUs they asked for.",
-		},
-		Examples: `- name: Verify every node
+var verifyModule = protocol.Define(protocol.Spec{
+	Name:    "verify",
+	Summary: "Prove that nodes give pods their networks and their cores",
+	Description: []string{
+		"Starts a short-lived pod on each node, which must get a second interface, and checks the node's CPU pinning as its agent has measured it.",
+		"Fails with every problem, among them the running pods that lack a network or CPUs they asked for.",
+	},
+	Examples: `- name: Verify every node
   pinion.cluster.verify:
     hosts: "{{ ansible_play_batch }}"
 `,
-		HostsArgument: "hosts",
-	}, verifyNodes))
-}
+	HostsArgument: "hosts",
+}, verifyNodes)
 
 func verifyNodes(call *protocol.Call, in verifyInput) (result verifyResult, err error) {
 	hosts, nodeNames, err := hostSettings(in.Settings, in.Hosts)

@@ -10,17 +10,15 @@ import (
 	"pinion/pkg/network/multus"
 )
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:    "whereabouts_free",
-		Summary: "Free the whereabouts addresses of pods that are gone",
-		Description: []string{
-			"Frees nothing while a Node is neither Ready nor tainted out of service, since it may still run such pods.",
-			"The CronJob kube-system/pinion-whereabouts-free runs this at whereabouts_reconcile_schedule.",
-		},
-		Examples: "- name: Free them now\n  pinion.cluster.whereabouts_free:\n  run_once: true\n  delegate_to: cp1\n",
-	}, whereaboutsFree))
-}
+var whereaboutsFreeModule = protocol.Define(protocol.Spec{
+	Name:    "whereabouts_free",
+	Summary: "Free the whereabouts addresses of pods that are gone",
+	Description: []string{
+		"Frees nothing while a Node is neither Ready nor tainted out of service, since it may still run such pods.",
+		"The CronJob kube-system/pinion-whereabouts-free runs this at whereabouts_reconcile_schedule.",
+	},
+	Examples: "- name: Free them now\n  pinion.cluster.whereabouts_free:\n  run_once: true\n  delegate_to: cp1\n",
+}, whereaboutsFree)
 
 func whereaboutsFree(call *protocol.Call, _ protocol.None) (protocol.None, error) {
 	var c *apiclient.Client

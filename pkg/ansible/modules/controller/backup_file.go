@@ -36,24 +36,22 @@ type backupFileOutput struct {
 	ToStartOn map[string]records.StartingBackup
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:    "backup_file",
-		Summary: "Save or load a backup on the controller",
-		Description: []string{"A backup is a tar file with an etcd snapshot and the cluster's keys. Both states read the whole snapshot, and fail " +
-			"if it is damaged or needs a key that the backup lacks. Loaded in cluster.yml, the backup is what a new control plane starts on."},
-		Examples: "- name: Save the backup\n  pinion.cluster.backup_file:\n    state: saved\n  run_once: true\n",
-	}, func(call *protocol.Call, in backupFileInput) (out backupFileOutput, err error) {
-		switch {
-		case in.State == "loaded":
-			return loadBackup(call, in)
-		case in.Fetched == nil:
-			return out, protocol.MissingRecord[backup.Backup]()
-		}
-		out.Path, err = saveBackup(call, *in.Fetched, in.Run.BackupDir)
-		return out, err
-	}))
-}
+var backupFileModule = protocol.Define(protocol.Spec{
+	Name:    "backup_file",
+	Summary: "Save or load a backup on the controller",
+	Description: []string{"A backup is a tar file with an etcd snapshot and the cluster's keys. Both states read the whole snapshot, and fail " +
+		"if it is damaged or needs a key that the backup lacks. Loaded in cluster.yml, the backup is what a new control plane starts on."},
+	Examples: "- name: Save the backup\n  pinion.cluster.backup_file:\n    state: saved\n  run_once: true\n",
+}, func(call *protocol.Call, in backupFileInput) (out backupFileOutput, err error) {
+	switch {
+	case in.State == "loaded":
+		return loadBackup(call, in)
+	case in.Fetched == nil:
+		return out, protocol.MissingRecord[backup.Backup]()
+	}
+	out.Path, err = saveBackup(call, *in.Fetched, in.Run.BackupDir)
+	return out, err
+})
 
 func saveBackup(call *protocol.Call, b backup.Backup, dir string) (path string, err error) {
 	if err := PrepareSecretsDir(call.Log, dir, "backup-*.tar"); err != nil {

@@ -26,32 +26,30 @@ type kubeconfigFileInput struct {
 	Text records.AdminKubeconfig `optional:"true"`
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:        "kubeconfig_file",
-		Summary:     "Save the administrator's kubeconfig on the controller",
-		Description: []string{"With kubeconfig_localhost, writes what admin_kubeconfig read to admin.conf in artifacts_dir. It never overwrites that of another cluster."},
-	}, func(call *protocol.Call, in kubeconfigFileInput) (result fileResult, err error) {
-		run := in.Run
-		if !run.KubeconfigLocalhost {
-			return result, nil
+var kubeconfigFileModule = protocol.Define(protocol.Spec{
+	Name:        "kubeconfig_file",
+	Summary:     "Save the administrator's kubeconfig on the controller",
+	Description: []string{"With kubeconfig_localhost, writes what admin_kubeconfig read to admin.conf in artifacts_dir. It never overwrites that of another cluster."},
+}, func(call *protocol.Call, in kubeconfigFileInput) (result fileResult, err error) {
+	run := in.Run
+	if !run.KubeconfigLocalhost {
+		return result, nil
+	}
+	result.Path = run.KubeconfigFile()
+	if in.State == "retired" {
+		return result, retireKubeconfig(call.Log, result.Path)
+	}
+	if in.Text == nil {
+		return result, nil
+	}
+	// Backups that an earlier run left beside it are as secret.
+	if _, err := os.Stat(run.BackupDir); err == nil {
+		if err := PrepareSecretsDir(call.Log, run.BackupDir, "backup-*.tar"); err != nil {
+			return result, err
 		}
-		result.Path = run.KubeconfigFile()
-		if in.State == "retired" {
-			return result, retireKubeconfig(call.Log, result.Path)
-		}
-		if in.Text == nil {
-			return result, nil
-		}
-		// Backups that an earlier run left beside it are as secret.
-		if _, err := os.Stat(run.BackupDir); err == nil {
-			if err := PrepareSecretsDir(call.Log, run.BackupDir, "backup-*.tar"); err != nil {
-				return result, err
-			}
-		}
-		return result, saveKubeconfig(call.Log, result.Path, in.Text)
-	}))
-}
+	}
+	return result, saveKubeconfig(call.Log, result.Path, in.Text)
+})
 
 func clusterOf(kubeconfig []byte) string {
 	return identity.ReadKubeconfig(kubeconfig, os.ReadFile).ClusterID

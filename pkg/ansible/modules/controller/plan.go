@@ -42,15 +42,13 @@ type planOutput struct {
 	Settings        map[string]settings.Host
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:    "plan",
-		Summary: "Decide what a run does to which hosts",
-		Description: []string{"Runs on the controller, and each call takes the next step: to prove who each host is and choose the control " +
-			"plane to ask, to report every problem before anything changes, and to list the hosts that join, reboot or are drained."},
-		Examples: "- name: Plan\n  pinion.cluster.plan:\n  run_once: true\n  delegate_to: localhost\n  delegate_facts: true\n",
-	}, makePlan))
-}
+var planModule = protocol.Define(protocol.Spec{
+	Name:    "plan",
+	Summary: "Decide what a run does to which hosts",
+	Description: []string{"Runs on the controller, and each call takes the next step: to prove who each host is and choose the control " +
+		"plane to ask, to report every problem before anything changes, and to list the hosts that join, reboot or are drained."},
+	Examples: "- name: Plan\n  pinion.cluster.plan:\n  run_once: true\n  delegate_to: localhost\n  delegate_facts: true\n",
+}, makePlan)
 
 func makePlan(call *protocol.Call, in planInput) (out planOutput, err error) {
 	out.AnsibleFacts = map[string]any{}

@@ -22,23 +22,21 @@ type settingsOutput struct {
 	Cluster *settings.Cluster
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:    "settings",
-		Summary: "Normalise and validate the inventory",
-		Description: []string{
-			"Reads the variables of every node, also those outside --limit, and reports all problems together. It contacts no host.",
-			"Later modules of the run receive the settings, which never become Ansible variables.",
-		},
-		Examples: `- name: Check the inventory
+var settingsModule = protocol.Define(protocol.Spec{
+	Name:    "settings",
+	Summary: "Normalise and validate the inventory",
+	Description: []string{
+		"Reads the variables of every node, also those outside --limit, and reports all problems together. It contacts no host.",
+		"Later modules of the run receive the settings, which never become Ansible variables.",
+	},
+	Examples: `- name: Check the inventory
   pinion.cluster.settings:
   run_once: true
   delegate_to: localhost
   delegate_facts: true
 `,
-		BeginsRun: true,
-	}, loadSettings))
-}
+	BeginsRun: true,
+}, loadSettings)
 
 func loadSettings(call *protocol.Call, _ protocol.None) (result settingsOutput, err error) {
 	// The first call says what to read, and the action plugin brings it to the second.

@@ -12,21 +12,19 @@ type certificatesInput struct {
 	Facts facts.Facts
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:        "certificates",
-		Summary:     "Renew a control plane's certificates",
-		Description: []string{"Renews them for a year under the same CA, expired or not, and restarts the components that hold the old ones. Each call renews."},
-	}, func(call *protocol.Call, in certificatesInput) (none protocol.None, err error) {
-		h, err := lockedHost(call)
-		if err != nil {
+var certificatesModule = protocol.Define(protocol.Spec{
+	Name:        "certificates",
+	Summary:     "Renew a control plane's certificates",
+	Description: []string{"Renews them for a year under the same CA, expired or not, and restarts the components that hold the old ones. Each call renews."},
+}, func(call *protocol.Call, in certificatesInput) (none protocol.None, err error) {
+	h, err := lockedHost(call)
+	if err != nil {
+		return none, err
+	}
+	if in.State != "loaded" {
+		if err := kubeadm.IssueCertificates(h); err != nil || in.State == "issued" {
 			return none, err
 		}
-		if in.State != "loaded" {
-			if err := kubeadm.IssueCertificates(h); err != nil || in.State == "issued" {
-				return none, err
-			}
-		}
-		return none, kubeadm.LoadCertificates(h, in.Facts.Engine.Endpoint)
-	}))
-}
+	}
+	return none, kubeadm.LoadCertificates(h, in.Facts.Engine.Endpoint)
+})

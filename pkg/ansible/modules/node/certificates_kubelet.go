@@ -20,20 +20,19 @@ type expiredCertificates struct {
 	Expired map[string]records.ExpiredCertificate `optional:"true"`
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:        "kubelet_certificate",
-		Summary:     "Renew the client certificate of a kubelet that cannot do so itself",
-		Description: []string{"Needs no API server. A kubelet that still rotates its own is left alone."},
-		Examples:    "- name: Find the expired certificates\n  pinion.cluster.kubelet_certificate:\n    state: requested\n",
-	}, kubeletCertificate))
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:        "kubelet_certificate_sign",
-		Summary:     "Sign the certificates that kubelet_certificate has found",
-		Description: []string{"Runs on a control plane. The cluster's CA signs each kubelet's name and public key for another year."},
-		Examples:    "- name: Sign them again\n  pinion.cluster.kubelet_certificate_sign:\n  run_once: true\n  delegate_to: cp1\n",
-	}, signCertificates))
-}
+var kubeletCertificateModule = protocol.Define(protocol.Spec{
+	Name:        "kubelet_certificate",
+	Summary:     "Renew the client certificate of a kubelet that cannot do so itself",
+	Description: []string{"Needs no API server. A kubelet that still rotates its own is left alone."},
+	Examples:    "- name: Find the expired certificates\n  pinion.cluster.kubelet_certificate:\n    state: requested\n",
+}, kubeletCertificate)
+
+var kubeletCertificateSignModule = protocol.Define(protocol.Spec{
+	Name:        "kubelet_certificate_sign",
+	Summary:     "Sign the certificates that kubelet_certificate has found",
+	Description: []string{"Runs on a control plane. The cluster's CA signs each kubelet's name and public key for another year."},
+	Examples:    "- name: Sign them again\n  pinion.cluster.kubelet_certificate_sign:\n  run_once: true\n  delegate_to: cp1\n",
+}, signCertificates)
 
 func kubeletCertificate(call *protocol.Call, in kubeletCertificateInput) (out struct{ Expired *records.ExpiredCertificate }, err error) {
 	h := thisHost(call)

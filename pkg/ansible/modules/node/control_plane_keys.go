@@ -9,21 +9,19 @@ type controlPlaneKeysArgs struct {
 	Hosts []string `json:"hosts" required:"true" doc:"The joining control planes. No other host is sent the keys."`
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:        "control_plane_keys",
-		Summary:     "Hand the cluster's keys to new control planes",
-		Description: []string{"Runs on a control plane. The keys travel in the run's private records, and are never shown."},
-		Examples:    "- name: Fetch the keys\n  pinion.cluster.control_plane_keys:\n    hosts: [cp2]\n  delegate_to: cp1\n",
-	}, func(call *protocol.Call, args controlPlaneKeysArgs) (out struct{ Keys map[string]kubeadm.Keys }, err error) {
-		keys, err := kubeadm.ReadKeys(thisHost(call))
-		if err != nil && call.Log.Check {
-			keys, err = kubeadm.Keys{}, nil // The cluster may be still to build.
-		}
-		out.Keys = map[string]kubeadm.Keys{}
-		for _, name := range args.Hosts {
-			out.Keys[name] = keys
-		}
-		return out, err
-	}))
-}
+var controlPlaneKeysModule = protocol.Define(protocol.Spec{
+	Name:        "control_plane_keys",
+	Summary:     "Hand the cluster's keys to new control planes",
+	Description: []string{"Runs on a control plane. The keys travel in the run's private records, and are never shown."},
+	Examples:    "- name: Fetch the keys\n  pinion.cluster.control_plane_keys:\n    hosts: [cp2]\n  delegate_to: cp1\n",
+}, func(call *protocol.Call, args controlPlaneKeysArgs) (out struct{ Keys map[string]kubeadm.Keys }, err error) {
+	keys, err := kubeadm.ReadKeys(thisHost(call))
+	if err != nil && call.Log.Check {
+		keys, err = kubeadm.Keys{}, nil // The cluster may be still to build.
+	}
+	out.Keys = map[string]kubeadm.Keys{}
+	for _, name := range args.Hosts {
+		out.Keys[name] = keys
+	}
+	return out, err
+})

@@ -12,16 +12,14 @@ type etcdMemberInput struct {
 	Settings settings.Host
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:        "etcd_member",
-		Summary:     "Take a control plane out of etcd",
-		Description: []string{"Acts for the task's host, delegated to a control plane that stays. It refuses when the other members could not form a quorum."},
-		Examples:    "- name: Leave etcd\n  pinion.cluster.etcd_member:\n  delegate_to: cp2\n",
-	}, func(call *protocol.Call, in etcdMemberInput) (none protocol.None, err error) {
-		if !in.Settings.ControlPlane {
-			return none, nil
-		}
-		return none, etcd.RemoveMember(thisHost(call), in.Settings.NodeName(), in.Settings.IP, in.State == "removable")
-	}))
-}
+var etcdMemberModule = protocol.Define(protocol.Spec{
+	Name:        "etcd_member",
+	Summary:     "Take a control plane out of etcd",
+	Description: []string{"Acts for the task's host, delegated to a control plane that stays. It refuses when the other members could not form a quorum."},
+	Examples:    "- name: Leave etcd\n  pinion.cluster.etcd_member:\n  delegate_to: cp2\n",
+}, func(call *protocol.Call, in etcdMemberInput) (none protocol.None, err error) {
+	if !in.Settings.ControlPlane {
+		return none, nil
+	}
+	return none, etcd.RemoveMember(thisHost(call), in.Settings.NodeName(), in.Settings.IP, in.State == "removable")
+})

@@ -21,42 +21,40 @@ type etcdRestoreOutput struct {
 	Point *backup.Point
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:        "etcd_restore",
-		Summary:     "Restore etcd from a backup",
-		Description: []string{"Runs on every control plane, and needs no API server. The data that it replaces stays beside the new, as member.TIME."},
-		Examples:    "- name: Unpack the snapshot\n  pinion.cluster.etcd_restore:\n    state: staged\n",
-	}, func(call *protocol.Call, in etcdRestoreInput) (out etcdRestoreOutput, err error) {
-		h, err := lockedHost(call)
-		if err != nil {
+var etcdRestoreModule = protocol.Define(protocol.Spec{
+	Name:        "etcd_restore",
+	Summary:     "Restore etcd from a backup",
+	Description: []string{"Runs on every control plane, and needs no API server. The data that it replaces stays beside the new, as member.TIME."},
+	Examples:    "- name: Unpack the snapshot\n  pinion.cluster.etcd_restore:\n    state: staged\n",
+}, func(call *protocol.Call, in etcdRestoreInput) (out etcdRestoreOutput, err error) {
+	h, err := lockedHost(call)
+	if err != nil {
+		return out, err
+	}
+	// Each member works this out from the same records, so all start at one revision.
+	seen := map[string]int64{}
+	for name, revision := range in.Seen {
+		seen[name] = int64(revision)
+	}
+	restore := etcd.Restore{Host: h, Settings: in.Settings, Endpoint: in.Facts.Engine.Endpoint, Peers: in.Orders.EtcdPeers,
+		Backup: in.Backup, Revision: etcd.Revision(in.Backup, seen)}
+	switch in.State {
+	case "checked":
+		out.Seen = new(records.SeenRevision(etcd.SeenRevision(h)))
+		return out, restore.Check()
+	case "staged":
+		if err := receiveBackup(call, restore); err != nil {
 			return out, err
 		}
-		// Each member works this out from the same records, so all start at one revision.
-		seen := map[string]int64{}
-		for name, revision := range in.Seen {
-			seen[name] = int64(revision)
-		}
-		restore := etcd.Restore{Host: h, Settings: in.Settings, Endpoint: in.Facts.Engine.Endpoint, Peers: in.Orders.EtcdPeers,
-			Backup: in.Backup, Revision: etcd.Revision(in.Backup, seen)}
-		switch in.State {
-		case "checked":
-			out.Seen = new(records.SeenRevision(etcd.SeenRevision(h)))
-			return out, restore.Check()
-		case "staged":
-			if err := receiveBackup(call, restore); err != nil {
-				return out, err
-			}
-			return out, restore.Stage()
-		case "stopped":
-			return out, restore.Stop()
-		case "started":
-			out.Point = &backup.Point{Taken: in.Backup.Taken, Revision: restore.Revision}
-			return out, restore.Start()
-		}
-		return out, kubeadm.AwaitAPI(h)
-	}))
-}
+		return out, restore.Stage()
+	case "stopped":
+		return out, restore.Stop()
+	case "started":
+		out.Point = &backup.Point{Taken: in.Backup.Taken, Revision: restore.Revision}
+		return out, restore.Start()
+	}
+	return out, kubeadm.AwaitAPI(h)
+})
 
 // receiveBackup has the controller send the backup file, to a host that can take it.
 func receiveBackup(call *protocol.Call, restore etcd.Restore) error {

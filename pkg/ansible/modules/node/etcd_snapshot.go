@@ -19,25 +19,23 @@ type etcdSnapshotOutput struct {
 	Backup *backup.Backup
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:    "etcd_snapshot",
-		Summary: "Take an etcd snapshot",
-		Description: []string{"Runs on a control plane with a stacked etcd, which keeps its three newest snapshots, " +
-			"and the last from before an upgrade. Each call takes one."},
-	}, func(call *protocol.Call, args etcdSnapshotArgs) (result etcdSnapshotOutput, err error) {
-		h := thisHost(call)
-		b := backup.Backup{Taken: time.Now().UTC()}
-		if result.Path, err = etcd.Snapshot(h); err != nil || !args.Fetch {
-			return result, err
-		}
-		// The keys are read last, so that they include any that was added while the snapshot was taken.
-		if b.Keys, err = kubeadm.ReadKeys(h); err != nil {
-			return result, err
-		}
-		if result.Backup = &b; call.Log.Check {
-			return result, nil
-		}
-		return result, call.Fetch(backup.SnapshotTransfer, result.Path)
-	}))
-}
+var etcdSnapshotModule = protocol.Define(protocol.Spec{
+	Name:    "etcd_snapshot",
+	Summary: "Take an etcd snapshot",
+	Description: []string{"Runs on a control plane with a stacked etcd, which keeps its three newest snapshots, " +
+		"and the last from before an upgrade. Each call takes one."},
+}, func(call *protocol.Call, args etcdSnapshotArgs) (result etcdSnapshotOutput, err error) {
+	h := thisHost(call)
+	b := backup.Backup{Taken: time.Now().UTC()}
+	if result.Path, err = etcd.Snapshot(h); err != nil || !args.Fetch {
+		return result, err
+	}
+	// The keys are read last, so that they include any that was added while the snapshot was taken.
+	if b.Keys, err = kubeadm.ReadKeys(h); err != nil {
+		return result, err
+	}
+	if result.Backup = &b; call.Log.Check {
+		return result, nil
+	}
+	return result, call.Fetch(backup.SnapshotTransfer, result.Path)
+})

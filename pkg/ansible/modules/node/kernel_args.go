@@ -25,17 +25,16 @@ type kernelArgsResult struct {
 	RebootRequired bool   `json:"reboot_required" doc:"Whether the running kernel lacks some of the arguments, or has some that were removed."`
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:    "kernel_args",
-		Summary: "Add kernel arguments to the boot entries, or take them back",
-		Description: []string{
-			"Writes a GRUB drop-in on Debian and Ubuntu, and edits the BLS entries on the RHEL family. Other arguments and their order stay.",
-			"Reads the boot entry back, and fails if the arguments did not reach it. It never reboots.",
-			"With any other bootloader it fails with the arguments to add, unless the kernel already runs with them.",
-			"Needs no cluster, and keeps its arguments apart from those of the cpu_isolation variables.",
-		},
-		Examples: `- name: Turn the IOMMU on
+var kernelArgsModule = protocol.Define(protocol.Spec{
+	Name:    "kernel_args",
+	Summary: "Add kernel arguments to the boot entries, or take them back",
+	Description: []string{
+		"Writes a GRUB drop-in on Debian and Ubuntu, and edits the BLS entries on the RHEL family. Other arguments and their order stay.",
+		"Reads the boot entry back, and fails if the arguments did not reach it. It never reboots.",
+		"With any other bootloader it fails with the arguments to add, unless the kernel already runs with them.",
+		"Needs no cluster, and keeps its arguments apart from those of the cpu_isolation variables.",
+	},
+	Examples: `- name: Turn the IOMMU on
   pinion.cluster.kernel_args:
     args: [intel_iommu=on, iommu=pt]
 
@@ -48,8 +47,7 @@ func init() {
   pinion.cluster.kernel_args:
     state: absent
 `,
-	}, kernelArgs))
-}
+}, kernelArgs)
 
 func kernelArgs(call *protocol.Call, args kernelArgsArgs) (kernelArgsResult, error) {
 	if info, err := os.Stat(args.Root); err != nil || !info.IsDir() || !filepath.IsAbs(args.Root) {

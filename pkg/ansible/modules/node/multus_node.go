@@ -21,21 +21,19 @@ type multusNodeInput struct {
 	Report   *multusnode.Report
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:    "multus_node",
-		Summary: "Keep a host's live Multus config",
-		Description: []string{
-			"Installs the systemd path unit that keeps 00-multus in step with the default network's config, or removes it when Multus is off.",
-			"The role pinion.cluster.multus calls it in the order that a takeover needs.",
-		},
-		Examples: `- name: Ready the host for Multus
+var multusNodeModule = protocol.Define(protocol.Spec{
+	Name:    "multus_node",
+	Summary: "Keep a host's live Multus config",
+	Description: []string{
+		"Installs the systemd path unit that keeps 00-multus in step with the default network's config, or removes it when Multus is off.",
+		"The role pinion.cluster.multus calls it in the order that a takeover needs.",
+	},
+	Examples: `- name: Ready the host for Multus
   pinion.cluster.multus_node:
     state: prepared
 `,
-		Ships: []string{"pinion-cluster"},
-	}, multusNode))
-}
+	Ships: []string{"pinion-cluster"},
+}, multusNode)
 
 func multusNode(call *protocol.Call, in multusNodeInput) (out struct{ Report *multusnode.Report }, err error) {
 	h, s := thisHost(call), in.Settings

@@ -17,17 +17,15 @@ type multusSyncResult struct {
 	Waiting        string `json:"waiting" doc:"Why the live config could not be brought up to date, if so. An existing one stays."`
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:        "multus_sync",
-		Summary:     "Rebuild the live Multus config from the default network's",
-		Description: []string{"pinion-multus.path runs this on every change in the CNI config directory. It needs no cluster and no playbook."},
-		Examples: `- name: Ask what the live config is made from
+var multusSyncModule = protocol.Define(protocol.Spec{
+	Name:        "multus_sync",
+	Summary:     "Rebuild the live Multus config from the default network's",
+	Description: []string{"pinion-multus.path runs this on every change in the CNI config directory. It needs no cluster and no playbook."},
+	Examples: `- name: Ask what the live config is made from
   pinion.cluster.multus_sync:
   check_mode: true
 `,
-	}, multusSync))
-}
+}, multusSync)
 
 func multusSync(call *protocol.Call, args multusSyncArgs) (multusSyncResult, error) {
 	outcome, err := multusnode.Sync(host.New(call.Ctx, args.Root, call.Log))

@@ -14,25 +14,23 @@ type nodeJoinInput struct {
 	Keys        kubeadm.Keys `optional:"true"`
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:        "node_join",
-		Summary:     "Join a host to the cluster",
-		Description: []string{"Runs kubeadm join with the token from join_token, which never reaches a command line. After a join that was cut short, node_setup has reset the host."},
-	}, func(call *protocol.Call, in nodeJoinInput) (out struct{ Status *facts.Status }, err error) {
-		if in.Settings.ControlPlane && in.Keys == nil {
-			return out, protocol.MissingRecord[kubeadm.Keys]()
-		}
-		h, err := lockedHost(call)
-		if err != nil {
-			return out, err
-		}
-		if err := kubeadm.Join(h, setup.Kubeadm(in.Settings, in.Facts, in.Orders, in.Status.Engine), in.Credentials, in.Keys); err != nil {
-			return out, err
-		}
-		if in.Status.Joined, out.Status = true, &in.Status; in.Settings.ControlPlane {
-			err = kubeadm.AwaitAPI(h)
-		}
+var nodeJoinModule = protocol.Define(protocol.Spec{
+	Name:        "node_join",
+	Summary:     "Join a host to the cluster",
+	Description: []string{"Runs kubeadm join with the token from join_token, which never reaches a command line. After a join that was cut short, node_setup has reset the host."},
+}, func(call *protocol.Call, in nodeJoinInput) (out struct{ Status *facts.Status }, err error) {
+	if in.Settings.ControlPlane && in.Keys == nil {
+		return out, protocol.MissingRecord[kubeadm.Keys]()
+	}
+	h, err := lockedHost(call)
+	if err != nil {
 		return out, err
-	}))
-}
+	}
+	if err := kubeadm.Join(h, setup.Kubeadm(in.Settings, in.Facts, in.Orders, in.Status.Engine), in.Credentials, in.Keys); err != nil {
+		return out, err
+	}
+	if in.Status.Joined, out.Status = true, &in.Status; in.Settings.ControlPlane {
+		err = kubeadm.AwaitAPI(h)
+	}
+	return out, err
+})

@@ -27,34 +27,32 @@ type nodeSetupOutput struct {
 	Status *facts.Status
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:    "node_setup",
-		Summary: "Bring a host to its settings",
-		Description: []string{"Installs the prerequisites, the engine and kubelet, isolates CPUs and installs pinning. On the first control plane it also starts the cluster.",
-			"On a host that Pinion did not build, it touches only isolation and pinning."},
-		Examples: "- name: Set up the host\n  pinion.cluster.node_setup:\n",
-		Ships:    []string{"pinion-agent", "pinion-runtime"},
-	}, func(call *protocol.Call, in nodeSetupInput) (out nodeSetupOutput, err error) {
-		h := thisHost(call)
-		pass := setup.Setup{Host: h, Settings: in.Settings, Facts: in.Facts, Orders: in.Orders, Drained: in.Drained, Binary: call.Binary}
-		if in.Backup != nil && in.Orders.Init && !kubeadm.Joined(h) {
-			if err := startFromBackup(call, &pass, backup.Backup(*in.Backup)); err != nil {
-				return out, err
-			}
+var nodeSetupModule = protocol.Define(protocol.Spec{
+	Name:    "node_setup",
+	Summary: "Bring a host to its settings",
+	Description: []string{"Installs the prerequisites, the engine and kubelet, isolates CPUs and installs pinning. On the first control plane it also starts the cluster.",
+		"On a host that Pinion did not build, it touches only isolation and pinning."},
+	Examples: "- name: Set up the host\n  pinion.cluster.node_setup:\n",
+	Ships:    []string{"pinion-agent", "pinion-runtime"},
+}, func(call *protocol.Call, in nodeSetupInput) (out nodeSetupOutput, err error) {
+	h := thisHost(call)
+	pass := setup.Setup{Host: h, Settings: in.Settings, Facts: in.Facts, Orders: in.Orders, Drained: in.Drained, Binary: call.Binary}
+	if in.Backup != nil && in.Orders.Init && !kubeadm.Joined(h) {
+		if err := startFromBackup(call, &pass, backup.Backup(*in.Backup)); err != nil {
+			return out, err
 		}
-		status, err := pass.Run()
-		if err == nil && in.Rebooted && status.Reboot && !call.Log.Check {
-			err = fmt.Errorf("%s: the host came back with other kernel arguments than those configured (%s). Fix: see which entry its bootloader starts",
-				call.HostName, h.Text("/proc/cmdline"))
-		}
-		if err == nil {
-			out.Status = &status
-		}
-		out.Pending, out.Reboot = status.Pending, status.Reboot || in.Orders.Does().Reboots && in.Drained && !in.Rebooted
-		return out, err
-	}))
-}
+	}
+	status, err := pass.Run()
+	if err == nil && in.Rebooted && status.Reboot && !call.Log.Check {
+		err = fmt.Errorf("%s: the host came back with other kernel arguments than those configured (%s). Fix: see which entry its bootloader starts",
+			call.HostName, h.Text("/proc/cmdline"))
+	}
+	if err == nil {
+		out.Status = &status
+	}
+	out.Pending, out.Reboot = status.Pending, status.Reboot || in.Orders.Does().Reboots && in.Drained && !in.Rebooted
+	return out, err
+})
 
 // startFromBackup gives the host that starts the cluster the keys and the data of backup_file.
 func startFromBackup(call *protocol.Call, pass *setup.Setup, b backup.Backup) error {

@@ -18,19 +18,17 @@ type preflightInput struct {
 	Settings settings.Host
 }
 
-func init() {
-	Modules.Add(protocol.Define(protocol.Spec{
-		Name:        "preflight",
-		Summary:     "Gather a host's facts and problems",
-		Description: []string{"Changes nothing, and does not fail on a problem: the plan module reports those of all hosts together."},
-		Examples:    "- name: Look at the host\n  pinion.cluster.preflight:\n",
-	}, func(call *protocol.Call, in preflightInput) (out struct{ Facts map[string]facts.Facts }, err error) {
-		h := thisHost(call)
-		f := facts.Gather(h)
-		if in.Name == "" && in.Checks && plan.Actions[in.Action].SetsUp {
-			f.Problems = preflight.Check(h, in.Settings, f)
-		}
-		out.Facts = map[string]facts.Facts{cmp.Or(in.Name, call.HostName): f}
-		return out, nil
-	}))
-}
+var preflightModule = protocol.Define(protocol.Spec{
+	Name:        "preflight",
+	Summary:     "Gather a host's facts and problems",
+	Description: []string{"Changes nothing, and does not fail on a problem: the plan module reports those of all hosts together."},
+	Examples:    "- name: Look at the host\n  pinion.cluster.preflight:\n",
+}, func(call *protocol.Call, in preflightInput) (out struct{ Facts map[string]facts.Facts }, err error) {
+	h := thisHost(call)
+	f := facts.Gather(h)
+	if in.Name == "" && in.Checks && plan.Actions[in.Action].SetsUp {
+		f.Problems = preflight.Check(h, in.Settings, f)
+	}
+	out.Facts = map[string]facts.Facts{cmp.Or(in.Name, call.HostName): f}
+	return out, nil
+})
