@@ -109,7 +109,11 @@ func Declare(ctx context.Context, c *apiclient.Client, r Request) error {
 			others = append(others, o)
 		}
 	}
-	if err := reconcileWhereabouts(ctx, c, r, wanted, others); err != nil {
+	in, nodes, err := findInstalledAndNodes(ctx, c)
+	if err != nil {
+		return err
+	}
+	if err := r.reconcileWhereabouts(ctx, c, in, nodes, wanted, others); err != nil {
 		return err
 	}
 	for _, o := range wanted {
@@ -120,19 +124,15 @@ func Declare(ctx context.Context, c *apiclient.Client, r Request) error {
 	if err := applyAll(ctx, c, wanted); err != nil {
 		return err
 	}
-	if err := labelNetworks(ctx, c, r); err != nil {
+	if err := r.labelNetworks(ctx, c, nodes); err != nil {
 		return err
 	}
 	return dropDefinitions(ctx, c, dropped)
 }
 
-func labelNetworks(ctx context.Context, c *apiclient.Client, r Request) error {
-	nodes, err := c.Nodes(ctx)
-	if err != nil {
-		return err
-	}
+func (r Request) labelNetworks(ctx context.Context, c *apiclient.Client, nodes []*corev1.Node) error {
 	networks, reports, hosts := r.settings().MultusNetworks, r.byNode(), map[string]int{}
-	err = editNodes(ctx, c, nodes, func(node *corev1.Node) nodeEdit {
+	err := editNodes(ctx, c, nodes, func(node *corev1.Node) nodeEdit {
 		labels := withoutPrefix(node, NetworkLabelPrefix)
 		for _, n := range networks {
 			key, report := NetworkLabelPrefix+n.Name, reports[node.Name]

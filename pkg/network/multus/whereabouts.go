@@ -49,11 +49,8 @@ func renderWhereabouts(image, schedule string, binDirs []string) ([]*object, err
 
 // reconcileWhereabouts installs whereabouts for the declared definitions. Once installed, it stays while
 // any other definition uses it or a pod holds one of its addresses.
-func reconcileWhereabouts(ctx context.Context, c *apiclient.Client, r Request, declared, others []*object) error {
-	in, err := findInstalled(ctx, c)
-	if err != nil {
-		return err
-	}
+func (r Request) reconcileWhereabouts(ctx context.Context, c *apiclient.Client, in installed, nodes []*corev1.Node,
+	declared, others []*object) error {
 	needed := anyUsesWhereabouts(declared)
 	switch {
 	case in.whereabouts == nil && (!needed || in.otherWhereabouts != nil):
@@ -79,10 +76,6 @@ func reconcileWhereabouts(ctx context.Context, c *apiclient.Client, r Request, d
 		return err
 	}
 	if err := applyAll(ctx, c, objects); err != nil || in.whereabouts == nil {
-		return err
-	}
-	nodes, err := c.Nodes(ctx)
-	if err != nil {
 		return err
 	}
 	return r.restartOn(ctx, c, in.whereabouts, nodes, func(report *multusnode.Report) bool { return report.LacksWhereabouts })
