@@ -69,7 +69,7 @@ func (n Node) nodeConfig() initConfiguration {
 }
 
 // initConfig renders the documents for `kubeadm init` and its phases.
-func (n Node) initConfig() ([]byte, error) {
+func (n Node) initConfig() []byte {
 	s, node := n.Settings, n.nodeConfig()
 	node.BootstrapTokens = []bootstrapToken{{TTL: "1m"}}
 	node.SkipPhases = []string{"show-join-command"} // It would print a token.
@@ -147,7 +147,7 @@ func proxyConfig(s settings.Host) proxyConfiguration {
 }
 
 // joinConfig renders the document for `kubeadm join`.
-func (n Node) joinConfig(discoveryFile, token string) ([]byte, error) {
+func (n Node) joinConfig(discoveryFile, token string) []byte {
 	c := joinConfiguration{APIVersion: apiVersion, Kind: "JoinConfiguration", Registration: n.registration()}
 	c.CACertPath, c.Discovery.File.Kubeconfig, c.Discovery.Token = n.Cluster.CertDir+"/ca.crt", discoveryFile, token
 	if n.Settings.ControlPlane {
@@ -156,14 +156,15 @@ func (n Node) joinConfig(discoveryFile, token string) ([]byte, error) {
 	return documents(c)
 }
 
-func documents(objects ...any) ([]byte, error) {
+// documents renders types that hold only text, numbers and lists, so no input can make it fail.
+func documents(objects ...any) []byte {
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
 	for _, document := range objects {
 		if err := encoder.Encode(document); err != nil {
-			return nil, err
+			panic(err)
 		}
 	}
-	return text.Bytes(), nil
+	return text.Bytes()
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"gopkg.in/yaml.v3"
 	"gotest.tools/v3/golden"
 
 	"pinion/pkg/config/catalog"
@@ -35,12 +36,8 @@ func nodeWith(t *testing.T, variables map[string]any) Node {
 		Cluster: Cluster{Endpoint: "127.0.0.1:6444", SANs: []string{"127.0.0.1", "API.example.org"}, CertDir: PKIDir}}
 }
 
-func requireGolden(t *testing.T, name string, render func() ([]byte, error)) {
+func requireGolden(t *testing.T, name string, text []byte) {
 	t.Helper()
-	text, err := render()
-	if err != nil {
-		t.Fatal(err)
-	}
 	golden.Assert(t, string(text), name+".yaml")
 }
 
@@ -48,22 +45,31 @@ func requireGolden(t *testing.T, name string, render func() ([]byte, error)) {
 func TestKubeadmsConfigForEachMinorVersion(t *testing.T) {
 	for minor := catalog.OldestMinor; minor <= catalog.NewestMinor; minor++ {
 		n := nodeWith(t, map[string]any{"kube_version": fmt.Sprintf("1.%d.0", minor)})
-		requireGolden(t, fmt.Sprint("init-1.", minor), n.initConfig)
+		requireGolden(t, fmt.Sprint("init-1.", minor), n.initConfig())
 	}
 }
 
 func TestEachVariableReachesKubeadmsConfig(t *testing.T) {
-	requireGolden(t, "init-every-variable", nodeWith(t, everyVariable).initConfig)
+	requireGolden(t, "init-every-variable", nodeWith(t, everyVariable).initConfig())
 	n := nodeWith(t, map[string]any{"kube_proxy_remove": true, "kubeadm_ignore_preflight_errors": []string{"NumCPU", "All"}})
 	n.Settings.Worker = false
-	requireGolden(t, "init-without-kube-proxy", n.initConfig)
+	requireGolden(t, "init-without-kube-proxy", n.initConfig())
+}
+
+func TestAnyTextSurvivesKubeadmsConfig(t *testing.T) {
+	for _, text := range []string{"\xff\xfe", "a\x00b", "\x1b[0m", "a\n---\nb: c\n", "!!int"} {
+		var got argument
+		if err := yaml.Unmarshal(documents(argument{Name: "v", Value: text}), &got); err != nil || got.Value != text {
+			t.Errorf("%q came back as %q (%v)", text, got.Value, err)
+		}
+	}
 }
 
 func TestKubeadmsConfigForAJoin(t *testing.T) {
 	for name, controlPlane := range map[string]bool{"join-control-plane": true, "join-worker": false} {
 		n := nodeWith(t, nil)
 		n.Settings.ControlPlane, n.Settings.Worker = controlPlane, !controlPlane
-		requireGolden(t, name, func() ([]byte, error) { return n.joinConfig("/run/discovery.conf", "abcdef.0123456789abcdef") })
+		requireGolden(t, name, n.joinConfig("/run/discovery.conf", "abcdef.0123456789abcdef"))
 	}
 }
 
@@ -75,8 +81,8 @@ func TestAnUpgradeStoresTheNewSettingsUnderTheOldVersion(t *testing.T) {
 		}
 		return "kubernetesVersion: v1.33.4", nil
 	}
-	requireGolden(t, "upgrade-upload", func() ([]byte, error) {
-		_, err := uploadForUpgrade(h, nodeWith(t, map[string]any{"kube_version": "1.34.3"}))
-		return uploaded, err
-	})
+	if _, err := uploadForUpgrade(h, nodeWith(t, map[string]any{"kube_version": "1.34.3"})); err != nil {
+		t.Fatal(err)
+	}
+	requireGolden(t, "upgrade-upload", uploaded)
 }

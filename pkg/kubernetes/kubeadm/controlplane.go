@@ -28,11 +28,7 @@ var controlPlane = host.Service{Unit: "control-plane"}
 
 // Configure writes the files that kubeadm and the API server read.
 func Configure(h *host.Host, n Node) error {
-	config, err := n.initConfig()
-	if err != nil {
-		return err
-	}
-	if _, err := h.As(owner).WriteFile(configFile, config, 0o600); err != nil {
+	if _, err := h.As(owner).WriteFile(configFile, n.initConfig(), 0o600); err != nil {
 		return err
 	}
 	return writeAuditPolicy(h, n)

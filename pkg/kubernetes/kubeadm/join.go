@@ -40,11 +40,10 @@ func Join(h *host.Host, n Node, credentials JoinCredentials, keys Keys) error {
 func runJoin(h *host.Host, n Node, credentials JoinCredentials, dir string) error {
 	discoveryFile, joinFile := filepath.Join(dir, "discovery.conf"), filepath.Join(dir, "join.yaml")
 	cluster := identity.Fields{"server": credentials.Server, "certificate-authority-data": base64.StdEncoding.EncodeToString(credentials.CA)}
-	discovery, discoveryErr := documents(identity.KubeconfigFile{
+	discovery := documents(identity.KubeconfigFile{
 		Clusters: []identity.Entry{{Cluster: cluster}}, Rest: map[string]any{"apiVersion": "v1", "kind": "Config"}})
-	config, err := n.joinConfig(discoveryFile, credentials.Token)
-	err = errors.Join(discoveryErr, err, os.WriteFile(discoveryFile, discovery, 0o600), os.WriteFile(joinFile, config, 0o600))
-	if err != nil {
+	config := n.joinConfig(discoveryFile, credentials.Token)
+	if err := errors.Join(os.WriteFile(discoveryFile, discovery, 0o600), os.WriteFile(joinFile, config, 0o600)); err != nil {
 		return err
 	}
 	return h.Run(slices.Concat([]string{"kubeadm", "join", "--config", joinFile}, n.besideOthersFiles())...)

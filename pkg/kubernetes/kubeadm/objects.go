@@ -78,10 +78,7 @@ const storedObjects = `---
 // renderAddons returns the add-ons' objects as kubeadm would write them.
 func renderAddons(h *host.Host, n Node) (dns, proxy string, err error) {
 	n.Settings.KubeProxyRemove = false // Its objects are needed to look for it, too.
-	config, err := n.initConfig()
-	if err != nil {
-		return "", "", err
-	}
+	config := n.initConfig()
 	var group errgroup.Group
 	for name, into := range map[string]*string{coreDNS: &dns, kubeProxy: &proxy} {
 		group.Go(func() (err error) {
@@ -162,9 +159,7 @@ func (c clusterConfiguration) storedAs(text string) bool {
 	if slices.EqualFunc(stored.APIServer.CertSANs, c.APIServer.CertSANs, strings.EqualFold) {
 		stored.APIServer.CertSANs = c.APIServer.CertSANs
 	}
-	live, _ := documents(stored) // Both hold only text, numbers and lists.
-	wanted, _ := documents(c)
-	return err == nil && bytes.Equal(live, wanted)
+	return err == nil && bytes.Equal(documents(stored), documents(c))
 }
 
 // proxyConfig returns those keys of kube-proxy's configuration that the inventory decides.

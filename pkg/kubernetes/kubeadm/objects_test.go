@@ -57,10 +57,7 @@ func TestDriftIsJudgedFromTheLiveObjects(t *testing.T) {
 	} {
 		h, n := hosttest.New(t, nil), testNode()
 		n.Settings.KubeProxyRemove = c.removeProxy
-		stored, err := documents(n.clusterConfig())
-		if err != nil {
-			t.Fatal(err)
-		}
+		stored := documents(n.clusterConfig())
 		live := fmt.Sprintf("{kind: List, items: [{kind: ConfigMap, metadata: {name: kubelet-config}}, "+
 			"{kind: ConfigMap, metadata: {name: kubeadm-config}, data: {ClusterConfiguration: %q}}]}\n", string(stored)+"certificatesDir: /pki\n") + printedDNS + printedProxy
 		if !strings.Contains(live, c.old) {

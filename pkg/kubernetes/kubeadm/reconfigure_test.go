@@ -93,10 +93,7 @@ func TestNoChangeDropsAnEncryptionKey(t *testing.T) {
 
 // downControlPlane has an API server that does not run, and a kubeadm that renders apiServer for it.
 func downControlPlane(t *testing.T, etcdRuns bool, apiServer string) (h *host.Host, asked *string) {
-	config, err := testNode().initConfig()
-	if err != nil {
-		t.Fatal(err)
-	}
+	config := testNode().initConfig()
 	etcd := podText("etcd:3.6.5-0", "etcd")
 	files := map[string]string{configFile: string(config), "/run/kept": "", staticpod.Path("etcd"): etcd,
 		staticpod.Path("kube-apiserver"): podText("api:v1.34.1", "kube-apiserver", "--event-tll=2h")}

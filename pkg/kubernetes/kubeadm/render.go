@@ -29,11 +29,7 @@ func withScratch(h *host.Host, work func(dir string) error) error {
 
 // renderPods returns, by component, the manifests that kubeadm would write for the settings. It needs no API server.
 func renderPods(h *host.Host, n Node) (map[string]string, error) {
-	config, err := n.initConfig()
-	if err != nil {
-		return nil, err
-	}
-	manifests := map[string]string{}
+	config, manifests := n.initConfig(), map[string]string{}
 	return manifests, withScratch(h, func(dir string) error {
 		var group errgroup.Group
 		for _, phase := range [][2]string{{"control-plane", "all"}, {"etcd", "local"}} {
@@ -61,19 +57,15 @@ func renderPods(h *host.Host, n Node) (map[string]string, error) {
 // renderCertificate signs a new certificate for the API server, and returns it and its key by their paths.
 func renderCertificate(h *host.Host, n Node) (map[string][]byte, error) {
 	files := map[string][]byte{}
-	return files, withScratch(h, func(dir string) error {
+	return files, withScratch(h, func(dir string) (err error) {
 		cluster := n.clusterConfig()
 		cluster.CertificatesDir = dir
-		config, err := documents(n.nodeConfig(), cluster)
-		if err != nil {
-			return err
-		}
 		for _, name := range []string{"/ca.crt", "/ca.key"} {
 			if err := os.Symlink(h.Path(PKIDir+name), dir+name); err != nil {
 				return err
 			}
 		}
-		if _, err := askPhase(h, config, dir, "certs", "apiserver"); err != nil {
+		if _, err := askPhase(h, documents(n.nodeConfig(), cluster), dir, "certs", "apiserver"); err != nil {
 			return err
 		}
 		for _, name := range []string{"/apiserver.crt", "/apiserver.key"} {

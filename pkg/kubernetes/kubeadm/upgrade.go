@@ -68,12 +68,8 @@ func uploadForUpgrade(h *host.Host, n Node) (first bool, err error) {
 	}
 	config := n.clusterConfig()
 	config.Version = live.Version
-	initial, err := documents(n.nodeConfig(), config)
-	if err != nil {
-		return false, err
-	}
 	argv := []string{"kubeadm", "init", "phase", "upload-config", "kubeadm", "--config", "/dev/stdin"}
-	return true, h.RunCommand(host.Command{Argv: argv, Stdin: initial})
+	return true, h.RunCommand(host.Command{Argv: argv, Stdin: documents(n.nodeConfig(), config)})
 }
 
 var endpointFlag = regexp.MustCompile(`--container-runtime-endpoint=[^ "]+`)
