@@ -22,7 +22,8 @@ type engineRemoval struct {
 
 func judgeEngines(h *host.Host, before origin) (e engineRemoval, err error) {
 	e = engineRemoval{before: before, Removal: driver.Removal{
-		HeldNothing: before.heldNothing, Running: slices.Clone(before.Active), Kept: map[string]string{}, Whole: map[string]bool{}}}
+		HeldNothing: before.heldNothing, Running: slices.Clone(before.Active),
+		Kept: map[string]string{}, Whole: map[string]bool{}, Holds: map[string][]string{}}}
 	if e.Packages, err = distro.Added(h, distro.Read(h)); err != nil {
 		return e, err
 	}

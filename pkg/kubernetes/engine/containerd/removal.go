@@ -23,8 +23,8 @@ func (Driver) Data() driver.Data {
 }
 
 func (Driver) Judge(h *host.Host, r *driver.Removal) error {
-	things, known, err := OthersThings(h)
-	switch {
+	things, known, err := othersThings(h)
+	switch r.Holds[names.Containerd] = things; {
 	case err != nil:
 		return err
 	case slices.Contains(r.Running, unit):
@@ -42,8 +42,8 @@ func (Driver) Judge(h *host.Host, r *driver.Removal) error {
 	return nil
 }
 
-// OthersThings lists what containerd holds outside the namespaces of Kubernetes and of the engine that runs on it.
-func OthersThings(h *host.Host) (things []string, known bool, err error) {
+// othersThings lists what containerd holds outside the namespaces of Kubernetes and of the engine that runs on it.
+func othersThings(h *host.Host) (things []string, known bool, err error) {
 	if len(h.List(store, "io.containerd.metadata.*")) == 0 {
 		return nil, true, nil
 	}

@@ -52,15 +52,9 @@ func (d Driver) Judge(h *host.Host, r *driver.Removal) error {
 	stays := r.Kept[names.Docker] != "" && (own || h.Which("dockerd") != "")
 	if stays {
 		r.Kept[below.Name], r.Whole[below.Name] = "Docker runs on it", false
-	} else if own && !r.Whole[below.Name] && !slices.Contains(r.Running, below.Unit) {
+	} else if things := r.Holds[below.Name]; own && len(things) > 0 && !r.Whole[below.Name] && !slices.Contains(r.Running, below.Unit) {
 		// Docker's packages bring the containerd that holds these, unless Pinion has put its own in front.
-		things, _, err := containerd.OthersThings(h)
-		if err != nil {
-			return err
-		}
-		if stays = len(things) > 0; stays {
-			r.Kept[names.Docker] = "its containerd holds " + leftovers.Some(things)
-		}
+		stays, r.Kept[names.Docker] = true, "its containerd holds "+leftovers.Some(things)
 	}
 	switch r.Whole[names.Docker] = stays; {
 	case stays && own:

@@ -42,6 +42,8 @@ type Removal struct {
 	// Kept says, by engine, why its store stays. Whole is true where its programs stay too.
 	Kept  map[string]string
 	Whole map[string]bool
+	// Holds lists what is not Kubernetes' in an engine that another may run on.
+	Holds map[string][]string
 	// Stop are the units to stop, in order, unless they are Running.
 	Stop []string
 	// Networks are those of the engines that go.
