@@ -2,6 +2,7 @@ package apiclient
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -14,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
@@ -149,12 +151,7 @@ func stamped(object *unstructured.Unstructured) *unstructured.Unstructured {
 	object = object.DeepCopy()
 	delete(object.Object, "status")
 	raw, _ := json.Marshal(object.Object) // DeepCopy has accepted only JSON values.
-	annotations := object.GetAnnotations()
-	if annotations == nil {
-		annotations = map[string]string{}
-	}
-	annotations[digestAnnotation] = fmt.Sprintf("%.8x", sha256.Sum256(raw))
-	object.SetAnnotations(annotations)
+	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{digestAnnotation: fmt.Sprintf("%.8x", sha256.Sum256(raw))}))
 	return object
 }
 
@@ -185,8 +182,6 @@ func (c *Client) resourceFor(object *unstructured.Unstructured) (dynamic.Resourc
 		return nil, errUnknownKind
 	case !found.namespaced:
 		return c.Dynamic.Resource(found.GroupVersionResource), nil
-	case object.GetNamespace() == "":
-		return c.Dynamic.Resource(found.GroupVersionResource).Namespace(metav1.NamespaceDefault), nil
 	}
-	return c.Dynamic.Resource(found.GroupVersionResource).Namespace(object.GetNamespace()), nil
+	return c.Dynamic.Resource(found.GroupVersionResource).Namespace(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault)), nil
 }

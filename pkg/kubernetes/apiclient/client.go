@@ -2,6 +2,7 @@
 package apiclient
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -37,10 +38,7 @@ type Client struct {
 
 // Connect uses $KUBECONFIG, or else the admin kubeconfig of the control-plane host that it runs on.
 func Connect(log *change.Log) (*Client, error) {
-	path := os.Getenv("KUBECONFIG")
-	if path == "" {
-		path = names.AdminKubeconfig
-	}
+	path := cmp.Or(os.Getenv("KUBECONFIG"), names.AdminKubeconfig)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w: %s does not exist; run this on a control-plane host, or set KUBECONFIG", ErrNoCluster, path)
 	}

@@ -52,12 +52,6 @@ func Ask(ctx context.Context, endpoint string) (name, version string, err error)
 	return names.EngineOf(reply.RuntimeName), strings.TrimPrefix(reply.RuntimeVersion, "v"), nil
 }
 
-// HasImage reports whether the engine holds an image.
-func (c *Client) HasImage(ctx context.Context, image string) (bool, error) {
-	status, err := c.ImageStatus(ctx, &cri.ImageStatusRequest{Image: &cri.ImageSpec{Image: image}})
-	return status.GetImage() != nil, err
-}
-
 // RemoveSandboxes stops and removes every pod's sandbox, with its containers. Pods with a network of their own go
 // first, since tearing it down may need the API server or a daemon that runs in one of the others.
 func (c *Client) RemoveSandboxes(ctx context.Context) error {

@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,9 +13,20 @@ import (
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"pinion/pkg/base/change"
+	"pinion/pkg/base/names"
 	"pinion/pkg/host"
 	"pinion/pkg/host/hosttest"
 )
+
+func TestEachEngineNameHasItsDriver(t *testing.T) {
+	var driven []string
+	for _, d := range All {
+		driven = append(driven, d.Traits().Name)
+	}
+	if !slices.Equal(driven, names.Engines) {
+		t.Errorf("the drivers are %v, and the names %v", driven, names.Engines)
+	}
+}
 
 func TestHostTrees(t *testing.T) {
 	for tree, want := range map[string]Info{

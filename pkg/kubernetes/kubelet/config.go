@@ -1,6 +1,7 @@
 package kubelet
 
 import (
+	"cmp"
 	"maps"
 	"strings"
 
@@ -90,16 +91,8 @@ func reserved(cpu, memory, storage, pid string) map[string]string {
 	return values
 }
 
-// cpuPolicy is the CPU manager policy under these flags and configs, of which the last wins.
-func cpuPolicy(flags map[string]string, configs ...map[string]any) string {
-	policy := "none"
-	for _, config := range configs {
-		if value, _ := config["cpuManagerPolicy"].(string); value != "" {
-			policy = value
-		}
-	}
-	if value := flags["cpu-manager-policy"]; value != "" {
-		return value
-	}
-	return policy
+// cpuPolicy is the CPU manager policy under these flags and this config.
+func cpuPolicy(flags map[string]string, config map[string]any) string {
+	configured, _ := config["cpuManagerPolicy"].(string)
+	return cmp.Or(flags["cpu-manager-policy"], configured, "none")
 }

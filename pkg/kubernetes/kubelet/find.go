@@ -2,6 +2,7 @@
 package kubelet
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -143,9 +144,4 @@ func configuredArgs(h *host.Host) (args []string, from string) {
 }
 
 // RootDir is kubelet's data directory.
-func (l Live) RootDir() string {
-	if dir := l.Flags["root-dir"]; dir != "" {
-		return dir
-	}
-	return filepath.Dir(kubeadmConfig)
-}
+func (l Live) RootDir() string { return cmp.Or(l.Flags["root-dir"], filepath.Dir(kubeadmConfig)) }

@@ -127,6 +127,11 @@ func defaultIP(h *host.Host) string {
 // Adopted reports whether the host is a node that something other than Pinion built.
 func (f Facts) Adopted() bool { return f.Joined && !f.Built }
 
+// Expired reports whether one of a control plane's certificates has ended.
+func (f Facts) Expired(now time.Time) bool {
+	return !f.CertificatesExpire.IsZero() && f.CertificatesExpire.Before(now)
+}
+
 // IP is the address that the host's kubelet and control plane bind.
 func (f Facts) IP(s settings.Host) string { return cmp.Or(s.IP, f.NodeIP, f.DefaultIP) }
 

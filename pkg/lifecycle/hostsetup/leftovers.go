@@ -3,9 +3,7 @@ package hostsetup
 import (
 	"os"
 	"path"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"pinion/pkg/base/names"
@@ -78,7 +76,8 @@ func unmountAndDelete(h *host.Host, doomed []string) error {
 	return nil
 }
 
-var octalEscape = regexp.MustCompile(`\\[0-7]{3}`)
+// mountEscapes are all that the kernel makes in a mount point.
+var mountEscapes = strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
 
 // mountsUnder lists the mount points at or below any of the paths, in the order in which they were mounted.
 func mountsUnder(table string, paths []string) (mounts []string) {
@@ -87,10 +86,7 @@ func mountsUnder(table string, paths []string) (mounts []string) {
 		if len(fields) < 2 {
 			continue
 		}
-		mount := octalEscape.ReplaceAllStringFunc(fields[1], func(escape string) string {
-			code, _ := strconv.ParseUint(escape[1:], 8, 8)
-			return string([]byte{byte(code)})
-		})
+		mount := mountEscapes.Replace(fields[1])
 		if slices.ContainsFunc(paths, func(path string) bool { return mount == path || strings.HasPrefix(mount, path+"/") }) {
 			mounts = append(mounts, mount)
 		}

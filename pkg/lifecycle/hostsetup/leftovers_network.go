@@ -2,7 +2,6 @@ package hostsetup
 
 import (
 	"encoding/json"
-	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -114,13 +113,11 @@ func cleanNetwork(h *host.Host, going ...*driver.Network) (chains []string, err 
 	})); err != nil {
 		return nil, err
 	}
-	theirs, stay := othersNetworks(h), map[string]bool{}
+	theirs := othersNetworks(h)
 	for tool, family := range map[string]string{"iptables": "ip", "ip6tables": "ip6"} {
 		saved, _ := h.Query(tool + "-save") // Without the tool there are no rules of ours.
-		kept, chains := withoutClusterRules(saved, going, theirs)
-		for _, chain := range chains {
-			stay[chain] = true
-		}
+		kept, staying := withoutClusterRules(saved, going, theirs)
+		chains = driver.Unique(chains, staying)
 		if kept != saved {
 			if err := h.RunCommand(host.Command{Argv: []string{tool + "-restore", "--wait"}, Stdin: []byte(kept)}); err != nil {
 				return nil, err
@@ -135,7 +132,7 @@ func cleanNetwork(h *host.Host, going ...*driver.Network) (chains []string, err 
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(stay)), nil
+	return chains, nil
 }
 
 // othersNetworks names the CNI networks that are not the cluster's: Podman's built-in one, and any whose config stays.

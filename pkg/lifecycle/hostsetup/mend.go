@@ -27,13 +27,11 @@ func Mend(h *host.Host, s settings.Host) (fault, err error) {
 		h.Log.Warn("%s: %v", s.Name, err) // Where another control plane serves the run, the setup writes the proxy's files anew.
 	}
 	f := facts.Gather(h)
-	if f.APIFault == "" || !f.Built || f.Restoring || !f.CertificatesExpire.IsZero() && f.CertificatesExpire.Before(time.Now()) {
+	if f.APIFault == "" || !f.Built || f.Restoring || f.Expired(time.Now()) {
 		return nil, nil
 	}
 	s.KubeVersion = cmp.Or(install.Version(h, catalog.Kubelet), s.KubeVersion)
-	if f.NodeIP != "" {
-		s.IP = f.NodeIP
-	}
+	s.IP = cmp.Or(f.NodeIP, s.IP)
 	n := Setup{Host: h, Settings: s, Facts: f, status: facts.Status{Joined: true, Engine: f.Engine}}
 	takenBack, err := h.EndTrials()
 	if err != nil {

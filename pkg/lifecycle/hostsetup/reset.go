@@ -9,6 +9,7 @@ import (
 	"pinion/pkg/host/distro"
 	"pinion/pkg/host/leftovers"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/engine/driver"
 	"pinion/pkg/kubernetes/engine/setup"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
@@ -48,7 +49,7 @@ func Reset(h *host.Host) (left []string, err error) {
 	}
 	h.RemoveEmpty(names.ConfigDir)
 	inState, err := removeState(h)
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(left, leftovers.Remaining(h, names.ConfigDir), inState)))), err
+	return driver.Unique(left, leftovers.Remaining(h, names.ConfigDir), inState), err
 }
 
 func stopPods(h *host.Host) error {

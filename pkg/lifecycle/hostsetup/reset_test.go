@@ -171,6 +171,15 @@ func TestResetKeepsAnEtcdThatIsNotTheClusters(t *testing.T) {
 	m.wantOnly(t, theirs)
 }
 
+func TestResetKeepsDockersPackagesForOthersContainersInItsContainerd(t *testing.T) {
+	m := builtMachine(t, workerFiles)
+	maps.Copy(m.answers, files{"ctr namespaces": "k8s.io\ndefault\n",
+		"ctr --namespace default containers": "web\n", "ctr --namespace default images": ""})
+	if left := m.reset(t); !strings.Contains(left, "its containerd holds the container default/web") || m.hasRun("dpkg --purge docker.io") {
+		t.Errorf("it lists %q, and ran %q", left, m.ran)
+	}
+}
+
 func TestResetKeepsAnEngineThatOthersUse(t *testing.T) {
 	const dockerData, containerdData = "/var/lib/docker/volumes/metadata.db", "/var/lib/containerd/io.containerd.metadata.v1.bolt/meta.db"
 	for name, c := range map[string]struct {
@@ -245,6 +254,9 @@ COMMIT
 func TestEveryMountUnderADoomedPathIsFound(t *testing.T) {
 	mounts := "a /var/lib/kubelet-other x\nb /var/lib/kubelet/pods/1/my\\040volume x\nc /var/lib/kubelet x\n"
 	if got := mountsUnder(mounts, []string{"/var/lib/kubelet"}); !slices.Equal(got, []string{"/var/lib/kubelet/pods/1/my volume", "/var/lib/kubelet"}) {
+		t.Errorf("got %q", got)
+	}
+	if got := mountsUnder(`a /v/a\011b\012c\134040 x`, []string{"/v"}); !slices.Equal(got, []string{"/v/a\tb\nc\\040"}) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -33,7 +33,7 @@ func (p *planner) chooseAPIHost() {
 	chosen := cmp.Or(append(ready, faulty...)...)
 	f := p.Facts[chosen]
 	// An API server can be ready and still turn away an administrator whose certificate has expired.
-	p.Plan.APIReady = len(ready) > 0 && (f.CertificatesExpire.IsZero() || f.CertificatesExpire.After(p.Now))
+	p.Plan.APIReady = len(ready) > 0 && !f.Expired(p.Now)
 	p.Plan.Adopted, p.Plan.IfSilent = f.Adopted(), p.remedyForSilence(f)
 	switch {
 	case p.does.asks == never, len(p.Problems) > 0:
@@ -50,7 +50,7 @@ func (p *planner) remedyForSilence(f facts.Facts) string {
 	switch {
 	case f.Adopted():
 		return "repair the control plane with the tool that built it; journalctl -u kubelet there says more"
-	case !f.CertificatesExpire.IsZero() && f.CertificatesExpire.Before(p.Now):
+	case f.Expired(p.Now):
 		return f.ExpiringCertificate + " has expired, so run renew-certificates.yml"
 	}
 	return "run cluster.yml on the control planes, which mends their settings; journalctl -u kubelet there says more"

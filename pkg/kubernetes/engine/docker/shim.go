@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"maps"
 	"slices"
 
 	"pinion/pkg/base/shimlink"
@@ -56,9 +57,7 @@ func (d Driver) RemoveShim(h *host.Host, e driver.Location) error {
 	}
 	if running := driver.Running(h, d, e); passes(slices.Clone(running)) != nil {
 		explicit := map[string]any{"runtimes": map[string]any{}}
-		if len(users) > 0 {
-			driver.Put(explicit, shimRuntimeKey, shimlink.Wrap("runc"))
-		}
+		maps.Copy(explicit, final)
 		if slices.ContainsFunc(running, func(handler driver.Handler) bool { return handler.Name == shimRuntime && handler.Default }) {
 			explicit[defaultKey] = stockRuntime
 		}

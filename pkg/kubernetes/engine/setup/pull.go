@@ -31,7 +31,7 @@ func Pull(h *host.Host, s settings.Host, endpoint string, images []string) error
 	group.SetLimit(4)
 	for _, image := range images {
 		group.Go(func() error {
-			if have, _ := client.HasImage(ctx, image); have {
+			if have, _ := client.ImageStatus(ctx, &cri.ImageStatusRequest{Image: &cri.ImageSpec{Image: image}}); have.GetImage() != nil {
 				return nil
 			}
 			h.Log.Note("pull %s", image)

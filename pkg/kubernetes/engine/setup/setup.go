@@ -20,14 +20,15 @@ import (
 // Configure writes an engine's configuration. It comes before the packages, so that their first start has it.
 // That of an engine which has run before stays on trial until Start.
 func Configure(h *host.Host, s settings.Host, name string) error {
-	t := engine.Named(name).Traits()
+	d := engine.Named(name)
+	t := d.Traits()
 	if !h.HasRun(t.Unit) && (!t.HasAdapter() || !h.Unit(t.Daemon).Active) {
-		return configure(h, s, engine.Named(name))
+		return configure(h, s, d)
 	}
 	if err := h.KeepStale(service(t)); err != nil {
 		return err
 	}
-	_, err := h.Try(name, func(h *host.Host) (bool, error) { return false, configure(h, s, engine.Named(name)) })
+	_, err := h.Try(name, func(h *host.Host) (bool, error) { return false, configure(h, s, d) })
 	return err
 }
 
@@ -104,15 +105,15 @@ func Retire(h *host.Host, name string) error {
 
 // Remove takes an engine's configuration back. An engine that was there before runs on its own again.
 func Remove(h *host.Host, name string) error {
-	t := engine.Named(name).Traits()
-	h = h.As(t.Owner())
-	if err := engine.Named(name).Unconfigure(h); err != nil {
+	d := engine.Named(name)
+	h = h.As(d.Traits().Owner())
+	if err := d.Unconfigure(h); err != nil {
 		return err
 	}
 	if _, err := h.Undo(); err != nil {
 		return err
 	}
-	return h.DropState("services/" + t.Unit)
+	return h.DropState("services/" + d.Traits().Unit)
 }
 
 // PointCrictl makes crictl on the host talk to the node's engine.
