@@ -56,3 +56,21 @@ func TestAnAdoptedAPIServerMustHaveWhatTheInventoryAsksOfIt(t *testing.T) {
 		accept(t, adoptedWith(t, Backup, c.variable, c.value, c.lacks))
 	}
 }
+
+func TestAWorkerThatPinionBuildsInAnAdoptedClusterIsNotLeftWithoutKubeletsHardening(t *testing.T) {
+	adopted := func(action, nodes, bare, variable string) *world {
+		asked := settingstest.Host(t, map[string]any{variable: true})
+		return newWorld(action, nodes, bare).set(func(s *settings.Host) { s.AdoptOnly = asked.AdoptOnly }).
+			fact("cp1", func(f *facts.Facts) { f.Built = false })
+	}
+	for _, variable := range []string{"kubelet_protect_kernel_defaults", "kubelet_rotate_server_certificates",
+		"kubelet_systemd_hardening", "kubelet_seccomp_default"} {
+		refused(t, adopted(Scale, "cp1", "w1", variable), "w1: "+variable)
+		refused(t, adopted(Install, "cp1 w1", "", variable), "w1: "+variable)
+		refused(t, adopted(Scale, "cp1", "w1", variable), "kubelet_config_extra_args")
+		accept(t, adopted(Install, "cp1 w1", "", variable).fact("w1", func(f *facts.Facts) { f.Built = false }))
+		accept(t, adopted(Install, "cp1 w1", "", variable).limit("cp1"))
+		accept(t, adopted(Backup, "cp1 w1", "", variable))
+	}
+	accept(t, adopted(Scale, "cp1", "w1", "kube_vip_enabled"))
+}

@@ -11,6 +11,7 @@ import (
 // checkBuildable refuses what only another installer could give a cluster that is Pinion's own.
 func (p *planner) checkBuildable() {
 	if p.Plan.Adopted {
+		p.checkOwnKubelets()
 		return
 	}
 	for _, name := range p.Plan.Hosts {
@@ -18,6 +19,18 @@ func (p *planner) checkBuildable() {
 	}
 	if !slices.ContainsFunc(p.Problems, func(found problem.Problem) bool { return found.Variable == "kube_network_plugin" }) {
 		p.checkDefaultNetwork()
+	}
+}
+
+// checkOwnKubelets refuses what only another installer could give a kubelet that Pinion installs in an adopted cluster.
+func (p *planner) checkOwnKubelets() {
+	for _, name := range p.Plan.Hosts {
+		for _, asked := range p.host(name).AdoptOnly {
+			if strings.HasPrefix(asked.Variable, "kubelet_") && !p.Facts[name].Adopted() {
+				p.refuse(name, asked.Variable, "unset it for this host, and put kubelet's own settings in kubelet_config_extra_args",
+					"is set, but Pinion installs this host's kubelet, which would run without it")
+			}
+		}
 	}
 }
 
