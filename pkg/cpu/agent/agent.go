@@ -121,7 +121,7 @@ func (a *Agent) inspect(ctx context.Context) time.Duration {
 		a.unaudited = err.Error()
 	}
 
-	verified := (&agentreport.Report{Checks: checks}).Verified()
+	verified := checks.OK()
 	if a.wavering = !a.wavering && !verified && a.latest.Load().Verified(); a.wavering {
 		return doubtPause
 	}

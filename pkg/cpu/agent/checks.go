@@ -30,15 +30,8 @@ type checker struct {
 	liveBypass error
 }
 
-func (c *checker) run(ctx context.Context) []agentreport.Check {
-	var checks []agentreport.Check
-	for _, check := range verify.Run(c.host.Root, c.config.Isolation) {
-		converted := agentreport.Check{Name: check.Name, OK: check.OK, Advisory: check.Advisory}
-		if !check.OK {
-			converted.Detail = fmt.Sprintf("want %s, got %s", check.Want, check.Got)
-		}
-		checks = append(checks, converted)
-	}
+func (c *checker) run(ctx context.Context) verify.Report {
+	checks := verify.Run(c.host.Root, c.config.Isolation)
 	switch c.config.Mode {
 	case config.ModeAgent:
 		checks = append(checks, result(agentreport.CheckPools, c.poolFile()), result(agentreport.CheckRuntime, c.runtime(ctx)),

@@ -4,6 +4,7 @@ package cpuplan
 import (
 	"slices"
 
+	"pinion/pkg/base/cpulist"
 	"pinion/pkg/cpu/topology"
 )
 
@@ -21,6 +22,9 @@ type Plan struct {
 func (p Plan) Cores() topology.Cores {
 	return slices.Concat(p.Housekeeping, p.Shared, p.Exclusive).Sorted()
 }
+
+// Isolated returns the CPUs of the shared and the exclusive pool, which the host's own work must stay off.
+func (p Plan) Isolated() cpulist.Set { return p.Exclusive.CPUs().Union(p.Shared.CPUs()) }
 
 // Equal reports whether both plans have the same CPUs in each pool.
 func (p Plan) Equal(other Plan) bool {

@@ -19,7 +19,7 @@ func reserves(s *settings.Host) bool { return s.CPUPinningMode == "agent" }
 
 // reservePools adds the pools' CPUs to what kubelet reserves, since pods that ask for cpu only ever get housekeeping.
 func reservePools(h *host.Host, s *settings.Host, plan cpuplan.Plan) error {
-	pools := plan.Exclusive.CPUs().Size() + plan.Shared.CPUs().Size()
+	pools := plan.Isolated().Size()
 	if !reserves(s) || pools == 0 {
 		_, err := kubelet.Overlay(h, owner, nil)
 		return err

@@ -48,7 +48,7 @@ func writeTemplate(h *host.Host, path, template string, data any) error {
 // writeFiles stores what makes the next boot follow the plan. The host's groups get cpusets beside the kernel argument
 // too, since that only sets an affinity, which a container or a virtual machine widens.
 func writeFiles(h *host.Host, d desired) error {
-	housekeeping, pools := d.Plan.Housekeeping.CPUs(), d.Plan.Exclusive.CPUs().Union(d.Plan.Shared.CPUs())
+	housekeeping, pools := d.Plan.Housekeeping.CPUs(), d.Plan.Isolated()
 	err := errors.Join(
 		writeTemplate(h, bootSettings, "tmpfiles.conf", map[string]any{"Workqueues": verify.WorkqueueMask, "Mask": housekeeping.Mask(), "Pages": d.afterBoot}),
 		writeTemplate(h, irqbalanceEnv, "irqbalance.env", pools),

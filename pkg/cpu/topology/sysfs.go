@@ -22,7 +22,7 @@ func Read(root string) (Topology, error) {
 	if err != nil {
 		return Topology{}, err
 	}
-	efficient, err := readOptionalList(root, "/sys/devices/cpu_atom/cpus")
+	efficient, err := ReadOptionalList(root, "/sys/devices/cpu_atom/cpus")
 	if err != nil {
 		return Topology{}, err
 	}
@@ -71,7 +71,8 @@ func ReadList(root, path string) (cpulist.Set, error) {
 	return cpus, nil
 }
 
-func readOptionalList(root, path string) (cpulist.Set, error) {
+// ReadOptionalList is ReadList for a file that a kernel built without the feature does not have.
+func ReadOptionalList(root, path string) (cpulist.Set, error) {
 	cpus, err := ReadList(root, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return cpulist.Set{}, nil
@@ -97,7 +98,7 @@ func readNodes(root string) (map[int]int, error) {
 		if err != nil {
 			continue
 		}
-		cpus, err := readOptionalList(root, dir+"/"+entry.Name()+"/cpulist")
+		cpus, err := ReadOptionalList(root, dir+"/"+entry.Name()+"/cpulist")
 		if err != nil {
 			return nil, err
 		}

@@ -29,7 +29,7 @@ func (a *Auditor) beyondShim(ctx context.Context, handler string) bool {
 // One that will not move goes on to be judged as an intruder.
 func (a *Auditor) confineStrangers(ctx context.Context, fs cgroups, containers []running) (err error) {
 	plan := a.config.Isolation.Plan
-	pools := plan.Exclusive.CPUs().Union(plan.Shared.CPUs())
+	pools := plan.Isolated()
 	for i, c := range containers {
 		// A pod's container that is off housekeeping has been pinned, whatever its handler is called.
 		stranger := !cgroup.InKubernetes(c.cgroup) || a.known[c.id].beyondShim && c.cpus.Overlaps(plan.Housekeeping.CPUs())

@@ -16,6 +16,7 @@ import (
 
 	"pinion/pkg/base/cpulist"
 	"pinion/pkg/cpu/cpuplan"
+	"pinion/pkg/cpu/topology"
 )
 
 const (
@@ -51,7 +52,7 @@ func (i Interrupt) String() string {
 // OnPools returns the interrupts in use whose effective affinity has a shared or an exclusive CPU.
 func OnPools(root string, plan cpuplan.Plan) []Interrupt {
 	var found []Interrupt
-	pools := poolsOf(plan)
+	pools := plan.Isolated()
 	for _, irq := range list(root) {
 		cpus, err := irq.cpus(effectiveFile)
 		if err != nil {
@@ -67,8 +68,6 @@ func OnPools(root string, plan cpuplan.Plan) []Interrupt {
 	}
 	return found
 }
-
-func poolsOf(plan cpuplan.Plan) cpulist.Set { return plan.Exclusive.CPUs().Union(plan.Shared.CPUs()) }
 
 // entry is one interrupt's directory.
 type entry struct {
@@ -88,13 +87,7 @@ func list(root string) []entry {
 	return entries
 }
 
-func (e entry) cpus(file string) (cpulist.Set, error) {
-	data, err := os.ReadFile(filepath.Join(e.path, file))
-	if err != nil {
-		return cpulist.Set{}, err
-	}
-	return cpulist.Parse(string(data))
-}
+func (e entry) cpus(file string) (cpulist.Set, error) { return topology.ReadList(e.path, file) }
 
 func (e entry) allow(cpus cpulist.Set) error {
 	return os.WriteFile(filepath.Join(e.path, allowedFile), []byte(cpus.String()+"\n"), 0o644)

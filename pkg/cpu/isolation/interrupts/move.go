@@ -28,7 +28,7 @@ func Move(root string, plan cpuplan.Plan) error {
 	if !Own(root) {
 		return nil
 	}
-	pools, straying := poolsOf(plan), map[entry]cpulist.Set{}
+	pools, straying := plan.Isolated(), map[entry]cpulist.Set{}
 	for _, irq := range list(root) {
 		if cpus, err := irq.cpus(allowedFile); err == nil && cpus.Overlaps(pools) {
 			straying[irq] = cpus

@@ -1,15 +1,16 @@
 package verify
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"pinion/pkg/base/cpulist"
 	"pinion/pkg/base/kernelargs"
+	"pinion/pkg/cpu/agentreport"
 	"pinion/pkg/cpu/cpuplan"
 	"pinion/pkg/cpu/topology"
 )
@@ -17,142 +18,119 @@ import (
 // WorkqueueMask holds the CPUs that may run the kernel's unbound work.
 const WorkqueueMask = "/sys/devices/virtual/workqueue/cpumask"
 
+const defaultIRQMask = "/proc/irq/default_smp_affinity"
+
 const (
 	advisory = true
 	required = false
 )
 
-type machine struct{ root string }
+// machine is the host under root, and the plan that it should follow.
+type machine struct {
+	root string
+	plan cpuplan.Plan
+}
+
+// reading is the CPUs that the kernel shows in one place, or why they cannot be read.
+type reading struct {
+	cpus cpulist.Set
+	err  error
+}
+
+func read(cpus cpulist.Set, err error) reading { return reading{cpus, err} }
+
+func (r reading) String() string {
+	if r.err != nil {
+		return r.err.Error()
+	}
+	return cmp.Or(r.cpus.String(), "none")
+}
+
+func outcome(name string, ok, isAdvisory bool, want, got any) agentreport.Check {
+	check := agentreport.Check{Name: name, OK: ok, Advisory: isAdvisory}
+	if !ok {
+		check.Detail = fmt.Sprintf("want %s, got %s", want, got)
+	}
+	return check
+}
 
 // cores notices a CPU that went offline or came online, and a change of SMT in the firmware that renumbered the threads.
-func (m machine) cores(plan cpuplan.Plan) Check {
-	planned := plan.Cores()
-	check := Check{Name: "cores", Want: fmt.Sprintf("%d cores on CPUs %s", len(planned), planned.CPUs())}
+func (m machine) cores() agentreport.Check {
+	planned := m.plan.Cores()
+	want := fmt.Sprintf("%d cores on CPUs %s", len(planned), planned.CPUs())
 	online, err := topology.ReadList(m.root, topology.CPUDir+"/online")
 	if err != nil || !online.Equal(planned.CPUs()) {
-		check.Got = "CPUs " + show(online, err)
-		return check
+		return outcome("cores", false, required, want, "CPUs "+read(online, err).String())
 	}
 	// The agent runs this every few seconds, so it reads one file for each core and not the whole topology.
 	for _, core := range planned {
 		siblings, err := topology.ReadList(m.root, fmt.Sprintf("%s/cpu%d/topology/thread_siblings_list", topology.CPUDir, core.CPUs.First()))
 		if siblings = siblings.Intersection(online); err != nil || !siblings.Equal(core.CPUs) {
-			check.Got = fmt.Sprintf("a core with threads %s in place of %s", show(siblings, err), core.CPUs)
-			return check
+			got := fmt.Sprintf("a core with threads %s in place of %s", read(siblings, err), core.CPUs)
+			return outcome("cores", false, required, want, got)
 		}
 	}
-	check.Got = check.Want
-	check.OK = true
-	return check
+	return agentreport.Check{Name: "cores", OK: true}
 }
 
-// managedIRQ has only the command line to go by: the kernel shows this kind of isolation nowhere else.
-func (m machine) managedIRQ(plan cpuplan.Plan) Check {
-	cpus, err := m.isolCPUs("managed_irq")
-	return exactly("isolcpus", plan.Exclusive.CPUs(), cpus, err)
-}
-
-func (m machine) domain(want Want) Check {
-	var unbalanced cpulist.Set
-	if want.Domain {
-		unbalanced = want.Plan.Exclusive.CPUs()
-	}
-	cpus, err := m.optionalList("isolated")
-	return exactly("domain", unbalanced, cpus, err)
-}
-
-func (m machine) tickless(plan cpuplan.Plan) Check {
-	cpus, err := m.optionalList("nohz_full")
-	return exactly("nohz_full", plan.Exclusive.CPUs(), cpus, err)
-}
-
-func (m machine) adopted(plan cpuplan.Plan) Check {
+func (m machine) adopted() agentreport.Check {
 	found, err := Isolated(m.root)
-	want := plan.Exclusive.CPUs()
-	return Check{Name: "isolated", Want: "at least " + show(want, nil), Got: show(found.CPUs, err), OK: err == nil && want.IsSubsetOf(found.CPUs)}
+	want := m.plan.Exclusive.CPUs()
+	ok := err == nil && want.IsSubsetOf(found.CPUs)
+	return outcome("isolated", ok, required, "at least "+read(want, nil).String(), read(found.CPUs, err))
 }
 
-func (m machine) irqAffinity(plan cpuplan.Plan, isAdvisory bool) Check {
-	cpus, err := m.mask("/proc/irq/default_smp_affinity")
-	return offPools("irqaffinity", plan, cpus, err, isAdvisory)
-}
-
-func (m machine) workqueues(plan cpuplan.Plan) Check {
-	cpus, err := m.mask(WorkqueueMask)
-	return offPools("workqueues", plan, cpus, err, advisory)
-}
-
-func (m machine) initAffinity(plan cpuplan.Plan, isAdvisory bool) Check {
-	var cpus cpulist.Set
-	status, err := os.ReadFile(filepath.Join(m.root, "/proc/1/status"))
-	if err == nil {
-		_, list, _ := strings.Cut(string(status), "Cpus_allowed_list:")
-		list, _, _ = strings.Cut(list, "\n")
-		cpus, err = cpulist.Parse(list)
-	}
-	return offPools("systemd", plan, cpus, err, isAdvisory)
-}
-
-func exactly(name string, want, got cpulist.Set, err error) Check {
-	return Check{Name: name, Want: show(want, nil), Got: show(got, err), OK: err == nil && got.Equal(want)}
+func exactly(name string, want cpulist.Set, got reading) agentreport.Check {
+	return outcome(name, got.err == nil && got.cpus.Equal(want), required, read(want, nil), got)
 }
 
 // offPools does not ask for a subset of housekeeping, because masks also hold CPUs that are possible but offline.
-func offPools(name string, plan cpuplan.Plan, got cpulist.Set, err error, isAdvisory bool) Check {
-	pools := plan.Exclusive.CPUs().Union(plan.Shared.CPUs())
-	return Check{
-		Name: name, Advisory: isAdvisory, OK: err == nil && !got.IsEmpty() && !got.Overlaps(pools),
-		Want: "within " + plan.Housekeeping.CPUs().String(), Got: show(got, err),
-	}
+func (m machine) offPools(name string, got reading, isAdvisory bool) agentreport.Check {
+	ok := got.err == nil && !got.cpus.IsEmpty() && !got.cpus.Overlaps(m.plan.Isolated())
+	return outcome(name, ok, isAdvisory, "within "+m.plan.Housekeeping.CPUs().String(), got)
 }
 
-func show(cpus cpulist.Set, err error) string {
-	switch {
-	case err != nil:
-		return err.Error()
-	case cpus.IsEmpty():
-		return "none"
+func (m machine) initAffinity() reading {
+	status, err := os.ReadFile(filepath.Join(m.root, "/proc/1/status"))
+	if err != nil {
+		return reading{err: err}
 	}
-	return cpus.String()
+	_, list, _ := strings.Cut(string(status), "Cpus_allowed_list:")
+	list, _, _ = strings.Cut(list, "\n")
+	return read(cpulist.Parse(list))
 }
 
-func (m machine) mask(path string) (cpulist.Set, error) {
+func (m machine) mask(path string) reading {
 	data, err := os.ReadFile(filepath.Join(m.root, path))
 	if err != nil {
-		return cpulist.Set{}, err
+		return reading{err: err}
 	}
-	return cpulist.ParseMask(string(data))
+	return read(cpulist.ParseMask(string(data)))
 }
 
-// optionalList reads a list that a kernel built without the feature does not have.
-func (m machine) optionalList(name string) (cpulist.Set, error) {
-	cpus, err := topology.ReadList(m.root, topology.CPUDir+"/"+name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return cpulist.Set{}, nil
-	}
-	return cpus, err
+func (m machine) list(name string) reading {
+	return read(topology.ReadOptionalList(m.root, topology.CPUDir+"/"+name))
 }
 
-// isolCPUs returns the CPUs of the running isolcpus arguments that have the flag. Like the kernel, it drops an
-// argument that is malformed or names a CPU beyond the last possible one.
-func (m machine) isolCPUs(flag string) (cpulist.Set, error) {
+// managedIRQ has only the command line to go by: the kernel shows this kind of isolation nowhere else. Like the kernel,
+// it drops an argument that is malformed or names a CPU beyond the last possible one.
+func (m machine) managedIRQ() (found reading) {
 	line, err := kernelargs.Running(m.root)
 	if err != nil {
-		return cpulist.Set{}, err
+		return reading{err: err}
 	}
 	possible, err := topology.ReadList(m.root, topology.CPUDir+"/possible")
 	if err != nil {
-		return cpulist.Set{}, err
+		return reading{err: err}
 	}
-	var cpus cpulist.Set
 	for _, arg := range line.WithKeys("isolcpus") {
 		_, value := kernelargs.Split(arg)
 		isol, err := kernelargs.ParseIsolCPUs(value, possible.Last())
-		if err == nil && isol.Has(flag) && isol.CPUs.IsSubsetOf(possible) {
-			cpus = cpus.Union(isol.CPUs)
+		if err == nil && isol.Has("managed_irq") && isol.CPUs.IsSubsetOf(possible) {
+			found.cpus = found.cpus.Union(isol.CPUs)
 		}
 	}
-	return cpus, nil
+	return found
 }
 
 // Isolation is what a running kernel isolates.
@@ -165,9 +143,8 @@ type Isolation struct {
 
 // Isolated returns what the kernel under root isolates, whoever asked for it.
 func Isolated(root string) (Isolation, error) {
-	m := machine{root}
-	domain, domainErr := m.optionalList("isolated")
-	tickless, ticklessErr := m.optionalList("nohz_full")
-	managed, managedErr := m.isolCPUs("managed_irq")
-	return Isolation{CPUs: domain.Union(tickless, managed), Domain: domain}, errors.Join(domainErr, ticklessErr, managedErr)
+	m := machine{root: root}
+	domain, tickless, managed := m.list("isolated"), m.list("nohz_full"), m.managedIRQ()
+	found := Isolation{CPUs: domain.cpus.Union(tickless.cpus, managed.cpus), Domain: domain.cpus}
+	return found, errors.Join(domain.err, tickless.err, managed.err)
 }

@@ -9,7 +9,6 @@ import (
 
 	"pinion/pkg/cpu/agentreport"
 	"pinion/pkg/cpu/cgroup"
-	"pinion/pkg/cpu/cpuplan"
 	"pinion/pkg/cpu/isolation/interrupts"
 )
 
@@ -22,34 +21,31 @@ func HasCpusets(root string) bool {
 	return slices.Contains(strings.Fields(string(controllers)), "cpuset")
 }
 
-func (m machine) hostSlices(plan cpuplan.Plan) Check {
-	cgroups, housekeeping := cgroup.Open(m.root), plan.Housekeeping.CPUs()
+func (m machine) hostSlices() agentreport.Check {
+	cgroups, housekeeping := cgroup.Open(m.root), m.plan.Housekeeping.CPUs()
 	var loose []string
 	for _, group := range cgroups.Children("/") {
 		if name := filepath.Base(group); slices.Contains(hostSlices, name) && !cgroups.CPUs(group).IsSubsetOf(housekeeping) {
 			loose = append(loose, fmt.Sprintf("%s on %s", name, cgroups.CPUs(group)))
 		}
 	}
-	return noneOf("slices", "within "+housekeeping.String(), loose)
+	return m.noneLoose("slices", loose)
 }
 
 // interrupts is advisory, because every NVMe drive has a queue for each CPU, whose interrupt the kernel lets nobody move.
-func (m machine) interrupts(plan cpuplan.Plan) Check {
+func (m machine) interrupts() agentreport.Check {
 	var stuck []string
-	for _, irq := range interrupts.OnPools(m.root, plan) {
+	for _, irq := range interrupts.OnPools(m.root, m.plan) {
 		stuck = append(stuck, irq.String())
 	}
-	return noneOf(agentreport.CheckInterrupts, "within "+plan.Housekeeping.CPUs().String(), stuck)
+	return m.noneLoose(agentreport.CheckInterrupts, stuck)
 }
 
-// noneOf names only the first few, since the check goes into a Node's annotation.
-func noneOf(name, want string, found []string) Check {
+// noneLoose names only the first few, since the check goes into a Node's annotation.
+func (m machine) noneLoose(name string, loose []string) agentreport.Check {
 	const most = 8
-	if len(found) == 0 {
-		return Check{Name: name, Advisory: advisory, OK: true, Want: want, Got: want}
+	if len(loose) > most {
+		loose = append(loose[:most:most], fmt.Sprintf("and %d more", len(loose)-most))
 	}
-	if len(found) > most {
-		found = append(found[:most:most], fmt.Sprintf("and %d more", len(found)-most))
-	}
-	return Check{Name: name, Advisory: advisory, Want: want, Got: strings.Join(found, ", ")}
+	return outcome(name, len(loose) == 0, advisory, "within "+m.plan.Housekeeping.CPUs().String(), strings.Join(loose, ", "))
 }

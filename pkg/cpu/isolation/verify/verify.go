@@ -3,8 +3,11 @@ package verify
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
+	"pinion/pkg/base/cpulist"
+	"pinion/pkg/cpu/agentreport"
 	"pinion/pkg/cpu/cpuplan"
 	"pinion/pkg/cpu/isolation/interrupts"
 )
@@ -26,20 +29,8 @@ type Want struct {
 	Adopted bool `json:"adopted,omitempty"`
 }
 
-// Check is one comparison of the host with the plan.
-type Check struct {
-	Name string `json:"name"`
-	OK   bool   `json:"ok"`
-	// Advisory marks a check whose failure costs some jitter but leaves the pools usable.
-	Advisory bool   `json:"advisory,omitempty"`
-	Want     string `json:"want"`
-	Got      string `json:"got"`
-}
-
-func (c Check) String() string { return fmt.Sprintf("%s: want %s, got %s", c.Name, c.Want, c.Got) }
-
 // Report is every check of one host, in a fixed order.
-type Report []Check
+type Report []agentreport.Check
 
 // OK reports whether the host may offer its pools: every check that is not advisory passed.
 func (r Report) OK() bool { return r.Err() == nil }
@@ -49,7 +40,7 @@ func (r Report) Err() error {
 	var failed []string
 	for _, check := range r {
 		if !check.OK && !check.Advisory {
-			failed = append(failed, check.String())
+			failed = append(failed, check.Name+": "+check.Detail)
 		}
 	}
 	if len(failed) == 0 {
@@ -60,25 +51,35 @@ func (r Report) Err() error {
 
 // Run checks the host under root, which is "/" for this machine. A file that cannot be read fails its check.
 func Run(root string, want Want) Report {
-	m := machine{root}
-	report := Report{m.cores(want.Plan)}
+	m, exclusive := machine{root, want.Plan}, want.Plan.Exclusive.CPUs()
+	report := Report{m.cores()}
 	switch {
 	case want.Method == MethodCpuset:
-		report = append(report, m.initAffinity(want.Plan, advisory))
+		report = append(report, m.offPools("systemd", m.initAffinity(), advisory))
 	case want.Method != MethodKernel:
-		return Report{{Name: "method", Want: MethodKernel + " or " + MethodCpuset, Got: fmt.Sprintf("%q", want.Method)}}
+		return Report{outcome("method", false, required, MethodKernel+" or "+MethodCpuset, strconv.Quote(want.Method))}
 	case want.Adopted:
-		report = append(report, m.adopted(want.Plan), m.irqAffinity(want.Plan, advisory), m.initAffinity(want.Plan, advisory))
+		report = append(report, m.adopted(),
+			m.offPools("irqaffinity", m.mask(defaultIRQMask), advisory),
+			m.offPools("systemd", m.initAffinity(), advisory))
 	default:
-		report = append(report, m.managedIRQ(want.Plan), m.domain(want), m.tickless(want.Plan),
-			m.irqAffinity(want.Plan, required), m.initAffinity(want.Plan, required))
+		var unbalanced cpulist.Set
+		if want.Domain {
+			unbalanced = exclusive
+		}
+		report = append(report,
+			exactly("isolcpus", exclusive, m.managedIRQ()),
+			exactly("domain", unbalanced, m.list("isolated")),
+			exactly("nohz_full", exclusive, m.list("nohz_full")),
+			m.offPools("irqaffinity", m.mask(defaultIRQMask), required),
+			m.offPools("systemd", m.initAffinity(), required))
 	}
-	report = append(report, m.workqueues(want.Plan))
+	report = append(report, m.offPools("workqueues", m.mask(WorkqueueMask), advisory))
 	if HasCpusets(root) {
-		report = append(report, m.hostSlices(want.Plan))
+		report = append(report, m.hostSlices())
 	}
 	if interrupts.Own(root) {
-		report = append(report, m.interrupts(want.Plan))
+		report = append(report, m.interrupts())
 	}
 	return report
 }

@@ -87,3 +87,12 @@ func TestWhatEachMethodNeedsOfAPlainKernel(t *testing.T) {
 		t.Errorf("a hand-written isolcpus is not enough: %v", err)
 	}
 }
+
+func TestAFailedCheckSaysWhatItSaw(t *testing.T) {
+	report := Run(isolatedHost(t, map[string]string{nohzFull: "", isolated: "1", irqMask: "f", topology.CPUDir + "/online": "0-2"}))
+	const want = "the host is not isolated as planned (cores: want 2 cores on CPUs 0-3, got CPUs 0-2; domain: want none, got 1; " +
+		"nohz_full: want 1,3, got none; irqaffinity: want within 0,2, got 0-3)"
+	if err := report.Err(); err == nil || err.Error() != want {
+		t.Errorf("got %v", err)
+	}
+}
