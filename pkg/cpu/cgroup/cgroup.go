@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -46,9 +47,22 @@ func (fs FS) Children(cgroup string) []string {
 	return children
 }
 
-// Processes returns the ids of the processes in a cgroup itself.
-func (fs FS) Processes(cgroup string) []string {
-	return strings.Fields(read(fs.cpuset, cgroup, "cgroup.procs"))
+// Occupied returns the CPUs open to the processes in and below a cgroup. crun keeps them one level down.
+func (fs FS) Occupied(cgroup string) (cpus cpulist.Set) {
+	if slices.ContainsFunc(strings.Fields(read(fs.cpuset, cgroup, "cgroup.procs")), fs.isWorkload) {
+		cpus = fs.CPUs(cgroup)
+	}
+	for _, child := range fs.Children(cgroup) {
+		cpus = cpus.Union(fs.Occupied(child))
+	}
+	return cpus
+}
+
+// isWorkload is false for the runtime itself, which enters a new cgroup before it sets the cpuset there and runs
+// nothing of the container's until it has. On a busy node that takes seconds.
+func (fs FS) isWorkload(pid string) bool {
+	name := read(fs.root, "/proc", pid, "comm")
+	return name != "crun" && !strings.HasPrefix(name, "runc:[")
 }
 
 // CPUs returns what the kernel enforces. It looks upwards, because on v2 a cgroup without the controller has its parent's.

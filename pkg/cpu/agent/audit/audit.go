@@ -13,6 +13,7 @@ import (
 	"pinion/pkg/base/cpulist"
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/agentreport"
+	"pinion/pkg/cpu/cgroup"
 )
 
 const shortID = 12
@@ -61,10 +62,10 @@ func (a *Auditor) Run(ctx context.Context) (Findings, error) {
 		return Findings{}, nil
 	}
 	// Containers first: one that starts later than this has its grant in what is read next.
-	fs, exclusive := openCgroups(a.root), a.config.Isolation.Plan.Exclusive.CPUs()
+	fs, exclusive := cgroup.Open(a.root), a.config.Isolation.Plan.Exclusive.CPUs()
 	var containers []running
 	if a.config.Mode == config.ModeAgent {
-		containers = fs.containers("/")
+		containers = containersBelow(fs, "/")
 	}
 	holders, err := a.listHolders(ctx)
 	if err != nil {

@@ -27,7 +27,7 @@ func (a *Auditor) beyondShim(ctx context.Context, handler string) bool {
 
 // confineStrangers moves to housekeeping the containers that the shim never sees, and notes their new CPUs.
 // One that will not move goes on to be judged as an intruder.
-func (a *Auditor) confineStrangers(ctx context.Context, fs cgroups, containers []running) (err error) {
+func (a *Auditor) confineStrangers(ctx context.Context, fs cgroup.FS, containers []running) (err error) {
 	plan := a.config.Isolation.Plan
 	pools := plan.Isolated()
 	for i, c := range containers {
@@ -39,14 +39,14 @@ func (a *Auditor) confineStrangers(ctx context.Context, fs cgroups, containers [
 		if failure := fs.Confine(ctx, c.cgroup, plan.Housekeeping.CPUs()); failure != nil {
 			err = errors.Join(err, fmt.Errorf("move %s to housekeeping: %w", c.cgroup, failure))
 		}
-		containers[i].cpus = fs.occupied(c.cgroup)
+		containers[i].cpus = fs.Occupied(c.cgroup)
 	}
 	return err
 }
 
 // liftQuotas removes a holder's CPU limit and its pod's, and notes one that stays. The shim does so as the container
 // starts or is resized. This is for one that started under an earlier shim, and for a limit that was set since.
-func (f *Findings) liftQuotas(ctx context.Context, fs cgroups, c running, who agentreport.Workload, granted cpulist.Set) (err error) {
+func (f *Findings) liftQuotas(ctx context.Context, fs cgroup.FS, c running, who agentreport.Workload, granted cpulist.Set) (err error) {
 	if granted.IsEmpty() {
 		return nil
 	}

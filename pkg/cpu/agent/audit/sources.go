@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -86,7 +88,8 @@ func (a *Auditor) checkpoint() map[string]map[string]cpulist.Set {
 			}
 		}
 	}
-	if json.Unmarshal([]byte(read(a.root, config.Checkpoint)), &file) != nil || file.Data == nil {
+	data, err := os.ReadFile(filepath.Join(a.root, config.Checkpoint))
+	if err != nil || json.Unmarshal(data, &file) != nil || file.Data == nil {
 		return nil
 	}
 	grants := map[string]map[string]cpulist.Set{}
@@ -94,10 +97,7 @@ func (a *Auditor) checkpoint() map[string]map[string]cpulist.Set {
 		if entry.ResourceName != a.config.Resource() {
 			continue
 		}
-		var ids []string
-		for _, onNode := range entry.DeviceIDs {
-			ids = append(ids, onNode...)
-		}
+		ids := slices.Concat(slices.Collect(maps.Values(entry.DeviceIDs))...)
 		if grants[entry.PodUID] == nil {
 			grants[entry.PodUID] = map[string]cpulist.Set{}
 		}
