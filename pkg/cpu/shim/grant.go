@@ -18,9 +18,10 @@ type mount struct {
 	Options     []string `json:"options,omitempty"`
 }
 
-// grant is what kubelet gave one container.
-type grant struct {
-	pools *pools.File
+// Grant is what kubelet gave one container.
+type Grant struct {
+	config object
+	pools  *pools.File
 	// pod is false for a container that was started beside Kubernetes.
 	pod bool
 	// parent is the cgroup above the container's.
@@ -29,10 +30,14 @@ type grant struct {
 	exclusive, shared topology.Cores
 }
 
-// readGrant finds a container's markers. Only the source of a mount counts: a pod chooses its own variables,
-// annotations and mount destinations, but choosing a source takes the right to use hostPath.
-func readGrant(config object, f *pools.File) (grant, error) {
-	g := grant{pools: f}
+// ReadGrant finds the markers in a container's OCI config.json. Only the source of a mount counts: a pod chooses its own
+// variables, annotations and mount destinations, but choosing a source takes the right to use hostPath.
+func ReadGrant(configJSON []byte, f *pools.File) (Grant, error) {
+	config, err := parseObject(configJSON)
+	if err != nil {
+		return Grant{}, err
+	}
+	g := Grant{config: config, pools: f}
 	var linux struct {
 		CgroupsPath string `json:"cgroupsPath"`
 	}
@@ -71,12 +76,12 @@ func readGrant(config object, f *pools.File) (grant, error) {
 	return g, nil
 }
 
-func (g grant) cores() topology.Cores { return slices.Concat(g.exclusive, g.shared) }
+func (g Grant) cores() topology.Cores { return slices.Concat(g.exclusive, g.shared) }
 
-func (g grant) pinned() bool { return len(g.exclusive)+len(g.shared) > 0 }
+func (g Grant) pinned() bool { return len(g.exclusive)+len(g.shared) > 0 }
 
 // cpus returns the container's cpuset. A container without a grant may ask for a part of housekeeping.
-func (g grant) cpus(asked string) cpulist.Set {
+func (g Grant) cpus(asked string) cpulist.Set {
 	if g.pinned() {
 		return g.cores().CPUs()
 	}
@@ -89,7 +94,7 @@ func (g grant) cpus(asked string) cpulist.Set {
 }
 
 // mems returns the NUMA nodes to bind memory to. It is empty unless every core's node has memory to bind to.
-func (g grant) mems() cpulist.Set {
+func (g Grant) mems() cpulist.Set {
 	var nodes []int
 	for _, core := range g.cores() {
 		if !slices.Contains(g.pools.LocalMemory, core.Node) {
@@ -101,7 +106,7 @@ func (g grant) mems() cpulist.Set {
 }
 
 // confine edits an OCI resources object. On an update, an empty cpuset means "keep", and stays empty.
-func (g grant) confine(resources object, update bool) error {
+func (g Grant) confine(resources object, update bool) error {
 	err := resources.edit("cpu", func(cpu object) error {
 		var asked string
 		if err := cpu.get("cpus", &asked); err != nil {

@@ -12,51 +12,35 @@ import (
 	"pinion/pkg/cpu/pools"
 )
 
-// Rewrite returns an OCI config.json with the container's cpuset set: its grant, or else housekeeping.
-func Rewrite(configJSON []byte, f *pools.File) ([]byte, error) {
-	config, err := parseObject(configJSON)
-	if err != nil {
-		return nil, err
-	}
-	g, err := readGrant(config, f)
-	if err != nil {
-		return nil, err
-	}
-	err = config.edit("linux", func(linux object) error {
+// Rewrite returns the config.json with the container's cpuset set: its grant, or else housekeeping.
+func (g Grant) Rewrite() ([]byte, error) {
+	err := g.config.edit("linux", func(linux object) error {
 		return linux.edit("resources", func(resources object) error { return g.confine(resources, false) })
 	})
 	if err != nil {
 		return nil, err
 	}
 	// runc hands such annotations to systemd, and an engine may copy a pod's annotations here.
-	err = config.edit("annotations", func(annotations object) error {
+	err = g.config.edit("annotations", func(annotations object) error {
 		delete(annotations, "org.systemd.property.AllowedCPUs")
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	if err := g.inform(config); err != nil {
+	if err := g.inform(); err != nil {
 		return nil, err
 	}
-	return encode(config)
+	return encode(g.config)
 }
 
 // RewriteUpdate returns the resources of an update, such as an in-place resize, held to the container's grant.
-func RewriteUpdate(resourcesJSON, configJSON []byte, f *pools.File) ([]byte, error) {
-	config, err := parseObject(configJSON)
-	if err != nil {
-		return nil, fmt.Errorf("config.json: %w", err)
-	}
-	g, err := readGrant(config, f)
-	if err != nil {
-		return nil, err
-	}
+func (g Grant) RewriteUpdate(resourcesJSON []byte) ([]byte, error) {
 	resources, err := parseObject(resourcesJSON)
-	if err != nil {
-		return nil, fmt.Errorf("resources: %w", err)
+	if err == nil {
+		err = g.confine(resources, true)
 	}
-	if err := g.confine(resources, true); err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("resources: %w", err)
 	}
 	return encode(resources)
@@ -64,7 +48,7 @@ func RewriteUpdate(resourcesJSON, configJSON []byte, f *pools.File) ([]byte, err
 
 // inform tells a container where it runs. The agent cannot do all of it: it answers for one resource at a time, and
 // never hears of a container that asks for none.
-func (g grant) inform(config object) error {
+func (g Grant) inform() error {
 	if !g.pinned() && (!g.pod || !g.pools.CMK) {
 		return nil
 	}
@@ -72,7 +56,7 @@ func (g grant) inform(config object) error {
 		Args []string `json:"args"`
 		Env  []string `json:"env"`
 	}
-	if err := config.get("process", &process); err != nil {
+	if err := g.config.get("process", &process); err != nil {
 		return err
 	}
 	variables := map[string]string{}
@@ -91,12 +75,12 @@ func (g grant) inform(config object) error {
 		}
 		maps.Copy(variables, cmk.PoolVariables(g.pools.Plan))
 		if !covered {
-			if err := mountCMK(config); err != nil {
+			if err := mountCMK(g.config); err != nil {
 				return err
 			}
 		}
 	}
-	return config.edit("process", func(p object) error { return p.set("env", cmk.SetEnv(process.Env, variables)) })
+	return g.config.edit("process", func(p object) error { return p.set("env", cmk.SetEnv(process.Env, variables)) })
 }
 
 // mountCMK does what CMK's webhook did for manifests that name no volume.

@@ -40,9 +40,17 @@ func marshal(t testing.TB, value any) []byte {
 	return data
 }
 
+func rewriteJSON(config []byte, f *pools.File) ([]byte, error) {
+	g, err := shim.ReadGrant(config, f)
+	if err != nil {
+		return nil, err
+	}
+	return g.Rewrite()
+}
+
 func rewrite(t *testing.T, spec *specs.Spec, f *pools.File) *specs.Spec {
 	t.Helper()
-	data, err := shim.Rewrite(marshal(t, spec), f)
+	data, err := rewriteJSON(marshal(t, spec), f)
 	var out specs.Spec
 	if err == nil {
 		err = json.Unmarshal(data, &out)
@@ -140,7 +148,7 @@ func TestMarkersAreFoundBehindALinkedDirectory(t *testing.T) {
 }
 
 func TestAGrantFromOtherPoolsFailsTheContainer(t *testing.T) {
-	_, err := shim.Rewrite(marshal(t, container("cpus-2_10", "cpus-4_12")), poolstest.File())
+	_, err := rewriteJSON(marshal(t, container("cpus-2_10", "cpus-4_12")), poolstest.File())
 	if err == nil || !strings.Contains(err.Error(), `"cpus-4_12", which is no longer in this node's pools`) {
 		t.Errorf("got %v", err)
 	}
@@ -181,7 +189,11 @@ func TestAnUpdateStaysWithinTheGrant(t *testing.T) {
 		"memory alone":                                {nil, `{"memory":{"limit":9223372036854775807}}`, `{"memory":{"limit":9223372036854775807}}`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := shim.RewriteUpdate([]byte(c.have), marshal(t, container(c.markers...)), poolstest.File())
+			g, err := shim.ReadGrant(marshal(t, container(c.markers...)), poolstest.File())
+			if err != nil {
+				t.Fatal(err)
+			}
+			got, err := g.RewriteUpdate([]byte(c.have))
 			if err != nil || strings.TrimSpace(string(got)) != c.want {
 				t.Errorf("got %s, %v", got, err)
 			}
@@ -228,7 +240,7 @@ func FuzzRewrite(f *testing.F) {
 	f.Add([]byte(`{"linux":null,"annotations":null}`))
 	file := poolstest.File()
 	f.Fuzz(func(t *testing.T, config []byte) {
-		out, err := shim.Rewrite(config, file)
+		out, err := rewriteJSON(config, file)
 		if err != nil {
 			return
 		}
@@ -250,7 +262,7 @@ func FuzzRewrite(f *testing.F) {
 		if diff := cmp.Diff(before, after); diff != "" {
 			t.Errorf("other fields changed:\n%s", diff)
 		}
-		if again, err := shim.Rewrite(out, file); err != nil || !bytes.Equal(again, out) {
+		if again, err := rewriteJSON(out, file); err != nil || !bytes.Equal(again, out) {
 			t.Errorf("a second rewrite gives %s, %v; the first gave %s", again, err, out)
 		}
 	})

@@ -4,11 +4,11 @@ package shim
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -81,23 +81,22 @@ func prepareBundle(line commandLine, root string, f *pools.File) error {
 	bundle, _ := option(line.rest, "bundle", "b")
 	// Only crun lets the file have another name.
 	name, _ := option(line.rest, "config", "f")
-	if name == "" {
-		name = "config.json"
-	}
-	if !filepath.IsAbs(name) {
+	if name = cmp.Or(name, "config.json"); !filepath.IsAbs(name) {
 		name = filepath.Join(bundle, name)
 	}
 	before, err := os.ReadFile(name)
 	if err != nil {
 		return err
 	}
-	after, err := Rewrite(before, f)
-	if err == nil {
-		err = liftPodQuota(root, before, f)
-	}
+	g, err := ReadGrant(before, f)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
+	after, err := g.Rewrite()
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	g.liftPodQuota(root)
 	if bytes.Equal(before, after) {
 		return nil
 	}
@@ -147,12 +146,14 @@ func prepareUpdate(runtime string, line commandLine, root string, f *pools.File)
 	if err != nil {
 		return nil, err
 	}
-	if resources, err = RewriteUpdate(resources, config, f); err != nil {
+	g, err := ReadGrant(config, f)
+	if err != nil {
+		return nil, fmt.Errorf("config.json: %w", err)
+	}
+	if resources, err = g.RewriteUpdate(resources); err != nil {
 		return nil, err
 	}
-	if err := liftPodQuota(root, config, f); err != nil {
-		return nil, err
-	}
+	g.liftPodQuota(root)
 	return slices.Concat(line.global, []string{line.command}, rest), setStdin(resources)
 }
 
@@ -186,7 +187,7 @@ func (line commandLine) report(message string) {
 		entry, _ = encode(map[string]string{"level": "error", "msg": message, "time": time.Now().UTC().Format(time.RFC3339)})
 	}
 	// A failure here has nowhere left to be reported.
-	if log, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, fs.FileMode(0o644)); err == nil {
+	if log, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644); err == nil {
 		_, _ = log.Write(entry)
 		_ = log.Close()
 	}
