@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"flag"
-	"fmt"
 	"log"
 	"os"
 	"os/signal"
@@ -27,8 +26,7 @@ func main() {
 	}
 	log.SetFlags(0) // The journal adds the time.
 	if err := run(*path, *retract); err != nil {
-		fmt.Fprintln(os.Stderr, "pinion-agent:", err)
-		os.Exit(1)
+		log.Fatal("pinion-agent: ", err)
 	}
 }
 

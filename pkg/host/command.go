@@ -2,6 +2,7 @@ package host
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,10 +90,7 @@ func (h *Host) Which(program string) string {
 }
 
 func execute(ctx context.Context, c Command) (string, error) {
-	if c.Timeout == 0 {
-		c.Timeout = 10 * time.Minute
-	}
-	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.Timeout, 10*time.Minute))
 	defer cancel()
 	program := c.Argv[0]
 	if !filepath.IsAbs(program) {

@@ -109,10 +109,7 @@ func memoryNodes(h *host.Host, size hugepages.Size) []int {
 
 // pageChanges returns the counters that differ from what is wanted, and as 0 those that only an earlier plan filled.
 func pageChanges(h *host.Host, wanted, earlier map[string]int) map[string]int {
-	changes := maps.Clone(wanted)
-	if changes == nil {
-		changes = map[string]int{}
-	}
+	changes := maps.Collect(maps.All(wanted))
 	sizeOf := func(counter string) string { return filepath.Base(filepath.Dir(counter)) }
 	sizes := map[string]bool{}
 	for counter := range wanted {

@@ -3,6 +3,7 @@ package isolation
 import (
 	"embed"
 	"errors"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -24,10 +25,11 @@ const (
 	cgroupRoot     = "/sys/fs/cgroup"
 )
 
-// hostGroups are the cgroups of everything but pods, each with the section that its unit file has.
-var hostGroups = []struct{ unit, section string }{
-	{"init.scope", "Scope"}, {"system.slice", "Slice"}, {"user.slice", "Slice"}, {"machine.slice", "Slice"},
-}
+// hostGroup is a cgroup, with the section that its unit file has.
+type hostGroup struct{ unit, section string }
+
+// hostGroups are the cgroups of everything but pods.
+var hostGroups = []hostGroup{{"init.scope", "Scope"}, {"system.slice", "Slice"}, {"user.slice", "Slice"}, {"machine.slice", "Slice"}}
 
 var irqbalance = host.Service{Unit: irqbalanceUnit, Inputs: []string{irqbalanceEnv}}
 
@@ -71,16 +73,12 @@ func confineHost(h *host.Host, d desired) error {
 	if err := setWorkqueues(h, housekeeping); err != nil {
 		return err
 	}
-	if verify.HasCpusets(h.Root) {
-		for _, group := range hostGroups {
-			// systemd sets a group's cpuset when it reloads, and creates user.slice with the first login.
-			if !h.Exists(cgroupRoot+"/"+group.unit) || h.Text(cpusetOf(group.unit)) == housekeeping.String() {
-				continue
-			}
-			if err := h.Run("systemctl", "daemon-reload"); err != nil {
-				return err
-			}
-			break
+	// systemd sets a group's cpuset when it reloads, and creates user.slice with the first login.
+	if verify.HasCpusets(h.Root) && slices.ContainsFunc(hostGroups, func(group hostGroup) bool {
+		return h.Exists(cgroupRoot+"/"+group.unit) && h.Text(cpusetOf(group.unit)) != housekeeping.String()
+	}) {
+		if err := h.Run("systemctl", "daemon-reload"); err != nil {
+			return err
 		}
 	}
 	stale, err := h.Stale(irqbalance)

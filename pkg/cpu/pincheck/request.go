@@ -30,7 +30,7 @@ func Requests(pod *corev1.Pod) (requests []Request) {
 		return nil
 	}
 	add := func(c *corev1.Container, statuses []corev1.ContainerStatus) {
-		for _, resource := range []string{names.ExclusiveCores, names.SharedPool, config.CMKResource} {
+		for _, resource := range config.Resources {
 			amount := c.Resources.Limits[corev1.ResourceName(resource)]
 			if amount.IsZero() {
 				continue

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"pinion/pkg/base/names"
@@ -185,7 +186,9 @@ func (n *node) endPods(c *config.Config) error {
 			return err
 		}
 	}
-	return n.dropCPUManagerState(c)
+	// With these assignments, a kubelet under other pools or another policy would not start.
+	_, err := n.Delete(filepath.Join(c.KubeletRoot, "cpu_manager_state"))
+	return err
 }
 
 func removeSandboxes(h *host.Host, endpoint string) error {

@@ -103,7 +103,7 @@ func (n *node) installShim(c *config.Config, s *settings.Host, p programs, newPo
 		}
 	}
 	for _, e := range left {
-		if err := hook.Remove(h, e); err != nil {
+		if err := engine.Named(e.Name).RemoveShim(h, e); err != nil {
 			return err
 		}
 	}

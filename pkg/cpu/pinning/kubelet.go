@@ -3,10 +3,8 @@ package pinning
 import (
 	"cmp"
 	"encoding/json"
-	"path/filepath"
 	"slices"
 
-	"pinion/pkg/base/names"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/cpuplan"
@@ -77,12 +75,6 @@ func (n *node) topologyPolicy(plan cpuplan.Plan, s *settings.Host, live kubelet.
 	return "best-effort"
 }
 
-// dropCPUManagerState removes assignments with which a kubelet under other pools or another policy would not start.
-func (n *node) dropCPUManagerState(c *config.Config) error {
-	_, err := n.Delete(filepath.Join(c.KubeletRoot, "cpu_manager_state"))
-	return err
-}
-
 // retract stops the agent and has it take its traces off the Node. kubelet would put a resource back as zero from
 // its checkpoint, and would then refuse that resource's running pods at its next start; so with dropResources the
 // checkpoint goes too, unless it records another plugin's devices.
@@ -112,10 +104,9 @@ func (n *node) retract(dropResources bool) error {
 
 // othersHoldDevices is also true where the checkpoint cannot be understood.
 func (n *node) othersHoldDevices() bool {
+	type entry struct{ ResourceName string }
 	var file struct {
-		Data *struct {
-			PodDeviceEntries []struct{ ResourceName string }
-		}
+		Data *struct{ PodDeviceEntries []entry }
 	}
 	data, err := n.ReadOptional(config.Checkpoint)
 	if err != nil || data == nil {
@@ -124,10 +115,5 @@ func (n *node) othersHoldDevices() bool {
 	if json.Unmarshal(data, &file) != nil || file.Data == nil {
 		return true
 	}
-	for _, entry := range file.Data.PodDeviceEntries {
-		if !slices.Contains([]string{names.ExclusiveCores, names.SharedPool, config.CMKResource}, entry.ResourceName) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(file.Data.PodDeviceEntries, func(e entry) bool { return !slices.Contains(config.Resources, e.ResourceName) })
 }

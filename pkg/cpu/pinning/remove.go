@@ -10,7 +10,6 @@ import (
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"pinion/pkg/cpu/isolation/interrupts"
-	"pinion/pkg/cpu/pinning/hook"
 	"pinion/pkg/cpu/pools"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
@@ -89,7 +88,7 @@ func (n *node) retireShim() error {
 	if err := writeJSON(h, pools.Path, pools.File{Version: pools.Version, PassThrough: true}); err != nil {
 		return err
 	}
-	if err := n.installCMK(false, programs{}); err != nil {
+	if _, err := n.As(cmkOwner).Undo(); err != nil {
 		return err
 	}
 	for _, d := range engine.All {
@@ -99,7 +98,7 @@ func (n *node) retireShim() error {
 	}
 	podOf := map[string]string{}
 	for _, e := range n.Hooked {
-		if err := hook.Remove(h, e); err != nil {
+		if err := engine.Named(e.Name).RemoveShim(h, e); err != nil {
 			return err
 		}
 		if err := n.listSandboxes(e, podOf); err != nil {

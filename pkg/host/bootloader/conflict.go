@@ -58,9 +58,9 @@ func wishOf(owner string, args kernelargs.Line) wish {
 // rivals returns the arguments of a line that contradict the wish. Apart from its clashes, only arguments that the
 // kernel takes once can: for the others, such as console, Pinion's value is an addition or an override.
 func (w wish) rivals(line kernelargs.Line) kernelargs.Line {
-	wanted := w.subjects(w.args)
+	wanted := subjectsOf(w.args)
 	var rivals kernelargs.Line
-	subjects := w.subjects(line)
+	subjects := subjectsOf(line)
 	for i, setting := range line.Settings() {
 		claimed := slices.Contains(wanted, subjects[i]) || w.wholeIsolation && slices.Contains(kernelargs.IsolationKeys, subjects[i])
 		if (subjects[i] != "" && claimed || len(w.clashes.Missing(setting)) == 0) && len(w.args.Missing(setting)) > 0 {
@@ -70,8 +70,8 @@ func (w wish) rivals(line kernelargs.Line) kernelargs.Line {
 	return rivals
 }
 
-// subjects says for each setting of a line what it decides, or "" if it may repeat.
-func (wish) subjects(line kernelargs.Line) []string {
+// subjectsOf says for each setting of a line what it decides, or "" if it may repeat.
+func subjectsOf(line kernelargs.Line) []string {
 	defaultSize := usualPageSize
 	for _, arg := range line.WithKeys("default_hugepagesz") {
 		_, defaultSize = kernelargs.Split(arg)

@@ -62,7 +62,7 @@ func (d dropIn) evaluate() (kernelargs.Line, map[string]string) {
 
 func (d dropIn) foreign(*record) ([]entry, error) {
 	line, sources := d.evaluate()
-	entries := []entry{}
+	var entries []entry
 	for _, setting := range line.Settings() {
 		where := sources[setting[0]]
 		if slices.Contains(kernelargs.HugepageKeys, kernelargs.Key(setting[0])) {
@@ -74,9 +74,6 @@ func (d dropIn) foreign(*record) ([]entry, error) {
 		} else {
 			entries = append(entries, entry{where, setting})
 		}
-	}
-	if len(entries) == 0 {
-		entries = append(entries, entry{where: defaultsFile})
 	}
 	return entries, nil
 }

@@ -1,6 +1,7 @@
 package bootloader
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -157,11 +158,7 @@ func (p inPlace) generate() []string {
 	if p.bls {
 		return nil
 	}
-	config := mainConfig(p.h)
-	if config == "" {
-		config = grub2Config
-	}
-	return []string{"grub2-mkconfig", "-o", config}
+	return []string{"grub2-mkconfig", "-o", cmp.Or(mainConfig(p.h), grub2Config)}
 }
 
 func (p inPlace) entries() ([]entry, error) {

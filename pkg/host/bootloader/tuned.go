@@ -1,6 +1,7 @@
 package bootloader
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,9 +46,7 @@ func stopTuned(h *host.Host, rec *record) error {
 	if h.Exec == nil {
 		return fmt.Errorf("%s cannot be replaced under another root: run tuned-adm off there first", tunedSource(h))
 	}
-	if profile := tunedProfile(h); profile != "" {
-		rec.TunedProfile = profile
-	}
+	rec.TunedProfile = cmp.Or(tunedProfile(h), rec.TunedProfile)
 	if err := rec.save(h); err != nil {
 		return err
 	}

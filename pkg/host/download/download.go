@@ -2,6 +2,7 @@
 package download
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -87,12 +88,8 @@ func Fetch(ctx context.Context, address, sum, target string, opts Options) error
 	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 		return err
 	}
-	if opts.Stall == 0 {
-		opts.Stall = 20 * time.Second
-	}
-	if opts.Pause == 0 {
-		opts.Pause = 500 * time.Millisecond
-	}
+	opts.Stall = cmp.Or(opts.Stall, 20*time.Second)
+	opts.Pause = cmp.Or(opts.Pause, 500*time.Millisecond)
 	client := &http.Client{Transport: transport}
 	if opts.Wrap != nil {
 		client.Transport = opts.Wrap(transport)

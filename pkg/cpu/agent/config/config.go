@@ -40,6 +40,9 @@ const (
 	CMKLabel    = "cmk.intel.com/cmk-node"
 )
 
+// Resources are all that an agent can offer.
+var Resources = []string{names.ExclusiveCores, names.SharedPool, CMKResource}
+
 // Config is the agent's whole configuration.
 type Config struct {
 	Version   int             `json:"version"`

@@ -104,12 +104,6 @@ type node struct {
 		Labels, Annotations map[string]string
 	}
 	Status struct {
-		Capacity   map[string]string
 		Conditions []condition
 	}
-}
-
-func (c *client) getNode(ctx context.Context) (*node, error) {
-	var n node
-	return &n, c.do(ctx, http.MethodGet, c.nodePath(), nil, &n)
 }

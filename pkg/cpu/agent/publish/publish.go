@@ -46,11 +46,11 @@ func (p *Publisher) withNode(ctx context.Context, write func(*node) error) (err 
 			return err
 		}
 	}
-	n, err := p.client.getNode(ctx)
-	if err != nil {
+	var n node
+	if err := p.client.do(ctx, http.MethodGet, p.client.nodePath(), nil, &n); err != nil {
 		return err
 	}
-	return write(n)
+	return write(&n)
 }
 
 // Publish makes the Node say what the report says. It writes only what differs.

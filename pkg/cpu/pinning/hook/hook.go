@@ -1,4 +1,4 @@
-// Package hook puts the shim between an engine and each of its runc-like runtimes, and takes it out again.
+// Package hook puts the shim between an engine and each of its runc-like runtimes.
 package hook
 
 import (
@@ -89,6 +89,3 @@ func Planned(h *host.Host, e driver.Location) ([]driver.Handler, error) {
 	}
 	return found, nil
 }
-
-// Remove gives the engine its own runtimes back. Running containers carry on.
-func Remove(h *host.Host, e driver.Location) error { return engine.Named(e.Name).RemoveShim(h, e) }

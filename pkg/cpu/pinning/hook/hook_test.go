@@ -136,7 +136,7 @@ func TestEveryHandlerIsWrappedAndRestored(t *testing.T) {
 			if h.Log = new(change.Log); install(t, h, e) || h.Log.Changed() {
 				t.Errorf("a second run changed %+v", h.Log.Entries())
 			}
-			if err := hook.Remove(h, e); err != nil {
+			if err := engine.Named(e.Name).RemoveShim(h, e); err != nil {
 				t.Fatal(err)
 			}
 			if diff := cmp.Diff(before, etc(t, h)); diff != "" {
@@ -171,7 +171,7 @@ func TestRemovalKeepsOtherPeoplesLaterEdits(t *testing.T) {
 	install(t, h, e)
 	gpu := "[" + v2 + ".nvidia.options]\nBinaryName = '%s'\n"
 	topologytest.WriteFiles(t, h.Root, files{containerdConfig: h.Text(containerdConfig) + "\n  SystemdCgroup = true\n" + strings.Replace(gpu, "%s", shimlink.Wrap("/usr/bin/runc"), 1)})
-	if err := hook.Remove(h, e); err != nil {
+	if err := engine.Named(e.Name).RemoveShim(h, e); err != nil {
 		t.Fatal(err)
 	}
 	want := "version = 2\n[" + v2 + ".runc]\n  runtime_type = \"io.containerd.runc.v2\"\n[" + v2 + ".runc.options]\n  SystemdCgroup = true\n" + strings.Replace(gpu, "%s", "/usr/bin/runc", 1)
