@@ -142,6 +142,16 @@ func TestAnUpdateReachesTheRuntimeConfined(t *testing.T) {
 	}
 }
 
+func TestAGrantFromOtherPoolsNeverReachesTheRuntime(t *testing.T) {
+	for _, args := range []string{"create --bundle bundle id", "--root r update --resources - id"} {
+		n := newNode(t)
+		n.write("bundle/config.json", marshal(t, container("cpus-4_12")))
+		if out, status := n.run("fake-runc", args, "{}"); status != 1 || !strings.Contains(out, `config.json: the container was given "cpus-4_12"`) {
+			t.Errorf("%s gave status %d: %s", args, status, out)
+		}
+	}
+}
+
 func TestAHoldersPodLosesItsCPULimit(t *testing.T) {
 	const (
 		pod          = "sys/fs/cgroup/kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod1.slice"
