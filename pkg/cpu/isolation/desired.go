@@ -1,7 +1,6 @@
 package isolation
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -77,9 +76,8 @@ func keptArgs(h *host.Host) (kept kernelargs.Line, problems problem.List) {
 
 // ownIsolation returns the isolation arguments that Pinion has in the boot entries, and those that it has since removed.
 func ownIsolation(h *host.Host) (owned, retired kernelargs.Line, err error) {
-	owned, ownedErr := bootloader.Owned(h, bootloader.OwnerIsolation)
-	retired, retiredErr := bootloader.Retired(h, bootloader.OwnerIsolation)
-	return owned.WithKeys(kernelargs.IsolationKeys...), retired.WithKeys(kernelargs.IsolationKeys...), cmp.Or(ownedErr, retiredErr)
+	owned, retired, err = bootloader.Owned(h, bootloader.OwnerIsolation)
+	return owned.WithKeys(kernelargs.IsolationKeys...), retired.WithKeys(kernelargs.IsolationKeys...), err
 }
 
 func running(h *host.Host) kernelargs.Line { return kernelargs.Parse(h.Text("/proc/cmdline")) }

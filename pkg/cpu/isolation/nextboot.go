@@ -51,9 +51,8 @@ func (last state) pagesWith(d desired) map[string]int {
 
 // hold keeps the next boot on the plan that the host's files have, and reports whether that is the desired one.
 func hold(h *host.Host, s *settings.Host, d desired, last state) (configured bool, err error) {
-	owned, ownedErr := bootloader.Owned(h, bootloader.OwnerIsolation)
-	retired, retiredErr := bootloader.Retired(h, bootloader.OwnerIsolation)
-	if err := errors.Join(ownedErr, retiredErr); err != nil {
+	owned, retired, err := bootloader.Owned(h, bootloader.OwnerIsolation)
+	if err != nil {
 		return false, err
 	}
 	if last.Next == nil && len(retired) > 0 && len(last.Pools.Housekeeping) > 0 {

@@ -90,7 +90,7 @@ func fitsNodes(h *host.Host, r hugepages.Reservation, all []hugepages.Reservatio
 
 // spreadAlready reports whether the host has its pages of a size as a plain total. Those stay so: pods may be using them.
 func spreadAlready(h *host.Host, last state, size hugepages.Size) bool {
-	owned, _ := bootloader.Owned(h, bootloader.OwnerIsolation) // Setting the arguments reports a record that cannot be read.
+	owned, _, _ := bootloader.Owned(h, bootloader.OwnerIsolation) // Setting the arguments reports a record that cannot be read.
 	if countIn(owned, size) == "" {
 		for counter := range last.Pages {
 			if size.Counts(counter) {

@@ -67,22 +67,14 @@ type loader interface {
 	entries() ([]entry, error)
 }
 
-// Owned returns the arguments that Pinion holds for an owner.
-func Owned(h *host.Host, owner string) (kernelargs.Line, error) {
+// Owned returns the arguments that Pinion holds for an owner, and its former ones that the kernel runs with until the
+// next reboot.
+func Owned(h *host.Host, owner string) (owned, retired kernelargs.Line, err error) {
 	rec, err := loadRecord(h)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return rec.Sets[owner], nil
-}
-
-// Retired returns an owner's former arguments that the kernel runs with until the next reboot.
-func Retired(h *host.Host, owner string) (kernelargs.Line, error) {
-	rec, err := loadRecord(h)
-	if err != nil {
-		return nil, err
-	}
-	return rec.Retired[owner], nil
+	return rec.Sets[owner], rec.Retired[owner], nil
 }
 
 // Apply makes the boot entries carry the request, and reads them back. It changes nothing if it returns Conflicts

@@ -7,6 +7,7 @@ import (
 
 	"pinion/pkg/base/hugepages"
 	"pinion/pkg/base/kernelargs"
+	"pinion/pkg/base/ordered"
 )
 
 // Conflict is someone else's arguments that contradict the request.
@@ -20,21 +21,17 @@ type Conflict struct {
 type Conflicts []Conflict
 
 func (c Conflicts) Error() string {
-	var order []string
-	sources := map[string][]string{}
+	var sources ordered.Groups[string, string]
 	for _, conflict := range c {
-		args := conflict.Args.String()
-		if sources[args] == nil {
-			order = append(order, args)
-		}
-		if !slices.Contains(sources[args], conflict.Source) {
-			sources[args] = append(sources[args], conflict.Source)
+		if args := conflict.Args.String(); !slices.Contains(sources.Of[args], conflict.Source) {
+			sources.Add(args, conflict.Source)
 		}
 	}
-	for i, args := range order {
-		order[i] = fmt.Sprintf("%s (from %s)", args, strings.Join(sources[args], ", "))
+	var found []string
+	for _, args := range sources.Keys {
+		found = append(found, fmt.Sprintf("%s (from %s)", args, strings.Join(sources.Of[args], ", ")))
 	}
-	return "the boot arguments already have " + strings.Join(order, " and ")
+	return "the boot arguments already have " + strings.Join(found, " and ")
 }
 
 // wish is the arguments that the boot entries should carry.

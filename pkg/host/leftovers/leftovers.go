@@ -2,12 +2,11 @@
 package leftovers
 
 import (
-	"fmt"
 	"os"
 	"path"
 	"slices"
-	"strings"
 
+	"pinion/pkg/base/problem"
 	"pinion/pkg/host"
 )
 
@@ -53,9 +52,4 @@ func Remaining(h *host.Host, dir string, going ...string) (left []string) {
 }
 
 // Some names the first few things, and counts the rest.
-func Some(things []string) string {
-	if len(things) > maxListed {
-		return fmt.Sprintf("%s and %d more", strings.Join(things[:maxListed], ", "), len(things)-maxListed)
-	}
-	return strings.Join(things, ", ")
-}
+func Some(things []string) string { return problem.Hosts(things) }

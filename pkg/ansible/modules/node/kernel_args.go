@@ -56,7 +56,7 @@ func kernelArgs(call *protocol.Call, args kernelArgsArgs) (kernelArgsResult, err
 	h := host.New(call.Ctx, args.Root, call.Log)
 	request := bootloader.Request{Owner: bootloader.OwnerModule, Args: args.Args, Replace: args.ReplaceExisting}
 	if args.State == "absent" {
-		owned, err := bootloader.Owned(h, request.Owner)
+		owned, _, err := bootloader.Owned(h, request.Owner)
 		if err != nil {
 			return kernelArgsResult{}, err
 		}
