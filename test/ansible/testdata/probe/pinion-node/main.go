@@ -74,7 +74,6 @@ func probe(call *protocol.Call, a args) (result, error) {
 }
 
 func main() {
-	modules := protocol.Set{}
-	modules.Add(protocol.Define(protocol.Spec{Name: "probe"}, probe))
+	modules := protocol.Set{protocol.Define(protocol.Spec{Name: "probe"}, probe)}
 	os.Exit(modules.Main(os.Args[1:], os.Stdin, os.Stdout))
 }
