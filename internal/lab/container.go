@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/google/uuid"
 	"golang.org/x/sys/unix"
 
 	"pinion/internal/lab/command"
@@ -44,7 +45,7 @@ func (c *container) install(ctx context.Context) error {
 		// Without CAP_SYS_BOOT every kind of shutdown is the same exit, so this hook leaves word of which it was.
 		putFile(filepath.Join(upper, "usr/lib/systemd/system-shutdown/pinion-lab"), []byte("#!/bin/sh\necho \"$1\" >"+boardPath+"/shutdown\n"), 0o755),
 		putFile(filepath.Join(upper, "etc/systemd/journald.conf.d/lab.conf"), []byte("[Journal]\nReadKMsg=no\nAudit=\nSystemMaxUse=200M\n"), 0o644),
-		putFile(c.path("board", "product_uuid"), []byte(newUUID()+"\n"), 0o444),
+		putFile(c.path("board", "product_uuid"), []byte(uuid.NewString()+"\n"), 0o444),
 		os.MkdirAll(filepath.Join(upper, "etc/systemd/system"), 0o755),
 	}
 	for _, unit := range maskedUnits {
@@ -77,7 +78,7 @@ func (c *container) connect(ctx context.Context) (*exec.Cmd, error) {
 		return nil, err
 	}
 	err := errors.Join(
-		putFile(c.path("board", "boot_id"), []byte(newUUID()+"\n"), 0o644),
+		putFile(c.path("board", "boot_id"), []byte(uuid.NewString()+"\n"), 0o644),
 		putFile(c.path("board", "shutdown"), nil, 0o644),
 		writeJSON(c.path("config.json"), containerSpec(c.node, c.dir, readHostFacts())),
 	)

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Addresses on the lab's network, which exists only in the lab's namespace.
@@ -21,6 +22,9 @@ const GuestName = "vm1"
 
 var nodeName = regexp.MustCompile(`^(cp[1-9]|w[1-9][0-9]?|vm1)$`)
 
+// hostBase is what a node's number is added to for its address, by the letters of its name.
+var hostBase = map[string]int{"cp": 10, "w": 100, "vm": 200}
+
 // Node is a lab machine. Everything about it follows from its name.
 type Node struct {
 	Name string
@@ -32,21 +36,12 @@ type Node struct {
 func ParseNodes(names ...string) ([]Node, error) {
 	var nodes []Node
 	for _, name := range names {
-		if !nodeName.MatchString(name) {
+		letters := strings.TrimRight(name, "0123456789")
+		number, err := strconv.Atoi(name[len(letters):])
+		if err != nil || !nodeName.MatchString(name) {
 			return nil, fmt.Errorf("no node can be named %q: use cp1 to cp9, w1 to w99 or %s", name, GuestName)
 		}
-		prefix, base := 2, 200
-		switch name[0] {
-		case 'c':
-			base = 10
-		case 'w':
-			prefix, base = 1, 100
-		}
-		number, err := strconv.Atoi(name[prefix:])
-		if err != nil {
-			return nil, err
-		}
-		nodes = append(nodes, Node{Name: name, host: base + number})
+		nodes = append(nodes, Node{Name: name, host: hostBase[letters] + number})
 	}
 	slices.SortFunc(nodes, func(a, b Node) int { return a.host - b.host })
 	return slices.Compact(nodes), nil

@@ -1,11 +1,13 @@
 package lab
 
 import (
-	"crypto/rand"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/google/uuid"
 )
 
 // seed writes to dir the files that make the shared image this node, as an
@@ -18,7 +20,7 @@ func (m *machine) seed(dir string, supplies Supplies) error {
 	files := map[string]file{
 		"etc/hostname":         {text: m.node.Name + "\n"},
 		"etc/hosts":            {text: fmt.Sprintf("127.0.0.1 localhost\n::1 localhost\n%s %s\n", m.node.Address(), m.node.Name)},
-		"etc/machine-id":       {text: strings.ReplaceAll(newUUID(), "-", "") + "\n"},
+		"etc/machine-id":       {text: strings.ReplaceAll(uuid.NewString(), "-", "") + "\n"},
 		"etc/resolv.conf":      {text: "nameserver " + Gateway + "\n"},
 		"etc/apt/sources.list": {text: "deb [signed-by=/etc/apt/keyrings/lab.gpg] http://" + MirrorHost + "/apt ./\n"},
 		// A pod that ignores SIGTERM would hold every reboot up for 90 seconds.
@@ -38,10 +40,7 @@ func (m *machine) seed(dir string, supplies Supplies) error {
 				return err
 			}
 		}
-		if f.mode == 0 {
-			f.mode = 0o644
-		}
-		if err := putFile(filepath.Join(dir, name), data, f.mode); err != nil {
+		if err := putFile(filepath.Join(dir, name), data, cmp.Or(f.mode, 0o644)); err != nil {
 			return err
 		}
 	}
@@ -54,11 +53,4 @@ func putFile(path string, data []byte, mode os.FileMode) error {
 		return err
 	}
 	return os.WriteFile(path, data, mode)
-}
-
-func newUUID() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:]) // never fails
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }

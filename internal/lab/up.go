@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,9 +31,7 @@ func (l *Lab) Up(ctx context.Context, opts Options) error {
 		// What a running lab offers, it goes on offering.
 		had := status.Supplies.Options
 		opts.Extras = slices.Compact(slices.Sorted(slices.Values(slices.Concat(opts.Extras, had.Extras))))
-		if opts.CRIOBundle == "" {
-			opts.CRIOBundle = had.CRIOBundle
-		}
+		opts.CRIOBundle = cmp.Or(opts.CRIOBundle, had.CRIOBundle)
 	}
 	supplies, err := l.Prepare(ctx, opts)
 	if err != nil {

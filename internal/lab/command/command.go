@@ -15,6 +15,7 @@ import (
 
 // New returns a command that is asked to stop, rather than killed, when ctx
 // ends: mmdebstrap and apt must get to undo their mounts and locks.
+// Its children are asked too, or a compiler's would go on writing to the cache.
 func New(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

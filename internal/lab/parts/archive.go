@@ -2,6 +2,7 @@ package parts
 
 import (
 	"archive/tar"
+	"cmp"
 	"compress/gzip"
 	"io"
 	"os"
@@ -41,10 +42,7 @@ func writeTar(w io.Writer, entries []entry) error {
 }
 
 func (e entry) write(tw *tar.Writer) error {
-	header := &tar.Header{Name: e.Name, Mode: e.Mode, ModTime: time.Unix(0, 0)}
-	if header.Mode == 0 {
-		header.Mode = 0o755
-	}
+	header := &tar.Header{Name: e.Name, Mode: cmp.Or(e.Mode, 0o755), ModTime: time.Unix(0, 0)}
 	switch {
 	case e.From != "":
 		info, err := os.Stat(e.From)

@@ -1,16 +1,17 @@
 package parts
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"pinion/pkg/cli/bundle"
@@ -81,20 +82,30 @@ func (spec bundleSpec) sources() []source {
 }
 
 func (c *cache) bundle(name string, spec bundleSpec) *step {
-	return &step{name: name, recipe: spec, needs: stepsOf(spec.sources()), make: func(_ context.Context, dir string) error {
-		w, err := bundle.NewWriter(dir)
-		if err != nil {
-			return err
-		}
+	return bundleStep(name, spec, stepsOf(spec.sources()), func(w *bundle.Writer) error {
 		for _, f := range spec.Files {
 			if err := w.AddFile(f.Path, func(out io.Writer) error { return c.writeFile(out, f) }); err != nil {
 				return err
 			}
 		}
 		for _, image := range spec.Images {
-			if err := c.addImage(w, image, filepath.Join(dir, "layer.tar")); err != nil {
+			if err := c.addImage(w, image); err != nil {
 				return fmt.Errorf("assemble %s: %w", image.Name, err)
 			}
+		}
+		return nil
+	})
+}
+
+// bundleStep makes a bundle of what fill adds.
+func bundleStep(name string, recipe any, needs []*step, fill func(*bundle.Writer) error) *step {
+	return &step{name: name, recipe: recipe, needs: needs, make: func(_ context.Context, dir string) error {
+		w, err := bundle.NewWriter(dir)
+		if err != nil {
+			return err
+		}
+		if err := fill(w); err != nil {
+			return err
 		}
 		_, err = w.Commit()
 		return err
@@ -116,17 +127,22 @@ func (c *cache) writeFile(w io.Writer, f fileSpec) error {
 	return gzipped(w, func(w io.Writer) error { return writeTar(w, c.entries(f.Members)) })
 }
 
-func (c *cache) addImage(w *bundle.Writer, spec imageSpec, scratch string) error {
-	var tars []string
+// addImage leaves the layers uncompressed, which saves every node the work of inflating them.
+func (c *cache) addImage(w *bundle.Writer, spec imageSpec) error {
+	var layers []v1.Layer
 	for _, layer := range spec.Layers {
-		tars = append(tars, c.path(layer.step, layer.Path))
-	}
-	if len(spec.Members) > 0 {
-		if err := createFile(scratch, 0o644, func(w io.Writer) error { return writeTar(w, c.entries(spec.Members)) }); err != nil {
+		data, err := os.ReadFile(c.path(layer.step, layer.Path))
+		if err != nil {
 			return err
 		}
-		defer func() { _ = os.Remove(scratch) }()
-		tars = append(tars, scratch)
+		layers = append(layers, static.NewLayer(data, types.OCIUncompressedLayer))
+	}
+	if len(spec.Members) > 0 {
+		var own bytes.Buffer
+		if err := writeTar(&own, c.entries(spec.Members)); err != nil {
+			return err
+		}
+		layers = append(layers, static.NewLayer(own.Bytes(), types.OCIUncompressedLayer))
 	}
 	image := mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON)
 	image, err := mutate.ConfigFile(image, &v1.ConfigFile{
@@ -139,28 +155,8 @@ func (c *cache) addImage(w *bundle.Writer, spec imageSpec, scratch string) error
 	if err != nil {
 		return err
 	}
-	for _, path := range tars {
-		sum, size, err := bundle.SumFile(path)
-		if err != nil {
-			return err
-		}
-		if image, err = mutate.AppendLayers(image, plainLayer{path, v1.Hash{Algorithm: "sha256", Hex: sum}, size}); err != nil {
-			return err
-		}
+	if image, err = mutate.AppendLayers(image, layers...); err != nil {
+		return err
 	}
 	return w.AddImage(spec.Name, image)
 }
-
-// plainLayer is a tar file served uncompressed, which saves every node the work of inflating it.
-type plainLayer struct {
-	path   string
-	digest v1.Hash
-	size   int64
-}
-
-func (l plainLayer) Digest() (v1.Hash, error)             { return l.digest, nil }
-func (l plainLayer) DiffID() (v1.Hash, error)             { return l.digest, nil }
-func (l plainLayer) Size() (int64, error)                 { return l.size, nil }
-func (l plainLayer) MediaType() (types.MediaType, error)  { return types.OCIUncompressedLayer, nil }
-func (l plainLayer) Compressed() (io.ReadCloser, error)   { return os.Open(l.path) }
-func (l plainLayer) Uncompressed() (io.ReadCloser, error) { return os.Open(l.path) }

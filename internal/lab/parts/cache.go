@@ -1,10 +1,10 @@
 package parts
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	"golang.org/x/sys/unix"
+	"pinion/internal/lab/command"
+	"pinion/internal/lab/image"
 )
 
 // revision is part of every cache key. Raise it when a change to this package alters what a step
@@ -24,8 +24,6 @@ const (
 	doneMarker = ".done"
 	// stepDeadline is far beyond the longest build on a slow machine.
 	stepDeadline = time.Hour
-	heartbeat    = 30 * time.Second
-	lockPoll     = 200 * time.Millisecond
 )
 
 // step makes one directory of the cache.
@@ -63,10 +61,7 @@ func openCache(root string, progress io.Writer) (*cache, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, fmt.Errorf("create the lab's cache (PINION_LAB_CACHE moves it): %w", err)
 	}
-	if progress == nil {
-		progress = io.Discard
-	}
-	return &cache{dir: dir, progress: progress, results: map[string]func() error{}}, nil
+	return &cache{dir: dir, progress: cmp.Or(progress, io.Discard), results: map[string]func() error{}}, nil
 }
 
 // Write lets steps that run side by side share the progress writer.
@@ -74,10 +69,6 @@ func (c *cache) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.progress.Write(p)
-}
-
-func (c *cache) say(format string, args ...any) {
-	_, _ = fmt.Fprintf(c, "parts: "+format+"\n", args...)
 }
 
 // path is where the step's result, or a file in it, is or will be.
@@ -109,7 +100,7 @@ func (c *cache) ensure(ctx context.Context, steps ...*step) error {
 // ensureAll reports through fail, so that the first failure is the one that the user sees and not
 // the cancellations that follow from it.
 func (c *cache) ensureAll(ctx context.Context, fail context.CancelCauseFunc, steps []*step) {
-	var group errgroup.Group
+	var group sync.WaitGroup
 	for _, s := range steps {
 		c.mu.Lock()
 		result, started := c.results[s.key()]
@@ -124,14 +115,13 @@ func (c *cache) ensureAll(ctx context.Context, fail context.CancelCauseFunc, ste
 			c.results[s.key()] = result
 		}
 		c.mu.Unlock()
-		group.Go(func() error {
+		group.Go(func() {
 			if err := result(); err != nil {
 				fail(fmt.Errorf("prepare %s for the lab: %w", s.name, err))
 			}
-			return nil
 		})
 	}
-	_ = group.Wait()
+	group.Wait()
 }
 
 func isDone(dir string) bool {
@@ -148,7 +138,7 @@ func (c *cache) run(ctx context.Context, s *step) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, stepDeadline, fmt.Errorf("not finished after %s", stepDeadline))
 	defer cancel()
 	dir := c.path(s)
-	unlock, err := c.lock(ctx, dir+".lock", s.name)
+	unlock, err := c.lock(ctx, dir+".lock")
 	if err != nil {
 		return err
 	}
@@ -164,47 +154,15 @@ func (c *cache) run(ctx context.Context, s *step) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	c.say("%s: started", s.name)
-	start := time.Now()
-	result := make(chan error, 1)
-	go func() { result <- s.make(ctx, dir) }()
-	for {
-		select {
-		case <-time.After(heartbeat):
-			c.say("%s: still working after %s", s.name, time.Since(start).Round(time.Second))
-		case err := <-result:
-			if err != nil {
-				return err
-			}
-			c.say("%s: done in %s", s.name, time.Since(start).Round(time.Second))
-			return os.WriteFile(filepath.Join(dir, doneMarker), nil, 0o644)
-		}
+	if err := command.Step(c, "parts: "+s.name, func() error { return s.make(ctx, dir) }); err != nil {
+		return err
 	}
+	return os.WriteFile(filepath.Join(dir, doneMarker), nil, 0o644)
 }
 
-func (c *cache) lock(ctx context.Context, path, what string) (unlock func(), err error) {
-	f, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o644)
-	if err != nil {
+func (c *cache) lock(ctx context.Context, path string) (unlock func(), err error) {
+	if err := os.WriteFile(path, nil, 0o644); err != nil {
 		return nil, err
 	}
-	unlock = func() { _ = f.Close() }
-	for waited := false; ; waited = true {
-		err := unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB)
-		if err == nil {
-			return unlock, nil
-		}
-		if !errors.Is(err, unix.EWOULDBLOCK) {
-			unlock()
-			return nil, fmt.Errorf("lock %s: %w", path, err)
-		}
-		if !waited {
-			c.say("%s: waiting for its lock", what)
-		}
-		select {
-		case <-ctx.Done():
-			unlock()
-			return nil, fmt.Errorf("wait for the holder of %s: %w", path, context.Cause(ctx))
-		case <-time.After(lockPoll):
-		}
-	}
+	return image.Lock(ctx, path, c)
 }

@@ -53,7 +53,7 @@ func (b goBuild) run(ctx context.Context, dir string) error {
 	for _, variable := range slices.Sorted(maps.Keys(b.Stamps)) {
 		ldflags += fmt.Sprintf(" -X %s=%s", variable, b.Stamps[variable])
 	}
-	_, err := command(ctx, dir, goEnv, "go", slices.Concat([]string{"build", "-o", "bin/", ldflags}, b.Flags, b.Packages)...)
+	_, err := execute(ctx, dir, goEnv, "go", slices.Concat([]string{"build", "-o", "bin/", ldflags}, b.Flags, b.Packages)...)
 	return err
 }
 
@@ -120,7 +120,7 @@ func (b goBuild) read(ctx context.Context, f moduleFile) (string, error) {
 // download returns the directory of a required module in Go's module cache.
 func (b goBuild) download(ctx context.Context, module string) (string, error) {
 	// It runs outside any module, whose own requirements would otherwise be loaded too.
-	out, err := command(ctx, "/", goEnv, "go", "mod", "download", "-json", module+"@"+b.Require[module])
+	out, err := execute(ctx, "/", goEnv, "go", "mod", "download", "-json", module+"@"+b.Require[module])
 	if err != nil {
 		return "", err
 	}

@@ -40,7 +40,7 @@ func (c *cache) baseLayers(packages *step) *step {
 
 func shellEntries(ctx context.Context, root string) ([]entry, error) {
 	busybox := filepath.Join(root, "usr/bin/busybox")
-	applets, err := command(ctx, root, nil, busybox, "--list")
+	applets, err := execute(ctx, root, nil, busybox, "--list")
 	if err != nil {
 		return nil, err
 	}

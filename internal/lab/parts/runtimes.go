@@ -15,6 +15,7 @@ import (
 
 	"pinion/pkg/cli/bundle"
 	"pinion/pkg/config/catalog"
+	"pinion/pkg/host"
 )
 
 // crioArchive is a CRI-O release archive on this machine.
@@ -57,7 +58,7 @@ func (s *Set) serveRuntimes(ctx context.Context, c *cache, wrap func(string) (st
 			return fmt.Errorf("wrap runc for the lab: %w", err)
 		}
 	}
-	sum, _, err := bundle.SumFile(runc)
+	sum, err := host.Checksum(runc)
 	if err != nil {
 		return err
 	}
@@ -87,17 +88,7 @@ func (s *Set) serveRuntimes(ctx context.Context, c *cache, wrap func(string) (st
 
 // oneFile makes a bundle of one file, whose content the recipe identifies.
 func oneFile(name, file string, recipe any, write func(io.Writer) error) *step {
-	return &step{name: name, recipe: []any{file, recipe}, make: func(_ context.Context, dir string) error {
-		w, err := bundle.NewWriter(dir)
-		if err != nil {
-			return err
-		}
-		if err := w.AddFile(file, write); err != nil {
-			return err
-		}
-		_, err = w.Commit()
-		return err
-	}}
+	return bundleStep(name, []any{file, recipe}, nil, func(w *bundle.Writer) error { return w.AddFile(file, write) })
 }
 
 // replaceRuntimes copies a CRI-O archive to w as plain tar, with the wrapper as its runc and crun.
