@@ -8,10 +8,8 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"os/signal"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -67,9 +65,7 @@ func (o *bundleServeOptions) run(cmd *cobra.Command, dirs []string) error {
 		return err
 	}
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, func() { _ = server.Close() })
+	context.AfterFunc(cmd.Context(), func() { _ = server.Close() })
 
 	scheme, address := "https", bundleAdvertised(listener.Addr())
 	if o.certFile == "" {

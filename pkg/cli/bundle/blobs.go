@@ -14,14 +14,22 @@ func isManifest(d v1.Descriptor) bool {
 	return d.MediaType.IsIndex() || d.MediaType.IsImage()
 }
 
+func (b *Bundle) readBlob(digest v1.Hash, into any) error {
+	data, err := os.ReadFile(b.blobPath(digest))
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}
+
 // children returns what an index or an image manifest refers to.
-func children(manifest []byte) ([]v1.Descriptor, error) {
+func (b *Bundle) children(manifest v1.Hash) ([]v1.Descriptor, error) {
 	var refs struct {
 		Manifests []v1.Descriptor `json:"manifests"`
 		Config    *v1.Descriptor  `json:"config"`
 		Layers    []v1.Descriptor `json:"layers"`
 	}
-	if err := json.Unmarshal(manifest, &refs); err != nil {
+	if err := b.readBlob(manifest, &refs); err != nil {
 		return nil, err
 	}
 	all := refs.Manifests
@@ -46,11 +54,7 @@ func (b *Bundle) walk(root v1.Descriptor, visit func(v1.Descriptor) error) error
 	if !isManifest(root) {
 		return nil
 	}
-	data, err := os.ReadFile(b.blobPath(root.Digest))
-	if err != nil {
-		return err
-	}
-	below, err := children(data)
+	below, err := b.children(root.Digest)
 	if err != nil {
 		return fmt.Errorf("read manifest %s: %w", root.Digest, err)
 	}

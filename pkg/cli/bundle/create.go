@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pinion/pkg/host/download"
+	"pinion/pkg/kubernetes/engine/driver"
 )
 
 // parallel is how many files or images are fetched at once.
@@ -45,7 +45,7 @@ type Source struct {
 type creation struct {
 	Source
 	*Writer
-	progress      *progress
+	progress      progress
 	architectures []string
 
 	mu sync.Mutex
@@ -72,8 +72,7 @@ func Create(ctx context.Context, dir string, needs Needs, from Source) (*Bundle,
 	if err != nil {
 		return nil, err
 	}
-	images := slices.Sorted(slices.Values(needs.Images))
-	if err := each(ctx, slices.Compact(images), c.addImage); err != nil {
+	if err := each(ctx, driver.Unique(needs.Images), c.addImage); err != nil {
 		return nil, err
 	}
 	if err := checkAddresses(w.bundle.Images); err != nil {
@@ -122,23 +121,20 @@ func each(ctx context.Context, items []string, do func(context.Context, string) 
 }
 
 func (c *creation) addFile(ctx context.Context, path, sum string) error {
-	target := c.bundle.FilePath(path)
 	address := "https://" + path
 	if c.FilesRepo != "" {
 		address = strings.TrimRight(c.FilesRepo, "/") + "/" + path
 	}
 	opts := c.Download
 	opts.Progress = c.progress.transfer(path)
-	if err := download.Fetch(ctx, address, sum, target, opts); err != nil {
+	if err := download.Fetch(ctx, address, sum, c.bundle.FilePath(path), opts); err != nil {
 		return err
 	}
-	info, err := os.Stat(target)
-	if err != nil {
-		return err
-	}
-	c.progress.done(path, info.Size())
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.bundle.Files = append(c.bundle.Files, File{Path: path, SHA256: sum, Size: info.Size()})
-	return nil
+	size, err := c.listFile(path, sum)
+	if err == nil {
+		c.progress.done(path, size)
+	}
+	return err
 }

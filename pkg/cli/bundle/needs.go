@@ -10,6 +10,7 @@ import (
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
+	"pinion/pkg/kubernetes/engine/driver"
 )
 
 // Site describes where a bundle will be used.
@@ -35,13 +36,13 @@ func (site Site) Needs() (Needs, error) {
 			}
 			for _, p := range h.CatalogWith(engine).Packages() {
 				for _, family := range []string{catalog.Debian, catalog.RHEL} {
-					needs.OSPackages[family] = union(needs.OSPackages[family], p.Names(family))
+					needs.OSPackages[family] = driver.Unique(needs.OSPackages[family], p.Names(family))
 				}
 			}
 		}
-		needs.Images = union(needs.Images, h.Catalog().UpstreamImages())
+		needs.Images = driver.Unique(needs.Images, h.Catalog().UpstreamImages())
 		if h.KubeNetworkPlugin == "custom_cni" {
-			manifests = union(manifests, h.CustomCNIManifests)
+			manifests = driver.Unique(manifests, h.CustomCNIManifests)
 		}
 	}
 	for _, path := range manifests {
@@ -84,10 +85,6 @@ func (n *Needs) AddManifest(path string) error {
 	if err != nil {
 		return fmt.Errorf("read %s: %w", path, err)
 	}
-	n.Images = union(n.Images, images)
+	n.Images = driver.Unique(n.Images, images)
 	return nil
-}
-
-func union(a, b []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }

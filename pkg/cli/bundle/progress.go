@@ -1,37 +1,26 @@
 package bundle
 
 import (
+	"cmp"
 	"fmt"
 	"io"
-	"sync"
+	"log"
 	"time"
 )
 
 const progressInterval = 2 * time.Second
 
 // progress reports transfers in whole lines, which suits a terminal and a log alike.
-type progress struct {
-	mu  sync.Mutex
-	out io.Writer
-}
+type progress struct{ out *log.Logger }
 
-func newProgress(out io.Writer) *progress {
-	if out == nil {
-		out = io.Discard
-	}
-	return &progress{out: out}
-}
+func newProgress(out io.Writer) progress { return progress{log.New(cmp.Or(out, io.Discard), "", 0)} }
 
-func (p *progress) line(state, what, amount string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	_, _ = fmt.Fprintf(p.out, "%4s  %9s  %s\n", state, amount, what)
-}
+func (p progress) line(state, what, amount string) { p.out.Printf("%4s  %9s  %s", state, amount, what) }
 
-func (p *progress) done(what string, size int64) { p.line("ok", what, HumanSize(size)) }
+func (p progress) done(what string, size int64) { p.line("ok", what, humanSize(size)) }
 
 // transfer returns the function that one transfer calls as it goes. A total below 1 is unknown.
-func (p *progress) transfer(what string) func(done, total int64) {
+func (p progress) transfer(what string) func(done, total int64) {
 	last := time.Now()
 	return func(done, total int64) {
 		if time.Since(last) < progressInterval {
@@ -42,12 +31,12 @@ func (p *progress) transfer(what string) func(done, total int64) {
 		if total > 0 {
 			state = fmt.Sprintf("%d%%", done*100/total)
 		}
-		p.line(state, what, HumanSize(done))
+		p.line(state, what, humanSize(done))
 	}
 }
 
-// HumanSize writes a number of bytes for people.
-func HumanSize(bytes int64) string {
+// humanSize writes a number of bytes for people.
+func humanSize(bytes int64) string {
 	switch n := float64(bytes); {
 	case n >= 1e9:
 		return fmt.Sprintf("%.1f GB", n/1e9)

@@ -1,15 +1,15 @@
 package bundle
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
 	"slices"
-	"strings"
 	"sync"
 
+	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
@@ -32,47 +32,48 @@ func (c *creation) addImage(ctx context.Context, image string) error {
 	if err != nil {
 		return err
 	}
-	root, size, err := c.pull(ctx, image, ref)
-	if err != nil {
+	if err := c.pull(ctx, image, ref); err != nil {
 		return fmt.Errorf("image %s: %w", image, err)
 	}
-	private, err := c.needsLogin(ctx, ref)
-	if err != nil {
-		return fmt.Errorf("image %s: %w", image, err)
-	}
-	c.progress.done(image, size)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.listImage(image, root, private)
 	return nil
 }
 
-func (c *creation) pull(ctx context.Context, image string, ref name.Reference) (root v1.Descriptor, size int64, err error) {
+func (c *creation) pull(ctx context.Context, image string, ref name.Reference) error {
 	login, err := c.Registry.login(ref.Context())
 	if err != nil {
-		return root, 0, err
+		return err
 	}
 	base, err := c.Registry.transport(c.Download)
 	if err != nil {
-		return root, 0, err
+		return err
 	}
 	defer base.CloseIdleConnections()
 	session, err := transport.NewWithContext(ctx, ref.Context().Registry, login, transport.NewRetry(base), []string{ref.Scope(transport.PullScope)})
 	if err != nil {
-		return root, 0, err
+		return err
 	}
 	p := pull{creation: c, image: image, repository: ref.Context(), session: session}
-	if root, err = p.root(ctx, ref); err != nil {
-		return root, 0, err
+	root, err := p.root(ctx, ref)
+	if err != nil {
+		return err
 	}
+	var size int64
 	err = c.bundle.walk(root, func(d v1.Descriptor) error {
 		size += d.Size
 		return p.fetch(ctx, d)
 	})
 	if err != nil {
-		return root, 0, err
+		return err
 	}
-	return root, size, p.checkArchitectures(root)
+	if err := p.checkArchitectures(root); err != nil {
+		return err
+	}
+	private := login != authn.Anonymous && needsLogin(ctx, ref, base)
+	c.progress.done(image, size)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.listImage(image, root, private)
+	return nil
 }
 
 func (p pull) manifest(ctx context.Context, ref name.Reference) (*remote.Descriptor, error) {
@@ -106,7 +107,7 @@ func (p pull) root(ctx context.Context, ref name.Reference) (v1.Descriptor, erro
 			if data, err = json.Marshal(index); err != nil {
 				return root, err
 			}
-			if root.Digest, root.Size, err = v1.SHA256(strings.NewReader(string(data))); err != nil {
+			if root.Digest, root.Size, err = v1.SHA256(bytes.NewReader(data)); err != nil {
 				return root, err
 			}
 		}
@@ -159,12 +160,12 @@ func (p pull) checkArchitectures(root v1.Descriptor) error {
 		v1.IndexManifest
 		Config v1.Descriptor `json:"config"`
 	}
-	if err := p.readBlob(root.Digest, &top); err != nil {
+	if err := p.bundle.readBlob(root.Digest, &top); err != nil {
 		return err
 	}
 	if root.MediaType.IsImage() {
 		var platform v1.Platform
-		if err := p.readBlob(top.Config.Digest, &platform); err != nil {
+		if err := p.bundle.readBlob(top.Config.Digest, &platform); err != nil {
 			return err
 		}
 		top.Manifests = []v1.Descriptor{{Platform: &platform}}
@@ -175,12 +176,4 @@ func (p pull) checkArchitectures(root v1.Descriptor) error {
 		}
 	}
 	return nil
-}
-
-func (p pull) readBlob(digest v1.Hash, into any) error {
-	data, err := os.ReadFile(p.bundle.blobPath(digest))
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, into)
 }

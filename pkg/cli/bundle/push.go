@@ -36,7 +36,7 @@ func (b *Bundle) Push(ctx context.Context, to Registry, network download.Options
 	return nil
 }
 
-func (b *Bundle) push(ctx context.Context, image Image, to Registry, t http.RoundTripper, progress *progress) error {
+func (b *Bundle) push(ctx context.Context, image Image, to Registry, t http.RoundTripper, progress progress) error {
 	ref, err := to.locate(image.Name)
 	if err != nil {
 		return err
@@ -63,19 +63,15 @@ func (b *Bundle) push(ctx context.Context, image Image, to Registry, t http.Roun
 		finished <- remote.Push(ref, content, remote.WithContext(ctx), remote.WithTransport(t), remote.WithAuth(login), remote.WithProgress(updates))
 	}()
 	report := progress.transfer(ref.Name())
-	for watch := updates; ; {
-		select {
-		case update, open := <-watch:
-			if !open {
-				watch = nil
-			} else if update.Error == nil {
-				report(update.Complete, update.Total)
-			}
-		case err := <-finished:
-			if err == nil {
-				progress.done(ref.Name(), size)
-			}
-			return err
+	// Push closes the channel as it returns.
+	for update := range updates {
+		if update.Error == nil {
+			report(update.Complete, update.Total)
 		}
 	}
+	if err := <-finished; err != nil {
+		return err
+	}
+	progress.done(ref.Name(), size)
+	return nil
 }

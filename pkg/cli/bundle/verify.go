@@ -1,14 +1,12 @@
 package bundle
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"pinion/pkg/host"
 )
 
 // Verify reads every file and image blob and reports all that are missing or differ from the manifest.
@@ -42,7 +40,7 @@ func (b *Bundle) Verify() error {
 }
 
 func checkSum(path, want string) error {
-	got, _, err := SumFile(path)
+	got, err := host.Checksum(path)
 	if err != nil {
 		return err
 	}
@@ -50,18 +48,4 @@ func checkSum(path, want string) error {
 		return fmt.Errorf("checksum is %s, want %s", got, want)
 	}
 	return nil
-}
-
-// SumFile returns the SHA-256 sum, in hex, and the size of the file at path.
-func SumFile(path string) (sum string, size int64, err error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", 0, err
-	}
-	defer func() { _ = f.Close() }()
-	hash := sha256.New()
-	if size, err = io.Copy(hash, f); err != nil {
-		return "", 0, err
-	}
-	return hex.EncodeToString(hash.Sum(nil)), size, nil
 }

@@ -1,7 +1,6 @@
 package bundle
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -15,6 +14,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"github.com/google/renameio/v2"
+
+	"pinion/pkg/host"
 )
 
 // Writer fills a directory with a bundle. It is not safe for concurrent use.
@@ -41,12 +42,21 @@ func (w *Writer) AddFile(path string, write func(io.Writer) error) error {
 	if err := writeAtomically(dest, write); err != nil {
 		return fmt.Errorf("add file %s: %w", path, err)
 	}
-	sum, size, err := SumFile(dest)
+	sum, err := host.Checksum(dest)
 	if err != nil {
 		return err
 	}
-	w.bundle.Files = append(w.bundle.Files, File{Path: path, SHA256: sum, Size: size})
-	return nil
+	_, err = w.listFile(path, sum)
+	return err
+}
+
+func (w *Writer) listFile(path, sum string) (size int64, err error) {
+	info, err := os.Stat(w.bundle.FilePath(path))
+	if err != nil {
+		return 0, err
+	}
+	w.bundle.Files = append(w.bundle.Files, File{Path: path, SHA256: sum, Size: info.Size()})
+	return info.Size(), nil
 }
 
 // AddImage adds an image under its upstream name.
@@ -103,7 +113,7 @@ func writeJSON(path string, value any) error {
 
 func writeBytes(path string, data []byte) error {
 	return writeAtomically(path, func(w io.Writer) error {
-		_, err := io.Copy(w, bytes.NewReader(data))
+		_, err := w.Write(data)
 		return err
 	})
 }
