@@ -22,12 +22,9 @@ type Certificate struct {
 // readCertificates looks at the API server's certificate, and at the client's where it is the one that kubeadm renews
 // with it.
 func (s *Snapshot) readCertificates(ctx context.Context, c *apiclient.Client) error {
-	config := rest.CopyConfig(c.Config)
+	config := c.Config
 	if !strings.HasPrefix(config.Host, "https://") {
 		return nil
-	}
-	if err := rest.LoadTLSFiles(config); err != nil {
-		return err
 	}
 	client, err := rest.HTTPClientFor(config)
 	if err != nil {

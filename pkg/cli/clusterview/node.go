@@ -150,13 +150,12 @@ func (n *Node) Lost() string {
 
 // Held returns the exclusive CPUs that kubelet has given out.
 func (n *Node) Held() (cpus cpulist.Set) {
-	var list []int
 	for _, holder := range n.Report.Holders {
 		if holder.Pool == agentreport.Exclusive {
-			list = append(list, holder.CPUs.List()...)
+			cpus = cpus.Union(holder.CPUs)
 		}
 	}
-	return cpulist.Of(list...)
+	return cpus
 }
 
 // NeedsMultus reports whether the node ought to have a Multus pod.

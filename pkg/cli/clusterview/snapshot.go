@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -61,6 +62,7 @@ type Snapshot struct {
 	// Certificates are those of the connection itself.
 	Certificates []Certificate
 
+	byName map[string]*Node
 	mu     sync.Mutex
 	unread map[Source]error
 }
@@ -93,7 +95,11 @@ func Take(ctx context.Context, c *apiclient.Client, scope Scope) (*Snapshot, err
 	if err := s.Unread(Nodes); err != nil && (!scope.Everything || s.Unread(Pods) != nil) {
 		return nil, err
 	}
-	s.place(multusPods)
+	for _, pod := range multusPods {
+		if node := s.Node(pod.Node); node != nil {
+			node.Multus = append(node.Multus, pod)
+		}
+	}
 	return s, nil
 }
 
@@ -116,9 +122,9 @@ func (s *Snapshot) Unread(sources ...Source) error {
 }
 
 func (s *Snapshot) readNodes(ctx context.Context, c *apiclient.Client, only string) error {
-	var nodes []*Node
+	nodes := map[string]*Node{}
 	err := apiclient.Each(ctx, c.CoreV1().Nodes().List, where(metav1.ObjectNameField, only), func(node *corev1.Node) error {
-		nodes = append(nodes, digestNode(node))
+		nodes[node.Name] = digestNode(node)
 		return nil
 	})
 	if err != nil {
@@ -127,22 +133,15 @@ func (s *Snapshot) readNodes(ctx context.Context, c *apiclient.Client, only stri
 	if only != "" && len(nodes) == 0 {
 		return fmt.Errorf("no node is named %q; pinion status lists them", only)
 	}
-	slices.SortFunc(nodes, func(a, b *Node) int { return cmp.Or(naturally(a.Name, b.Name), cmp.Compare(a.Name, b.Name)) })
-	s.Nodes = nodes
+	s.byName = nodes
+	s.Nodes = slices.SortedFunc(maps.Values(nodes), func(a, b *Node) int {
+		return cmp.Or(naturally(a.Name, b.Name), cmp.Compare(a.Name, b.Name))
+	})
 	return nil
 }
 
-func (s *Snapshot) place(pods []*MultusPod) {
-	byName := make(map[string]*Node, len(s.Nodes))
-	for _, node := range s.Nodes {
-		byName[node.Name] = node
-	}
-	for _, pod := range pods {
-		if node := byName[pod.Node]; node != nil {
-			node.Multus = append(node.Multus, pod)
-		}
-	}
-}
+// Node returns the node of this name, or nil.
+func (s *Snapshot) Node(name string) *Node { return s.byName[name] }
 
 // Hint says what an operator can do about a failure to read, where that is known.
 func Hint(err error) string {

@@ -193,12 +193,8 @@ func (e *exam) intruders(n *clusterview.Node) {
 
 // coresMissing compares what pods ask for with what kubelet gave them, and that with where they run.
 func (e *exam) coresMissing() {
-	nodes := map[string]*clusterview.Node{}
-	for _, n := range e.Nodes {
-		nodes[n.Name] = n
-	}
 	for _, pod := range e.Pods {
-		if n := nodes[pod.Node]; n != nil && n.Unmet(pod) != nil {
+		if n := e.Node(pod.Node); n != nil && n.Unmet(pod) != nil {
 			e.add(Finding{
 				Node: n.Name, Pod: pod.String(), Evidence: strings.Join(n.Unmet(pod), " "),
 				Fix: "Delete the pod, so that it is scheduled afresh.", Command: kubectl(pod.Namespace, "delete", "pod", pod.Name),

@@ -3,10 +3,11 @@ package doctor
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/cli/clusterview"
@@ -47,12 +48,8 @@ func (e *exam) multusMissing(n *clusterview.Node) {
 func selectors(sets []*clusterview.DaemonSet) string {
 	var sentences []string
 	for _, ds := range sets {
-		var terms []string
-		selector := ds.Spec.Template.Spec.NodeSelector
-		for _, key := range slices.Sorted(maps.Keys(selector)) {
-			terms = append(terms, key+"="+selector[key])
-		}
-		sentences = append(sentences, fmt.Sprintf("%s selects %s.", ds, cmp.Or(strings.Join(terms, ","), "no label")))
+		selector := labels.Set(ds.Spec.Template.Spec.NodeSelector).String()
+		sentences = append(sentences, fmt.Sprintf("%s selects %s.", ds, cmp.Or(selector, "no label")))
 	}
 	return strings.Join(sentences, " ")
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -70,21 +71,20 @@ func (e *exam) networkInvalid() {
 }
 
 func (e *exam) networkMissing(pod *clusterview.Pod) {
-	i := slices.IndexFunc(pod.Requests, func(r attachment.Request) bool { return !e.defined(r) })
-	if i < 0 || pod.HostNetwork {
-		return
-	}
 	var missing []string
-	for _, r := range pod.Requests[i:] {
-		if !e.defined(r) && !slices.Contains(missing, r.Network()) {
+	for _, r := range pod.Requests {
+		if _, defined := e.Networks[r.Network()]; !defined && !slices.Contains(missing, r.Network()) {
 			missing = append(missing, r.Network())
 		}
+	}
+	if missing == nil || pod.HostNetwork {
+		return
 	}
 	f := Finding{
 		Evidence: "The pod asks for " + strings.Join(missing, " and ") + ", and there is no such NetworkAttachmentDefinition.",
 		Fix:      "Correct the name, or add the network to multus_networks and run cluster.yml.", Command: "kubectl get net-attach-def --all-namespaces",
 	}
-	if namesake := e.namesake(pod.Requests[i].Name); namesake != "" {
+	if namesake := e.namesake(path.Base(missing[0])); namesake != "" {
 		f.Fix = "There is a " + namesake + ": to use it, give its namespace in the annotation. Or add the network to multus_networks and run cluster.yml."
 	}
 	if pod.Phase == corev1.PodRunning && len(pod.Missing) == 0 {
@@ -93,18 +93,12 @@ func (e *exam) networkMissing(pod *clusterview.Pod) {
 	e.blame(pod, f)
 }
 
-func (e *exam) defined(r attachment.Request) bool {
-	_, ok := e.Networks[r.Network()]
-	return ok
-}
-
 // namesake returns a network of this name in any namespace, or "".
 func (e *exam) namesake(name string) string {
 	if e.byName == nil {
 		e.byName = map[string]string{}
 		for _, network := range slices.Backward(slices.Sorted(maps.Keys(e.Networks))) {
-			_, short, _ := strings.Cut(network, "/")
-			e.byName[short] = network
+			e.byName[path.Base(network)] = network
 		}
 	}
 	return e.byName[name]
