@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pinion/pkg/base/cpulist"
+	"pinion/pkg/cli/screen"
 	"pinion/pkg/cpu/cpuplan"
 	"pinion/pkg/cpu/topology"
 )
@@ -47,10 +48,7 @@ that this machine's kernel already isolates.`,
   ssh server lscpu -e | pinion cpu plan --topology - --exclusive-cores 0:4,1:4
   pinion cpu plan --topology lscpu.txt --exclusive-cores 4 --layout spread --json`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cmd.SilenceUsage = true
-			return o.run(cmd)
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.topology, "topology", "", "plan for saved lscpu -p or lscpu -e output in `FILE` (- is standard input)")
@@ -86,10 +84,12 @@ func (o cpuPlanOptions) run(cmd *cobra.Command) error {
 	if report.plan, err = cpuplan.New(machine, report.request); err != nil {
 		return explainRefusals(err)
 	}
+	out := cmd.OutOrStdout()
 	if o.json {
-		return report.writeJSON(cmd.OutOrStdout())
+		return report.writeJSON(out)
 	}
-	return report.writeText(cmd.OutOrStdout())
+	_, err = io.WriteString(out, report.text(screen.StyleFor(out)))
+	return err
 }
 
 func (o cpuPlanOptions) machine(stdin io.Reader) (topology.Topology, error) {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"pinion/pkg/base/cpulist"
 	"pinion/pkg/base/kernelargs"
 	"pinion/pkg/cli/cpumap"
+	"pinion/pkg/cli/screen"
 	"pinion/pkg/cpu/cpuplan"
 	"pinion/pkg/cpu/isolation/verify"
 	"pinion/pkg/cpu/topology"
@@ -69,9 +69,7 @@ func (r cpuPlanReport) groupVars() []string {
 }
 
 func (r cpuPlanReport) writeJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(struct {
+	return screen.WriteJSON(w, struct {
 		Housekeeping cpulist.Set `json:"housekeeping"`
 		Shared       cpulist.Set `json:"shared"`
 		Exclusive    cpulist.Set `json:"exclusive"`
@@ -80,15 +78,11 @@ func (r cpuPlanReport) writeJSON(w io.Writer) error {
 	}{r.plan.Housekeeping.CPUs(), r.plan.Shared.CPUs(), r.plan.Exclusive.CPUs(), r.kernelArgs(), r.affinity()})
 }
 
-func (r cpuPlanReport) writeText(w io.Writer) error {
-	if err := cpumap.Draw(w, r.plan, cpumap.OptionsFor(w)); err != nil {
-		return err
-	}
-	title := "Kernel arguments"
+func (r cpuPlanReport) text(style screen.Style) string {
+	drawing, title := cpumap.Draw(r.plan, style, cpulist.Set{}), "Kernel arguments"
 	switch {
 	case len(r.plan.Exclusive)+len(r.plan.Shared) == 0:
-		_, err := fmt.Fprintln(w, "\nNo core is isolated. Ask for some with --exclusive-cores N.")
-		return err
+		return drawing + "\nNo core is isolated. Ask for some with --exclusive-cores N.\n"
 	case r.kept != nil:
 		title += ", kept as this kernel has them"
 	}
@@ -96,6 +90,5 @@ func (r cpuPlanReport) writeText(w io.Writer) error {
 	if cpus := r.affinity(); cpus != "" {
 		args += "\n\nsystemd's configuration:\n  CPUAffinity=" + cpus
 	}
-	_, err := fmt.Fprintf(w, "\n%s:\n  %s\n\ngroup_vars:\n%s\n", title, args, strings.Join(r.groupVars(), "\n"))
-	return err
+	return fmt.Sprintf("%s\n%s:\n  %s\n\ngroup_vars:\n%s\n", drawing, title, args, strings.Join(r.groupVars(), "\n"))
 }

@@ -16,7 +16,7 @@ import (
 func runCPUPlan(root, args string) (string, error) {
 	var out strings.Builder
 	cmd := newCPUPlanCommand(root)
-	cmd.SilenceErrors = true
+	cmd.SilenceErrors, cmd.SilenceUsage = true, true
 	cmd.SetArgs(strings.Fields(args))
 	cmd.SetIn(strings.NewReader(topologytest.Lscpu(topologytest.Server(2, 4, 2))))
 	cmd.SetOut(&out)

@@ -35,7 +35,7 @@ could not be read. Warnings and checks that were not made leave it at 0.`,
 			}
 			hostname, _ := os.Hostname() // Without it, every run counts as another machine's.
 			result := doctor.Examine(s, hostname)
-			err = f.print(cmd.OutOrStdout(), result, func(p *screen.Page) error { result.Write(p, all); return nil })
+			err = f.print(cmd.OutOrStdout(), result, func(p *screen.Page) { result.Write(p, all) })
 			if err == nil && result.Count(doctor.Fault) > 0 {
 				return errFaults
 			}

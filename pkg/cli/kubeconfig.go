@@ -78,14 +78,12 @@ func (f *clusterFlags) snapshot(cmd *cobra.Command, scope clusterview.Scope) (*c
 }
 
 // print writes a value as JSON, or else the page that draw makes.
-func (f *clusterFlags) print(w io.Writer, value any, draw func(*screen.Page) error) error {
+func (f *clusterFlags) print(w io.Writer, value any, draw func(*screen.Page)) error {
 	if f.output == "json" {
 		return screen.WriteJSON(w, value)
 	}
 	page := &screen.Page{Style: screen.StyleFor(w)}
-	if err := draw(page); err != nil {
-		return err
-	}
+	draw(page)
 	_, err := io.WriteString(w, page.String())
 	return err
 }

@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"pinion/pkg/cli/clusterview"
-	"pinion/pkg/cli/screen"
 	"pinion/pkg/cli/status"
 	"pinion/pkg/kubernetes/apiclient"
 )
@@ -51,7 +50,7 @@ that holds each core, and list its pods' networks.`,
 				return f.print(cmd.OutOrStdout(), node, node.WriteNode)
 			}
 			nodes := status.Of(s)
-			return f.print(cmd.OutOrStdout(), nodes, func(p *screen.Page) error { nodes.WriteTable(p); return nil })
+			return f.print(cmd.OutOrStdout(), nodes, nodes.WriteTable)
 		},
 	}
 	f.bind(cmd)

@@ -2,9 +2,7 @@
 package cpumap
 
 import (
-	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -15,51 +13,37 @@ import (
 )
 
 const (
-	defaultWidth = 80
-	indent       = "  "
+	indent = "  "
 	// reversed makes a held core stand out.
 	reversed = "7"
 )
 
-// Options say how to draw. The zero value is plain text of 80 columns.
-type Options struct {
-	Width int
-	// Color tints each pool. Its letter says the same, so nothing is lost without it.
-	Color bool
-	// Held marks each core that has one of these CPUs with a star.
-	Held cpulist.Set
-}
-
-// OptionsFor returns the options that suit w: its width and colour if it is a terminal, unless NO_COLOR is set.
-func OptionsFor(w io.Writer) Options {
-	style := screen.StyleFor(w)
-	return Options{Width: style.Width, Color: style.Color}
-}
-
 type pool struct {
-	name, letter, tint string
-	cores              topology.Cores
+	name, letter string
+	// tint says no more than the letter, so nothing is lost without colour.
+	tint  screen.Tint
+	cores topology.Cores
 }
 
 type drawing struct {
 	strings.Builder
-	Options
+	screen.Style
+	held  cpulist.Set
 	pools []pool
 }
 
-// Draw writes a cell for each core, such as E[2,18] for an exclusive core with threads 2 and 18, and then a legend.
-func Draw(w io.Writer, plan cpuplan.Plan, options Options) error {
-	options.Width = cmp.Or(options.Width, defaultWidth)
-	d := &drawing{Options: options, pools: []pool{
-		{cpuplan.Housekeeping, "H", "", plan.Housekeeping},
-		{cpuplan.Shared, "S", string(screen.Caution), plan.Shared},
-		{cpuplan.Exclusive, "E", string(screen.Good), plan.Exclusive},
+// Draw returns a cell for each core, such as E[2,18] for an exclusive core with threads 2 and 18, and then a legend.
+// A core that has one of the held CPUs gets a star.
+func Draw(plan cpuplan.Plan, style screen.Style, held cpulist.Set) string {
+	d := &drawing{Style: style, held: held, pools: []pool{
+		{cpuplan.Housekeeping, "H", screen.Plain, plan.Housekeeping},
+		{cpuplan.Shared, "S", screen.Caution, plan.Shared},
+		{cpuplan.Exclusive, "E", screen.Good, plan.Exclusive},
 	}}
 	cores := plan.Cores()
 	d.grid(cores)
 	d.legend(cores)
-	_, err := io.WriteString(w, d.String())
-	return err
+	return d.String()
 }
 
 func (d *drawing) grid(cores topology.Cores) {
@@ -81,7 +65,7 @@ func (d *drawing) grid(cores topology.Cores) {
 		if node == topology.NoNode {
 			title = "No NUMA node"
 		}
-		fmt.Fprintf(&d.Builder, "%s: %s, %s\n", title, count(len(onNode), "core"), count(onNode.CPUs().Size(), "CPU"))
+		fmt.Fprintf(&d.Builder, "%s: %s, %s\n", title, screen.Count(len(onNode), "core"), screen.Count(onNode.CPUs().Size(), "CPU"))
 		for _, group := range byKind(onNode) {
 			if group.title != "" {
 				d.WriteString(indent + group.title + "\n")
@@ -91,10 +75,10 @@ func (d *drawing) grid(cores topology.Cores) {
 				for _, core := range row {
 					p := owner[core.CPUs.First()]
 					cell := d.cell(p, core)
-					if core.CPUs.Overlaps(d.Held) {
-						p.tint = strings.TrimSuffix(reversed+";"+p.tint, ";")
+					if core.CPUs.Overlaps(d.held) {
+						p.tint = screen.Tint(strings.TrimSuffix(reversed+";"+string(p.tint), ";"))
 					}
-					line += d.tinted(p, cell) + strings.Repeat(" ", cellWidth-len(cell)+1)
+					line += d.Tinted(screen.Cell{Text: cell, Tint: p.tint}) + strings.Repeat(" ", cellWidth-len(cell)+1)
 				}
 				d.WriteString(strings.TrimRight(line, " ") + "\n")
 			}
@@ -127,7 +111,7 @@ func byKind(cores topology.Cores) []kind {
 
 func (d *drawing) cell(p pool, core topology.Core) string {
 	cell := p.letter + "[" + core.CPUs.String() + "]"
-	if core.CPUs.Overlaps(d.Held) {
+	if core.CPUs.Overlaps(d.held) {
 		cell += "*"
 	}
 	return cell
@@ -140,37 +124,11 @@ func (d *drawing) legend(cores topology.Cores) {
 		if len(p.cores) == 0 {
 			continue
 		}
-		label := fmt.Sprintf(" %-12s  %*s  CPUs ", p.name, digits+len(" cores"), fmt.Sprintf("%d %-5s", len(p.cores), noun(len(p.cores), "core")))
+		number, noun, _ := strings.Cut(screen.Count(len(p.cores), "core"), " ")
+		label := fmt.Sprintf(" %-12s  %*s %-5s  CPUs ", p.name, digits, number, noun)
 		margin := len(p.letter + label)
-		lines := wrap(p.cores.CPUs().String(), d.Width-margin)
-		d.WriteString(d.tinted(p, p.letter) + label + strings.Join(lines, "\n"+strings.Repeat(" ", margin)) + "\n")
+		lines := screen.Wrap(p.cores.CPUs().String(), d.Width-margin)
+		letter := d.Tinted(screen.Cell{Text: p.letter, Tint: p.tint})
+		d.WriteString(letter + label + strings.Join(lines, "\n"+strings.Repeat(" ", margin)) + "\n")
 	}
-}
-
-func (d *drawing) tinted(p pool, text string) string {
-	if !d.Color || p.tint == "" {
-		return text
-	}
-	return "\x1b[" + p.tint + "m" + text + "\x1b[0m"
-}
-
-// wrap breaks a CPU list after commas.
-func wrap(list string, width int) []string {
-	lines := []string{""}
-	for item := range strings.SplitAfterSeq(list, ",") {
-		if last := lines[len(lines)-1]; last != "" && len(last)+len(item) > width {
-			lines = append(lines, "")
-		}
-		lines[len(lines)-1] += item
-	}
-	return lines
-}
-
-func count(n int, singular string) string { return fmt.Sprintf("%d %s", n, noun(n, singular)) }
-
-func noun(n int, singular string) string {
-	if n == 1 {
-		return singular
-	}
-	return singular + "s"
 }

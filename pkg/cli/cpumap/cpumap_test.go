@@ -6,28 +6,25 @@ import (
 	"testing"
 
 	"pinion/pkg/base/cpulist"
+	"pinion/pkg/cli/screen"
 	"pinion/pkg/cpu/cpuplan"
 	"pinion/pkg/cpu/topology"
 	"pinion/pkg/cpu/topology/topologytest"
 )
 
-func draw(t *testing.T, machine topology.Topology, request cpuplan.Request, options Options) string {
+func draw(t *testing.T, machine topology.Topology, request cpuplan.Request, color bool, held ...int) string {
 	t.Helper()
 	plan, err := cpuplan.New(machine, request)
 	if err != nil {
 		t.Fatal(err)
 	}
-	var out strings.Builder
-	if err := Draw(&out, plan, options); err != nil {
-		t.Fatal(err)
-	}
-	return out.String()
+	return Draw(plan, screen.Style{Width: 80, Color: color}, cpulist.Of(held...))
 }
 
 var small = cpuplan.Request{Exclusive: cpuplan.Size{Cores: 2}, Shared: cpuplan.Size{Cores: 1}}
 
 func TestDraw(t *testing.T) {
-	got := draw(t, topologytest.Server(2, 3, 2), small, Options{Held: cpulist.Of(2, 8)})
+	got := draw(t, topologytest.Server(2, 3, 2), small, false, 2, 8)
 	want := `NUMA node 0: 3 cores, 6 CPUs
   H[0,6]  E[1,7]  E[2,8]*
 NUMA node 1: 3 cores, 6 CPUs
@@ -44,18 +41,18 @@ E exclusive     2 cores  CPUs 1-2,7-8
 
 func TestColourAddsNothingButColour(t *testing.T) {
 	machine := topologytest.Server(2, 3, 2)
-	plain, tinted := draw(t, machine, small, Options{}), draw(t, machine, small, Options{Color: true})
+	plain, tinted := draw(t, machine, small, false), draw(t, machine, small, true)
 	if tinted == plain || regexp.MustCompile("\x1b\\[[0-9;]+m").ReplaceAllString(tinted, "") != plain {
 		t.Fatalf("got %q", tinted)
 	}
-	if OptionsFor(&strings.Builder{}).Color {
+	if screen.StyleFor(&strings.Builder{}).Color {
 		t.Error("output that is not a terminal gets colour")
 	}
 }
 
 func TestLargeMachinesFitEightyColumns(t *testing.T) {
 	for _, machine := range []topology.Topology{topologytest.Server(2, 64, 2), topologytest.Server(4, 64, 1), topologytest.Server(4, 8, 8)} {
-		text := draw(t, machine, cpuplan.Request{Exclusive: cpuplan.Size{Cores: 20}, Layout: cpuplan.Spread}, Options{})
+		text := draw(t, machine, cpuplan.Request{Exclusive: cpuplan.Size{Cores: 20}, Layout: cpuplan.Spread}, false)
 		for line := range strings.SplitSeq(text, "\n") {
 			if len(line) > 80 {
 				t.Errorf("%d columns: %s", len(line), line)

@@ -67,8 +67,8 @@ type Page struct {
 // String returns all that is on the page.
 func (p *Page) String() string { return p.text.String() }
 
-// Write adds text that is laid out and printable already.
-func (p *Page) Write(text []byte) (int, error) { return p.text.Write(text) }
+// Add adds text that is laid out and printable already.
+func (p *Page) Add(text string) { p.text.WriteString(text) }
 
 // Blank adds an empty line.
 func (p *Page) Blank() { p.text.WriteByte('\n') }
@@ -80,9 +80,9 @@ func (p *Page) Line(tint Tint, text string) { p.Item(Cell{}, Cell{text, tint}) }
 func (p *Page) Item(label, text Cell) {
 	label.Text = Printable(label.Text)
 	margin := columns(label.Text)
-	lead := p.tinted(label)
-	for _, line := range wrap(Printable(text.Text), p.Width-margin) {
-		p.text.WriteString(strings.TrimRight(lead+p.tinted(Cell{line, text.Tint}), " ") + "\n")
+	lead := p.Tinted(label)
+	for _, line := range Wrap(Printable(text.Text), p.Width-margin) {
+		p.text.WriteString(strings.TrimRight(lead+p.Tinted(Cell{line, text.Tint}), " ") + "\n")
 		lead = strings.Repeat(" ", margin)
 	}
 }
@@ -104,9 +104,10 @@ func (p *Page) Command(margin int, command string) {
 	p.text.WriteString(line + "\n")
 }
 
-func (p *Page) tinted(c Cell) string {
+// Tinted returns a cell's text, with its tint if the style has colour.
+func (s Style) Tinted(c Cell) string {
 	word := strings.TrimSpace(c.Text)
-	if !p.Color || c.Tint == Plain || word == "" {
+	if !s.Color || c.Tint == Plain || word == "" {
 		return c.Text
 	}
 	return strings.Replace(c.Text, word, "\x1b["+string(c.Tint)+"m"+word+"\x1b[0m", 1)

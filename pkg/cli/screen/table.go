@@ -99,7 +99,7 @@ func (p *Page) row(l layout, cells []Cell) {
 			p.Line(cell.Tint, cell.Text)
 			continue
 		}
-		line, used = line+strings.Repeat(" ", at-used)+p.tinted(cell), at+size
+		line, used = line+strings.Repeat(" ", at-used)+p.Tinted(cell), at+size
 	}
 	flush()
 }

@@ -67,8 +67,8 @@ func runeColumns(r rune) int {
 	return 1
 }
 
-// wrap breaks text at a space, or else after a comma or a slash, or else wherever the line is full.
-func wrap(text string, limit int) (lines []string) {
+// Wrap breaks text at a space, or else after a comma or a slash, or else wherever the line is full.
+func Wrap(text string, limit int) (lines []string) {
 	for {
 		end, used := len(text), 0
 		for i, r := range text {

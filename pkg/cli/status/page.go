@@ -13,21 +13,18 @@ import (
 )
 
 // WriteNode adds the page of a status that OfNode made.
-func (s Status) WriteNode(p *screen.Page) error {
+func (s Status) WriteNode(p *screen.Page) {
 	n := s.Nodes[0]
 	n.writeFacts(p)
 	if n.CPUs != nil {
 		p.Blank()
-		if err := n.writeCPUs(p); err != nil {
-			return err
-		}
+		n.writeCPUs(p)
 	}
 	writePods(p, n.Pods)
 	if len(s.NotChecked) > 0 {
 		p.Blank()
 		s.writeNotChecked(p)
 	}
-	return nil
 }
 
 func (n Node) writeFacts(p *screen.Page) {
@@ -91,7 +88,7 @@ type tenant struct {
 	who  screen.Cell
 }
 
-func (n Node) writeCPUs(p *screen.Page) error {
+func (n Node) writeCPUs(p *screen.Page) {
 	var held cpulist.Set
 	var exclusive, others []tenant
 	for _, holder := range n.CPUs.Holders {
@@ -111,9 +108,7 @@ func (n Node) writeCPUs(p *screen.Page) error {
 	for _, intruder := range n.CPUs.Intruders {
 		others = append(others, tenant{"!", intruder.CPUs, screen.Cell{Text: intruder.String() + ", an intruder", Tint: screen.Bad}})
 	}
-	if err := cpumap.Draw(p, n.CPUs.Pools, cpumap.Options{Width: p.Width, Color: p.Color, Held: held}); err != nil {
-		return err
-	}
+	p.Add(cpumap.Draw(n.CPUs.Pools, p.Style, held))
 	slices.SortStableFunc(exclusive, func(a, b tenant) int { return cmp.Compare(a.cpus.First(), b.cpus.First()) })
 	var rows []screen.Row
 	for _, t := range slices.Concat(exclusive, others) {
@@ -123,7 +118,6 @@ func (n Node) writeCPUs(p *screen.Page) error {
 		p.Blank()
 		p.Table([]string{"  CPUS", "HELD BY"}, rows)
 	}
-	return nil
 }
 
 func writePods(p *screen.Page, pods []Pod) {

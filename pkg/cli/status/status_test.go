@@ -28,8 +28,8 @@ func show(t *testing.T, c *clustertest.Cluster, node string, style screen.Style)
 	s, p := c.Serve(t).Take(clusterview.Scope{Node: node}), &screen.Page{Style: style}
 	if node == "" {
 		Of(s).WriteTable(p)
-	} else if err := OfNode(s).WriteNode(p); err != nil {
-		t.Fatal(err)
+	} else {
+		OfNode(s).WriteNode(p)
 	}
 	for line := range strings.SplitSeq(p.String(), "\n") {
 		if len(line) > style.Width && !style.Color {
