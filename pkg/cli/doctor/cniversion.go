@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/go-version"
 
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/cli/clusterview"
 )
 
@@ -21,8 +22,7 @@ type mismatch struct {
 
 // cniVersion makes one finding for each DaemonSet, however many nodes it runs on. Pinion's own names no version.
 func (e *exam) cniVersion() {
-	var order []mismatch
-	nodes := map[mismatch][]string{}
+	var nodes ordered.Groups[mismatch, string]
 	for _, n := range e.Nodes {
 		for _, pod := range n.Multus {
 			m := mismatch{ds: pod.Owner, has: cmp.Or(pod.CNIVersion, pod.Owner.ConfigVersion), fromFlag: pod.CNIVersion != ""}
@@ -36,18 +36,15 @@ func (e *exam) cniVersion() {
 			case m.wanted == "":
 				e.skip(n.Name, "Multus names a cniVersion, and the API does not show the default network's; compare the files in /etc/cni/net.d")
 			default:
-				if nodes[m] == nil {
-					order = append(order, m)
-				}
-				nodes[m] = append(nodes[m], n.Name)
+				nodes.Add(m, n.Name)
 				if m.severity() == Fault {
 					e.explained[pod], e.faults[fault{e.current, n.Name}] = true, true
 				}
 			}
 		}
 	}
-	for _, m := range order {
-		e.add(m.finding(nodes[m]))
+	for _, m := range nodes.Keys {
+		e.add(m.finding(nodes.Of[m]))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/cli/clusterview"
 	"pinion/pkg/cli/screen"
 )
@@ -120,7 +121,7 @@ type exam struct {
 	// explained holds the nodes, pods and Multus pods whose network trouble has a finding already.
 	explained map[any]bool
 	faults    map[fault]bool
-	gaps      []*gap
+	gaps      ordered.Groups[gap, string]
 	// byName indexes the networks by their name alone, once one is found missing.
 	byName map[string]string
 }
@@ -128,11 +129,8 @@ type exam struct {
 // fault is a check that has failed on a node.
 type fault struct{ check, node string }
 
-// gap is the nodes on which one check could not be made for one reason.
-type gap struct {
-	check, reason string
-	nodes         []string
-}
+// gap is a check that could not be made, for one reason. Its group holds the nodes.
+type gap struct{ check, reason string }
 
 // Examine runs every check. hostname is this machine's, on which a run that holds the cluster may be alive.
 func Examine(s *clusterview.Snapshot, hostname string) Result {
@@ -151,12 +149,12 @@ func Examine(s *clusterview.Snapshot, hostname string) Result {
 		}
 	}
 	slices.SortStableFunc(e.result.Findings, func(a, b Finding) int { return cmp.Compare(a.Severity, b.Severity) })
-	for _, g := range e.gaps {
-		list := e.result.NotChecked
-		if i := slices.IndexFunc(list, func(u Unchecked) bool { return u.Reason == g.reason && slices.Equal(u.Nodes, g.nodes) }); i >= 0 {
+	for _, g := range e.gaps.Keys {
+		list, nodes := e.result.NotChecked, slices.Compact(e.gaps.Of[g])
+		if i := slices.IndexFunc(list, func(u Unchecked) bool { return u.Reason == g.reason && slices.Equal(u.Nodes, nodes) }); i >= 0 {
 			list[i].Checks = append(list[i].Checks, g.check)
 		} else {
-			e.result.NotChecked = append(list, Unchecked{[]string{g.check}, g.nodes, g.reason})
+			e.result.NotChecked = append(list, Unchecked{[]string{g.check}, nodes, g.reason})
 		}
 	}
 	return e.result
@@ -172,15 +170,7 @@ func (e *exam) add(f Finding) {
 }
 
 // skip records that the current check was not made on a node, or with "" that it was not made at all.
-func (e *exam) skip(node, reason string) {
-	i := slices.IndexFunc(e.gaps, func(g *gap) bool { return g.check == e.current && g.reason == reason })
-	if i < 0 {
-		i, e.gaps = len(e.gaps), append(e.gaps, &gap{check: e.current, reason: reason})
-	}
-	if g := e.gaps[i]; node != "" && (len(g.nodes) == 0 || g.nodes[len(g.nodes)-1] != node) {
-		g.nodes = append(g.nodes, node)
-	}
-}
+func (e *exam) skip(node, reason string) { e.gaps.Add(gap{e.current, reason}, node) }
 
 func eachNode(visit func(*exam, *clusterview.Node)) func(*exam) {
 	return func(e *exam) {
