@@ -62,7 +62,7 @@ func (l List) Error() string {
 	}
 	var lines []string
 	for _, p := range hosts.Keys {
-		p.Host = Hosts(hosts.Of[p])
+		p.Host = Some(hosts.Of[p])
 		lines = append(lines, p.String())
 	}
 	if len(lines) == 1 {
@@ -71,8 +71,8 @@ func (l List) Error() string {
 	return fmt.Sprintf("%d problems:\n- %s", len(lines), strings.Join(lines, "\n- "))
 }
 
-// Hosts names hosts in a message, shortened so that a large cluster does not bury it.
-func Hosts(names []string) string {
+// Some names the first few hosts or things and counts the rest, so that a long list does not bury a message.
+func Some(names []string) string {
 	const most = 8
 	if len(names) <= most {
 		return strings.Join(names, ", ")

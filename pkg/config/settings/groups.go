@@ -49,10 +49,10 @@ func readGroups(in Input, r *report) Inventory {
 		r.warn(groupNode, "the group is empty, so ordinary pods have nowhere to run")
 	}
 	if len(inv.SeparateEtcd) > 0 && len(inv.ControlPlanes) > 0 {
-		r.cannotBuild(groupEtcd, "etcd on separate hosts ("+problem.Hosts(inv.SeparateEtcd)+")", "list only the control planes in the etcd group")
+		r.cannotBuild(groupEtcd, "etcd on separate hosts ("+problem.Some(inv.SeparateEtcd)+")", "list only the control planes in the etcd group")
 	}
 	if idle := without(in.Groups[groupCluster], sets.New(inv.Nodes...)); len(idle) > 0 {
-		r.warn(groupCluster, "Pinion leaves alone the hosts in neither "+groupControlPlane+" nor "+groupNode+": "+problem.Hosts(idle))
+		r.warn(groupCluster, "Pinion leaves alone the hosts in neither "+groupControlPlane+" nor "+groupNode+": "+problem.Some(idle))
 	}
 	return inv
 }

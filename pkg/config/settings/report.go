@@ -65,7 +65,7 @@ func warningLines(nodes []*loadedHost, whole []warning) []string {
 		}
 		p := problem.Problem{Variable: w.variable, Message: w.message}
 		if len(hosts.Of[w]) < len(nodes) {
-			p.Host = problem.Hosts(hosts.Of[w])
+			p.Host = problem.Some(hosts.Of[w])
 		}
 		lines = append(lines, p.String())
 	}

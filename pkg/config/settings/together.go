@@ -69,7 +69,7 @@ func checkAgreement(v Variable, peers []*loadedHost, r *report) {
 		if v.Secret || len(text) > 60 || change.HoldsSecret(text) {
 			shown = fmt.Sprintf("value %d", i+1)
 		}
-		sides = append(sides, shown+" on "+problem.Hosts(holders.Of[text]))
+		sides = append(sides, shown+" on "+problem.Some(holders.Of[text]))
 	}
 	message, fix := "hosts must agree, but it is ", "set it once, in group_vars/k8s_cluster"
 	if v.Scope == ScopeEngine {

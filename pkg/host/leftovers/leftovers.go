@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 
-	"pinion/pkg/base/problem"
 	"pinion/pkg/host"
 )
 
@@ -50,6 +49,3 @@ func Remaining(h *host.Host, dir string, going ...string) (left []string) {
 	}
 	return collect(dir, 4*maxListed)
 }
-
-// Some names the first few things, and counts the rest.
-func Some(things []string) string { return problem.Hosts(things) }

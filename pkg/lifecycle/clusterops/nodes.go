@@ -50,7 +50,7 @@ func Label(ctx context.Context, c *apiclient.Client, members Members) error {
 		}
 		missing := slices.DeleteFunc(slices.Sorted(maps.Keys(members)), func(name string) bool { return nodes[name] != nil })
 		if len(missing) > 0 {
-			return fmt.Errorf("no Node is named %s; see journalctl -u kubelet there", problem.Hosts(missing))
+			return fmt.Errorf("no Node is named %s; see journalctl -u kubelet there", problem.Some(missing))
 		}
 		return nil
 	})

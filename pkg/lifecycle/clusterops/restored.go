@@ -191,7 +191,7 @@ func AwaitVacant(ctx context.Context, c *apiclient.Client, members Members) erro
 		nodes, err := members.fetch(ctx, c)
 		maps.DeleteFunc(nodes, func(_ string, node *corev1.Node) bool { return apiclient.NodeReady(node) != nil })
 		if len(nodes) > 0 {
-			return fmt.Errorf("%s is still Ready; if another host runs under that name, stop it", problem.Hosts(slices.Sorted(maps.Keys(nodes))))
+			return fmt.Errorf("%s is still Ready; if another host runs under that name, stop it", problem.Some(slices.Sorted(maps.Keys(nodes))))
 		}
 		return err
 	})

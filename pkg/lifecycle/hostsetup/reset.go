@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/problem"
 	"pinion/pkg/host"
 	"pinion/pkg/host/distro"
 	"pinion/pkg/host/leftovers"
@@ -94,7 +95,7 @@ func removeNode(h *host.Host, before origin) (left []string, err error) {
 		return nil, err
 	}
 	if len(chains) > 0 {
-		left = append(left, "the firewall chains "+leftovers.Some(chains))
+		left = append(left, "the firewall chains "+problem.Some(chains))
 	}
 	handedOver, err := e.handOver(h)
 	if err != nil {

@@ -66,11 +66,11 @@ func (p *planner) chooseFirstControlPlane(lost []string) {
 	switch {
 	case len(lost) > 0:
 		// One of them may hold a cluster, so starting another is not safe.
-		p.refuse(problem.Hosts(lost), "", "bring a control plane back, or correct its address in the inventory", "cannot be reached, and no other control plane runs")
+		p.refuse(problem.Some(lost), "", "bring a control plane back, or correct its address in the inventory", "cannot be reached, and no other control plane runs")
 	case p.does.Removes && len(survivors) > 0:
 		p.refuse("", "node", "keep a control plane, or take the whole cluster down with reset.yml", "would leave no control plane")
 	case len(survivors) > 0 && (!p.recovers() || p.host(survivors[0]).ControlPlane):
-		p.refuse(problem.Hosts(survivors), "kube_control_plane", "list that cluster's control planes in the group; "+recovery+". To start afresh, run reset.yml",
+		p.refuse(problem.Some(survivors), "kube_control_plane", "list that cluster's control planes in the group; "+recovery+". To start afresh, run reset.yml",
 			"is a node of a cluster, but no host of the group runs a control plane")
 	case !p.does.StartsCluster:
 		p.refuse("", "kube_control_plane", "build one with cluster.yml", "no host of the group runs a cluster")

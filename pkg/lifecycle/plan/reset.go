@@ -36,7 +36,7 @@ func (p *planner) checkReset() {
 		}
 	}
 	if len(leaving) > 0 && len(staying) > 0 && healthy <= members/2 {
-		p.refuse(problem.Hosts(leaving), "kube_control_plane", "reset all of the cluster's nodes in one run, without --limit, or take out one node with remove-node.yml",
-			"a reset would cost etcd its data or its quorum, and these nodes would stay behind: %s", problem.Hosts(staying))
+		p.refuse(problem.Some(leaving), "kube_control_plane", "reset all of the cluster's nodes in one run, without --limit, or take out one node with remove-node.yml",
+			"a reset would cost etcd its data or its quorum, and these nodes would stay behind: %s", problem.Some(staying))
 	}
 }

@@ -40,7 +40,7 @@ func freeAddresses(ctx context.Context, c *apiclient.Client) error {
 		return err
 	} else if len(silent) > 0 {
 		c.Log.Warn("%s: not Ready, and may still run pods that were deleted. No address is freed until each is back, removed, or tainted %s.",
-			problem.Hosts(silent), corev1.TaintNodeOutOfService)
+			problem.Some(silent), corev1.TaintNodeOutOfService)
 		return nil
 	}
 	orphaned := func(holder any) bool {

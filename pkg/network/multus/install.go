@@ -81,7 +81,7 @@ func (r Request) specs(c *apiclient.Client, in installed, nodes []*corev1.Node) 
 	}
 	if len(unlabelled) > 0 {
 		c.Log.Warn("%s: no engine in the label %s, so Pinion's Multus does not run there. Run cluster.yml with them in the inventory and in --limit.",
-			problem.Hosts(unlabelled), names.EngineLabel)
+			problem.Some(unlabelled), names.EngineLabel)
 	}
 	for _, engine := range slices.Sorted(maps.Keys(engines)) {
 		spec, err := r.Spec(engine, in.ours[engine], engines[engine])

@@ -122,7 +122,7 @@ func warnOfTrespassers(ctx context.Context, c *apiclient.Client, s settings.Mult
 	})
 	if len(pods) > 0 {
 		c.Log.Warn("multus_namespace_isolation: these pods keep another namespace's network, but could not start again: %s. "+
-			"Give the network shared: true in multus_networks, or list its namespace in multus_global_namespaces.", problem.Hosts(pods))
+			"Give the network shared: true in multus_networks, or list its namespace in multus_global_namespaces.", problem.Some(pods))
 	}
 	return err
 }

@@ -168,7 +168,7 @@ func dropDefinitions(ctx context.Context, c *apiclient.Client, dropped []*object
 	})
 	for _, o := range dropped {
 		if pods := slices.Compact(users[keyOf(o)]); len(pods) > 0 {
-			c.Log.Warn("The declared network %s is removed. These pods keep their interface, but could not start again: %s", keyOf(o), problem.Hosts(pods))
+			c.Log.Warn("The declared network %s is removed. These pods keep their interface, but could not start again: %s", keyOf(o), problem.Some(pods))
 		}
 	}
 	if err != nil {

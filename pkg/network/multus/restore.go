@@ -92,7 +92,7 @@ func CheckRestore(ctx context.Context, c *apiclient.Client, inRun []string) erro
 	}
 	outside := slices.DeleteFunc(stillUsing(in, nodes, Request{}), func(node string) bool { return slices.Contains(inRun, node) })
 	if len(outside) > 0 {
-		return problem.List{{Host: problem.Hosts(outside), Message: "Pinion's Multus runs there too, and the way back is for all such nodes at once", Fix: "include them in the run"}}
+		return problem.List{{Host: problem.Some(outside), Message: "Pinion's Multus runs there too, and the way back is for all such nodes at once", Fix: "include them in the run"}}
 	}
 	return nil
 }

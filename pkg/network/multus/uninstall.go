@@ -42,13 +42,13 @@ func Uninstall(ctx context.Context, c *apiclient.Client, r Request) error {
 	}
 	reports := r.byNode()
 	if users := stillUsing(in, nodes, r); len(users) > 0 && r.Settings != nil {
-		c.Log.Warn("%s: pods there still go through Multus, so its DaemonSets stay until a run includes them.", problem.Hosts(users))
+		c.Log.Warn("%s: pods there still go through Multus, so its DaemonSets stay until a run includes them.", problem.Some(users))
 		inRun := slices.DeleteFunc(nodes, func(n *corev1.Node) bool { return reports[n.Name] == nil })
 		return editNodes(ctx, c, inRun, func(*corev1.Node) nodeEdit {
 			return nodeEdit{annotations: map[string]string{NodeAnnotation: Proof{Mode: modeOff}.String()}}
 		})
 	} else if len(users) > 0 {
-		c.Log.Warn("%s: new pods cannot start there until cluster.yml runs with kube_network_plugin_multus false.", problem.Hosts(users))
+		c.Log.Warn("%s: new pods cannot start there until cluster.yml runs with kube_network_plugin_multus false.", problem.Some(users))
 	}
 	if err := deleteObjects(ctx, c, in); err != nil {
 		return err

@@ -64,5 +64,5 @@ func links(h *host.Host) string {
 			found = append(found, name)
 		}
 	}
-	return problem.Hosts(found)
+	return problem.Some(found)
 }

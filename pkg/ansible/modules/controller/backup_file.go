@@ -130,7 +130,7 @@ func loadBackup(call *protocol.Call, in backupFileInput) (out backupFileOutput, 
 		}
 	}
 	if len(later) > 0 {
-		call.Log.Warn("The backup is older than the nodes %s. They lose their pods, and register anew.", problem.Hosts(later))
+		call.Log.Warn("The backup is older than the nodes %s. They lose their pods, and register anew.", problem.Some(later))
 	}
 	return out, call.Share(backup.FileTransfer, run.BackupFile)
 }

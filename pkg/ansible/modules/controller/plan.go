@@ -104,7 +104,7 @@ func newRequest(by protocol.Controller, in planInput) (plan.Request, error) {
 	r.Targets = slices.DeleteFunc(in.Targets, func(name string) bool { return !slices.Contains(r.InRun, name) })
 	if in.Alive != nil && len(in.Alive) < len(in.Hosts) {
 		failed := slices.DeleteFunc(in.Hosts, func(name string) bool { return slices.Contains(in.Alive, name) })
-		return r, problem.List{{Host: problem.Hosts(failed), Message: "preflight could not run, so nothing was changed", Fix: "mend the error above"}}
+		return r, problem.List{{Host: problem.Some(failed), Message: "preflight could not run, so nothing was changed", Fix: "mend the error above"}}
 	}
 	if does := plan.Actions[r.Action]; does.Restores || does.StartsCluster && in.Run.BackupFile != "" {
 		ca, err := backup.CA(in.Run.BackupFile)

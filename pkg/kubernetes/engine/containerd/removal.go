@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/host"
 	"pinion/pkg/host/leftovers"
@@ -30,7 +31,7 @@ func (Driver) Judge(h *host.Host, r *driver.Removal) error {
 	case slices.Contains(r.Running, unit):
 		r.Kept[names.Containerd] = "it ran before Pinion"
 	case len(things) > 0:
-		r.Kept[names.Containerd] = "it holds " + leftovers.Some(things)
+		r.Kept[names.Containerd] = "it holds " + problem.Some(things)
 		// Pinion's own stays, since the host has no other to run them.
 		if r.Whole[names.Containerd] = h.Exists(names.BinDir + "/containerd"); r.Whole[names.Containerd] {
 			return nil

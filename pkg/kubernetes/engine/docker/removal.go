@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/problem"
 	"pinion/pkg/host"
 	"pinion/pkg/host/leftovers"
 	"pinion/pkg/kubernetes/engine/containerd"
@@ -42,7 +43,7 @@ func (d Driver) Judge(h *host.Host, r *driver.Removal) error {
 	dockers := leftovers.Matching(h, leftovers.In(store, d.Data().Stored[store]...), leftovers.In(store, "nuke-graph-directory.sh"))
 	switch things := append(othersThings(h), leftovers.Remaining(h, store, dockers...)...); {
 	case len(things) > 0:
-		r.Kept[names.Docker] = "it holds " + leftovers.Some(things)
+		r.Kept[names.Docker] = "it holds " + problem.Some(things)
 	case !own && h.Which("dockerd") != "":
 		r.Kept[names.Docker] = "Pinion did not install it"
 	case len(dockers) > 0 && !r.HeldNothing(store):
@@ -54,7 +55,7 @@ func (d Driver) Judge(h *host.Host, r *driver.Removal) error {
 		r.Kept[below.Name], r.Whole[below.Name] = "Docker runs on it", false
 	} else if things := r.Holds[below.Name]; own && len(things) > 0 && !r.Whole[below.Name] && !slices.Contains(r.Running, below.Unit) {
 		// Docker's packages bring the containerd that holds these, unless Pinion has put its own in front.
-		stays, r.Kept[names.Docker] = true, "its containerd holds "+leftovers.Some(things)
+		stays, r.Kept[names.Docker] = true, "its containerd holds "+problem.Some(things)
 	}
 	switch r.Whole[names.Docker] = stays; {
 	case stays && own:
