@@ -83,12 +83,15 @@ func (d *drills) onPower(t *testing.T) {
 			// Until kubelet reports, the API server still shows the containers from before.
 			labtest.Eventually(t, 5*time.Minute, "new containers for "+selector, func() error {
 				pods, err := labtest.TryGet[corev1.PodList](d.Cluster, "pods", "--selector="+selector)
+				if err != nil {
+					return err
+				}
 				for _, pod := range pods.Items {
 					if s := pod.Status.ContainerStatuses; len(s) > 0 && s[0].State.Running != nil && s[0].State.Running.StartedAt.After(start) {
 						return nil
 					}
 				}
-				return fmt.Errorf("none among %d pods (%w)", len(pods.Items), err)
+				return fmt.Errorf("none among %d pods", len(pods.Items))
 			})
 		}
 		clusterCheckWorkload(t, d.Cluster, "default", "w1")

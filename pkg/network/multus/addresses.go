@@ -32,8 +32,9 @@ func freeAddresses(ctx context.Context, c *apiclient.Client) error {
 	if err != nil {
 		return err
 	}
-	exists := map[string]bool{}
-	if err := c.EachPod(ctx, metav1.ListOptions{}, func(pod *corev1.Pod) { exists[keyOf(pod)] = true }); err != nil {
+	// A pod on no node holds no address, though a StatefulSet gives it the name of one that did.
+	placed := map[string]bool{}
+	if err := c.EachPod(ctx, metav1.ListOptions{}, func(pod *corev1.Pod) { placed[keyOf(pod)] = pod.Spec.NodeName != "" }); err != nil {
 		return err
 	}
 	if silent, err := silentNodes(ctx, c); err != nil {
@@ -46,7 +47,7 @@ func freeAddresses(ctx context.Context, c *apiclient.Client) error {
 	orphaned := func(holder any) bool {
 		fields, _ := holder.(map[string]any)
 		pod, _ := fields["podref"].(string)
-		return pod != "" && !exists[pod]
+		return pod != "" && !placed[pod]
 	}
 	for _, pool := range pools {
 		if err := freeInPool(ctx, c, pool, orphaned); err != nil {

@@ -33,23 +33,27 @@ func TestNoAddressIsFreedWhileItsPodMayRun(t *testing.T) {
 {apiVersion: whereabouts.cni.cncf.io/v1alpha1, kind: OverlappingRangeIPReservation, metadata: {name: one, namespace: kube-system}, spec: {podref: a/evicted}}
 ---
 {apiVersion: whereabouts.cni.cncf.io/v1alpha1, kind: OverlappingRangeIPReservation, metadata: {name: two, namespace: kube-system}, spec: {podref: a/gone}}`
-	evicted := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "evicted"}, Status: corev1.PodStatus{
+	evicted := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "evicted"}, Spec: corev1.PodSpec{NodeName: "w1"}, Status: corev1.PodStatus{
 		Conditions: []corev1.PodCondition{{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: "DeletionByTaintManager"}},
 	}}
+	// A StatefulSet has made it under the name of the one that is gone, and no node has room for it.
+	successor := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "gone"}}
 	for n, gone := range map[*corev1.Node]int{
 		readyNode("ready", corev1.ConditionTrue):                                                   0,
 		readyNode("silent", corev1.ConditionUnknown):                                               2,
 		readyNode("off", corev1.ConditionUnknown, corev1.Taint{Key: corev1.TaintNodeOutOfService}): 0,
 	} {
-		c := withObjects(t, client(n, evicted), held)
-		must(t, FreeAddresses(t.Context(), c))
-		pools, err := listIn(t.Context(), c, ipPools, "")
-		must(t, err)
-		reserved, err := listIn(t.Context(), c, reservations, "")
-		must(t, err)
-		left, err := yaml.Marshal(append(pools, reserved...))
-		if err != nil || strings.Count(string(left), "a/evicted") != 2 || strings.Count(string(left), "a/gone") != gone {
-			t.Errorf("with a node that is %s, these are left: %s%v", n.Name, left, err)
+		for pods, c := range map[string]*apiclient.Client{"no successor": client(n, evicted), "a successor": client(n, evicted, successor)} {
+			c = withObjects(t, c, held)
+			must(t, FreeAddresses(t.Context(), c))
+			pools, err := listIn(t.Context(), c, ipPools, "")
+			must(t, err)
+			reserved, err := listIn(t.Context(), c, reservations, "")
+			must(t, err)
+			left, err := yaml.Marshal(append(pools, reserved...))
+			if err != nil || strings.Count(string(left), "a/evicted") != 2 || strings.Count(string(left), "a/gone") != gone {
+				t.Errorf("with a node that is %s, and %s, these are left: %s%v", n.Name, pods, left, err)
+			}
 		}
 	}
 }
