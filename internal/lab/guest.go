@@ -71,7 +71,8 @@ func (m *machine) rebootWith(ctx context.Context, kernelArgs string) error {
 			return err
 		}
 	}
-	return fmt.Errorf("it did not boot with %q and is back with its usual arguments: see %s", kernelArgs, m.path("console.log"))
+	return fmt.Errorf("it did not boot with %q and is back with its usual arguments; its console said:\n%s",
+		kernelArgs, logTail(m.path("console.log")))
 }
 
 // bootOnceKernel is Debian's link to the kernel, which no generated entry uses.
