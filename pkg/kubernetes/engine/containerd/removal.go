@@ -25,7 +25,8 @@ func (Driver) Data() driver.Data {
 
 func (Driver) Judge(h *host.Host, r *driver.Removal) error {
 	things, known, err := othersThings(h)
-	switch r.Holds[names.Containerd] = things; {
+	r.Holds[names.Containerd] = things
+	switch {
 	case err != nil:
 		return err
 	case slices.Contains(r.Running, unit):
