@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"syscall"
 	"time"
 
 	"pinion/internal/lab/command"
 	"pinion/internal/lab/image"
+	"pinion/pkg/base/ordered"
 )
 
 // DaemonCommand is the subcommand under which the running program must call Serve.
@@ -30,7 +30,7 @@ func (l *Lab) Up(ctx context.Context, opts Options) error {
 	if status, err := l.Status(ctx); err == nil {
 		// What a running lab offers, it goes on offering.
 		had := status.Supplies.Options
-		opts.Extras = slices.Compact(slices.Sorted(slices.Values(slices.Concat(opts.Extras, had.Extras))))
+		opts.Extras = ordered.Unique(opts.Extras, had.Extras)
 		opts.CRIOBundle = cmp.Or(opts.CRIOBundle, had.CRIOBundle)
 	}
 	supplies, err := l.Prepare(ctx, opts)

@@ -1,5 +1,15 @@
-// Package ordered groups values for messages and pages, which must read the same on every run.
+// Package ordered sorts and groups values for files, messages and pages, which must read the same on every run.
 package ordered
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Unique merges lists into one that is sorted and has no repeats.
+func Unique[T cmp.Ordered](lists ...[]T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+}
 
 // Groups is a map of lists that keeps its keys in the order in which they came. Its zero value is ready for use.
 type Groups[K, V comparable] struct {

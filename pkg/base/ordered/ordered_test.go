@@ -14,3 +14,10 @@ func TestGroupsKeepTheirOrderAndNoEmptyValue(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestUniqueMergesAndLeavesItsListsAlone(t *testing.T) {
+	first := []int{3, 1, 3}
+	if got, want := fmt.Sprint(Unique(first, nil, []int{0, 1}), first), "[0 1 3] [3 1 3]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/host/download"
-	"pinion/pkg/kubernetes/engine/driver"
 )
 
 // parallel is how many files or images are fetched at once.
@@ -72,7 +72,7 @@ func Create(ctx context.Context, dir string, needs Needs, from Source) (*Bundle,
 	if err != nil {
 		return nil, err
 	}
-	if err := each(ctx, driver.Unique(needs.Images), c.addImage); err != nil {
+	if err := each(ctx, ordered.Unique(needs.Images), c.addImage); err != nil {
 		return nil, err
 	}
 	if err := checkAddresses(w.bundle.Images); err != nil {

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/kubernetes/engine/driver"
 )
 
 // Site describes where a bundle will be used.
@@ -36,13 +36,13 @@ func (site Site) Needs() (Needs, error) {
 			}
 			for _, p := range h.CatalogWith(engine).Packages() {
 				for _, family := range []string{catalog.Debian, catalog.RHEL} {
-					needs.OSPackages[family] = driver.Unique(needs.OSPackages[family], p.Names(family))
+					needs.OSPackages[family] = ordered.Unique(needs.OSPackages[family], p.Names(family))
 				}
 			}
 		}
-		needs.Images = driver.Unique(needs.Images, h.Catalog().UpstreamImages())
+		needs.Images = ordered.Unique(needs.Images, h.Catalog().UpstreamImages())
 		if h.KubeNetworkPlugin == "custom_cni" {
-			manifests = driver.Unique(manifests, h.CustomCNIManifests)
+			manifests = ordered.Unique(manifests, h.CustomCNIManifests)
 		}
 	}
 	for _, path := range manifests {
@@ -85,6 +85,6 @@ func (n *Needs) AddManifest(path string) error {
 	if err != nil {
 		return fmt.Errorf("read %s: %w", path, err)
 	}
-	n.Images = driver.Unique(n.Images, images)
+	n.Images = ordered.Unique(n.Images, images)
 	return nil
 }

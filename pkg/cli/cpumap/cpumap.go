@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pinion/pkg/base/cpulist"
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/cli/screen"
 	"pinion/pkg/cpu/cpuplan"
 	"pinion/pkg/cpu/topology"
@@ -97,7 +98,7 @@ func byKind(cores topology.Cores) []kind {
 	for _, core := range cores {
 		speeds = append(speeds, core.Speed)
 	}
-	speeds = slices.Compact(slices.Sorted(slices.Values(speeds)))
+	speeds = ordered.Unique(speeds)
 	if len(speeds) == 1 {
 		return []kind{{cores: cores}}
 	}

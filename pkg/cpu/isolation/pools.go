@@ -3,11 +3,11 @@ package isolation
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"pinion/pkg/base/cpulist"
 	"pinion/pkg/base/kernelargs"
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/cpu/cpuplan"
@@ -127,7 +127,7 @@ func nearNode(h *host.Host, name string, machine topology.Topology) (first *int,
 			"the host has no interface %s", name)
 		return nil, problems
 	}
-	nodes := slices.Compact(slices.Sorted(slices.Values(deviceNodes(h, dir, 0))))
+	nodes := ordered.Unique(deviceNodes(h, dir, 0))
 	switch {
 	case len(machine.Cores.Nodes()) == 1:
 		return nil, nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"pinion/pkg/base/cpulist"
+	"pinion/pkg/base/ordered"
 )
 
 // thread is what a source knows of one online CPU. Equal keys mean the same core, or the same cache.
@@ -48,7 +49,7 @@ func build(threads []thread) (Topology, error) {
 }
 
 func rankCapacities(capacities []int) map[int]int {
-	levels := slices.Compact(slices.Sorted(slices.Values(capacities)))
+	levels := ordered.Unique(capacities)
 	rank := map[int]int{}
 	if levels[0] == 0 {
 		return rank

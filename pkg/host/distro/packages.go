@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
@@ -97,7 +98,7 @@ func InstallPackages(h *host.Host, s settings.Host, engine string, system OS) er
 		return err
 	}
 	interrupted := record.Wanted != nil
-	record.Wanted = slices.Compact(slices.Sorted(slices.Values(append(Missing(h, s, engine, system), record.Wanted...))))
+	record.Wanted = ordered.Unique(Missing(h, s, engine, system), record.Wanted)
 	if len(record.Wanted) == 0 {
 		return nil
 	}

@@ -18,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/config/settings"
@@ -116,8 +117,7 @@ func (r Restored) tabulate(seen map[string]*signsOfLife, waited time.Duration) (
 	var text strings.Builder
 	rows := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(rows, "NODE\tSTATE")
-	all := slices.Concat(slices.Collect(maps.Keys(seen)), slices.Collect(maps.Keys(r.Hosts)))
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(all))) {
+	for _, name := range ordered.Unique(slices.Collect(maps.Keys(seen)), slices.Collect(maps.Keys(r.Hosts))) {
 		host, listed := r.Hosts[name]
 		state, err := "not in the inventory; if its host is gone, run kubectl delete node "+name, error(nil)
 		if host.Reached && !host.Joined {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/host"
 	"pinion/pkg/host/leftovers"
 	"pinion/pkg/kubernetes/engine"
@@ -117,7 +118,7 @@ func cleanNetwork(h *host.Host, going ...*driver.Network) (chains []string, err 
 	for tool, family := range map[string]string{"iptables": "ip", "ip6tables": "ip6"} {
 		saved, _ := h.Query(tool + "-save") // Without the tool there are no rules of ours.
 		kept, staying := withoutClusterRules(saved, going, theirs)
-		chains = driver.Unique(chains, staying)
+		chains = ordered.Unique(chains, staying)
 		if kept != saved {
 			if err := h.RunCommand(host.Command{Argv: []string{tool + "-restore", "--wait"}, Stdin: []byte(kept)}); err != nil {
 				return nil, err

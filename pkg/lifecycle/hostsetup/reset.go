@@ -5,12 +5,12 @@ import (
 	"strings"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/host"
 	"pinion/pkg/host/distro"
 	"pinion/pkg/host/leftovers"
 	"pinion/pkg/kubernetes/engine"
-	"pinion/pkg/kubernetes/engine/driver"
 	"pinion/pkg/kubernetes/engine/setup"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
@@ -50,7 +50,7 @@ func Reset(h *host.Host) (left []string, err error) {
 	}
 	h.RemoveEmpty(names.ConfigDir)
 	inState, err := removeState(h)
-	return driver.Unique(left, leftovers.Remaining(h, names.ConfigDir), inState), err
+	return ordered.Unique(left, leftovers.Remaining(h, names.ConfigDir), inState), err
 }
 
 func stopPods(h *host.Host) error {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/kubernetes/apiproxy"
 	"pinion/pkg/kubernetes/kubeadm"
 )
@@ -49,7 +50,7 @@ func (p *planner) orderHosts() {
 		}
 	}
 	slices.Sort(proxy.Backends)
-	shared.SANs = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(shared.SANs))), func(name string) bool { return name == "" })
+	shared.SANs = slices.DeleteFunc(ordered.Unique(shared.SANs), func(name string) bool { return name == "" })
 
 	p.Plan.Proxy, p.Plan.JoinServer = proxy, "https://"+shared.Endpoint
 	if proxy.Port != 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
@@ -41,7 +42,7 @@ func (d Driver) Configure(h *host.Host, s settings.Host) error {
 		files[policyFile] = "crio-policy.json"
 	}
 	return driver.WriteTemplates(h, templates, files, map[string]any{
-		"Pause": s.Catalog().Image(catalog.Pause), "Insecure": driver.Unique(s.InsecureRegistries(), s.CRIOInsecureRegistries)})
+		"Pause": s.Catalog().Image(catalog.Pause), "Insecure": ordered.Unique(s.InsecureRegistries(), s.CRIOInsecureRegistries)})
 }
 
 func (Driver) Locate(flags map[string]string, _ string) driver.Location {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
@@ -59,12 +60,12 @@ func (d Driver) Configure(h *host.Host, s settings.Host) error {
 	_ = json.Unmarshal([]byte(h.Text(configFile)), &have) // keyedit reports a file that does not parse.
 	// The operator's own items of both lists stay.
 	theirs := slices.DeleteFunc(have.Insecure, func(r string) bool { return slices.Contains(set.Insecure, r) })
-	ours := slices.DeleteFunc(driver.Unique(s.InsecureRegistries(), s.DockerInsecureRegistries), func(r string) bool { return slices.Contains(theirs, r) })
+	ours := slices.DeleteFunc(ordered.Unique(s.InsecureRegistries(), s.DockerInsecureRegistries), func(r string) bool { return slices.Contains(theirs, r) })
 	options := slices.DeleteFunc(have.ExecOpts, func(o string) bool { return strings.HasPrefix(o, "native.cgroupdriver=") })
 
 	values := map[string]any{"exec-opts": append(options, "native.cgroupdriver=systemd"), "live-restore": true}
 	if len(ours) > 0 {
-		values["insecure-registries"] = driver.Unique(theirs, ours)
+		values["insecure-registries"] = ordered.Unique(theirs, ours)
 	}
 	if len(s.DockerRegistryMirrors) > 0 {
 		values["registry-mirrors"] = s.DockerRegistryMirrors

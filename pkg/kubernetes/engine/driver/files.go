@@ -86,8 +86,3 @@ func Put(document map[string]any, key []string, value any) {
 	}
 	document[key[len(key)-1]] = value
 }
-
-// Unique merges lists into one that is sorted and has no repeats.
-func Unique(lists ...[]string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
-}
