@@ -3,12 +3,17 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import Any
 
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils.records import run_record
+
+# Ansible forks a worker for each host and task, and each would compile these anew. It runs this lookup before it forks.
+for _plugin in ("..action.run", ".plan"):
+    import_module(_plugin, __package__)
 
 DOCUMENTATION = """
 name: hosts

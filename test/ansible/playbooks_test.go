@@ -91,3 +91,10 @@ func TestRolesRunInAnOperatorsOwnPlaybookAimedByTheFact(t *testing.T) {
 func TestPlaybooksListTheirTasksWithoutAPlan(t *testing.T) {
 	simulate(t).calls("--list-tasks", "upgrade-cluster.yml", "reset.yml").omits(":")
 }
+
+// Python's own log of imports shows those of the main process alone, since Ansible takes a worker's standard error away.
+func TestWorkersInheritThePluginsCompiled(t *testing.T) {
+	const imported = "import 'ansible_collections.pinion.cluster.plugins."
+	printed, _ := simulate(t, "PYTHONVERBOSE=1").play("cluster.yml")
+	printed.succeeded().says(imported+"action.run'", imported+"lookup.plan'")
+}
