@@ -122,7 +122,8 @@ func TestUpgradeInPieces(t *testing.T) {
 	if strings.Contains(before, "multus") {
 		t.Errorf("Multus is off, and the DaemonSets are:\n%s", before)
 	}
-	c.MustPlaybook(t, "upgrade-cluster.yml", "--limit", "w1", "-e", "kube_network_plugin=cni")
+	clusterRequireRefusal(t, c.Playbook(t, "upgrade-cluster.yml", "--limit", "w1", "-e", "kube_network_plugin=cni"), "cannot change its default network")
+	c.MustPlaybook(t, "upgrade-cluster.yml", "--limit", "w1")
 	upgradeRequireVersions(t, c, "cp1 cp2 cp3 w1", "")
 	result := c.MustPlaybook(t, "upgrade-cluster.yml", "--limit", "w2", "-e", "upgrade_node_confirm=true upgrade_node_post_upgrade_confirm=true")
 	if prompts := strings.Count(result.Output, ": Ask the operator]"); prompts != 2 {
