@@ -18,19 +18,24 @@ import (
 // kubelet knows a plugin by its resource's name alone. When one connection ends just after the next was made, as around
 // a restart of either side, it writes off the devices of the new one and tells the plugin nothing.
 func (p *Plugin) Confirm(ctx context.Context, kubeletRoot string, every time.Duration) {
-	for doubted := false; ; {
+	var doubted *time.Time
+	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(every):
 		}
-		// A list may be on its way, so it takes two looks.
-		lost := p.lost(ctx, kubeletRoot)
-		if lost && doubted {
-			slog.Warn("kubelet has lost the devices on offer", "resource", p.Resource)
+		// A list may be on its way, so it takes two looks under one registration. Registering twice after a reboot
+		// would take the devices away just as kubelet admits the pods that held them.
+		switch registered := p.registered.Load(); {
+		case registered == nil || !p.lost(ctx, kubeletRoot) || registered != p.registered.Load():
+			doubted = nil
+		case registered != doubted:
+			doubted = registered
+		default:
+			slog.Warn("kubelet has lost the devices on offer", "resource", p.Resource, "registered", *registered)
 			p.dropped.Store(true)
 		}
-		doubted = lost && !doubted
 	}
 }
 

@@ -23,12 +23,18 @@ type allocatable struct {
 	podresources.UnimplementedPodResourcesListerServer
 	lost  atomic.Bool
 	asked chan struct{}
+	// The answer to the second look is on its way until late is closed.
+	looks atomic.Int32
+	late  chan struct{}
 }
 
 func (a *allocatable) GetAllocatableResources(context.Context, *podresources.AllocatableResourcesRequest) (*podresources.AllocatableResourcesResponse, error) {
 	devices := []*podresources.ContainerDevices{{ResourceName: "example.com/nic", DeviceIds: []string{"nic"}}}
 	if !a.lost.Load() {
 		devices = append(devices, &podresources.ContainerDevices{ResourceName: names.ExclusiveCores, DeviceIds: []string{"cpus-2_10"}})
+	}
+	if a.looks.Add(1) == 2 {
+		<-a.late
 	}
 	select {
 	case a.asked <- struct{}{}:
@@ -37,11 +43,11 @@ func (a *allocatable) GetAllocatableResources(context.Context, *podresources.All
 	return &podresources.AllocatableResourcesResponse{Devices: devices}, nil
 }
 
-func TestThePluginRegistersAgainWhenKubeletLosesItWithoutAWord(t *testing.T) {
+func TestThePluginRegistersAgainOnlyWhenKubeletLosesItWithoutAWord(t *testing.T) {
 	node := agenttest.New(t)
-	account := &allocatable{asked: make(chan struct{})}
+	account := &allocatable{asked: make(chan struct{}), late: make(chan struct{})}
+	account.lost.Store(true)
 	node.Serve("/kubelet/pod-resources/kubelet.sock", func(s *grpc.Server) { podresources.RegisterPodResourcesListerServer(s, account) })
-	k := startKubelet(t, node)
 	plugin := deviceplugin.New(node.Config)[0]
 	plugin.Offer(cpulist.Of())
 	var running sync.WaitGroup
@@ -53,9 +59,15 @@ func TestThePluginRegistersAgainWhenKubeletLosesItWithoutAWord(t *testing.T) {
 	})
 	running.Go(func() { plugin.Confirm(t.Context(), filepath.Join(node.Root, "kubelet"), 100*time.Millisecond) })
 	const all = "cpus-2_10@0:H cpus-3_11@0:H cpus-5_13@1:H cpus-6_14@1:H cpus-7_15@1:H"
-	k.await("at the start", all)
 
-	for range 15 {
+	// A kubelet that waits for its engine gives an account of its devices before it takes any plugin's.
+	time.Sleep(time.Second)
+	account.lost.Store(false)
+	k := startKubelet(t, node)
+	k.await("at the start", all)
+	close(account.late)
+
+	for range 25 {
 		select {
 		case <-account.asked:
 		case <-k.lists:

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -35,6 +36,8 @@ type Plugin struct {
 
 	// dropped is set when kubelet ends its watch, which it never resumes without a new registration.
 	dropped atomic.Bool
+	// registered is when kubelet took the present registration, or nil while there is none.
+	registered atomic.Pointer[time.Time]
 
 	mu      sync.Mutex
 	offered []*api.Device

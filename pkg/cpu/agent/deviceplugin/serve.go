@@ -97,6 +97,7 @@ func (s *session) ensure(ctx context.Context) error {
 	}
 	slog.Info("registered with kubelet", "resource", s.plugin.Resource)
 	s.kubelet = kubelet
+	s.plugin.registered.Store(new(time.Now()))
 	return nil
 }
 
@@ -134,6 +135,7 @@ func (s *session) register(ctx context.Context) error {
 }
 
 func (s *session) end() {
+	s.plugin.registered.Store(nil)
 	if s.server != nil {
 		s.server.Stop()
 		_ = os.Remove(filepath.Join(s.dir, s.plugin.socket)) // kubelet has often removed it already.
