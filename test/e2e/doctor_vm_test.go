@@ -42,7 +42,7 @@ func doctorMapInGuest(t *testing.T, c *labtest.Cluster) {
 func doctorWants(t *testing.T, c *labtest.Cluster, want string) {
 	t.Helper()
 	_, node, _ := strings.Cut(want, " ")
-	for deadline := time.Now().Add(doctorWait / 3); ; time.Sleep(time.Second) {
+	for deadline := time.Now().Add(guestPatience); ; time.Sleep(time.Second) {
 		_, found := doctorFindings(t, c, func(f doctor.Finding) bool { return f.Node == node && f.Severity == doctor.Fault })
 		if ok := slices.Equal(found, []string{want}); ok || time.Now().After(deadline) {
 			text, _ := doctorRun(t, c, "doctor")
