@@ -47,7 +47,8 @@ func QEMUArgs(kvm bool) []string {
 		accelerator = "kvm"
 	}
 	// KVM would pass an AMD host's vendor on, and with it this model shows no sibling threads.
-	return []string{"-nodefaults", "-display", "none", "-serial", "stdio", "-accel", accelerator, "-cpu", "Nehalem,vendor=GenuineIntel"}
+	// QEMU 7's emulation of cmpxchg16b can leave a register's value in the flags, which ends in a double fault.
+	return []string{"-nodefaults", "-display", "none", "-serial", "stdio", "-accel", accelerator, "-cpu", "Nehalem,vendor=GenuineIntel,cx16=off"}
 }
 
 // Guest returns the guest's image, building it if the cache lacks it.
