@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -13,29 +14,11 @@ import (
 // It is a list and not a map because keys repeat and order matters, as with hugepagesz and hugepages.
 type Line []string
 
+// argument is a run of quoted stretches and of characters that are no white space. An open quote runs to the end.
+var argument = regexp.MustCompile(`(?:"[^"]*"?|[^" \t\n\v\f\r])+`)
+
 // Parse splits text as the kernel does: at white space outside double quotes.
-func Parse(text string) Line {
-	var line Line
-	start, quoted := -1, false
-	for i := range len(text) {
-		if !quoted && strings.IndexByte(" \t\n\v\f\r", text[i]) >= 0 {
-			if start >= 0 {
-				line, start = append(line, text[start:i]), -1
-			}
-			continue
-		}
-		if start < 0 {
-			start = i
-		}
-		if text[i] == '"' {
-			quoted = !quoted
-		}
-	}
-	if start >= 0 {
-		line = append(line, text[start:])
-	}
-	return line
-}
+func Parse(text string) Line { return argument.FindAllString(text, -1) }
 
 // Running returns the command line in root's /proc.
 func Running(root string) (Line, error) {
@@ -113,20 +96,18 @@ func (l Line) Append(args Line) Line {
 // Without returns the line with one occurrence of each of args removed: the last, since Append adds at the end.
 func (l Line) Without(args Line) Line {
 	groups := l.groups()
-	drop := map[int]bool{}
+	var drop []int
 	for _, setting := range args.Settings() {
 		for _, group := range slices.Backward(groups) {
-			if !drop[group[0]] && setting.Same(l.at(group)) {
-				for _, i := range group {
-					drop[i] = true
-				}
+			if !slices.Contains(drop, group[0]) && setting.Same(l.at(group)) {
+				drop = append(drop, group...)
 				break
 			}
 		}
 	}
 	var rest Line
 	for i, arg := range l {
-		if !drop[i] {
+		if !slices.Contains(drop, i) {
 			rest = append(rest, arg)
 		}
 	}
