@@ -201,7 +201,7 @@ func settleConflicts(h *host.Host, l loader, rec *record, replace bool) error {
 	for _, e := range append(foreign, entry{tunedSource(h), tunedProfileArgs(h)}) {
 		rivals := w.rivals(e.args)
 		if unsettled := rec.Replaced.Missing(rivals); len(unsettled) > 0 && !replace {
-			conflicts = append(conflicts, Conflict{e.where, unsettled})
+			conflicts = append(conflicts, entry{e.where, unsettled})
 		}
 		replaced = append(replaced, replaced.Missing(rivals)...)
 	}

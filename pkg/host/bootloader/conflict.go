@@ -10,21 +10,15 @@ import (
 	"pinion/pkg/base/ordered"
 )
 
-// Conflict is someone else's arguments that contradict the request.
-type Conflict struct {
-	// Source is the file or the tuned profile that sets them.
-	Source string
-	Args   kernelargs.Line
-}
-
 // Conflicts is the error of a request that contradicts the host's own arguments and may not replace them.
-type Conflicts []Conflict
+// Each entry has such arguments, and the file or the tuned profile that sets them.
+type Conflicts []entry
 
 func (c Conflicts) Error() string {
 	var sources ordered.Groups[string, string]
 	for _, conflict := range c {
-		if args := conflict.Args.String(); !slices.Contains(sources.Of[args], conflict.Source) {
-			sources.Add(args, conflict.Source)
+		if args := conflict.args.String(); !slices.Contains(sources.Of[args], conflict.where) {
+			sources.Add(args, conflict.where)
 		}
 	}
 	var found []string
