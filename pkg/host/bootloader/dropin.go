@@ -118,14 +118,11 @@ func (d dropIn) write(_ *record, w wish, tuned kernelargs.Line) (changed bool, e
 func (d dropIn) render(w wish, tuned kernelargs.Line) ([]byte, error) {
 	line, _ := d.evaluate()
 	rivals := w.rivals(line)
-	var add, drop []string
+	var add []string
 	for _, arg := range slices.Concat(tuned, line.Without(rivals)).Missing(w.args) {
 		add = append(add, grubWord(arg))
 	}
-	for _, setting := range rivals.Settings() {
-		drop = append(drop, setting.String())
-	}
-	return render.Template(templates, "grub.cfg", map[string]any{"Add": strings.Join(add, " "), "Drop": drop})
+	return render.Template(templates, "grub.cfg", map[string]any{"Add": strings.Join(add, " "), "Drop": rivals.Settings()})
 }
 
 func (dropIn) generate() []string { return []string{"update-grub"} }

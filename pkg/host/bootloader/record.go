@@ -51,18 +51,15 @@ func (r *record) save(h *host.Host) error {
 
 // set gives an owner new arguments, and remembers which of its old ones only a reboot gets rid of.
 func (r *record) set(owner string, args, running kernelargs.Line) {
-	r.Sets[owner], r.Retired[owner] = args, retire(r.Sets[owner], r.Retired[owner], args, running)
+	old, retired := r.Sets[owner], r.Retired[owner]
+	gone := args.Missing(slices.Concat(retired, retired.Missing(old)))
+	r.Sets[owner], r.Retired[owner] = args, gone.Without(running.Missing(gone))
 	if len(args) == 0 {
 		delete(r.Sets, owner)
 	}
 	if len(r.Retired[owner]) == 0 {
 		delete(r.Retired, owner)
 	}
-}
-
-func retire(old, retired, args, running kernelargs.Line) kernelargs.Line {
-	gone := args.Missing(slices.Concat(retired, retired.Missing(old)))
-	return gone.Without(running.Missing(gone))
 }
 
 // wish joins the owners' arguments. Where they contradict each other, the CPU plan's win.

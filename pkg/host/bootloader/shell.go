@@ -34,7 +34,7 @@ func (v shellVariables) word(text string) (word, rest string) {
 	quoted := false
 	for text != "" {
 		c, used := text[0], 1
-		switch match := referenceAt(text); {
+		switch match := reference.FindStringSubmatch(text); {
 		case !quoted && strings.IndexByte(" \t\r\n;", c) >= 0:
 			return out.String(), text
 		case c == '"':
@@ -55,13 +55,6 @@ func (v shellVariables) word(text string) (word, rest string) {
 		text = text[used:]
 	}
 	return out.String(), ""
-}
-
-func referenceAt(text string) []string {
-	if text[0] != '$' {
-		return nil
-	}
-	return reference.FindStringSubmatch(text)
 }
 
 func (v shellVariables) expand(match []string) string {
