@@ -29,7 +29,7 @@ type edit struct {
 
 // original returns a line as it would be without Pinion.
 func (r *record) original(s slot) string {
-	edits, known := r.Edits[s.name()]
+	edits, known := r.Edits[s.name]
 	if !known && s.takesArgs && len(r.Edits) > 0 {
 		// A kernel that was installed since has inherited Pinion's arguments.
 		for _, name := range slices.Sorted(maps.Keys(r.Edits)) {
@@ -116,7 +116,7 @@ func (p inPlace) write(rec *record, w wish, tuned kernelargs.Line) (bool, error)
 		for _, s := range f.slots {
 			e := planEdit(rec.original(s), s, w, tuned)
 			if texts = append(texts, e.Written); e.Written != e.Original {
-				edits[s.name()] = []edit{e}
+				edits[s.name] = []edit{e}
 			}
 		}
 		if contents[f.path], err = f.with(texts); err != nil {

@@ -12,9 +12,10 @@ import (
 
 // slot is a command line inside a file.
 type slot struct {
-	path, label string
-	text        string
-	start, end  int
+	// name is its key among the record's edits.
+	name       string
+	text       string
+	start, end int
 	// takesArgs is true for the lines that get Pinion's arguments. The others only lose their rivals.
 	takesArgs bool
 	// beside are the arguments that boot along with this line's.
@@ -22,8 +23,6 @@ type slot struct {
 	// quoted is true inside the shell's double quotes.
 	quoted bool
 }
-
-func (s slot) name() string { return s.path + " " + s.label }
 
 // file is a file with command lines in it.
 type file struct {
@@ -133,7 +132,7 @@ func (p inPlace) grubenv() string {
 func linesOf(path, content string, pattern *regexp.Regexp) file {
 	f := file{path: path, content: content}
 	for i, at := range pattern.FindAllStringSubmatchIndex(content, -1) {
-		f.slots = append(f.slots, slot{path: path, label: fmt.Sprint(i), text: content[at[2]:at[3]], start: at[2], end: at[3], takesArgs: i == 0})
+		f.slots = append(f.slots, slot{name: fmt.Sprint(path, " ", i), text: content[at[2]:at[3]], start: at[2], end: at[3], takesArgs: i == 0})
 	}
 	return f
 }
@@ -151,14 +150,17 @@ func defaults(content string) (file, error) {
 	f := file{path: defaultsFile, content: content}
 	f.finish = func(content string) (string, error) { return strings.Replace(content, addedDefault, "", 1), nil }
 	last := -1
+	var beside kernelargs.Line
 	for i, at := range defaultsLine.FindAllStringSubmatchIndex(content, -1) {
 		variable := content[at[2]:at[3]]
-		s := slot{path: defaultsFile, label: fmt.Sprint(variable, " ", i), quoted: at[4] >= 0, start: max(at[4], at[6]), end: max(at[5], at[7])}
+		s := slot{name: fmt.Sprintf("%s %s %d", defaultsFile, variable, i), quoted: at[4] >= 0, start: max(at[4], at[6]), end: max(at[5], at[7])}
 		if s.text = content[s.start:s.end]; s.quoted {
 			s.text = strings.NewReplacer("\\\n", "", `\"`, `"`).Replace(s.text)
 		}
 		if f.slots = append(f.slots, s); variable == "GRUB_CMDLINE_LINUX" {
 			last = i
+		} else {
+			beside = append(beside, kernelargs.Parse(s.text)...)
 		}
 	}
 	if last < 0 && strings.HasSuffix(content, addedDefault) {
@@ -166,12 +168,7 @@ func defaults(content string) (file, error) {
 	} else if last < 0 {
 		return defaults(content + addedDefault)
 	}
-	f.slots[last].takesArgs = true
-	for _, s := range f.slots {
-		if strings.HasPrefix(s.label, "GRUB_CMDLINE_LINUX_DEFAULT") {
-			f.slots[last].beside = append(f.slots[last].beside, kernelargs.Parse(s.text)...)
-		}
-	}
+	f.slots[last].takesArgs, f.slots[last].beside = true, beside
 	return f, nil
 }
 
