@@ -115,10 +115,7 @@ func execute(ctx context.Context, c Command) (string, error) {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = fmt.Errorf("not finished after %s", time.Since(started).Round(time.Second))
 	}
-	output := stderr.String()
-	if strings.TrimSpace(output) == "" {
-		output = stdout.String()
-	}
+	output := cmp.Or(strings.TrimSpace(stderr.String()), stdout.String())
 	return stdout.String(), fmt.Errorf("%s: %w\n%s", shellquote.Join(c.Argv...), err, lastLines(output, 15))
 }
 

@@ -91,33 +91,29 @@ func (h *Host) KeepStale(s Service) error {
 func (h *Host) HasRun(unit string) bool { return h.Exists(statePath("services/" + unit)) }
 
 // EnableService makes a unit start at boot. Undo stops and disables a unit that was not enabled before.
-func (h *Host) EnableService(unit string) error {
-	_, err := h.enable(unit)
-	return err
-}
+func (h *Host) EnableService(unit string) error { return h.enable(unit, h.Unit(unit)) }
 
-func (h *Host) enable(unit string) (UnitState, error) {
-	state := h.Unit(unit)
+func (h *Host) enable(unit string, state UnitState) error {
 	if h.Exec == nil {
-		return state, nil
+		return nil
 	}
 	if !state.Enabled {
 		if err := h.Quietly(func() error { return h.track(entry{Path: unit, Kind: kindUnit}, nil) }); err != nil {
-			return state, err
+			return err
 		}
-		return state, h.Run("systemctl", "enable", unit) // This reloads systemd too.
+		return h.Run("systemctl", "enable", unit) // This reloads systemd too.
 	}
 	if state.NeedsReload && !h.Log.Check {
 		_, err := h.Query("systemctl", "daemon-reload")
-		return state, err
+		return err
 	}
-	return state, nil
+	return nil
 }
 
 // EnsureService enables and starts a service, and restarts or reloads it when it is stale.
 func (h *Host) EnsureService(s Service) error {
-	state, err := h.enable(s.Unit)
-	if err != nil {
+	state := h.Unit(s.Unit)
+	if err := h.enable(s.Unit, state); err != nil {
 		return err
 	}
 	stale, err := h.Stale(s)
