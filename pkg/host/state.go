@@ -18,9 +18,9 @@ const stateFormat = 1
 // OriginState is stored before Pinion first changes a host that is not a node yet.
 const OriginState = "origin"
 
-type stateFile struct {
-	Format int             `json:"format"`
-	Data   json.RawMessage `json:"data"`
+type stateFile[T any] struct {
+	Format int `json:"format"`
+	Data   T   `json:"data"`
 }
 
 func statePath(name string) string { return filepath.Join(names.StateDir, name+".json") }
@@ -35,7 +35,7 @@ func (h *Host) LoadState(name string, into any) (bool, error) {
 	if raw == nil || err != nil {
 		return false, err
 	}
-	var file stateFile
+	var file stateFile[json.RawMessage]
 	if err := json.Unmarshal(raw, &file); err != nil {
 		return false, fmt.Errorf("%s is damaged: %w", path, err)
 	}
@@ -51,11 +51,7 @@ func (h *Host) LoadState(name string, into any) (bool, error) {
 // SaveState stores Pinion's own bookkeeping under /var/lib/pinion. It is not reported as a change,
 // and check mode stores nothing.
 func (h *Host) SaveState(name string, value any) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	raw, err := json.MarshalIndent(stateFile{Format: stateFormat, Data: data}, "", "  ")
+	raw, err := json.MarshalIndent(stateFile[any]{Format: stateFormat, Data: value}, "", "  ")
 	if err != nil {
 		return err
 	}
