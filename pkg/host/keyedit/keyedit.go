@@ -53,8 +53,9 @@ func Set(h *host.Host, name, path string, values map[string]any) (bool, error) {
 		return false, fmt.Errorf("%s cannot be edited: %w", path, err)
 	}
 	root, before := doc.Content[0], plain(doc)
-	for _, d := range slices.Backward(old.Keys) {
-		if err := restore(root, d, values); err != nil {
+	leaving := slices.DeleteFunc(slices.Clone(old.Keys), func(d displaced) bool { return wanted(values, d.Key) })
+	for _, d := range slices.Backward(leaving) {
+		if err := restore(root, d); err != nil {
 			return false, err
 		}
 	}
@@ -64,7 +65,7 @@ func Set(h *host.Host, name, path string, values map[string]any) (bool, error) {
 	}
 	// Keys on their way out stay on record until the file is written.
 	both := next
-	both.Keys = slices.Concat(next.Keys, slices.DeleteFunc(slices.Clone(old.Keys), func(d displaced) bool { return wanted(values, d.Key) }))
+	both.Keys = slices.Concat(next.Keys, leaving)
 	changed := !reflect.DeepEqual(before, plain(doc))
 	if changed {
 		if err := h.SaveState(stateName, both); err != nil {
@@ -138,10 +139,7 @@ func find(mapping *yaml.Node, key string) int {
 	return -1
 }
 
-func restore(mapping *yaml.Node, d displaced, values map[string]any) error {
-	if wanted(values, d.Key) {
-		return nil
-	}
+func restore(mapping *yaml.Node, d displaced) error {
 	at := -1
 	for depth, key := range d.Key {
 		if depth > 0 {
