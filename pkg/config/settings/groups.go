@@ -3,7 +3,6 @@ package settings
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -76,12 +75,12 @@ func checkEncodings(sources []string, r *report) (found bool) {
 	for _, source := range sources {
 		files, _ := filepath.Glob(filepath.Join(source, "*.ini"))
 		for _, name := range append(files, source) {
-			start := fileStart(name)
+			content := regularFile(name)
 			isYAML := slices.Contains([]string{".yml", ".yaml", ".json"}, filepath.Ext(name))
 			switch {
-			case bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff")):
+			case bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff")):
 				r.refuse(name, "the file is UTF-16, which Ansible cannot read", "save it as UTF-8 without a byte-order mark")
-			case markBeforeText.Match(start) && !isYAML:
+			case markBeforeText.Match(content) && !isYAML:
 				r.refuse(name, "the file starts with a byte-order mark, which Ansible's INI reader takes for text", "save it as UTF-8 without a byte-order mark")
 			default:
 				continue
@@ -92,16 +91,11 @@ func checkEncodings(sources []string, r *report) (found bool) {
 	return found
 }
 
-// fileStart returns a regular file's first bytes. A source may also be a directory, a pipe or a list of hosts.
-func fileStart(name string) []byte {
+// regularFile returns a regular file's content. A source may also be a directory, a pipe or a list of hosts.
+func regularFile(name string) []byte {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	file, err := os.Open(name)
-	if err != nil {
-		return nil
-	}
-	defer func() { _ = file.Close() }()
-	start, _ := io.ReadAll(io.LimitReader(file, 4))
-	return start
+	content, _ := os.ReadFile(name) // Ansible reports a source that cannot be read.
+	return content
 }
