@@ -102,7 +102,6 @@ type Setup struct {
 // Harmless reports whether the variable is unset, has no effect in Kubespray either, or asks for what Pinion does.
 func (f Foreign) Harmless(values map[string]any, setup Setup) bool {
 	value, same := values[f.Name], f.Same
-	on := func(variable string) bool { yes, _ := decode.Boolean(values[variable]); return yes }
 	switch f.Name {
 	case "loadbalancer_apiserver_localhost":
 		same = strconv.FormatBool(setup.LocalProxy)
@@ -113,7 +112,7 @@ func (f Foreign) Harmless(values map[string]any, setup Setup) bool {
 			return true
 		}
 	case "nodelocaldns_ip":
-		if !on("enable_nodelocaldns") {
+		if on, _ := decode.Boolean(values["enable_nodelocaldns"]); !on {
 			return true
 		}
 	}

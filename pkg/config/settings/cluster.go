@@ -99,14 +99,14 @@ func (c *Cluster) validateControlPlane(r *report) {
 	if c.EtcdDeploymentType != "kubeadm" {
 		r.warn("etcd_deployment_type", "a new cluster gets a stacked etcd in place of "+c.EtcdDeploymentType+", and an adopted cluster keeps its own")
 	}
-	c.APIServerExtraArgs = flagNames("kube_kubeadm_apiserver_extra_args", c.APIServerExtraArgs, r)
-	c.ControllerExtraArgs = flagNames("kube_kubeadm_controller_extra_args", c.ControllerExtraArgs, r)
-	c.SchedulerExtraArgs = flagNames("kube_kubeadm_scheduler_extra_args", c.SchedulerExtraArgs, r)
+	cleanFlagNames("kube_kubeadm_apiserver_extra_args", c.APIServerExtraArgs, r)
+	cleanFlagNames("kube_kubeadm_controller_extra_args", c.ControllerExtraArgs, r)
+	cleanFlagNames("kube_kubeadm_scheduler_extra_args", c.SchedulerExtraArgs, r)
 }
 
 var flagName = regexp.MustCompile(`^-{0,2}[a-z0-9][a-z0-9_-]*$`)
 
-func flagNames(variable string, flags map[string]string, r *report) map[string]string {
+func cleanFlagNames(variable string, flags map[string]string, r *report) {
 	for _, key := range slices.Sorted(maps.Keys(flags)) {
 		if name := strings.TrimLeft(key, "-"); !flagName.MatchString(key) {
 			r.refuse(variable, decode.Show(key, false)+" is not a flag's name", "write it like event-ttl: 2h")
@@ -115,5 +115,4 @@ func flagNames(variable string, flags map[string]string, r *report) map[string]s
 			delete(flags, key)
 		}
 	}
-	return flags
 }

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"slices"
@@ -78,10 +79,7 @@ func (h Host) Logins() map[string]string {
 		logins[catalog.RegistryOf(h.RegistryHost)] = encode(h.RegistryUsername, h.RegistryPassword)
 	}
 	for _, auth := range h.ContainerdRegistryAuth {
-		registry := catalog.RegistryOf(auth.Registry)
-		if logins[registry] = auth.Auth; auth.Auth == "" {
-			logins[registry] = encode(auth.Username, auth.Password)
-		}
+		logins[catalog.RegistryOf(auth.Registry)] = cmp.Or(auth.Auth, encode(auth.Username, auth.Password))
 	}
 	return logins
 }

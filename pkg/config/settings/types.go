@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"cmp"
 	"encoding/json"
 	"reflect"
 	"strings"
@@ -115,12 +114,11 @@ func (l *CPUList) Decode(value any, tag reflect.StructTag) *decode.Mistake {
 func (d *Duration) Decode(value any, tag reflect.StructTag) *decode.Mistake {
 	text, _ := decode.Scalar(value)
 	text = strings.ToLower(strings.ReplaceAll(text, " ", ""))
-	withUnit, unitErr := time.ParseDuration(text)
-	seconds, secondsErr := time.ParseDuration(text + "s")
-	if unitErr == nil {
-		seconds = 0 // "5m" must not become 5ms.
+	err := d.UnmarshalText([]byte(text))
+	if err != nil {
+		err = d.UnmarshalText([]byte(text + "s"))
 	}
-	if d.Duration = cmp.Or(withUnit, seconds); (unitErr != nil && secondsErr != nil) || d.Duration < 0 {
+	if err != nil || d.Duration < 0 {
 		return decode.Wrong(value, tag, "a duration", "write seconds, or a time such as 6m30s")
 	}
 	return nil
