@@ -29,11 +29,6 @@ const digestAnnotation = "pinion.io/applied"
 
 var errUnknownKind = errors.New("the API server does not serve this kind")
 
-type resource struct {
-	schema.GroupVersionResource
-	namespaced bool
-}
-
 // Decode splits YAML or JSON text into objects, with lists opened.
 func Decode(manifests []byte) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
@@ -168,20 +163,21 @@ func (c *Client) resourceFor(object *unstructured.Unstructured) (dynamic.Resourc
 			return nil, err
 		}
 		if c.resources == nil {
-			c.resources = map[schema.GroupVersionKind]resource{}
+			c.resources = map[schema.GroupVersionKind]metav1.APIResource{}
 		}
 		for _, r := range list.APIResources {
 			if !strings.Contains(r.Name, "/") {
-				c.resources[kind.GroupVersion().WithKind(r.Kind)] = resource{kind.GroupVersion().WithResource(r.Name), r.Namespaced}
+				c.resources[kind.GroupVersion().WithKind(r.Kind)] = r
 			}
 		}
 	}
 	found, ok := c.resources[kind]
+	resource := kind.GroupVersion().WithResource(found.Name)
 	switch {
 	case !ok:
 		return nil, errUnknownKind
-	case !found.namespaced:
-		return c.Dynamic.Resource(found.GroupVersionResource), nil
+	case !found.Namespaced:
+		return c.Dynamic.Resource(resource), nil
 	}
-	return c.Dynamic.Resource(found.GroupVersionResource).Namespace(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault)), nil
+	return c.Dynamic.Resource(resource).Namespace(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault)), nil
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -33,7 +34,7 @@ type Client struct {
 	Log    *change.Log
 
 	mu        sync.Mutex
-	resources map[schema.GroupVersionKind]resource
+	resources map[schema.GroupVersionKind]metav1.APIResource
 }
 
 // Connect uses $KUBECONFIG, or else the admin kubeconfig of the control-plane host that it runs on.
