@@ -9,8 +9,8 @@ import (
 	"net/netip"
 
 	"pinion/pkg/base/names"
-	"pinion/pkg/base/render"
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/engine/driver"
 )
 
 //go:embed templates
@@ -75,14 +75,9 @@ func Apply(h *host.Host, config Config) error {
 	if err := h.KeepStale(service); err != nil {
 		return err
 	}
-	for _, file := range [][2]string{{configFile, "haproxy.cfg"}, {names.UnitDir + "/" + unit, unit}} {
-		text, err := render.Template(templates, file[1], config)
-		if err != nil {
-			return err
-		}
-		if _, err := h.WriteFile(file[0], text, 0o644); err != nil {
-			return err
-		}
+	files := map[string]string{configFile: "haproxy.cfg", names.UnitDir + "/" + unit: unit}
+	if err := driver.WriteTemplates(h, templates, files, config); err != nil {
+		return err
 	}
 	return h.EnsureService(service)
 }
