@@ -41,23 +41,16 @@ type Live struct {
 // Find reads the running kubelet's command line, or else its unit and environment files, and the config they name.
 func Find(h *host.Host) Live {
 	live := Live{Config: map[string]any{}, ConfigFrom: map[string]string{}}
-	var args []string
-	if pid := h.Unit(Unit).MainPID; pid != "" && pid != "0" {
-		if args = strings.Split(h.Text("/proc/"+pid+"/cmdline"), "\x00"); len(args) > 1 {
-			live.Running, live.FlagsFrom = true, "the running kubelet"
-		}
-	}
+	args := strings.Split(h.Text("/proc/"+cmp.Or(h.Unit(Unit).MainPID, "0")+"/cmdline"), "\x00")
+	live.Running, live.FlagsFrom = len(args) > 1, "the running kubelet"
 	if !live.Running {
 		args, live.FlagsFrom = configuredArgs(h)
 	}
 	live.Flags = ParseFlags(args)
 	live.ConfigFile, live.ConfigDir = live.Flags["config"], live.Flags["config-dir"]
-	var files []string
+	files := []string{live.ConfigFile}
 	if live.ConfigFile == kubeadmConfig {
-		files = append(files, kubeadmInstance) // kubeadm patches config.yaml with it, so config.yaml wins.
-	}
-	if live.ConfigFile != "" {
-		files = append(files, live.ConfigFile)
+		files = []string{kubeadmInstance, kubeadmConfig} // kubeadm patches config.yaml with the first, so config.yaml wins.
 	}
 	if live.ConfigDir != "" {
 		files = append(files, h.List(live.ConfigDir, "*.conf")...)
