@@ -31,6 +31,7 @@ func sectionOf(version int) string { return criSections[min(max(version, 1), 3)-
 // configPart is one file of containerd's config.
 type configPart struct {
 	Path    string         `toml:"-"`
+	Text    string         `toml:"-"`
 	Version int            `toml:"version"`
 	Imports []string       `toml:"imports"`
 	Plugins map[string]any `toml:"plugins"`
@@ -52,6 +53,7 @@ func readFiles(h *host.Host, e driver.Location) ([]configPart, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file.Path, err)
 		}
+		file.Text = string(data)
 		if file.Version == 0 && len(file.Plugins) == 0 {
 			file.Version = 2
 		}

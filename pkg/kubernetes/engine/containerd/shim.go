@@ -105,14 +105,10 @@ func undoEdits(h *host.Host, e driver.Location) (changed bool, err error) {
 		return false, err
 	}
 	for _, file := range files {
-		data, err := h.ReadOptional(file.Path)
-		restored := unsetTOML(string(data))
-		switch {
-		case err != nil:
-			return changed, err
-		case restored == string(data):
+		switch restored := unsetTOML(file.Text); restored {
+		case file.Text:
 			continue
-		case restored == "":
+		case "":
 			_, err = h.Delete(file.Path)
 		default:
 			_, err = h.EditFile(file.Path, []byte(restored))
