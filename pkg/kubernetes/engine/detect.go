@@ -56,7 +56,7 @@ func At(h *host.Host, endpoint, evidence string) Info {
 			return info
 		}
 		info.Name = info.Configured
-		return withDirectories(h, info)
+		return info.with(Named(info.Name).Directories(h, info.Endpoint))
 	}
 	name, version, err := Ask(h.Ctx, endpoint)
 	if err != nil {
@@ -69,16 +69,12 @@ func At(h *host.Host, endpoint, evidence string) Info {
 	}
 	info.Name, info.Configured, info.Version = name, name, version
 	info.Evidence += ", confirmed by the CRI Version call"
-	return withDirectories(h, info)
+	return info.with(Named(info.Name).Directories(h, info.Endpoint))
 }
 
 // Planned describes an engine as Pinion installs it, for check mode on a host that does not have it yet.
 func Planned(name string) Info {
 	return Info{Name: name, Configured: name, Endpoint: Named(name).Traits().Endpoint, Evidence: "to be installed"}.with(driver.Directories{})
-}
-
-func withDirectories(h *host.Host, info Info) Info {
-	return info.with(Named(info.Name).Directories(h, info.Endpoint))
 }
 
 // with adds the directories as the engine really has them. Whatever it does not tell keeps its usual value.
