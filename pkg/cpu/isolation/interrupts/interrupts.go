@@ -37,21 +37,10 @@ func Own(root string) bool {
 	return unix.Statfs(filepath.Join(root, dir), &stat) == nil && stat.Flags&readOnly == 0
 }
 
-// Interrupt is one that is delivered to a pool.
-type Interrupt struct {
-	Number int
-	// Handlers are the names that drivers gave it, such as nvme0q3.
-	Handlers []string
-	CPUs     cpulist.Set
-}
-
-func (i Interrupt) String() string {
-	return fmt.Sprintf("%d (%s) on %s", i.Number, strings.Join(i.Handlers, ", "), i.CPUs)
-}
-
-// OnPools returns the interrupts in use whose effective affinity has a shared or an exclusive CPU.
-func OnPools(root string, plan cpuplan.Plan) []Interrupt {
-	var found []Interrupt
+// OnPools describes the interrupts in use whose effective affinity has a shared or an exclusive CPU, each as in
+// "100 (nvme0q3) on 3".
+func OnPools(root string, plan cpuplan.Plan) []string {
+	var found []string
 	pools := plan.Isolated()
 	for _, irq := range list(root) {
 		cpus, err := irq.cpus(effectiveFile)
@@ -63,7 +52,7 @@ func OnPools(root string, plan cpuplan.Plan) []Interrupt {
 			continue
 		}
 		if handlers := irq.handlers(); handlers != nil {
-			found = append(found, Interrupt{Number: irq.number, Handlers: handlers, CPUs: cpus})
+			found = append(found, fmt.Sprintf("%d (%s) on %s", irq.number, strings.Join(handlers, ", "), cpus))
 		}
 	}
 	return found
@@ -93,7 +82,8 @@ func (e entry) allow(cpus cpulist.Set) error {
 	return os.WriteFile(filepath.Join(e.path, allowedFile), []byte(cpus.String()+"\n"), 0o644)
 }
 
-// handlers is nil for an interrupt that its driver has given up, which keeps its directory and its last affinity.
+// handlers returns the names that drivers gave the interrupt. One that is given up has none, but keeps its directory
+// and its last affinity.
 func (e entry) handlers() (names []string) {
 	files, _ := os.ReadDir(e.path)
 	for _, file := range files {

@@ -9,7 +9,6 @@ import (
 
 	"pinion/pkg/cpu/agentreport"
 	"pinion/pkg/cpu/cgroup"
-	"pinion/pkg/cpu/isolation/interrupts"
 )
 
 // hostSlices hold the host's services, its logins, and the containers and virtual machines of Podman and libvirt.
@@ -30,15 +29,6 @@ func (m machine) hostSlices() agentreport.Check {
 		}
 	}
 	return m.noneLoose("slices", loose)
-}
-
-// interrupts is advisory, because every NVMe drive has a queue for each CPU, whose interrupt the kernel lets nobody move.
-func (m machine) interrupts() agentreport.Check {
-	var stuck []string
-	for _, irq := range interrupts.OnPools(m.root, m.plan) {
-		stuck = append(stuck, irq.String())
-	}
-	return m.noneLoose(agentreport.CheckInterrupts, stuck)
 }
 
 // noneLoose names only the first few, since the check goes into a Node's annotation.

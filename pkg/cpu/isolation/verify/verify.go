@@ -79,7 +79,8 @@ func Run(root string, want Want) Report {
 		report = append(report, m.hostSlices())
 	}
 	if interrupts.Own(root) {
-		report = append(report, m.interrupts())
+		// This is advisory, because every NVMe drive has a queue for each CPU, whose interrupt the kernel lets nobody move.
+		report = append(report, m.noneLoose(agentreport.CheckInterrupts, interrupts.OnPools(root, want.Plan)))
 	}
 	return report
 }
