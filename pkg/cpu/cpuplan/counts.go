@@ -12,11 +12,10 @@ import (
 
 // reserveFirstCores keeps a core of each NUMA node from the counts: the kernel has threads and interrupts bound to each node.
 func (p *planner) reserveFirstCores() {
-	var first topology.Cores
 	for _, node := range p.free.Nodes() {
-		first = append(first, p.free.OnNode(node)[0])
+		first := p.free.OnNode(node)[0]
+		p.free = p.free.Outside(first.CPUs)
 	}
-	p.free = p.free.Outside(first.CPUs())
 }
 
 func (p *planner) takePerNode(pool *pool) {
@@ -70,30 +69,21 @@ func (p *planner) takeTotals(pools []*pool) {
 // inOrder returns cores in the order in which a count takes them: the faster kind first, then by the layout.
 // A larger count only ever adds cores, so growing a pool moves none.
 func (p *planner) inOrder(cores topology.Cores) topology.Cores {
-	type candidate struct {
-		topology.Core
-		first, turn int
-	}
-	candidates := make([]candidate, len(cores))
-	for i, core := range cores {
-		candidates[i] = candidate{Core: core, first: core.CPUs.First()}
-	}
-	slices.SortFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(b.Speed-a.Speed, p.nodeRank(a.Node)-p.nodeRank(b.Node), a.Node-b.Node, a.Cache-b.Cache, a.first-b.first)
+	cores = slices.SortedFunc(slices.Values(cores), func(a, b topology.Core) int {
+		return cmp.Or(b.Speed-a.Speed, p.nodeRank(a.Node)-p.nodeRank(b.Node), a.Node-b.Node, a.Cache-b.Cache, a.CPUs.First()-b.CPUs.First())
 	})
 	if p.request.Layout == Spread {
-		for i := 1; i < len(candidates); i++ {
-			if before := candidates[i-1]; before.Speed == candidates[i].Speed && before.Node == candidates[i].Node {
-				candidates[i].turn = before.turn + 1
+		turn := map[int]int{} // By first CPU: the place of a core among those of its kind and node.
+		for i := 1; i < len(cores); i++ {
+			if before, core := cores[i-1], cores[i]; before.Speed == core.Speed && before.Node == core.Node {
+				turn[core.CPUs.First()] = turn[before.CPUs.First()] + 1
 			}
 		}
-		slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Or(b.Speed-a.Speed, a.turn-b.turn) })
+		slices.SortStableFunc(cores, func(a, b topology.Core) int {
+			return cmp.Or(b.Speed-a.Speed, turn[a.CPUs.First()]-turn[b.CPUs.First()])
+		})
 	}
-	ordered := make(topology.Cores, len(cores))
-	for i, c := range candidates {
-		ordered[i] = c.Core
-	}
-	return ordered
+	return cores
 }
 
 // nodeRank puts the requested node first, and last the cores without a node, which have no memory of their own.
