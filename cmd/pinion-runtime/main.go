@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,11 +21,8 @@ func main() {
 		}
 		return
 	}
-	poolFile := pools.Path
 	// The engine sets this process's environment. No container has a say in it.
-	if other := os.Getenv("PINION_POOL_FILE"); other != "" {
-		poolFile = other
-	}
+	poolFile := cmp.Or(os.Getenv("PINION_POOL_FILE"), pools.Path)
 	shim.Main(os.Args, "/", poolFile)
 	os.Exit(1)
 }

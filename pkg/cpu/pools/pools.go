@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"pinion/pkg/cpu/cpuplan"
@@ -112,9 +113,5 @@ func (f *File) Validate() error {
 
 // WithIDs returns the cores that have one of the ids.
 func WithIDs(cores topology.Cores, ids []string) topology.Cores {
-	wanted := make(map[string]bool, len(ids))
-	for _, id := range ids {
-		wanted[id] = true
-	}
-	return cores.Where(func(core topology.Core) bool { return wanted[ID(core)] })
+	return cores.Where(func(core topology.Core) bool { return slices.Contains(ids, ID(core)) })
 }

@@ -51,27 +51,24 @@ func ReadGrant(configJSON []byte, f *pools.File) (Grant, error) {
 	if err := config.get("mounts", &g.mounts); err != nil {
 		return g, err
 	}
-	markers := map[string]bool{}
+	var markers []string
 	for _, m := range g.mounts {
 		if dir, name := path.Split(path.Clean(m.Source)); dir == f.Markers+"/" || dir == pools.MarkerDir+"/" {
-			markers[name] = true
+			markers = append(markers, name)
 		}
 	}
 	if len(markers) == 0 {
 		return g, nil
 	}
-	for _, core := range f.Exclusive {
-		if id := pools.ID(core); markers[id] {
-			g.exclusive = append(g.exclusive, core)
-			delete(markers, id)
+	known := f.MarkerNames()
+	for _, name := range markers {
+		if !slices.Contains(known, name) {
+			return g, fmt.Errorf("the container was given %q, which is no longer in this node's pools; delete the pod so that it is admitted afresh", name)
 		}
 	}
-	if markers[pools.SharedMarker] && len(f.Shared) > 0 {
+	g.exclusive = pools.WithIDs(f.Exclusive, markers)
+	if slices.Contains(markers, pools.SharedMarker) {
 		g.shared = f.Shared
-		delete(markers, pools.SharedMarker)
-	}
-	for name := range markers {
-		return g, fmt.Errorf("the container was given %q, which is no longer in this node's pools; delete the pod so that it is admitted afresh", name)
 	}
 	return g, nil
 }
@@ -95,14 +92,11 @@ func (g Grant) cpus(asked string) cpulist.Set {
 
 // mems returns the NUMA nodes to bind memory to. It is empty unless every core's node has memory to bind to.
 func (g Grant) mems() cpulist.Set {
-	var nodes []int
-	for _, core := range g.cores() {
-		if !slices.Contains(g.pools.LocalMemory, core.Node) {
-			return cpulist.Of()
-		}
-		nodes = append(nodes, core.Node)
+	nodes := cpulist.Of(g.cores().Nodes()...)
+	if !nodes.IsSubsetOf(cpulist.Of(g.pools.LocalMemory...)) {
+		return cpulist.Of()
 	}
-	return cpulist.Of(nodes...)
+	return nodes
 }
 
 // confine edits an OCI resources object. On an update, an empty cpuset means "keep", and stays empty.
