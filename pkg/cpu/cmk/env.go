@@ -4,7 +4,6 @@ package cmk
 
 import (
 	"maps"
-	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,11 +25,8 @@ const (
 
 // AssignedVariables describes a workload's own CPUs. The mask is upper-case hex with no prefix, as CMK wrote it.
 func AssignedVariables(cpus cpulist.Set) map[string]string {
-	mask := new(big.Int)
-	for _, cpu := range cpus.List() {
-		mask.SetBit(mask, cpu, 1)
-	}
-	return map[string]string{envAssigned: spell(cpus), envMask: strings.ToUpper(mask.Text(16))}
+	mask := strings.ToUpper(strings.ReplaceAll(cpus.Mask(), ",", ""))
+	return map[string]string{envAssigned: spell(cpus), envMask: mask}
 }
 
 // PoolVariables describes the node's other pools.
