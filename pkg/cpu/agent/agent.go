@@ -42,7 +42,6 @@ const (
 type Agent struct {
 	config  *config.Config
 	host    *host.Host
-	checker checker
 	auditor *audit.Auditor
 	plugins []*deviceplugin.Plugin
 	// guards make kubelet refuse the pods that ask for a pool which this node lacks.
@@ -54,6 +53,9 @@ type Agent struct {
 	written string
 	// wavering is set when checks that passed have failed once, as they can while a config file is being rewritten.
 	wavering bool
+	// asked is when the running engine last answered, and liveBypass is the verdict on that answer.
+	asked      time.Time
+	liveBypass error
 	// audited is when an audit last succeeded, and unaudited is the report's field.
 	audited   time.Time
 	unaudited string
@@ -63,16 +65,15 @@ type Agent struct {
 
 // New returns the agent of the node whose files are under root.
 func New(ctx context.Context, root string, c *config.Config) *Agent {
-	h := host.New(ctx, root, &change.Log{Check: true})
 	return &Agent{
-		config: c, host: h, checker: checker{host: h, config: c}, auditor: audit.New(root, c),
+		config: c, host: host.New(ctx, root, &change.Log{Check: true}), auditor: audit.New(root, c),
 		plugins: deviceplugin.New(c), guards: deviceplugin.Guards(c), changed: make(chan struct{}, 1),
 	}
 }
 
 // Run works until ctx ends. It calls ready once kubelet may start: by then the first list of devices is the true one.
 func (a *Agent) Run(ctx context.Context, ready func()) error {
-	a.conclude(a.checker.run(ctx), audit.Findings{})
+	a.conclude(a.check(ctx), audit.Findings{})
 	group, ctx := errgroup.WithContext(ctx)
 	for _, plugin := range slices.Concat(a.plugins, a.guards) {
 		group.Go(func() error { return plugin.Serve(ctx, a.host.Path(config.PluginDir)) })
@@ -109,7 +110,7 @@ func (a *Agent) inspect(ctx context.Context) time.Duration {
 	if a.latest.Load().Verified() {
 		a.interruptLog.note("cannot move interrupts", interrupts.Move(a.host.Root, a.config.Isolation.Plan))
 	}
-	checks := a.checker.run(ctx)
+	checks := a.check(ctx)
 	auditCtx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	findings, err := a.auditor.Run(auditCtx)

@@ -20,7 +20,7 @@ import (
 
 func started(t *testing.T, node *agenttest.Node) *Agent {
 	a := New(t.Context(), node.Root, node.Config)
-	a.conclude(a.checker.run(t.Context()), audit.Findings{})
+	a.conclude(a.check(t.Context()), audit.Findings{})
 	return a
 }
 

@@ -13,7 +13,6 @@ import (
 	"pinion/pkg/cpu/isolation/verify"
 	"pinion/pkg/cpu/pools"
 	"pinion/pkg/cpu/shim"
-	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/engine/driver"
 )
@@ -21,23 +20,15 @@ import (
 // askEngineEvery spaces out the question to the running engine, which can make it run three programs.
 const askEngineEvery = 30 * time.Second
 
-// checker decides whether the node may offer its pools.
-type checker struct {
-	host   *host.Host
-	config *config.Config
-
-	asked      time.Time
-	liveBypass error
-}
-
-func (c *checker) run(ctx context.Context) verify.Report {
-	checks := verify.Run(c.host.Root, c.config.Isolation)
-	switch c.config.Mode {
+// check decides whether the node may offer its pools.
+func (a *Agent) check(ctx context.Context) verify.Report {
+	checks := verify.Run(a.host.Root, a.config.Isolation)
+	switch a.config.Mode {
 	case config.ModeAgent:
-		checks = append(checks, result(agentreport.CheckPools, c.poolFile()), result(agentreport.CheckRuntime, c.runtime(ctx)),
-			result(agentreport.CheckKubelet, c.kubeletPolicy("none")))
+		checks = append(checks, result(agentreport.CheckPools, a.checkPools()), result(agentreport.CheckRuntime, a.checkRuntime(ctx)),
+			result(agentreport.CheckKubelet, a.checkKubelet("none")))
 	case config.ModeKubelet:
-		checks = append(checks, result(agentreport.CheckKubelet, c.kubeletPolicy("static")))
+		checks = append(checks, result(agentreport.CheckKubelet, a.checkKubelet("static")))
 	}
 	return checks
 }
@@ -49,48 +40,48 @@ func result(name string, err error) agentreport.Check {
 	return agentreport.Check{Name: name, OK: true}
 }
 
-func (c *checker) poolFile() error {
-	f, err := pools.Load(c.host.Path(pools.Path))
-	if err == nil && (f.PassThrough || !f.Equal(c.config.Isolation.Plan)) {
-		err = fmt.Errorf("%s does not hold the pools %s", pools.Path, c.config.Isolation.Plan)
+func (a *Agent) checkPools() error {
+	f, err := pools.Load(a.host.Path(pools.Path))
+	if err == nil && (f.PassThrough || !f.Equal(a.config.Isolation.Plan)) {
+		err = fmt.Errorf("%s does not hold the pools %s", pools.Path, a.config.Isolation.Plan)
 	}
 	return err
 }
 
-// runtime fails as soon as the files bypass the shim, which is before the engine's next start makes that real.
-func (c *checker) runtime(ctx context.Context) error {
-	configured, err := engine.Named(c.config.Engine.Name).Handlers(c.host, c.config.Engine)
+// checkRuntime fails as soon as the files bypass the shim, which is before the engine's next start makes that real.
+func (a *Agent) checkRuntime(ctx context.Context) error {
+	configured, err := engine.Named(a.config.Engine.Name).Handlers(a.host, a.config.Engine)
 	if err == nil {
 		err = driver.Bypass(configured)
 	}
 	if err != nil {
 		// Whoever mends the files may not restart the engine, so it is asked again at once.
-		c.asked = time.Time{}
+		a.asked = time.Time{}
 		return err
 	}
 	for _, handler := range configured {
-		if !c.host.Exists(handler.Runtime) {
+		if !a.host.Exists(handler.Runtime) {
 			return fmt.Errorf("%s, a link to %s, is missing", handler.Runtime, shim.Binary)
 		}
 	}
-	if c.liveBypass != nil || time.Since(c.asked) >= askEngineEvery {
+	if a.liveBypass != nil || time.Since(a.asked) >= askEngineEvery {
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
 		// An engine that does not answer starts no containers, so the last verdict stands.
-		if live, err := engine.Named(c.config.Engine.Name).LiveHandlers(ctx, c.config.Engine); err == nil {
-			c.asked, c.liveBypass = time.Now(), driver.Bypass(live)
+		if live, err := engine.Named(a.config.Engine.Name).LiveHandlers(ctx, a.config.Engine); err == nil {
+			a.asked, a.liveBypass = time.Now(), driver.Bypass(live)
 		}
 	}
-	if c.liveBypass != nil {
-		return fmt.Errorf("in the running %s, %w", c.config.Engine.Name, c.liveBypass)
+	if a.liveBypass != nil {
+		return fmt.Errorf("in the running %s, %w", a.config.Engine.Name, a.liveBypass)
 	}
 	return nil
 }
 
-// kubeletPolicy reads the policy that kubelet last started with. Two allocators would give out the same CPUs.
-func (c *checker) kubeletPolicy(want string) error {
-	path := filepath.Join(c.config.KubeletRoot, "cpu_manager_state")
-	data, err := c.host.ReadOptional(path)
+// checkKubelet reads the policy that kubelet last started with. Two allocators would give out the same CPUs.
+func (a *Agent) checkKubelet(want string) error {
+	path := filepath.Join(a.config.KubeletRoot, "cpu_manager_state")
+	data, err := a.host.ReadOptional(path)
 	state := struct{ PolicyName string }{"none"}
 	if data != nil {
 		err = errors.Join(err, json.Unmarshal(data, &state))
@@ -99,7 +90,7 @@ func (c *checker) kubeletPolicy(want string) error {
 	case err != nil:
 		return fmt.Errorf("%s: %w", path, err)
 	case state.PolicyName != want:
-		return fmt.Errorf("kubelet's CPU manager policy is %s, and cpu_pinning_mode %s needs %s", state.PolicyName, c.config.Mode, want)
+		return fmt.Errorf("kubelet's CPU manager policy is %s, and cpu_pinning_mode %s needs %s", state.PolicyName, a.config.Mode, want)
 	}
 	return nil
 }
