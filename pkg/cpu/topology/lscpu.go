@@ -13,8 +13,6 @@ import (
 // row is one CPU of lscpu's table, by lower-case column name. Unknown values are absent.
 type row map[string]string
 
-var errNoHeader = errors.New("no header with the columns CPU and Core; save the whole output of lscpu -p or lscpu -e")
-
 // ParseLscpu reads the output of lscpu -p or lscpu -e, with any columns that include CPU and Core.
 func ParseLscpu(text string) (Topology, error) {
 	var header []string
@@ -43,7 +41,7 @@ func ParseLscpu(text string) (Topology, error) {
 		seen[t.cpu] = true
 	}
 	if header == nil {
-		return Topology{}, errNoHeader
+		return Topology{}, errors.New("no header with the columns CPU and Core; save the whole output of lscpu -p or lscpu -e")
 	}
 	groupThreads(threads, rows)
 	return build(threads)

@@ -62,14 +62,10 @@ func rank(group, required topology.Cores, need int, key func(topology.Core) int)
 // groupBy keeps the order of the cores, and orders groups by their first core.
 func groupBy(cores topology.Cores, key func(topology.Core) int) []topology.Cores {
 	var groups []topology.Cores
-	index := map[int]int{}
-	for _, core := range cores {
-		i, known := index[key(core)]
-		if !known {
-			i, index[key(core)] = len(groups), len(groups)
-			groups = append(groups, nil)
-		}
-		groups[i] = append(groups[i], core)
+	for len(cores) > 0 {
+		first := key(cores[0])
+		groups = append(groups, cores.Where(func(c topology.Core) bool { return key(c) == first }))
+		cores = cores.Where(func(c topology.Core) bool { return key(c) != first })
 	}
 	return groups
 }
