@@ -86,7 +86,7 @@ func (n *node) agentConfig(p feature.Pass, want verify.Want, live kubelet.Live) 
 
 func (n *node) enable(p feature.Pass, want verify.Want) ([]string, error) {
 	s := p.Settings
-	programs, err := fetch(p.Binary, s.CPUPinningMode)
+	agent, runtime, err := fetch(p.Binary, s.CPUPinningMode)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +108,7 @@ func (n *node) enable(p feature.Pass, want verify.Want) ([]string, error) {
 		return nil, err
 	}
 	if c.Mode == config.ModeAgent {
-		err = n.installShim(c, s, programs, reason != "")
+		err = n.installShim(c, s, runtime, reason != "")
 	} else {
 		err = n.retireShim()
 	}
@@ -123,7 +123,7 @@ func (n *node) enable(p feature.Pass, want verify.Want) ([]string, error) {
 	if err := n.save(); err != nil {
 		return nil, err
 	}
-	return nil, n.installAgent(c, programs)
+	return nil, n.installAgent(c, agent)
 }
 
 // needsDrain returns why the node's containers must be made anew for c, or "".

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"pinion/pkg/base/names"
-	"pinion/pkg/base/render"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/cmk"
@@ -36,15 +35,13 @@ const (
 	cmkOwner   = "pinning-cmk"
 )
 
-// programs are the files to install from.
-type programs struct{ agent, runtime string }
-
-// fetch comes before any change, since asking for a program may end the module and repeat it.
-func fetch(binary func(name string) (string, error), mode string) (p programs, err error) {
-	if p.agent, err = binary(filepath.Base(agentBinary)); err == nil && mode == config.ModeAgent {
-		p.runtime, err = binary(filepath.Base(shim.Binary))
+// fetch returns the files to install from. It comes before any change, since asking for a program may end the module
+// and repeat it.
+func fetch(binary func(name string) (string, error), mode string) (agent, runtime string, err error) {
+	if agent, err = binary(filepath.Base(agentBinary)); err == nil && mode == config.ModeAgent {
+		runtime, err = binary(filepath.Base(shim.Binary))
 	}
-	return p, err
+	return agent, runtime, err
 }
 
 func writeJSON(h *host.Host, path string, value any) error {
@@ -55,26 +52,23 @@ func writeJSON(h *host.Host, path string, value any) error {
 	return err
 }
 
-func (n *node) installAgent(c *config.Config, p programs) error {
+func (n *node) installAgent(c *config.Config, program string) error {
 	h, unitFile := n.As(agentOwner), filepath.Join(names.UnitDir, agentUnit)
-	unit, err := render.Template(templates, agentUnit, map[string]any{"Binary": agentBinary, "Housekeeping": c.Isolation.Plan.Housekeeping.CPUs()})
-	if err != nil {
-		return err
-	}
-	if _, err := h.Install(agentBinary, p.agent); err != nil {
+	if _, err := h.Install(agentBinary, program); err != nil {
 		return err
 	}
 	if err := writeJSON(h, config.Path, c); err != nil {
 		return err
 	}
-	if _, err := h.WriteFile(unitFile, unit, 0o644); err != nil {
+	data := map[string]any{"Binary": agentBinary, "Housekeeping": c.Isolation.Plan.Housekeeping.CPUs()}
+	if err := driver.WriteTemplates(h, templates, map[string]string{unitFile: agentUnit}, data); err != nil {
 		return err
 	}
 	return h.EnsureService(host.Service{Unit: agentUnit, Inputs: []string{agentBinary, config.Path, unitFile}})
 }
 
 // installShim goes from the inside out, so that at no moment does an engine name something that is not there.
-func (n *node) installShim(c *config.Config, s *settings.Host, p programs, newPools bool) error {
+func (n *node) installShim(c *config.Config, s *settings.Host, program string, newPools bool) error {
 	h := n.As(shimOwner)
 	engines := hook.WithNeighbours(n.Host, c.Engine)
 	left := slices.DeleteFunc(slices.Clone(n.Hooked), func(e driver.Location) bool {
@@ -84,10 +78,10 @@ func (n *node) installShim(c *config.Config, s *settings.Host, p programs, newPo
 	if err := n.save(); err != nil {
 		return err
 	}
-	if _, err := h.Install(shim.Binary, p.runtime); err != nil {
+	if _, err := h.Install(shim.Binary, program); err != nil {
 		return err
 	}
-	if err := n.installCMK(c.CMK, p); err != nil {
+	if err := n.installCMK(c.CMK, program); err != nil {
 		return err
 	}
 	if err := writePools(h, c, s.CPUPinningLocalMemory); err != nil {
@@ -111,9 +105,9 @@ func (n *node) installShim(c *config.Config, s *settings.Host, p programs, newPo
 	return nil
 }
 
-func (n *node) installCMK(wanted bool, p programs) (err error) {
+func (n *node) installCMK(wanted bool, program string) (err error) {
 	if wanted {
-		_, err = n.As(cmkOwner).Install(cmk.Path, p.runtime)
+		_, err = n.As(cmkOwner).Install(cmk.Path, program)
 	} else {
 		_, err = n.As(cmkOwner).Undo()
 	}
