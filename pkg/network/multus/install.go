@@ -23,7 +23,7 @@ func Install(ctx context.Context, c *apiclient.Client, r Request) (*Manifests, e
 		return nil, err
 	}
 	if r.Settings != nil {
-		if err := reconcileIsolation(ctx, c, in, r.Settings.Multus); err != nil {
+		if err := reconcileIsolation(ctx, c, r.Settings.Multus); err != nil {
 			return nil, err
 		}
 	}

@@ -54,14 +54,6 @@ func renderIsolation(s settings.Multus) ([]*object, error) {
 // Isolated reports whether pods are to be kept from other namespaces' networks. Where the inventory does not say,
 // a cluster that has a Multus keeps what it has, and any other gets isolation.
 func Isolated(ctx context.Context, c *apiclient.Client, s settings.Multus) (bool, error) {
-	in, err := findInstalled(ctx, c)
-	if err != nil {
-		return false, err
-	}
-	return in.isolated(ctx, c, s)
-}
-
-func (in installed) isolated(ctx context.Context, c *apiclient.Client, s settings.Multus) (bool, error) {
 	if s.MultusNamespaceIsolation != nil {
 		return *s.MultusNamespaceIsolation, nil
 	}
@@ -75,13 +67,16 @@ func (in installed) isolated(ctx context.Context, c *apiclient.Client, s setting
 			return true, err
 		}
 	}
-	config, err := c.Get(ctx, ref("v1", "ConfigMap", Namespace, sharedName))
-	return config == nil && len(in.all()) == 0, err
+	if config, err := c.Get(ctx, ref("v1", "ConfigMap", Namespace, sharedName)); config != nil || err != nil {
+		return false, err
+	}
+	in, err := findInstalled(ctx, c)
+	return len(in.all()) == 0, err
 }
 
 // reconcileIsolation must come before Multus's other objects, which would make a new cluster look like an existing one.
-func reconcileIsolation(ctx context.Context, c *apiclient.Client, in installed, s settings.Multus) error {
-	isolated, err := in.isolated(ctx, c, s)
+func reconcileIsolation(ctx context.Context, c *apiclient.Client, s settings.Multus) error {
+	isolated, err := Isolated(ctx, c, s)
 	if err != nil {
 		return err
 	}
