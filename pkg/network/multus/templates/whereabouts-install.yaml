@@ -1,13 +1,6 @@
 {{- define "metadata" }}
 metadata:
-  name: pinion-whereabouts
-  labels:
-    app: whereabouts
-    app.kubernetes.io/managed-by: pinion
-{{- end }}
-{{- define "free" }}
-metadata:
-  name: pinion-whereabouts-free
+  name: {{ . }}
   labels:
     app: whereabouts
     app.kubernetes.io/managed-by: pinion
@@ -15,17 +8,17 @@ metadata:
 {{- define "subjects" }}
 subjects:
   - kind: ServiceAccount
-    name: pinion-whereabouts
+    name: {{ . }}
     namespace: kube-system
 {{- end -}}
 apiVersion: v1
 kind: ServiceAccount
-{{- template "metadata" }}
+{{- template "metadata" "pinion-whereabouts" }}
   namespace: kube-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-{{- template "metadata" }}
+{{- template "metadata" "pinion-whereabouts" }}
 rules:
   - apiGroups: [whereabouts.cni.cncf.io]
     resources: [ippools]
@@ -47,13 +40,13 @@ rules:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
-{{- template "metadata" }}
+{{- template "metadata" "pinion-whereabouts" }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: pinion-whereabouts}
-{{- template "subjects" }}
+{{- template "subjects" "pinion-whereabouts" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-{{- template "metadata" }}
+{{- template "metadata" "pinion-whereabouts" }}
   namespace: kube-system
 rules:
   - apiGroups: [coordination.k8s.io]
@@ -67,14 +60,14 @@ rules:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
-{{- template "metadata" }}
+{{- template "metadata" "pinion-whereabouts" }}
   namespace: kube-system
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: pinion-whereabouts}
-{{- template "subjects" }}
+{{- template "subjects" "pinion-whereabouts" }}
 ---
 apiVersion: v1
 kind: ConfigMap
-{{- template "metadata" }}
+{{- template "metadata" "pinion-whereabouts" }}
   namespace: kube-system
 data:
   # That reconciler needs a schedule, and lists every pod on each node whenever it tries. This is each leap day.
@@ -82,12 +75,12 @@ data:
 ---
 apiVersion: v1
 kind: ServiceAccount
-{{- template "free" }}
+{{- template "metadata" "pinion-whereabouts-free" }}
   namespace: kube-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-{{- template "free" }}
+{{- template "metadata" "pinion-whereabouts-free" }}
 rules:
   - {apiGroups: [""], resources: [pods, nodes], verbs: [list]}
   - {apiGroups: [whereabouts.cni.cncf.io], resources: [ippools], verbs: [list, update]}
@@ -95,14 +88,13 @@ rules:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
-{{- template "free" }}
+{{- template "metadata" "pinion-whereabouts-free" }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: pinion-whereabouts-free}
-subjects:
-  - {kind: ServiceAccount, name: pinion-whereabouts-free, namespace: kube-system}
+{{- template "subjects" "pinion-whereabouts-free" }}
 ---
 apiVersion: batch/v1
 kind: CronJob
-{{- template "free" }}
+{{- template "metadata" "pinion-whereabouts-free" }}
   namespace: kube-system
 spec:
   schedule: {{ toRawJson .Schedule }}
@@ -150,7 +142,7 @@ spec:
 ---
 apiVersion: apps/v1
 kind: DaemonSet
-{{- template "metadata" }}
+{{- template "metadata" "pinion-whereabouts" }}
   namespace: kube-system
 spec:
   selector:
