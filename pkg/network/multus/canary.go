@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"pinion/pkg/base/change"
+	"pinion/pkg/base/names"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/network/attachment"
@@ -19,8 +20,9 @@ import (
 )
 
 const (
-	canaryName  = "pinion-canary"
-	canaryLabel = "pinion.io/canary"
+	canaryName   = "pinion-canary"
+	canaryLabel  = "pinion.io/canary"
+	canaryConfig = `{"cniVersion": "0.3.1", "name": "` + canaryName + `", "type": "bridge", "bridge": "` + multusnode.CanaryBridge + `"}`
 	// bypassGrace covers an engine that reads its configs only every few seconds.
 	bypassGrace = 12 * time.Second
 	// eventInterval spares the API server: events only explain a failure, and success shows on the pod.
@@ -97,12 +99,12 @@ func newCanaries(ctx context.Context, c *apiclient.Client, in installed, nodes [
 		}
 		canaries = append(canaries, k)
 	}
-	network, err := renderObjects("canary-network.yaml", map[string]string{"Bridge": multusnode.CanaryBridge})
-	if err != nil {
-		return nil, err
-	}
+	network := ref(definitionVersion, definitionKind, Namespace, canaryName)
+	network.SetLabels(map[string]string{managedByLabel: names.FieldManager})
+	network.Object["spec"] = map[string]any{"config": canaryConfig}
 	// The canaries and their network are a measurement, not a change to report.
-	return canaries, applyAll(ctx, c.WithLog(&change.Log{}), network)
+	_, err = c.WithLog(&change.Log{}).Apply(ctx, network)
+	return canaries, err
 }
 
 func advance(ctx context.Context, c *apiclient.Client, canaries []*canary, warnings map[types.UID]*corev1.Event) error {
