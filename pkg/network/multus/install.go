@@ -60,6 +60,12 @@ func (r Request) specs(c *apiclient.Client, in installed, nodes []*corev1.Node) 
 	reports := r.byNode()
 	// The value says whether a node outside the run has the engine.
 	engines := map[string]bool{}
+	if c.Log.Check {
+		// Check mode has neither joined nor labelled the run's hosts.
+		for _, report := range reports {
+			engines[report.Engine] = false
+		}
+	}
 	var unlabelled []string
 	for _, node := range nodes {
 		engine, inRun := node.Labels[names.EngineLabel], reports[node.Name] != nil
@@ -69,14 +75,6 @@ func (r Request) specs(c *apiclient.Client, in installed, nodes []*corev1.Node) 
 			engines[engine] = engines[engine] || !inRun
 		default:
 			unlabelled = append(unlabelled, node.Name)
-		}
-	}
-	if c.Log.Check {
-		// Check mode has neither joined nor labelled the run's hosts.
-		for _, report := range reports {
-			if _, known := engines[report.Engine]; !known {
-				engines[report.Engine] = false
-			}
 		}
 	}
 	if len(unlabelled) > 0 {

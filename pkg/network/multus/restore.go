@@ -11,7 +11,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"pinion/pkg/base/names"
@@ -36,9 +35,7 @@ func save(ctx context.Context, c *apiclient.Client, ds *appsv1.DaemonSet, hadPod
 	}
 	saved := ref("v1", "ConfigMap", Namespace, savedPrefix+ds.Name)
 	saved.SetLabels(map[string]string{managedByLabel: names.FieldManager, savedLabel: strconv.FormatBool(hadPods)})
-	if err := unstructured.SetNestedField(saved.Object, string(text), "data", savedKey); err != nil {
-		return err
-	}
+	saved.Object["data"] = map[string]any{savedKey: string(text)}
 	_, err = c.Apply(ctx, saved)
 	return err
 }
