@@ -30,27 +30,19 @@ type Live struct {
 	Default Config
 }
 
-// Version is the live config's cniVersion, which is the default network's own: with a higher one
+// Render returns the live config. Its cniVersion is the default network's own: with a higher one
 // the engine sends commands that the default network does not know.
-func (l Live) Version() (*version.Version, error) {
-	// A config with no version means 0.1.0, whose results Multus converts.
-	own, err := version.NewVersion(cmp.Or(l.Default.Version(), "0.3.1"))
-	if err != nil {
-		return nil, fmt.Errorf("read the default network's cniVersion: %w", err)
-	}
-	if l.Plugin == ThickPlugin && own.GreaterThanOrEqual(firstStatus) {
-		// The daemon refuses STATUS and GC before 4.3, and the engine would call the node not ready.
-		return firstListOnly, nil
-	}
-	return own, nil
-}
-
-// Render returns the live config.
 func (l Live) Render() (File, error) {
-	cniVersion, err := l.Version()
+	// A config with no version means 0.1.0, whose results Multus converts.
+	cniVersion, err := version.NewVersion(cmp.Or(l.Default.Version(), "0.3.1"))
 	if err != nil {
-		return File{}, err
+		return File{}, fmt.Errorf("read the default network's cniVersion: %w", err)
 	}
+	if l.Plugin == ThickPlugin && cniVersion.GreaterThanOrEqual(firstStatus) {
+		// The daemon refuses STATUS and GC before 4.3, and the engine would call the node not ready.
+		cniVersion = firstListOnly
+	}
+
 	plugin := Config{}
 	maps.Copy(plugin, l.Options)
 	plugin["type"] = l.Plugin
