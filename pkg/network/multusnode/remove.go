@@ -83,14 +83,9 @@ func AwaitOtherMultus(h *host.Host, s settings.Host, e engine.Info) (Report, err
 		if err != nil {
 			return wait.Fatal(err)
 		}
-		for _, f := range dir {
-			if isOurs(f) || f.IsStandby() {
-				continue
-			}
-			if f.Config.Multus() != nil {
-				return nil
-			}
-			break
+		theirs := slices.DeleteFunc(slices.Clone(dir), func(f cniconf.File) bool { return isOurs(f) || f.IsStandby() })
+		if _, found := otherMultus(theirs); found {
+			return nil
 		}
 		return fmt.Errorf("it holds %v", dir.Names())
 	})
