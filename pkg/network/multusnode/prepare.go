@@ -22,6 +22,12 @@ import (
 //go:embed templates
 var templates embed.FS
 
+//go:embed templates/stand-in.sh
+var standInScript []byte
+
+//go:embed templates/teardown.kubeconfig
+var teardownKubeconfig []byte
+
 var unitFiles = []string{path.Join(names.UnitDir, pathUnit), path.Join(names.UnitDir, syncUnit), path.Join(names.UnitDir, recheckUnit)}
 
 // Apply readies a host that has not joined, so that its very first pod goes through Multus.
@@ -130,11 +136,7 @@ func installStandIn(h *host.Host, paths Paths, plugin string) error {
 	if hasPlugin(h, paths, plugin) {
 		return nil
 	}
-	script, err := render.Template(templates, "stand-in.sh", nil)
-	if err != nil {
-		return err
-	}
-	_, err = h.WriteFile(path.Join(paths.BinDirs[0], plugin), script, 0o755)
+	_, err := h.WriteFile(path.Join(paths.BinDirs[0], plugin), standInScript, 0o755)
 	return err
 }
 

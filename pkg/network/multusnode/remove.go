@@ -10,7 +10,6 @@ import (
 
 	"pinion/pkg/base/cniconf"
 	"pinion/pkg/base/names"
-	"pinion/pkg/base/render"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
@@ -154,14 +153,10 @@ func Purge(h *host.Host, report Report, shared bool) error {
 // keepTeardown leaves the binary and a kubeconfig with no token. The engine tears a pod down with the config that it
 // was made with, and Multus fails if the kubeconfig is missing, though it needs no answer from the API server.
 func keepTeardown(h *host.Host, paths Paths, shared bool) error {
-	stub, err := render.Template(templates, "teardown.kubeconfig", nil)
-	if err != nil {
-		return err
-	}
 	if _, err := h.Delete(PodDir(Thin)); err != nil {
 		return err
 	}
-	if _, err := h.As(lastingOwner).WriteSecret(Kubeconfig, stub); err != nil || shared {
+	if _, err := h.As(lastingOwner).WriteSecret(Kubeconfig, teardownKubeconfig); err != nil || shared {
 		return err
 	}
 	return retireShim(h, paths)
