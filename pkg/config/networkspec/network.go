@@ -160,7 +160,12 @@ func (i IPAM) plugin() map[string]any {
 		ipam = withoutZeros(map[string]any{
 			"type": i.Type, "range": i.subnet(), "range_start": i.RangeStart, "range_end": i.RangeEnd, "gateway": i.Gateway,
 		})
-		if exclude := i.excluded(); len(exclude) > 0 {
+		exclude := slices.Clone(i.Exclude)
+		// Unlike host-local, whereabouts would hand the gateway to a pod.
+		if gateway, ok := hostPrefix(i.Gateway); ok {
+			exclude = append(exclude, gateway.String())
+		}
+		if len(exclude) > 0 {
 			ipam["exclude"] = exclude
 		}
 	case Static:
@@ -180,14 +185,6 @@ func (i IPAM) plugin() map[string]any {
 		ipam["routes"] = i.Routes
 	}
 	return ipam
-}
-
-// excluded adds the gateway, which whereabouts, unlike host-local, would hand to a pod.
-func (i IPAM) excluded() []string {
-	if gateway, ok := hostPrefix(i.Gateway); ok {
-		return append(slices.Clone(i.Exclude), gateway.String())
-	}
-	return i.Exclude
 }
 
 func withoutZeros(values map[string]any) map[string]any {

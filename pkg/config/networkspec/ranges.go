@@ -66,9 +66,7 @@ func spans(config cniconf.Config) []span {
 			}
 		case Whereabouts:
 			for _, r := range append(ipam.Objects("ipRanges"), ipam) {
-				if s, ok := whereaboutsSpan(r); ok {
-					all = append(all, s)
-				}
+				add(whereaboutsRange(r))
 			}
 		case Static:
 			for _, a := range ipam.Objects("addresses") {
@@ -79,11 +77,11 @@ func spans(config cniconf.Config) []span {
 	return all
 }
 
-func whereaboutsSpan(r cniconf.Config) (span, bool) {
+func whereaboutsRange(r cniconf.Config) (subnet, start, end string) {
 	if start, subnet, dashed := strings.Cut(r.Text("range"), "-"); dashed {
-		return spanOf(subnet, start, addressOf(subnet))
+		return subnet, start, addressOf(subnet)
 	}
-	return spanOf(r.Text("range"), r.Text("range_start"), r.Text("range_end"))
+	return r.Text("range"), r.Text("range_start"), r.Text("range_end")
 }
 
 func addressOf(cidr string) string {

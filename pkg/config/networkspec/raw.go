@@ -80,7 +80,7 @@ func excludeGateway(ipam cniconf.Config) {
 			continue // It stays as written, to be refused.
 		}
 		covers := func(subnet any) bool { text, _ := subnet.(string); return within(text, gateway.String()) }
-		if s, ok := whereaboutsSpan(r); ok && s.overlaps(span{gateway, gateway}) && !slices.ContainsFunc(excluded, covers) {
+		if s, ok := spanOf(whereaboutsRange(r)); ok && s.overlaps(span{gateway, gateway}) && !slices.ContainsFunc(excluded, covers) {
 			r["exclude"] = append(excluded, netip.PrefixFrom(gateway, gateway.BitLen()).String())
 		}
 	}
