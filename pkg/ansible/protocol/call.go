@@ -3,6 +3,7 @@ package protocol
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"runtime"
 	"time"
@@ -63,17 +64,13 @@ func (c *Call) State(into any) (bool, error) {
 	return true, decode.JSON(c.in.State, into)
 }
 
-// missingBinaryError makes the action plugin upload a binary and repeat the call.
-type missingBinaryError struct{ name string }
-
-func (e missingBinaryError) Error() string { return e.name + " is not in this host's module cache" }
-
-// Binary returns the path of one of Spec.Ships on this host. Return its error (wrapped or not) from the module:
+// Binary returns the path of one of Spec.Ships on this host. Return its error from the module:
 // the action plugin then uploads the binary and calls again. Ask early, since the work before it is repeated.
 func (c *Call) Binary(name string) (string, error) {
 	path := c.in.Binaries[runtime.GOARCH][name]
 	if _, err := os.Stat(path); err != nil {
-		return "", missingBinaryError{name}
+		c.extra["_pinion_need"] = []string{name}
+		return "", fmt.Errorf("%s is not in this host's module cache", name)
 	}
 	return path, nil
 }

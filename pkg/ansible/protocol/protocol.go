@@ -123,9 +123,6 @@ func (c *Call) answer(results map[string]json.RawMessage, err error) map[string]
 	if err != nil {
 		answer["msg"] = err.Error()
 	}
-	if missing := (missingBinaryError{}); errors.As(err, &missing) {
-		answer["_pinion_need"] = []string{missing.name}
-	}
 	if warnings := c.Log.Warnings(); len(warnings) > 0 {
 		answer["warnings"] = warnings
 	}
