@@ -8,23 +8,17 @@ import (
 	"pinion/pkg/lifecycle/records"
 )
 
-// recordField is a field of a module's input or output that holds a run record.
-type recordField struct {
-	reflect.StructField
-	key string
-}
-
-// recordFields panics on a mistake in a module's definition, which no build of the collection gets past.
-func recordFields(t reflect.Type) (fields []recordField) {
+// recordFields returns the fields of a module's input or output that hold run records.
+// It panics on a mistake in a module's definition, which no build of the collection gets past.
+func recordFields(t reflect.Type) (fields []reflect.StructField) {
 	for _, field := range reflect.VisibleFields(t) {
 		if field.Anonymous || field.Tag.Get("json") != "" {
 			continue
 		}
-		key := records.Key(field.Type)
-		if key == "" {
+		if records.Key(field.Type) == "" {
 			panic(fmt.Sprintf("%s.%s has no json tag, and %s is no declared record", t, field.Name, field.Type))
 		}
-		fields = append(fields, recordField{field, key})
+		fields = append(fields, field)
 	}
 	return fields
 }
@@ -33,7 +27,7 @@ func recordFields(t reflect.Type) (fields []recordField) {
 func RecordKeys(t reflect.Type) []string {
 	keys := []string{}
 	for _, field := range recordFields(t) {
-		keys = append(keys, field.key)
+		keys = append(keys, records.Key(field.Type))
 	}
 	return keys
 }
@@ -47,12 +41,13 @@ func missingRecord(key string) error {
 
 func (c *Call) readRecords(input reflect.Value) error {
 	for _, field := range recordFields(input.Type()) {
-		if raw, sent := c.in.Records[field.key]; sent {
+		key := records.Key(field.Type)
+		if raw, sent := c.in.Records[key]; sent {
 			if err := json.Unmarshal(raw, input.FieldByIndex(field.Index).Addr().Interface()); err != nil {
-				return fmt.Errorf("reading the run record %s: %w", field.key, err)
+				return fmt.Errorf("reading the run record %s: %w", key, err)
 			}
 		} else if field.Type.Kind() != reflect.Pointer && field.Tag.Get("optional") != "true" {
-			return missingRecord(field.key)
+			return missingRecord(key)
 		}
 	}
 	return nil
@@ -63,7 +58,7 @@ func (c *Call) splitOutput(output reflect.Value) (results map[string]json.RawMes
 	fields := recordFields(output.Type())
 	for _, field := range fields {
 		if value := output.FieldByIndex(field.Index); !value.IsNil() {
-			c.saved[field.key] = value.Interface()
+			c.saved[records.Key(field.Type)] = value.Interface()
 			value.SetZero()
 		}
 	}
