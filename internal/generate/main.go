@@ -19,7 +19,7 @@ type files map[string][]byte
 
 func main() {
 	log.SetFlags(0)
-	if err := write("."); err != nil {
+	if err := write(); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -32,18 +32,17 @@ func generate(root string) (files, error) {
 	return out, out.addRoles(root)
 }
 
-func write(root string) error {
-	out, err := generate(root)
+func write() error {
+	out, err := generate(".")
 	if err != nil {
 		return err
 	}
-	for _, name := range out.leftovers(root) {
-		if err := os.Remove(filepath.Join(root, name)); err != nil {
+	for _, name := range out.leftovers(".") {
+		if err := os.Remove(name); err != nil {
 			return err
 		}
 	}
-	for name, content := range out {
-		path := filepath.Join(root, name)
+	for path, content := range out {
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			return err
 		}

@@ -74,11 +74,7 @@ func (f files) addModules() error {
 }
 
 func sidecar(m protocol.Module, runs string) map[string]any {
-	results := options(m.Output)
-	for name, o := range results {
-		o.Returned = "success"
-		results[name] = o
-	}
+	results := options(m.Output, "success")
 	results["changes"] = option{Description: "What changed, or would change in check mode.", Type: "list", Elements: "str", Returned: "changed"}
 	notes := []string{runs, "Supports check mode and diff."}
 	if reads := protocol.RecordKeys(m.Input); len(reads) > 0 {
@@ -90,14 +86,15 @@ func sidecar(m protocol.Module, runs string) map[string]any {
 	return map[string]any{
 		"DOCUMENTATION": map[string]any{
 			"module": m.Name, "short_description": m.Summary, "description": m.Description,
-			"author": "The Pinion authors", "options": options(m.Input), "notes": notes,
+			"author": "The Pinion authors", "options": options(m.Input, ""), "notes": notes,
 		},
 		"EXAMPLES": m.Examples,
 		"RETURN":   results,
 	}
 }
 
-func options(t reflect.Type) map[string]option {
+// options describes the arguments or, with returned, the results.
+func options(t reflect.Type, returned string) map[string]option {
 	found := map[string]option{}
 	for _, field := range reflect.VisibleFields(t) {
 		name := decode.Name(field)
@@ -106,6 +103,7 @@ func options(t reflect.Type) map[string]option {
 		}
 		o := newOption(field.Type, field.Tag.Get("doc"), field.Tag.Get("default"))
 		o.Required, o.Choices = field.Tag.Get("required") == "true", decode.Choices(field.Tag)
+		o.Returned = returned
 		found[name] = o
 	}
 	return found
@@ -122,6 +120,12 @@ func newOption(t reflect.Type, doc, fallback string) option {
 	return o
 }
 
+var ansibleTypes = map[reflect.Kind]string{
+	reflect.String: "str", reflect.Bool: "bool", reflect.Float64: "float",
+	reflect.Int: "int", reflect.Int32: "int", reflect.Int64: "int",
+	reflect.Slice: "list", reflect.Map: "dict", reflect.Struct: "dict",
+}
+
 func ansibleType(t reflect.Type) string {
 	switch {
 	case t.Kind() == reflect.Pointer:
@@ -129,19 +133,5 @@ func ansibleType(t reflect.Type) string {
 	case t.Implements(reflect.TypeFor[json.Marshaler]()):
 		return "raw"
 	}
-	switch t.Kind() {
-	case reflect.String:
-		return "str"
-	case reflect.Bool:
-		return "bool"
-	case reflect.Int, reflect.Int32, reflect.Int64:
-		return "int"
-	case reflect.Float64:
-		return "float"
-	case reflect.Slice:
-		return "list"
-	case reflect.Map, reflect.Struct:
-		return "dict"
-	}
-	return "raw"
+	return cmp.Or(ansibleTypes[t.Kind()], "raw")
 }
