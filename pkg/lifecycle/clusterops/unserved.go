@@ -20,22 +20,17 @@ import (
 )
 
 // EachPod visits the pods on these nodes that have not ended.
-func EachPod(ctx context.Context, c *apiclient.Client, nodes []string, visit func(*corev1.Pod) error) error {
+func EachPod(ctx context.Context, c *apiclient.Client, nodes []string, visit func(*corev1.Pod)) error {
 	opts := metav1.ListOptions{FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"}
 	if len(nodes) == 1 {
 		opts.FieldSelector += ",spec.nodeName=" + nodes[0]
 	}
 	wanted := sets.New(nodes...)
-	err := apiclient.Each(ctx, c.CoreV1().Pods("").List, opts, func(pod *corev1.Pod) error {
-		if !wanted.Has(pod.Spec.NodeName) {
-			return nil
+	return c.EachPod(ctx, opts, func(pod *corev1.Pod) {
+		if wanted.Has(pod.Spec.NodeName) {
+			visit(pod)
 		}
-		return visit(pod)
 	})
-	if err != nil {
-		return fmt.Errorf("listing pods: %w", err)
-	}
-	return nil
 }
 
 // unserved returns a resource that the pod asks for and its host gives to nobody, or "".
@@ -62,11 +57,10 @@ func (members Members) stopUnserved(ctx context.Context, c *apiclient.Client, ba
 		perList = 1
 	}
 	for nodes := range slices.Chunk(slices.Sorted(maps.Keys(members)), perList) {
-		if err := EachPod(ctx, c, nodes, func(pod *corev1.Pod) error {
+		if err := EachPod(ctx, c, nodes, func(pod *corev1.Pod) {
 			if pod.DeletionTimestamp == nil && members[pod.Spec.NodeName].unserved(pod) != "" {
 				pods = append(pods, pod)
 			}
-			return nil
 		}); err != nil {
 			return err
 		}

@@ -53,9 +53,8 @@ func verifyNodes(call *protocol.Call, in verifyInput) (result verifyResult, err 
 		return result, err
 	}
 	requests := map[string][]pincheck.Request{}
-	err = clusterops.EachPod(call.Ctx, c, nodeNames, func(pod *corev1.Pod) error {
+	err = clusterops.EachPod(call.Ctx, c, nodeNames, func(pod *corev1.Pod) {
 		requests[pod.Spec.NodeName] = append(requests[pod.Spec.NodeName], pincheck.Requests(pod)...)
-		return nil
 	})
 	if err != nil {
 		return result, err
