@@ -27,10 +27,10 @@ import (
 // ErrNoAnswer says that the API server stayed silent.
 var ErrNoAnswer = errors.New("the API server does not answer")
 
-// State returns what a plan needs to know of the cluster. patience is how long the API server may take to answer at all.
-func State(ctx context.Context, c *apiclient.Client, patience time.Duration) (state plan.Cluster, err error) {
+// State returns what a plan needs to know of the cluster. The API server may take a minute to answer at all.
+func State(ctx context.Context, c *apiclient.Client) (state plan.Cluster, err error) {
 	var about version.Info
-	err = wait.For(ctx, "the API server at "+c.Config.Host, patience, func(ctx context.Context) error {
+	err = wait.For(ctx, "the API server at "+c.Config.Host, time.Minute, func(ctx context.Context) error {
 		// The client would repeat a request for longer than the whole wait, and keep the reason to itself.
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()

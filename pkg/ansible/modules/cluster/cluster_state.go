@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,7 +34,7 @@ var clusterStateModule = protocol.Define(protocol.Spec{
 	// A kubeconfig that an interrupted init left behind leads to no cluster.
 	if in.Plan.First == "" {
 		if c, err = apiclient.Connect(call.Log); err == nil {
-			state, err = clusterops.State(call.Ctx, c, time.Minute)
+			state, err = clusterops.State(call.Ctx, c)
 		}
 		if errors.Is(err, clusterops.ErrNoAnswer) {
 			err = problem.List{{Host: in.Plan.APIHost, Message: err.Error(), Fix: in.Plan.IfSilent}}
