@@ -5,32 +5,22 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hashicorp/go-version"
+	"k8s.io/apimachinery/pkg/util/version"
 )
 
 // kubeletSkew is how many minor versions a kubelet may be behind the API server.
 const kubeletSkew = 3
 
-func parseVersion(text string) *version.Version {
-	parsed, err := version.NewVersion(text)
-	if err != nil {
-		return nil
-	}
-	return parsed.Core()
-}
-
-func minor(v *version.Version) int { return v.Segments()[1] }
-
 func (p *planner) checkVersions() {
-	live := parseVersion(p.cluster.Version)
-	if live == nil {
+	live, err := version.ParseGeneric(p.cluster.Version)
+	if err != nil {
 		return
 	}
 	if p.does.Upgrades {
 		p.checkUpgrade(live)
 	}
 	for _, name := range p.Plan.Hosts {
-		if wanted := parseVersion(p.host(name).KubeVersion); !p.Facts[name].Joined && wanted != nil && !wanted.Equal(live) {
+		if wanted, err := version.ParseGeneric(p.host(name).KubeVersion); err == nil && !p.Facts[name].Joined && !wanted.EqualTo(live) {
 			p.refuse(name, "kube_version", fmt.Sprintf("set it to %s, or upgrade the control plane first", live), "is %s, but a new node must join at the cluster's %s", wanted, live)
 		}
 	}
@@ -44,11 +34,11 @@ func (p *planner) checkUpgrade(live *version.Version) {
 			p.refuse(name, "", "repair it first", "an upgrade needs every control plane, and this one's API server is not ready: %s", p.Facts[name].APIFault)
 		}
 	}
-	target := parseVersion(p.host(p.Plan.APIHost).KubeVersion)
 	if p.Plan.Adopted {
 		p.warn("Pinion did not build this cluster. It upgrades Multus, its own programs and the nodes that it added, and leaves the rest: Kubernetes %s, etcd, DNS, the default network and the other nodes' engines", live)
 	}
-	if target == nil {
+	target, err := version.ParseGeneric(p.host(p.Plan.APIHost).KubeVersion)
+	if err != nil {
 		return
 	}
 	upgrading := map[string]bool{}
@@ -58,16 +48,16 @@ func (p *planner) checkUpgrade(live *version.Version) {
 	anyWorker := slices.ContainsFunc(p.Plan.Hosts, func(name string) bool { return !p.host(name).ControlPlane && p.Facts[name].Built })
 	for _, name := range slices.Sorted(maps.Keys(p.cluster.Nodes)) {
 		node := p.cluster.Nodes[name]
-		have := parseVersion(node.Version)
+		have, err := version.ParseGeneric(node.Version)
 		switch {
-		case have == nil, p.Plan.Adopted && !upgrading[name] && !node.ControlPlane:
+		case err != nil, p.Plan.Adopted && !upgrading[name] && !node.ControlPlane:
 		case have.GreaterThan(target) && (upgrading[name] || !p.Plan.Adopted):
 			p.refuse(name, "kube_version", fmt.Sprintf("set it to %s or later", have), "is %s, which would be a downgrade from %s", target, have)
-		case node.ControlPlane && !p.Plan.Adopted && minor(target) > minor(have)+1:
-			p.refuse(name, "kube_version", fmt.Sprintf("upgrade to 1.%d first", minor(have)+1), "is %s, which would skip a minor version from %s", target, have)
+		case node.ControlPlane && !p.Plan.Adopted && target.Minor() > have.Minor()+1:
+			p.refuse(name, "kube_version", fmt.Sprintf("upgrade to 1.%d first", have.Minor()+1), "is %s, which would skip a minor version from %s", target, have)
 		case node.ControlPlane && !upgrading[name] && have.LessThan(target) && anyWorker:
 			p.refuse(name, "kube_version", "upgrade the control planes first, with --limit kube_control_plane", "this control plane stays at %s, and no worker may run ahead of it at %s", have, target)
-		case !p.Plan.Adopted && minor(target) > minor(have)+kubeletSkew:
+		case !p.Plan.Adopted && target.Minor() > have.Minor()+kubeletSkew:
 			p.refuse(name, "kube_version", "upgrade this node to the control plane's present version first", "is %s, more than %d minor versions ahead of this node's %s", target, kubeletSkew, have)
 		}
 	}
