@@ -22,12 +22,12 @@ func (p *planner) chooseAPIHost() {
 			ready = append(ready, name)
 		default:
 			faulty = append(faulty, name)
-			if !p.Mended && p.does.SetsUp && f.Built && slices.Contains(p.InRun, name) {
+			if !p.Mended && p.does.SetsUp && f.Built && p.inRun.Has(name) {
 				p.Plan.Mend = append(p.Plan.Mend, name)
 			}
 		}
 	}
-	if i := slices.IndexFunc(ready, func(name string) bool { return !slices.Contains(p.InRun, name) }); p.does.Wipes && i >= 0 {
+	if i := slices.IndexFunc(ready, func(name string) bool { return !p.inRun.Has(name) }); p.does.Wipes && i >= 0 {
 		ready = ready[i:] // This one is still there when the reset gives the lock back.
 	}
 	chosen := cmp.Or(append(ready, faulty...)...)
@@ -60,7 +60,7 @@ func (p *planner) remedyForSilence(f facts.Facts) string {
 func (p *planner) chooseFirstControlPlane(lost []string) {
 	survivors := slices.DeleteFunc(slices.Clone(p.Run.Inventory.Nodes), func(name string) bool { return !p.Facts[name].Joined })
 	inRun := slices.IndexFunc(p.Run.Inventory.ControlPlanes, func(name string) bool {
-		return slices.Contains(p.InRun, name) && !p.Facts[name].Joined
+		return p.inRun.Has(name) && !p.Facts[name].Joined
 	})
 	const recovery = "if its control planes are lost, run cluster.yml -e backup_file=PATH"
 	switch {

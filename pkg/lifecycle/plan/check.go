@@ -111,12 +111,11 @@ func (p *planner) checkRemoval() {
 }
 
 func (p *planner) checkOwnControlPlanes() {
-	acting := set(p.Plan.Hosts)
 	for _, name := range p.Run.Inventory.ControlPlanes {
 		switch f := p.Facts[name]; {
 		case f.Adopted():
 			p.refuse(name, "", "use the tool that built the cluster", "Pinion leaves an adopted control plane alone")
-		case p.does.Restores && (!acting[name] || !f.Joined):
+		case p.does.Restores && (!slices.Contains(p.Plan.Hosts, name) || !f.Joined):
 			p.refuse(name, "kube_control_plane", "run without --limit, and take a lost host out of the inventory", "a restore needs every control plane, and this one is outside the run, unreachable or no node")
 		}
 	}

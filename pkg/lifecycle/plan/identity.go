@@ -19,9 +19,8 @@ func (p *planner) hostsOutsideRun() []string {
 		return p.does.AddsNodes && listed && p.reached(name) && !f.Joined || p.does.Wipes && f.ControlPlane ||
 			p.does.Restores || listed && slices.Contains(p.Targets, name)
 	})
-	inRun := set(p.InRun)
 	return slices.DeleteFunc(append([]string{}, p.Run.Inventory.Nodes...), func(name string) bool {
-		return inRun[name] || !touchesControlPlane && !p.host(name).ControlPlane
+		return p.inRun.Has(name) || !touchesControlPlane && !p.host(name).ControlPlane
 	})
 }
 
@@ -33,13 +32,12 @@ func (p *planner) proveHosts() {
 	for _, name := range p.Run.Inventory.Nodes {
 		listedAs[p.host(name).NodeName()] = name
 	}
-	inRun := set(p.InRun)
 	p.Facts = maps.Clone(p.Facts)
 	for _, name := range p.Run.Inventory.Nodes {
 		before := len(p.Problems)
 		p.checkHostFiles(name, listedAs)
 		// A stranger at the address of a host that the run will not touch is no member, and stops nothing.
-		untouched := p.does.Wipes && !inRun[name] || p.does.actsOn == apiHost && !p.host(name).ControlPlane ||
+		untouched := p.does.Wipes && !p.inRun.Has(name) || p.does.actsOn == apiHost && !p.host(name).ControlPlane ||
 			!p.Run.ResetNodes && slices.Contains(p.Targets, name)
 		if untouched && len(p.Problems) > before {
 			p.Problems, p.Facts[name] = p.Problems[:before], facts.Facts{}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/kubernetes/apiproxy"
 	"pinion/pkg/kubernetes/kubeadm"
@@ -28,13 +30,13 @@ func (p *planner) orderHosts() {
 	// Kubespray's kube-proxy dials a local proxy even where kubelets do not.
 	proxy := apiproxy.Config{Port: cmp.Or(loopbackPort(shared.Endpoint), loopbackPort(p.cluster.ProxyEndpoint))}
 
-	acting, known := set(p.Plan.Hosts), map[string]bool{}
+	acting, known := sets.New(p.Plan.Hosts...), map[string]bool{}
 	peers, membersChange := map[string]string{}, false
 	for _, name := range p.Run.Inventory.ControlPlanes {
 		_, isNode := p.node(name)
 		known[p.host(name).NodeName()] = true
 		joined := isNode || p.Facts[name].Joined
-		leaving, coming := p.does.Removes && acting[name], p.does.AddsNodes && acting[name] && !joined
+		leaving, coming := p.does.Removes && acting.Has(name), p.does.AddsNodes && acting.Has(name) && !joined
 		membersChange = membersChange || leaving || coming
 		// kubeadm adds each host's own address to its certificate.
 		shared.SANs = append(shared.SANs, p.host(name).AccessIP)
@@ -74,7 +76,7 @@ func (p *planner) orderHosts() {
 	}
 	for _, name := range p.Run.Inventory.Nodes {
 		// A worker that has outlived its control planes is in no list of Nodes yet.
-		if _, isNode := p.node(name); (isNode || p.Plan.First != "") && p.Facts[name].Joined && !acting[name] {
+		if _, isNode := p.node(name); (isNode || p.Plan.First != "") && p.Facts[name].Joined && !acting.Has(name) {
 			p.Plan.ProxyUpdates = append(p.Plan.ProxyUpdates, name)
 		}
 	}
@@ -86,12 +88,4 @@ func loopbackPort(endpoint string) int {
 		return number
 	}
 	return 0
-}
-
-func set(names []string) map[string]bool {
-	members := make(map[string]bool, len(names))
-	for _, name := range names {
-		members[name] = true
-	}
-	return members
 }

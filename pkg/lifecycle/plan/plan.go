@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/lifecycle/facts"
@@ -26,6 +28,7 @@ type planner struct {
 	Input
 	Outcome
 	does    Action
+	inRun   sets.Set[string]
 	cluster Cluster
 	// clusterID is the cluster that the run is for. It is empty for one that is still to be built.
 	clusterID string
@@ -100,7 +103,7 @@ func (p *Plan) scheduled() []*[]string {
 }
 
 func newPlanner(in Input) *planner {
-	p := &planner{Input: in, does: Actions[in.Action]}
+	p := &planner{Input: in, does: Actions[in.Action], inRun: sets.New(in.InRun...)}
 	p.Outcome = Outcome{Progress: in.Request, Orders: map[string]Orders{}, Settings: map[string]settings.Host{}}
 	p.Plan = Plan{Action: in.Action, Holder: in.Holder, Stopped: map[string]string{}, NodeNames: map[string]string{},
 		// Ansible resolves delegate_to even for a task that it skips, and refuses an empty name.

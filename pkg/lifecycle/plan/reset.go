@@ -4,18 +4,19 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"pinion/pkg/base/problem"
 )
 
 // checkReset refuses to take etcd away from nodes that stay.
 func (p *planner) checkReset() {
-	inRun := set(p.InRun)
 	var leaving, staying []string
 	members, healthy := 0, 0
 	for _, name := range p.Run.Inventory.Nodes {
 		f, lost := p.Facts[name], !p.reached(name)
 		_, isNode := p.node(name)
-		if !inRun[name] && (f.Joined || lost) {
+		if !p.inRun.Has(name) && (f.Joined || lost) {
 			staying = append(staying, name)
 		}
 		// Where the cluster answers, it knows which control planes have been removed from it.
@@ -23,15 +24,15 @@ func (p *planner) checkReset() {
 			continue
 		}
 		members++
-		if inRun[name] && f.Built {
+		if p.inRun.Has(name) && f.Built {
 			leaving = append(leaving, name)
 		} else if !lost && f.APIFault == "" {
 			healthy++
 		}
 	}
-	listed := set(slices.Collect(maps.Values(p.Plan.NodeNames)))
+	listed := sets.New(slices.Collect(maps.Values(p.Plan.NodeNames))...)
 	for _, name := range slices.Sorted(maps.Keys(p.cluster.Nodes)) {
-		if node := p.cluster.Nodes[name]; !listed[name] && node.Ready {
+		if node := p.cluster.Nodes[name]; !listed.Has(name) && node.Ready {
 			staying = append(staying, name+" (not in the inventory)")
 		}
 	}
