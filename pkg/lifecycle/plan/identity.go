@@ -59,9 +59,7 @@ func (p *planner) chooseCluster() string {
 		if f.ClusterID == "" {
 			continue
 		}
-		if weight[f.ClusterID] == 0 {
-			found = append(found, f.ClusterID)
-		}
+		found = append(found, f.ClusterID)
 		if weight[f.ClusterID]++; f.ControlPlane {
 			weight[f.ClusterID] += len(p.Run.Inventory.Nodes)
 		}
