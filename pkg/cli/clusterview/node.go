@@ -2,12 +2,14 @@ package clusterview
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"pinion/pkg/base/cpulist"
 	"pinion/pkg/base/names"
@@ -56,6 +58,7 @@ type Node struct {
 	Capacity, Allocatable map[string]int64
 	// Hugepages has the largest size first.
 	Hugepages []Hugepages
+	sortKey   string
 }
 
 // Hugepages is a node's pages of one size.
@@ -75,7 +78,7 @@ func digestNode(node *corev1.Node) *Node {
 		Pending:  strings.FieldsFunc(node.Annotations[names.PendingAnnotation], func(r rune) bool { return r == '\n' }),
 		Proof:    multus.ProofOf(node), InHandover: multus.InHandover(node),
 		Capacity: cpuResources(node.Status.Capacity), Allocatable: cpuResources(node.Status.Allocatable),
-		Hugepages: hugepages(node.Status.Capacity),
+		Hugepages: hugepages(node.Status.Capacity), sortKey: sortKey(node.Name),
 	}
 	n.Engine = names.EngineOf(info.ContainerRuntimeVersion)
 	_, n.EngineVersion, _ = strings.Cut(info.ContainerRuntimeVersion, "://")
@@ -163,23 +166,11 @@ func (s *Snapshot) NeedsMultus(n *Node) bool {
 	return n.Linux && !n.Proof.Off() && (len(s.Multus) > 0 || n.Proof.Mode != "")
 }
 
-// naturally compares names with each run of digits taken as a number.
-func naturally(a, b string) int {
-	digits := func(text string) (number, rest string) {
-		rest = strings.TrimLeft(text, "0123456789")
-		return strings.TrimLeft(text[:len(text)-len(rest)], "0"), rest
-	}
-	for a != "" && b != "" {
-		x, restA := digits(a)
-		y, restB := digits(b)
-		order := cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(x, y))
-		if restA == a || restB == b {
-			order, restA, restB = cmp.Compare(a[0], b[0]), a[1:], b[1:]
-		}
-		if order != 0 {
-			return order
-		}
-		a, b = restA, restB
-	}
-	return cmp.Compare(len(a), len(b))
+var digits = regexp.MustCompile(`[0-9]+`)
+
+// sortKey pads each run of digits in a name to one length, so that it compares as a number.
+func sortKey(name string) string {
+	return digits.ReplaceAllStringFunc(name, func(number string) string {
+		return strings.Repeat("0", max(0, validation.DNS1123SubdomainMaxLength-len(number))) + number
+	})
 }

@@ -135,7 +135,7 @@ func (s *Snapshot) readNodes(ctx context.Context, c *apiclient.Client, only stri
 	}
 	s.byName = nodes
 	s.Nodes = slices.SortedFunc(maps.Values(nodes), func(a, b *Node) int {
-		return cmp.Or(naturally(a.Name, b.Name), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(a.sortKey, b.sortKey), cmp.Compare(a.Name, b.Name))
 	})
 	return nil
 }
