@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"pinion/pkg/base/cpulist"
 	"pinion/pkg/base/names"
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/agentreport"
@@ -149,16 +148,6 @@ func (n *Node) Lost() string {
 		}
 	}
 	return ""
-}
-
-// Held returns the exclusive CPUs that kubelet has given out.
-func (n *Node) Held() (cpus cpulist.Set) {
-	for _, holder := range n.Report.Holders {
-		if holder.Pool == agentreport.Exclusive {
-			cpus = cpus.Union(holder.CPUs)
-		}
-	}
-	return cpus
 }
 
 // NeedsMultus reports whether the node ought to have a Multus pod.

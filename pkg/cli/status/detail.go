@@ -72,16 +72,15 @@ func OfNode(s *clusterview.Snapshot) Status {
 		status.NotChecked = append(status.NotChecked, n.ReportError.Error())
 	}
 	for _, pod := range s.Pods {
-		p := podOf(pod)
-		p.CoresMissing = n.Unmet(pod)
-		detail.Pods = append(detail.Pods, p)
+		detail.Pods = append(detail.Pods, podOf(n, pod))
 	}
 	status.Nodes[0].Detail = detail
 	return status
 }
 
-func podOf(pod *clusterview.Pod) Pod {
+func podOf(n *clusterview.Node, pod *clusterview.Pod) Pod {
 	p := Pod{Namespace: pod.Namespace, Name: pod.Name, Phase: string(pod.Phase), HostNetwork: pod.HostNetwork, Networks: []Network{}}
+	p.CoresMissing = n.Unmet(pod)
 	if pod.HostNetwork {
 		return p
 	}

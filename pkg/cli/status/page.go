@@ -33,7 +33,11 @@ func (n Node) writeFacts(p *screen.Page) {
 	}
 	fact("Node", screen.Cell{Text: n.Name + ", kubelet " + orDash(n.Kubelet)})
 	fact("Engine", screen.Cell{Text: n.Engine.String()})
-	fact("Multus", screen.Cell{Text: n.Multus.Health + n.Multus.daemonSets(), Tint: tintOf(n.Multus.Health)})
+	multus := n.Multus.Health
+	for _, pod := range n.Multus.Pods {
+		multus += fmt.Sprintf(", %s/%s (%s)", pod.Namespace, pod.DaemonSet, pod.Mode)
+	}
+	fact("Multus", screen.Cell{Text: multus, Tint: tintOf(n.Multus.Health)})
 	for _, pod := range n.Multus.Pods {
 		if pod.Trouble != "" {
 			fact("", screen.Cell{Text: pod.Trouble})
@@ -72,13 +76,6 @@ func (n Node) writeFacts(p *screen.Page) {
 	if n.Isolation.State == AgentDown {
 		fact("Note", screen.Cell{Text: "the map is from before the agent went down", Tint: screen.Caution})
 	}
-}
-
-func (m Multus) daemonSets() (text string) {
-	for _, pod := range m.Pods {
-		text += fmt.Sprintf(", %s/%s (%s)", pod.Namespace, pod.DaemonSet, pod.Mode)
-	}
-	return text
 }
 
 // tenant is a line under the map.

@@ -165,20 +165,26 @@ func isolationOf(n *clusterview.Node) Isolation {
 		i.State = Unknown
 	}
 	if r.Mode != config.ModeNone {
-		held := n.Held()
-		i.Cores = &Cores{Total: len(r.Plan.Exclusive), Used: len(r.Plan.Exclusive.Touching(held))}
-		if i.State == OK {
-			i.Cores.Free = len(r.Plan.Exclusive.Outside(held.Union(intruded(r))))
-		}
+		i.Cores = coresOf(r, i.State)
 	}
 	return i
 }
 
-func intruded(r *agentreport.Report) (cpus cpulist.Set) {
-	for _, intruder := range r.Intruders {
-		cpus = cpus.Union(intruder.CPUs)
+func coresOf(r *agentreport.Report, state string) *Cores {
+	var held, intruded cpulist.Set
+	for _, holder := range r.Holders {
+		if holder.Pool == agentreport.Exclusive {
+			held = held.Union(holder.CPUs)
+		}
 	}
-	return cpus
+	for _, intruder := range r.Intruders {
+		intruded = intruded.Union(intruder.CPUs)
+	}
+	cores := &Cores{Total: len(r.Plan.Exclusive), Used: len(r.Plan.Exclusive.Touching(held))}
+	if state == OK {
+		cores.Free = len(r.Plan.Exclusive.Outside(held.Union(intruded)))
+	}
+	return cores
 }
 
 func orDash(text string) string { return cmp.Or(text, "-") }
