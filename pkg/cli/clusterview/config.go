@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -95,7 +94,7 @@ func (s *Snapshot) readNetworks(ctx context.Context, c *apiclient.Client) error 
 		return nil
 	})
 	// A cluster without the CRD has no networks.
-	if err != nil && !apierrors.IsNotFound(err) {
+	if apiclient.IgnoreNotFound(err) != nil {
 		return err
 	}
 	s.Networks = networks
@@ -104,10 +103,8 @@ func (s *Snapshot) readNetworks(ctx context.Context, c *apiclient.Client) error 
 
 func (s *Snapshot) readLock(ctx context.Context, c *apiclient.Client) error {
 	lease, err := c.CoordinationV1().Leases(metav1.NamespaceSystem).Get(ctx, names.LockLease, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil
-	} else if err != nil {
-		return err
+	if err != nil {
+		return apiclient.IgnoreNotFound(err)
 	}
 	s.Lock = &plan.Holder{}
 	return json.Unmarshal([]byte(lease.Annotations[names.LockHolder]), s.Lock)

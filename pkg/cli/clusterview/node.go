@@ -31,7 +31,7 @@ type Node struct {
 	Kubelet string
 	// Engine is as in container_manager, and comes from kubelet and not from a label.
 	Engine, EngineVersion string
-	// Labels holds only those that Pinion sets.
+	// Labels holds only those that name the engine and the isolation.
 	Labels map[string]string
 	// NotReady is nil for a Ready node.
 	NotReady error
@@ -81,7 +81,7 @@ func digestNode(node *corev1.Node) *Node {
 	}
 	n.Engine = names.EngineOf(info.ContainerRuntimeVersion)
 	_, n.EngineVersion, _ = strings.Cut(info.ContainerRuntimeVersion, "://")
-	for _, key := range []string{names.EngineLabel, names.KubesprayEngineLabel, names.IsolationLabel, config.CMKLabel} {
+	for _, key := range []string{names.EngineLabel, names.KubesprayEngineLabel, names.IsolationLabel} {
 		if value := node.Labels[key]; value != "" {
 			n.Labels[key] = value
 		}

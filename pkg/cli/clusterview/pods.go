@@ -91,9 +91,7 @@ func digestPod(pod *corev1.Pod) *Pod {
 	}
 	p.Requests, p.RequestError = attachment.Parse(pod.Annotations[attachment.NetworksKey], pod.Namespace)
 	p.Attached, p.StatusError = attachment.Statuses(pod)
-	if len(p.Requests) > 0 {
-		p.Missing, _ = attachment.Missing(pod) // It fails only as the two calls above do.
-	}
+	p.Missing, _ = attachment.Missing(pod) // It fails only as the two calls above do.
 	for _, condition := range pod.Status.Conditions {
 		switch {
 		case condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable:
