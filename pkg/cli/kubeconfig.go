@@ -71,10 +71,7 @@ func (f *clusterFlags) snapshot(cmd *cobra.Command, scope clusterview.Scope) (*c
 		return nil, err
 	}
 	s, err := clusterview.Take(cmd.Context(), c, scope)
-	if hint := clusterview.Hint(err); hint != "" {
-		err = fmt.Errorf("%w; %s", err, hint)
-	}
-	return s, err
+	return s, clusterview.WithHint(err)
 }
 
 // print writes a value as JSON, or else the page that draw makes.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"slices"
 	"sync"
 
@@ -143,22 +144,19 @@ func (s *Snapshot) readNodes(ctx context.Context, c *apiclient.Client, only stri
 // Node returns the node of this name, or nil.
 func (s *Snapshot) Node(name string) *Node { return s.byName[name] }
 
-// Hint says what an operator can do about a failure to read, where that is known.
-func Hint(err error) string {
+// WithHint adds to a failure to read what an operator can do about it, where that is known.
+func WithHint(err error) error {
 	var status apierrors.APIStatus
 	var invalid x509.CertificateInvalidError
 	switch {
 	case errors.As(err, &invalid) && invalid.Reason == x509.Expired:
-		return "check this machine's clock, and then run renew-certificates.yml"
+		return fmt.Errorf("%w; check this machine's clock, and then run renew-certificates.yml", err)
 	case apierrors.IsForbidden(err):
-		return "examples/viewer-role.yaml grants the rights"
+		return fmt.Errorf("%w; examples/viewer-role.yaml grants the rights", err)
 	case apierrors.IsUnauthorized(err):
-		return "the cluster refuses this kubeconfig's credentials; get a new one"
-	case err != nil && !errors.As(err, &status) && errors.As(err, new(interface {
-		error
-		Timeout() bool
-	})):
-		return "check that the API server is up, and that --kubeconfig and --context name the right one"
+		return fmt.Errorf("%w; the cluster refuses this kubeconfig's credentials; get a new one", err)
+	case !errors.As(err, &status) && errors.As(err, new(net.Error)):
+		return fmt.Errorf("%w; check that the API server is up, and that --kubeconfig and --context name the right one", err)
 	}
-	return ""
+	return err
 }

@@ -41,8 +41,10 @@ func TestCertificatesAreNamedSixtyDaysAhead(t *testing.T) {
 			t.Fatal(err)
 		}
 		s, err := clusterview.Take(t.Context(), client, clusterview.Scope{Everything: true})
-		got := clusterview.Hint(err)
-		if err == nil {
+		got := ""
+		if err != nil {
+			got = strings.TrimPrefix(clusterview.WithHint(err).Error(), err.Error())
+		} else {
 			for _, f := range Examine(s, thisMachine).Findings {
 				got += f.Severity + " " + f.Check + " " + f.Evidence
 			}

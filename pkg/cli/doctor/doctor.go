@@ -140,12 +140,10 @@ func Examine(s *clusterview.Snapshot, hostname string) Result {
 	}
 	for _, c := range checks {
 		e.current = c.name
-		if err := s.Unread(c.needs...); err == nil {
-			c.run(e)
-		} else if hint := clusterview.Hint(err); hint != "" {
-			e.skip("", err.Error()+"; "+hint)
+		if err := s.Unread(c.needs...); err != nil {
+			e.skip("", clusterview.WithHint(err).Error())
 		} else {
-			e.skip("", err.Error())
+			c.run(e)
 		}
 	}
 	slices.SortStableFunc(e.result.Findings, func(a, b Finding) int { return cmp.Compare(a.Severity, b.Severity) })
