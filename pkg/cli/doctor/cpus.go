@@ -13,47 +13,33 @@ import (
 	"pinion/pkg/kubernetes/engine"
 )
 
-const (
-	unreadableReport = "the node's CPU report is damaged or newer than this program; pinion status NODE says which"
-	oldReport        = "the node is not Ready, so its CPU report may be old"
-)
-
-// eachReport visits the nodes that have an agent's report.
-func eachReport(visit func(*exam, *clusterview.Node)) func(*exam) {
+// eachKnown visits the nodes that have no agent's report, or one that can be believed.
+func eachKnown(visit func(*exam, *clusterview.Node)) func(*exam) {
 	return eachNode(func(e *exam, n *clusterview.Node) {
 		switch {
 		case n.ReportError != nil:
-			e.skip(n.Name, unreadableReport)
-		case n.Report == nil:
-		case n.NotReady != nil:
-			e.skip(n.Name, oldReport)
+			e.skip(n.Name, "the node's CPU report is damaged or newer than this program; pinion status NODE says which")
+		case n.Report != nil && n.NotReady != nil:
+			// After a boot the agent reports before kubelet does, so the two describe different boots.
+			e.skip(n.Name, "the node is not Ready, so its CPU report may be old")
 		default:
 			visit(e, n)
 		}
 	})
 }
 
-// eachFreshReport leaves out those whose agent is down.
+// eachFreshReport visits those of them that have a report, unless their agent is down.
 func eachFreshReport(visit func(*exam, *clusterview.Node)) func(*exam) {
-	return eachReport(func(e *exam, n *clusterview.Node) {
+	return eachKnown(func(e *exam, n *clusterview.Node) {
 		if n.AgentDown() {
 			e.skip(n.Name, "the agent is down, so its CPU report may be old")
-		} else {
+		} else if n.Report != nil {
 			visit(e, n)
 		}
 	})
 }
 
 func (e *exam) unbacked(n *clusterview.Node) {
-	if n.ReportError != nil {
-		e.skip(n.Name, unreadableReport)
-		return
-	}
-	// After a boot the agent reports before kubelet does, so the two describe different boots.
-	if n.Report != nil && n.NotReady != nil {
-		e.skip(n.Name, oldReport)
-		return
-	}
 	r, label := n.Report, n.Labels[names.IsolationLabel]
 	var claims []string
 	if label != "" && (r == nil || !r.Verified() || r.Method != label) {
@@ -100,11 +86,12 @@ func backed(n *clusterview.Node, resource string, amount int64) bool {
 }
 
 func (e *exam) agentDown(n *clusterview.Node) {
-	if n.Report.Mode != config.ModeAgent {
+	switch resource := n.Lost(); {
+	case n.Report != nil && n.Report.Mode != config.ModeAgent:
 		e.skip(n.Name, "outside cpu_pinning_mode agent, the API does not show whether the agent runs; see systemctl status pinion-agent")
-	} else if resource := n.Lost(); resource != "" && n.Settling {
+	case resource != "" && n.Settling:
 		e.skip(n.Name, "the agent has just changed its offer, and kubelet has not yet followed; try again in 20 s")
-	} else if resource != "" {
+	case resource != "":
 		e.add(Finding{
 			Node: n.Name, Evidence: fmt.Sprintf("The agent last offered %d of %s, and kubelet has none. Running pods stay pinned, and new ones cannot get cores here.",
 				n.Report.Offered[resource], resource),
