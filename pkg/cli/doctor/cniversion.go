@@ -8,6 +8,7 @@ import (
 
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/cli/clusterview"
+	"pinion/pkg/cli/screen"
 )
 
 // firstCheck is the version from which engines may send CHECK, which an older default network refuses.
@@ -70,6 +71,7 @@ func (m mismatch) finding(nodes []string) Finding {
 		f.Fix, _ = mend(m.ds, "set cniVersion to "+m.wanted+" and restart the pods")
 		f.Command = kubectl(m.ds.Namespace, "edit", "configmap", m.ds.ConfigName)
 	}
-	f.Evidence = fmt.Sprintf("Multus has cniVersion %s (%s) on %s, but the default network has %s (%s).", m.has, where, onNodes(nodes), m.wanted, m.source)
+	on := fmt.Sprintf("%s (%s)", screen.Count(len(nodes), "node"), screen.Some(nodes))
+	f.Evidence = fmt.Sprintf("Multus has cniVersion %s (%s) on %s, but the default network has %s (%s).", m.has, where, on, m.wanted, m.source)
 	return f
 }

@@ -4,14 +4,12 @@ package doctor
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/kballard/go-shellquote"
 
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/cli/clusterview"
-	"pinion/pkg/cli/screen"
 )
 
 // Version is the format of the JSON. Adding a field or a check does not change it.
@@ -196,8 +194,4 @@ func playbook(name, node string) string { return command("ansible-playbook", nam
 
 func kubectl(namespace string, words ...string) string {
 	return command(append([]string{"kubectl", "-n", namespace}, words...)...)
-}
-
-func onNodes(nodes []string) string {
-	return fmt.Sprintf("%s (%s)", screen.Count(len(nodes), "node"), screen.Some(nodes))
 }

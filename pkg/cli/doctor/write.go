@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/cli/screen"
 )
 
@@ -16,13 +17,12 @@ const (
 
 // Write adds the findings and then a summary. Unless all is set, it cuts long evidence and long runs of one check short.
 func (r Result) Write(p *screen.Page, all bool) {
-	for rest := r.Findings; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n].Check == rest[0].Check && rest[n].Severity == rest[0].Severity {
-			n++
-		}
-		writeRun(p, rest[:n], all)
-		rest = rest[n:]
+	var runs ordered.Groups[string, Finding]
+	for _, f := range r.Findings {
+		runs.Add(f.Severity+" "+f.Check, f)
+	}
+	for _, key := range runs.Keys {
+		writeRun(p, runs.Of[key], all)
 	}
 	for _, u := range r.NotChecked {
 		title := strings.Join(u.Checks, ", ")
@@ -90,11 +90,9 @@ func (r Result) writeSummary(p *screen.Page) {
 	}
 	verdict.Text += " "
 	p.Item(verdict, screen.Cell{Text: rest})
-	skipped := map[string]bool{}
+	var skipped []string
 	for _, u := range r.NotChecked {
-		for _, check := range u.Checks {
-			skipped[check] = true
-		}
+		skipped = ordered.Unique(skipped, u.Checks)
 	}
 	if len(skipped) > 0 {
 		p.Line(screen.Caution, fmt.Sprintf("%d of %d checks were not made in full.", len(skipped), len(checks)))
