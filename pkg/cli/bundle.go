@@ -16,14 +16,8 @@ import (
 
 // NewBundleCommand returns "pinion bundle", which carries an installation to a site with no internet.
 func NewBundleCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "bundle",
-		Short: "Carry files and images to a site with no internet",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(newBundleCreateCommand(), newBundleServeCommand(), newBundlePushCommand())
-	return cmd
+	return group("bundle", "Carry files and images to a site with no internet",
+		newBundleCreateCommand(), newBundleServeCommand(), newBundlePushCommand())
 }
 
 // bundleAccess holds the flags that say how to reach a registry or a mirror.

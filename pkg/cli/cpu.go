@@ -16,17 +16,6 @@ import (
 	"pinion/pkg/cpu/topology"
 )
 
-// NewCPUCommand returns `pinion cpu`.
-func NewCPUCommand() *cobra.Command {
-	cpu := &cobra.Command{
-		Use: "cpu", Short: "Plan CPU pools", Args: cobra.NoArgs,
-		// Without a function of its own, cobra would answer a misspelt subcommand with help and success.
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cpu.AddCommand(newCPUPlanCommand("/"))
-	return cpu
-}
-
 type cpuPlanOptions struct {
 	// root is where this machine's /sys and /proc are.
 	root, topology, layout string

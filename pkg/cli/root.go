@@ -49,7 +49,8 @@ as a kubectl plugin.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(NewStatusCommand(), NewDoctorCommand(), NewCPUCommand(), NewBundleCommand())
+	cpu := group("cpu", "Plan CPU pools", newCPUPlanCommand("/"))
+	root.AddCommand(NewStatusCommand(), NewDoctorCommand(), cpu, NewBundleCommand())
 	if filepath.Base(program) == pluginName {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl pinion"}
 		// kubectl completes a plugin's arguments itself, through completerName.
@@ -58,6 +59,16 @@ as a kubectl plugin.`,
 		asPlugin(root)
 	}
 	return root
+}
+
+func group(name, short string, children ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: name, Short: short, Args: cobra.NoArgs,
+		// Without a function of its own, cobra would answer a misspelt subcommand with help and success.
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(children...)
+	return cmd
 }
 
 func asPlugin(cmd *cobra.Command) {
