@@ -26,7 +26,7 @@ from ..plugin_utils.inventory import InventoryReader, plain
 from ..plugin_utils.progress import showing_waits
 from ..plugin_utils.records import FOLDER, MODULE_RECORDS, Records
 from ..plugin_utils.runners import Builds, HostRunner, Output, RunError, run_on_controller
-from ..plugin_utils.transfer import Transfer
+from ..plugin_utils.transfer import fetch, send
 
 CACHE = "/var/lib/pinion/cache"
 RETRY_SECONDS = 2
@@ -114,9 +114,9 @@ class ActionModule(ActionBase):  # type: ignore[misc]
                 binary, ships = self._spec["binary"], self._spec["ships"]
                 result = self._absorb(runner.run(binary, self._module, ships, self._with(arguments), environment))
                 if file := result.pop("_pinion_fetch", None):
-                    Transfer(self._shell, self._files()).fetch(file["name"], file["path"], file["size"])
+                    fetch(self._shell, self._files(), file["name"], file["path"], file["size"])
                 if file := result.pop("_pinion_receive", None):
-                    Transfer(self._shell, self._files()).send(file["name"], file["path"])
+                    send(self._shell, self._files(), file["name"], file["path"])
                     arguments.setdefault("_pinion_received", []).append(file["name"])
                     continue
                 needed = set(result.pop("_pinion_need", None) or ())

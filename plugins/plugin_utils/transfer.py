@@ -26,43 +26,38 @@ FETCH = "cat >/dev/null; printf {mark}; dd if={path} bs={size} skip={index} coun
 SEND = "umask 077; {{ mkdir -p {folder} && dd of={path} bs={size} seek={index}; }} || {{ cat >/dev/null; exit 1; }}"
 
 
-class Transfer:
-    """Moves files between one host and the run's private folder."""
+def fetch(shell: Callable[[str, bytes], Output], folder: Path, name: str, path: str, size: int) -> None:
+    """Copy the host's file at path to the run's private folder."""
+    local = _local(folder, name)
+    try:
+        local.unlink(missing_ok=True)
+        with open(os.open(local, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            for index, offset in enumerate(range(0, size, FETCH_PIECE)):
+                script = FETCH.format(mark=MARK, path=shlex.quote(path), size=FETCH_PIECE, index=index)
+                output = shell(script, b"\n")
+                piece = base64.b64decode(output.stdout.partition(MARK)[2].partition("\n")[0])
+                if len(piece) != min(FETCH_PIECE, size - offset):
+                    raise output.failure(f"cannot read {path} from byte {offset}")
+                file.write(piece)
+    except (OSError, ValueError) as error:
+        raise RunError(f"cannot copy {path} to {folder} on the controller: {error}") from error
 
-    def __init__(self, shell: Callable[[str, bytes], Output], folder: Path) -> None:
-        self._shell = shell
-        self._folder = folder
 
-    def fetch(self, name: str, path: str, size: int) -> None:
-        """Copy the host's file at path to the folder."""
-        local = self._local(name)
-        try:
-            local.unlink(missing_ok=True)
-            with open(os.open(local, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-                for index, offset in enumerate(range(0, size, FETCH_PIECE)):
-                    script = FETCH.format(mark=MARK, path=shlex.quote(path), size=FETCH_PIECE, index=index)
-                    output = self._shell(script, b"\n")
-                    piece = base64.b64decode(output.stdout.partition(MARK)[2].partition("\n")[0])
-                    if len(piece) != min(FETCH_PIECE, size - offset):
-                        raise output.failure(f"cannot read {path} from byte {offset}")
-                    file.write(piece)
-        except (OSError, ValueError) as error:
-            raise RunError(f"cannot copy {path} to {self._folder} on the controller: {error}") from error
+def send(shell: Callable[[str, bytes], Output], folder: Path, name: str, path: str) -> None:
+    """Copy a file of the run's private folder to path on the host, for root alone."""
+    quoted = {"folder": shlex.quote(os.path.dirname(path)), "path": shlex.quote(path)}
+    try:
+        with open(_local(folder, name), "rb") as file:
+            for index, piece in enumerate(iter(lambda: file.read(SEND_PIECE), b"")):
+                output = shell(SEND.format(size=SEND_PIECE, index=index, **quoted), piece)
+                if output.status != 0:
+                    raise output.failure(f"cannot write {path}")
+    except OSError as error:
+        raise RunError(f"cannot read the {name} on the controller: {error}") from error
 
-    def send(self, name: str, path: str) -> None:
-        """Copy a file of the folder to path on the host, for root alone."""
-        quoted = {"folder": shlex.quote(os.path.dirname(path)), "path": shlex.quote(path)}
-        try:
-            with open(self._local(name), "rb") as file:
-                for index, piece in enumerate(iter(lambda: file.read(SEND_PIECE), b"")):
-                    output = self._shell(SEND.format(size=SEND_PIECE, index=index, **quoted), piece)
-                    if output.status != 0:
-                        raise output.failure(f"cannot write {path}")
-        except OSError as error:
-            raise RunError(f"cannot read the {name} on the controller: {error}") from error
 
-    def _local(self, name: str) -> Path:
-        # The name comes from the host, which has no say over the controller's other files.
-        if not re.fullmatch(r"[a-z]+", name):
-            raise RunError(f"{name!r} is no name for a file of the run")
-        return self._folder / name
+def _local(folder: Path, name: str) -> Path:
+    # The name comes from the host, which has no say over the controller's other files.
+    if not re.fullmatch(r"[a-z]+", name):
+        raise RunError(f"{name!r} is no name for a file of the run")
+    return folder / name
