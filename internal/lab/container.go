@@ -28,14 +28,11 @@ var maskedUnits = strings.Fields(`
 	apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.timer fstrim.timer systemd-tmpfiles-clean.timer`)
 
 // container is systemd under runc, on an overlay of the shared image.
-type container struct {
-	*machine
-	supplies Supplies
-}
+type container struct{ *machine }
 
 func (c *container) install(ctx context.Context) error {
 	upper := c.path("upper")
-	if err := c.seed(upper, c.supplies); err != nil {
+	if err := c.seed(upper); err != nil {
 		return err
 	}
 	errs := []error{

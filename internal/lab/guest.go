@@ -17,14 +17,11 @@ import (
 
 // guest is a QEMU machine that boots through GRUB. QEMU outlives the guest's
 // reboots, so only a power-off ends it.
-type guest struct {
-	*machine
-	supplies Supplies
-}
+type guest struct{ *machine }
 
 func (g *guest) install(ctx context.Context) error {
 	seed := g.path("seed")
-	if err := g.seed(seed, g.supplies); err != nil {
+	if err := g.seed(seed); err != nil {
 		return err
 	}
 	network := "[Match]\nMACAddress=" + g.node.mac() + "\nName=eth0\n\n[Network]\nAddress=" + g.node.Address() + "/24\nGateway=" + Gateway + "\n"

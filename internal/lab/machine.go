@@ -30,6 +30,7 @@ type machine struct {
 	lab      *Lab
 	node     Node
 	dir      string
+	supplies Supplies
 	hardware hardware
 	// patience is how long one action may take.
 	patience time.Duration
@@ -49,11 +50,11 @@ type power struct {
 }
 
 func newMachine(l *Lab, node Node, supplies Supplies) *machine {
-	m := &machine{lab: l, node: node, dir: l.path("nodes", node.Name)}
+	m := &machine{lab: l, node: node, dir: l.path("nodes", node.Name), supplies: supplies}
 	if node.Guest() {
-		m.hardware, m.patience = &guest{m, supplies}, 10*time.Minute
+		m.hardware, m.patience = &guest{m}, 10*time.Minute
 	} else {
-		m.hardware, m.patience = &container{m, supplies}, 4*time.Minute
+		m.hardware, m.patience = &container{m}, 4*time.Minute
 	}
 	return m
 }

@@ -12,7 +12,7 @@ import (
 
 // seed writes to dir the files that make the shared image this node, as an
 // installer would: its name, its keys, its resolver and its apt source.
-func (m *machine) seed(dir string, supplies Supplies) error {
+func (m *machine) seed(dir string) error {
 	type file struct {
 		text, from string
 		mode       os.FileMode
@@ -26,11 +26,11 @@ func (m *machine) seed(dir string, supplies Supplies) error {
 		// A pod that ignores SIGTERM would hold every reboot up for 90 seconds.
 		"etc/systemd/system.conf.d/lab.conf": {text: "[Manager]\nDefaultTimeoutStopSec=8s\n"},
 
-		"etc/apt/keyrings/lab.gpg":         {from: filepath.Join(supplies.Base.Repository, "key.gpg")},
+		"etc/apt/keyrings/lab.gpg":         {from: filepath.Join(m.supplies.Base.Repository, "key.gpg")},
 		"etc/ssh/authorized_keys":          {from: m.lab.clientKey() + ".pub"},
 		"etc/ssh/ssh_host_ed25519_key":     {from: m.lab.hostKey(m.node), mode: 0o600},
 		"etc/ssh/ssh_host_ed25519_key.pub": {from: m.lab.hostKey(m.node) + ".pub"},
-		"usr/libexec/pinion-lab/runc":      {from: supplies.Parts.RealRunc, mode: 0o755},
+		"usr/libexec/pinion-lab/runc":      {from: m.supplies.Parts.RealRunc, mode: 0o755},
 	}
 	for name, f := range files {
 		data := []byte(f.text)
