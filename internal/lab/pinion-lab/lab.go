@@ -11,27 +11,25 @@ import (
 	"pinion/internal/lab"
 )
 
-// optionFlags adds the flags that choose a lab, and returns a function that reads them.
-func optionFlags(cmd *cobra.Command) func() (lab.Options, error) {
+// optionFlags adds the flags that choose a lab. The options are complete by the time that the command runs.
+func optionFlags(cmd *cobra.Command) *lab.Options {
 	var opts lab.Options
 	cmd.Flags().StringSliceVar(&opts.Nodes, "nodes", nil, "nodes, from cp1-cp9, w1-w99 and vm1 (default cp1,w1,w2, and w3 where there is CRI-O)")
 	cmd.Flags().StringSliceVar(&opts.Extras, "extras", nil, "optional parts to build and serve")
-	return func() (_ lab.Options, err error) {
+	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
 		if bundle := os.Getenv("CRIO_BUNDLE"); bundle != "" {
 			opts.CRIOBundle, err = filepath.Abs(bundle)
 		}
-		return opts, err
+		return err
 	}
+	return &opts
 }
 
 func prepareCommand(l *lab.Lab) *cobra.Command {
 	cmd := &cobra.Command{Use: "prepare", Short: "Install what the lab needs and fill its cache, starting nothing", Args: cobra.NoArgs}
-	options := optionFlags(cmd)
+	opts := optionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		opts, err := options()
-		if err == nil {
-			_, err = l.Prepare(cmd.Context(), opts)
-		}
+		_, err := l.Prepare(cmd.Context(), *opts)
 		return err
 	}
 	return cmd
@@ -52,13 +50,9 @@ func toolsCommand(l *lab.Lab) *cobra.Command {
 
 func upCommand(l *lab.Lab) *cobra.Command {
 	cmd := &cobra.Command{Use: "up", Short: "Start a lab of bare nodes, or add nodes to the running one", Args: cobra.NoArgs}
-	options := optionFlags(cmd)
+	opts := optionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		opts, err := options()
-		if err != nil {
-			return err
-		}
-		if err := l.Up(cmd.Context(), opts); err != nil {
+		if err := l.Up(cmd.Context(), *opts); err != nil {
 			return err
 		}
 		return printStatus(cmd, l)

@@ -24,13 +24,9 @@ func runCommand(l *lab.Lab) *cobra.Command {
 		Args:  cobra.MinimumNArgs(1),
 	}
 	cmd.Flags().SetInterspersed(false)
-	options := optionFlags(cmd)
+	opts := optionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
-		opts, err := options()
-		if err != nil {
-			return err
-		}
 		status, err := l.Status(ctx)
 		if err != nil && !errors.Is(err, lab.ErrDown) {
 			return err
@@ -39,7 +35,7 @@ func runCommand(l *lab.Lab) *cobra.Command {
 			if len(opts.Nodes) == 0 {
 				opts.Nodes = status.Running()
 			}
-			if err := l.Up(ctx, opts); err != nil {
+			if err := l.Up(ctx, *opts); err != nil {
 				return err
 			}
 		}
