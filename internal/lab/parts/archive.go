@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"cmp"
 	"compress/gzip"
+	"errors"
 	"io"
 	"os"
 	"path"
@@ -94,9 +95,5 @@ func createFile(path string, mode os.FileMode, write func(io.Writer) error) erro
 	if err != nil {
 		return err
 	}
-	if err := write(f); err != nil {
-		_ = f.Close()
-		return err
-	}
-	return f.Close()
+	return errors.Join(write(f), f.Close())
 }
