@@ -51,7 +51,7 @@ func (l *Lab) Prepare(ctx context.Context, opts Options) (Supplies, error) {
 	group.Go(func() error {
 		set, err := parts.Ensure(ctx, parts.Options{
 			CacheDir: l.CacheDir, CRIOBundle: opts.CRIOBundle, Extras: opts.Extras, Progress: l.Progress,
-			Runc: func(string) (string, error) { return cache.RuncWrapper(ctx) },
+			Runc: cache.RuncWrapper,
 		})
 		if err == nil {
 			supplies.Parts = *set

@@ -51,9 +51,8 @@ type Options struct {
 	// CRIOBundle is the path of a CRI-O release archive, named as upstream names it.
 	CRIOBundle string
 	Extras     []string
-	// Runc is given the path of the real runc and returns the path of the program to serve in its
-	// place. It is called on every Ensure. Nil serves the real one.
-	Runc func(real string) (string, error)
+	// Runc returns the program to serve in place of runc. It is called on every Ensure. Nil serves the real one.
+	Runc func(context.Context) (string, error)
 	// Progress gets a line as each long step starts, goes on and ends. It may be nil.
 	Progress io.Writer
 }

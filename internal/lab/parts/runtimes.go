@@ -50,11 +50,11 @@ func findCRIO(archive string) (*crioArchive, error) {
 
 // serveRuntimes puts in front of the other bundles the files that hold an OCI runtime: runc's
 // release, and CRI-O's, which brings its own. Their runtimes are what wrap returns.
-func (s *Set) serveRuntimes(ctx context.Context, c *cache, wrap func(string) (string, error), crio *crioArchive) error {
+func (s *Set) serveRuntimes(ctx context.Context, c *cache, wrap func(context.Context) (string, error), crio *crioArchive) error {
 	runc := s.RealRunc
 	var err error
 	if wrap != nil {
-		if runc, err = wrap(s.RealRunc); err != nil {
+		if runc, err = wrap(ctx); err != nil {
 			return fmt.Errorf("wrap runc for the lab: %w", err)
 		}
 	}

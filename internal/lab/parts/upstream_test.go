@@ -90,7 +90,7 @@ func TestPartsFromUpstream(t *testing.T) {
 	wrapper := filepath.Join(t.TempDir(), "wrapper")
 	check(t, os.WriteFile(wrapper, []byte("wrapper"), 0o755))
 	var progress bytes.Buffer
-	opts := Options{CacheDir: t.TempDir(), Extras: extras, Progress: &progress, Runc: func(string) (string, error) { return wrapper, nil }}
+	opts := Options{CacheDir: t.TempDir(), Extras: extras, Progress: &progress, Runc: func(context.Context) (string, error) { return wrapper, nil }}
 	set, err := ensure(t.Context(), opts, u.gather)
 	check(t, err)
 
