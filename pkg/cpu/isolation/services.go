@@ -9,7 +9,6 @@ import (
 
 	"pinion/pkg/base/cpulist"
 	"pinion/pkg/base/names"
-	"pinion/pkg/base/render"
 	"pinion/pkg/cpu/isolation/verify"
 	"pinion/pkg/cpu/topology"
 	"pinion/pkg/host"
@@ -40,11 +39,7 @@ func dropIn(unit string) string {
 func cpusetOf(unit string) string { return cgroupRoot + "/" + unit + "/cpuset.cpus" }
 
 func writeTemplate(h *host.Host, path, template string, data any) error {
-	content, err := render.Template(templates, template, data)
-	if err == nil {
-		_, err = h.WriteFile(path, content, 0o644)
-	}
-	return err
+	return h.WriteTemplates(templates, map[string]string{path: template}, data)
 }
 
 // writeFiles stores what makes the next boot follow the plan. The host's groups get cpusets beside the kernel argument

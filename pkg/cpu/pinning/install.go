@@ -61,7 +61,7 @@ func (n *node) installAgent(c *config.Config, program string) error {
 		return err
 	}
 	data := map[string]any{"Binary": agentBinary, "Housekeeping": c.Isolation.Plan.Housekeeping.CPUs()}
-	if err := driver.WriteTemplates(h, templates, map[string]string{unitFile: agentUnit}, data); err != nil {
+	if err := h.WriteTemplates(templates, map[string]string{unitFile: agentUnit}, data); err != nil {
 		return err
 	}
 	return h.EnsureService(host.Service{Unit: agentUnit, Inputs: []string{agentBinary, config.Path, unitFile}})

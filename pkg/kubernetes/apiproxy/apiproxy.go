@@ -10,7 +10,6 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/host"
-	"pinion/pkg/kubernetes/engine/driver"
 )
 
 //go:embed templates
@@ -76,7 +75,7 @@ func Apply(h *host.Host, config Config) error {
 		return err
 	}
 	files := map[string]string{configFile: "haproxy.cfg", names.UnitDir + "/" + unit: unit}
-	if err := driver.WriteTemplates(h, templates, files, config); err != nil {
+	if err := h.WriteTemplates(templates, files, config); err != nil {
 		return err
 	}
 	return h.EnsureService(service)

@@ -12,7 +12,6 @@ import (
 
 	"pinion/pkg/base/cniconf"
 	"pinion/pkg/base/names"
-	"pinion/pkg/base/render"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
@@ -153,16 +152,11 @@ func installWatcher(h *host.Host, c config) error {
 		"Watched": []string{c.ConfDir, readyMarker(Thin), readyMarker(Thick)},
 		"RunDirs": []string{RunDir, DeviceInfoDir, c.Paths.NetnsDir},
 	}
+	files := map[string]string{}
 	for _, file := range slices.Concat(unitFiles, []string{tmpfilesFile}) {
-		text, err := render.Template(templates, path.Base(file), data)
-		if err != nil {
-			return err
-		}
-		if _, err := h.WriteFile(file, text, 0o644); err != nil {
-			return err
-		}
+		files[file] = path.Base(file)
 	}
-	return nil
+	return h.WriteTemplates(templates, files, data)
 }
 
 // keptStray returns the stray that a joined node's pods are on, when it has no other network.

@@ -48,7 +48,7 @@ func (Driver) Check(_ *host.Host, s settings.Host, _ distro.OS) (problems proble
 }
 
 func (d Driver) Configure(h *host.Host, s settings.Host) error {
-	if err := driver.WriteTemplates(h, templates, d.Traits().Files, map[string]any{"Pause": s.Catalog().Image(catalog.Pause)}); err != nil {
+	if err := h.WriteTemplates(templates, d.Traits().Files, map[string]any{"Pause": s.Catalog().Image(catalog.Pause)}); err != nil {
 		return err
 	}
 	return writeRegistries(h, s)

@@ -41,7 +41,7 @@ func (d Driver) Configure(h *host.Host, s settings.Host) error {
 	if !h.Exists(policyFile) { // An operator's own signature policy stays.
 		files[policyFile] = "crio-policy.json"
 	}
-	return driver.WriteTemplates(h, templates, files, map[string]any{
+	return h.WriteTemplates(templates, files, map[string]any{
 		"Pause": s.Catalog().Image(catalog.Pause), "Insecure": ordered.Unique(s.InsecureRegistries(), s.CRIOInsecureRegistries)})
 }
 

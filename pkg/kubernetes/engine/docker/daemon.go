@@ -46,7 +46,7 @@ func (d Driver) Unconfigure(h *host.Host) error {
 }
 
 func (d Driver) Configure(h *host.Host, s settings.Host) error {
-	if err := driver.WriteTemplates(h, templates, d.Traits().Files, map[string]any{"Pause": s.Catalog().Image(catalog.Pause)}); err != nil {
+	if err := h.WriteTemplates(templates, d.Traits().Files, map[string]any{"Pause": s.Catalog().Image(catalog.Pause)}); err != nil {
 		return err
 	}
 	set, err := d.keepTheirItems(h)

@@ -2,32 +2,15 @@ package driver
 
 import (
 	"cmp"
-	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
-	"pinion/pkg/base/render"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/kubelet"
 )
-
-// WriteTemplates renders each template to its file.
-func WriteTemplates(h *host.Host, templates fs.FS, files map[string]string, data any) error {
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		text, err := render.Template(templates, files[path], data)
-		if err != nil {
-			return err
-		}
-		if _, err := h.WriteFile(path, text, 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // Flags returns those that a unit's main process runs with.
 func Flags(h *host.Host, unit string) map[string]string {
