@@ -19,7 +19,8 @@ const (
 	QEMU = "qemu-system-x86_64"
 	// GuestKernelArgs is what any boot of the guest needs. It starts over after a panic, because an emulated CPU
 	// now and then runs stale code while a booting kernel patches itself ("Oops: int3").
-	GuestKernelArgs = "root=/dev/vda1 ro console=ttyS0 net.ifnames=0 panic=1"
+	// QEMU 7's cmpxchg16b can corrupt the kernel's flags. The CPU keeps the instruction, since HAProxy needs it.
+	GuestKernelArgs = "root=/dev/vda1 ro console=ttyS0 net.ifnames=0 panic=1 clearcpuid=cx16"
 
 	// setupDone is the last thing that guest.sh has the first boot print.
 	setupDone = "pinion-lab: GRUB is installed"
@@ -47,8 +48,7 @@ func QEMUArgs(kvm bool) []string {
 		accelerator = "kvm"
 	}
 	// KVM would pass an AMD host's vendor on, and with it this model shows no sibling threads.
-	// QEMU 7's emulation of cmpxchg16b can leave a register's value in the flags, which ends in a double fault.
-	return []string{"-nodefaults", "-display", "none", "-serial", "stdio", "-accel", accelerator, "-cpu", "Nehalem,vendor=GenuineIntel,cx16=off"}
+	return []string{"-nodefaults", "-display", "none", "-serial", "stdio", "-accel", accelerator, "-cpu", "Nehalem,vendor=GenuineIntel"}
 }
 
 // Guest returns the guest's image, building it if the cache lacks it.

@@ -9,7 +9,7 @@ mkdir -p "$root/etc/default/grub.d"
 cat >"$root/etc/default/grub.d/50-cloudimg-settings.cfg" <<'EOF'
 GRUB_TIMEOUT=0
 GRUB_TERMINAL=console
-GRUB_CMDLINE_LINUX="console=ttyS0 net.ifnames=0 panic=1"
+GRUB_CMDLINE_LINUX="console=ttyS0 net.ifnames=0 panic=1 clearcpuid=cx16"
 GRUB_CMDLINE_LINUX_DEFAULT="quiet mitigations=off"
 EOF
 
