@@ -11,7 +11,9 @@ package decode
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"reflect"
 	"slices"
@@ -211,4 +213,17 @@ func decodeStruct(slot reflect.Value, value any, tag reflect.StructTag) *Mistake
 		}
 	}
 	return nil
+}
+
+// Documents reads each document of YAML text.
+func Documents[T any](text string) (documents []T, err error) {
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var document T
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, err
+		}
+		documents = append(documents, document)
+	}
 }

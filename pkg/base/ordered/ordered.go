@@ -11,6 +11,12 @@ func Unique[T cmp.Ordered](lists ...[]T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }
 
+// Firsts drops each value that has come before, in place.
+func Firsts[S ~[]T, T comparable](list S) S {
+	seen := map[T]int{}
+	return slices.DeleteFunc(list, func(value T) bool { seen[value]++; return seen[value] > 1 })
+}
+
 // Groups is a map of lists that keeps its keys in the order in which they came. Its zero value is ready for use.
 type Groups[K, V comparable] struct {
 	Keys []K
