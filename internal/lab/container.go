@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"pinion/internal/lab/command"
+	"pinion/pkg/base/atomicfile"
 )
 
 //go:embed container_init.sh
@@ -38,11 +39,11 @@ func (c *container) install(ctx context.Context) error {
 	errs := []error{
 		os.Mkdir(c.path("work"), 0o755),
 		os.Mkdir(c.path("rootfs"), 0o755),
-		putFile(filepath.Join(upper, initPath), containerInit, 0o755),
+		atomicfile.Write(filepath.Join(upper, initPath), containerInit, 0o755),
 		// Without CAP_SYS_BOOT every kind of shutdown is the same exit, so this hook leaves word of which it was.
-		putFile(filepath.Join(upper, "usr/lib/systemd/system-shutdown/pinion-lab"), []byte("#!/bin/sh\necho \"$1\" >"+boardPath+"/shutdown\n"), 0o755),
-		putFile(filepath.Join(upper, "etc/systemd/journald.conf.d/lab.conf"), []byte("[Journal]\nReadKMsg=no\nAudit=\nSystemMaxUse=200M\n"), 0o644),
-		putFile(c.path("board", "product_uuid"), []byte(uuid.NewString()+"\n"), 0o444),
+		atomicfile.Write(filepath.Join(upper, "usr/lib/systemd/system-shutdown/pinion-lab"), []byte("#!/bin/sh\necho \"$1\" >"+boardPath+"/shutdown\n"), 0o755),
+		atomicfile.Write(filepath.Join(upper, "etc/systemd/journald.conf.d/lab.conf"), []byte("[Journal]\nReadKMsg=no\nAudit=\nSystemMaxUse=200M\n"), 0o644),
+		atomicfile.Write(c.path("board", "product_uuid"), []byte(uuid.NewString()+"\n"), 0o444),
 		os.MkdirAll(filepath.Join(upper, "etc/systemd/system"), 0o755),
 	}
 	for _, unit := range maskedUnits {
@@ -75,9 +76,9 @@ func (c *container) connect(ctx context.Context) (*exec.Cmd, error) {
 		return nil, err
 	}
 	err := errors.Join(
-		putFile(c.path("board", "boot_id"), []byte(uuid.NewString()+"\n"), 0o644),
-		putFile(c.path("board", "shutdown"), nil, 0o644),
-		writeJSON(c.path("config.json"), containerSpec(c.node, c.dir, readHostFacts())),
+		atomicfile.Write(c.path("board", "boot_id"), []byte(uuid.NewString()+"\n"), 0o644),
+		atomicfile.Write(c.path("board", "shutdown"), nil, 0o644),
+		atomicfile.JSON(c.path("config.json"), containerSpec(c.node, c.dir, readHostFacts())),
 	)
 	return exec.Command("runc", "run", "--bundle", c.dir, name), err
 }

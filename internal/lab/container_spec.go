@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/moby/sys/capability"
 	"github.com/opencontainers/runtime-spec/specs-go"
-	"golang.org/x/sys/unix"
 )
 
 const (
@@ -15,19 +15,10 @@ const (
 	boardPath = "/dev/.pinion-lab"
 )
 
-// nodeCapabilities leaves out those that act on the host as a whole: SYS_BOOT,
-// SYS_MODULE, SYS_TIME, SYS_RAWIO, SYS_RESOURCE, SYS_PACCT, MAC_ADMIN, MAC_OVERRIDE and WAKE_ALARM.
-var nodeCapabilities = map[string]uintptr{
-	"AUDIT_CONTROL": unix.CAP_AUDIT_CONTROL, "AUDIT_READ": unix.CAP_AUDIT_READ, "AUDIT_WRITE": unix.CAP_AUDIT_WRITE,
-	"BLOCK_SUSPEND": unix.CAP_BLOCK_SUSPEND, "BPF": unix.CAP_BPF, "CHECKPOINT_RESTORE": unix.CAP_CHECKPOINT_RESTORE,
-	"CHOWN": unix.CAP_CHOWN, "DAC_OVERRIDE": unix.CAP_DAC_OVERRIDE, "DAC_READ_SEARCH": unix.CAP_DAC_READ_SEARCH,
-	"FOWNER": unix.CAP_FOWNER, "FSETID": unix.CAP_FSETID, "IPC_LOCK": unix.CAP_IPC_LOCK, "IPC_OWNER": unix.CAP_IPC_OWNER,
-	"KILL": unix.CAP_KILL, "LEASE": unix.CAP_LEASE, "LINUX_IMMUTABLE": unix.CAP_LINUX_IMMUTABLE, "MKNOD": unix.CAP_MKNOD,
-	"NET_ADMIN": unix.CAP_NET_ADMIN, "NET_BIND_SERVICE": unix.CAP_NET_BIND_SERVICE, "NET_BROADCAST": unix.CAP_NET_BROADCAST,
-	"NET_RAW": unix.CAP_NET_RAW, "PERFMON": unix.CAP_PERFMON, "SETFCAP": unix.CAP_SETFCAP, "SETGID": unix.CAP_SETGID,
-	"SETPCAP": unix.CAP_SETPCAP, "SETUID": unix.CAP_SETUID, "SYSLOG": unix.CAP_SYSLOG, "SYS_ADMIN": unix.CAP_SYS_ADMIN,
-	"SYS_CHROOT": unix.CAP_SYS_CHROOT, "SYS_NICE": unix.CAP_SYS_NICE, "SYS_PTRACE": unix.CAP_SYS_PTRACE,
-	"SYS_TTY_CONFIG": unix.CAP_SYS_TTY_CONFIG,
+// withheld are the capabilities that act on the host as a whole.
+var withheld = []capability.Cap{
+	capability.CAP_SYS_BOOT, capability.CAP_SYS_MODULE, capability.CAP_SYS_TIME, capability.CAP_SYS_RAWIO, capability.CAP_SYS_RESOURCE,
+	capability.CAP_SYS_PACCT, capability.CAP_MAC_ADMIN, capability.CAP_MAC_OVERRIDE, capability.CAP_WAKE_ALARM,
 }
 
 // hostFacts is what a container's configuration depends on.
@@ -35,18 +26,17 @@ type hostFacts struct {
 	cgroupV2 bool
 	// modules says that /lib/modules exists, where modprobe learns what is built in.
 	modules bool
-	// capabilities are those of nodeCapabilities that the host can give.
+	// capabilities are those that the host can give, less the withheld.
 	capabilities []string
 }
 
 func readHostFacts() hostFacts {
 	facts := hostFacts{cgroupV2: cgroupV2(), modules: exists("/lib/modules")}
-	for name, bit := range nodeCapabilities {
-		if held, err := unix.PrctlRetInt(unix.PR_CAPBSET_READ, bit, 0, 0, 0); err == nil && held == 1 {
-			facts.capabilities = append(facts.capabilities, "CAP_"+name)
+	for _, c := range capability.ListKnown() {
+		if held, _ := capability.GetBound(c); held && !slices.Contains(withheld, c) { // The kernel may not know it.
+			facts.capabilities = append(facts.capabilities, "CAP_"+strings.ToUpper(c.String()))
 		}
 	}
-	slices.Sort(facts.capabilities)
 	return facts
 }
 

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"golang.org/x/net/dns/dnsmessage"
+
+	"pinion/pkg/base/atomicfile"
 )
 
 func TestRepositoryAnswersAptsPathsDirectly(t *testing.T) {
@@ -67,7 +69,7 @@ func TestAnotherProcessWithTheDaemonsPIDIsNotTheDaemon(t *testing.T) {
 		t.Fatal(err)
 	}
 	for identity, want := range map[string]error{own: nil, own + "0": ErrDown} {
-		if err := writeJSON(l.path("daemon.json"), process{PID: os.Getpid(), Identity: identity}); err != nil {
+		if err := atomicfile.JSON(l.path("daemon.json"), process{PID: os.Getpid(), Identity: identity}); err != nil {
 			t.Fatal(err)
 		}
 		if _, err := l.daemonProcess(); !errors.Is(err, want) {

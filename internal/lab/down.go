@@ -1,19 +1,17 @@
 package lab
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
-
-	"pinion/internal/lab/image"
 )
 
 // ErrDown means that no lab is running.
@@ -29,39 +27,32 @@ type process struct {
 
 func (p process) network() string { return fmt.Sprintf("/proc/%d/ns/net", p.PID) }
 
-// procStat returns the fields of /proc/PID/stat that follow the command name.
-func procStat(pid int) ([]string, error) {
-	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	if err != nil {
-		return nil, err
+// procStat fails for a process that has ended.
+func procStat(pid int) (stat procfs.ProcStat, err error) {
+	p, err := procfs.NewProc(pid)
+	if err == nil {
+		stat, err = p.Stat()
 	}
-	fields := strings.Fields(string(data[strings.LastIndexByte(string(data), ')')+1:]))
-	if len(fields) < 20 || fields[0] == "Z" {
-		return nil, fmt.Errorf("process %d has ended", pid)
+	if stat.State == "Z" {
+		err = fmt.Errorf("process %d has ended", pid)
 	}
-	return fields, nil
+	return stat, err
 }
 
 // identify returns the machine's boot and the process's start time.
 func identify(pid int) (string, error) {
-	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	if err != nil {
-		return "", err
-	}
-	fields, err := procStat(pid)
-	if err != nil {
-		return "", err
-	}
-	return strings.TrimSpace(string(boot)) + "/" + fields[19], nil
+	stat, err := procStat(pid)
+	return fmt.Sprint(logTail("/proc/sys/kernel/random/boot_id"), "/", stat.Starttime), err
 }
 
 // daemonProcess returns ErrDown, with the record if there is one, unless the daemon is alive.
 func (l *Lab) daemonProcess() (process, error) {
 	var p process
-	if err := readJSON(l.path("daemon.json"), &p); errors.Is(err, fs.ErrNotExist) {
+	data, err := os.ReadFile(l.path("daemon.json"))
+	if errors.Is(err, fs.ErrNotExist) {
 		return p, ErrDown
-	} else if err != nil {
-		return p, errors.Join(requireRoot(), err)
+	} else if err := cmp.Or(err, json.Unmarshal(data, &p)); err != nil {
+		return p, errors.Join(requireRoot(), fmt.Errorf("read the lab's record in %s: %w", l.StateDir, err))
 	}
 	if identity, err := identify(p.PID); err != nil || identity != p.Identity {
 		return p, ErrDown
@@ -74,12 +65,7 @@ func (l *Lab) Down(ctx context.Context) error {
 	if err := requireRoot(); err != nil {
 		return err
 	}
-	unlock, err := image.Lock(ctx, l.lockPath(), l.Progress)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return l.remove()
+	return l.locked(ctx, l.remove)
 }
 
 // DownIfStarted removes the lab if it is the one that this Lab's Up started,
@@ -88,15 +74,12 @@ func (l *Lab) DownIfStarted(ctx context.Context) error {
 	if l.started == "" {
 		return nil
 	}
-	unlock, err := image.Lock(ctx, l.lockPath(), l.Progress)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	if daemon, _ := l.daemonProcess(); daemon.Identity != l.started {
-		return nil
-	}
-	return l.remove()
+	return l.locked(ctx, func() error {
+		if daemon, _ := l.daemonProcess(); daemon.Identity != l.started {
+			return nil
+		}
+		return l.remove()
+	})
 }
 
 func (l *Lab) remove() error {
@@ -127,16 +110,14 @@ func killVisitors(daemon process) error {
 	spared := map[int]bool{daemon.PID: true}
 	for pid := os.Getpid(); pid > 0 && !spared[pid]; {
 		spared[pid] = true
-		if fields, err := procStat(pid); err == nil {
-			pid, _ = strconv.Atoi(fields[1])
-		}
+		stat, _ := procStat(pid) // One that has ended has no ancestors to spare.
+		pid = stat.PPID
 	}
-	links, err := filepath.Glob("/proc/[0-9]*/ns/net")
+	all, err := procfs.AllProcs()
 	errs := []error{err}
-	for _, link := range links {
-		pid, _ := strconv.Atoi(strings.Split(link, "/")[2])
-		if target, _ := os.Readlink(link); target == network && !spared[pid] {
-			errs = append(errs, kill(pid))
+	for _, p := range all {
+		if target, _ := os.Readlink(process{PID: p.PID}.network()); target == network && !spared[p.PID] {
+			errs = append(errs, kill(p.PID))
 		}
 	}
 	return errors.Join(errs...)

@@ -13,6 +13,7 @@ import (
 
 	"pinion/internal/lab/command"
 	"pinion/internal/lab/image"
+	"pinion/pkg/base/atomicfile"
 )
 
 // guest is a QEMU machine that boots through GRUB. QEMU outlives the guest's
@@ -26,7 +27,7 @@ func (g *guest) install(ctx context.Context) error {
 	}
 	network := "[Match]\nMACAddress=" + g.node.mac() + "\nName=eth0\n\n[Network]\nAddress=" + g.node.Address() + "/24\nGateway=" + Gateway + "\n"
 	return errors.Join(
-		putFile(g.path("seed", "etc/systemd/network/10-lab.network"), []byte(network), 0o644),
+		atomicfile.Write(g.path("seed", "etc/systemd/network/10-lab.network"), []byte(network), 0o644),
 		// The guest unpacks this second disk over its root on its first boot.
 		command.Run(ctx, "tar", "--create", "--file", g.path("seed.tar"), "--directory", seed, "."),
 		command.Run(ctx, "qemu-img", "create", "-q", "-f", "qcow2", "-F", "raw", "-b", g.supplies.Guest.Disk, g.path("disk.qcow2")),

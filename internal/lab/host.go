@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"pinion/internal/lab/command"
+	"pinion/pkg/base/ordered"
 )
 
 // requirement is a program, or a file if the name is absolute, and the Debian or Ubuntu package that has it.
@@ -68,9 +69,8 @@ func (l *Lab) prepareHost(ctx context.Context, guest bool) error {
 	return command.Step(l.Progress, "installing "+list, func() error {
 		// One stale source fails the update, yet the others may have all that is needed.
 		updateErr := command.Run(ctx, "apt-get", "update")
-		install := command.New(ctx, "apt-get", append([]string{"install", "--yes", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=300"}, packages...)...)
-		install.Env = append(os.Environ(), "DEBIAN_FRONTEND=noninteractive")
-		if _, err := command.Output(install); err != nil {
+		install := append([]string{"install", "--yes", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=300"}, packages...)
+		if _, err := command.In(ctx, "", []string{"DEBIAN_FRONTEND=noninteractive"}, "apt-get", install...); err != nil {
 			return fmt.Errorf("install %s, which the lab needs: %w", list, errors.Join(updateErr, err))
 		}
 		return nil
@@ -84,8 +84,7 @@ func missingPackages(wanted []requirement) []string {
 			packages = append(packages, r.pkg)
 		}
 	}
-	slices.Sort(packages)
-	return slices.Compact(packages)
+	return ordered.Unique(packages)
 }
 
 // checkKernel names all that the kernel lacks. Nodes cannot load modules, so

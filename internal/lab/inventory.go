@@ -9,6 +9,8 @@ import (
 	"github.com/kballard/go-shellquote"
 	"gopkg.in/yaml.v3"
 	"k8s.io/utils/cpuset"
+
+	"pinion/pkg/base/atomicfile"
 )
 
 // HostsFile is the file in an inventory directory that Ansible is pointed at.
@@ -122,7 +124,7 @@ func (inv *Inventory) Write(dir string) error {
 		if err := encoder.Encode(content); err != nil {
 			return err
 		}
-		if err := writeFile(filepath.Join(dir, name), text.Bytes(), 0o644); err != nil {
+		if err := atomicfile.Write(filepath.Join(dir, name), text.Bytes(), 0o644); err != nil {
 			return err
 		}
 	}

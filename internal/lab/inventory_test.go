@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"pinion/pkg/base/atomicfile"
 )
 
 func TestInventoryGroups(t *testing.T) {
@@ -29,7 +31,7 @@ func TestInventoryGroups(t *testing.T) {
 func TestInventoryWrite(t *testing.T) {
 	dir := t.TempDir()
 	own := filepath.Join(dir, "group_vars", "all", "mine.yml")
-	if err := putFile(own, []byte("kept"), 0o644); err != nil {
+	if err := atomicfile.Write(own, []byte("kept"), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	inv := newInventory(mustNodes(t, "cp1", "cp2"), Vars{"cni_version": "1.10"}, "/a b/config", true)

@@ -7,13 +7,8 @@
 package lab
 
 import (
-	"encoding/json"
-	"fmt"
 	"io"
-	"os"
 	"path/filepath"
-
-	"github.com/google/renameio/v2"
 
 	"pinion/internal/lab/parts"
 )
@@ -34,13 +29,7 @@ type Lab struct {
 // New returns the machine's lab.
 func New(progress io.Writer) (*Lab, error) {
 	cache, err := parts.DefaultCacheDir()
-	if err == nil {
-		cache, err = filepath.Abs(cache)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("find the lab's cache: %w", err)
-	}
-	return &Lab{StateDir: "/var/lib/pinion-lab", CacheDir: cache, Progress: progress}, nil
+	return &Lab{StateDir: "/var/lib/pinion-lab", CacheDir: cache, Progress: progress}, err
 }
 
 // InventoryDir holds the generated inventory.
@@ -54,30 +43,4 @@ func (l *Lab) RequestLog() string { return l.path("requests.jsonl") }
 
 func (l *Lab) path(elem ...string) string {
 	return filepath.Join(append([]string{l.StateDir}, elem...)...)
-}
-
-func writeFile(path string, data []byte, mode os.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, data, mode)
-}
-
-func writeJSON(path string, value any) error {
-	data, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
-		return err
-	}
-	return writeFile(path, data, 0o644)
-}
-
-func readJSON(path string, value any) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(data, value); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
 }

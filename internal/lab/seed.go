@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/google/uuid"
+
+	"pinion/pkg/base/atomicfile"
 )
 
 // seed writes to dir the files that make the shared image this node, as an
@@ -40,17 +42,9 @@ func (m *machine) seed(dir string) error {
 				return err
 			}
 		}
-		if err := putFile(filepath.Join(dir, name), data, cmp.Or(f.mode, 0o644)); err != nil {
+		if err := atomicfile.Write(filepath.Join(dir, name), data, cmp.Or(f.mode, 0o644)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// putFile writes a file that nothing reads yet, so it need not be atomic.
-func putFile(path string, data []byte, mode os.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(path, data, mode)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pinion/internal/lab/command"
+	"pinion/pkg/base/atomicfile"
 )
 
 func (l *Lab) clientKey() string { return l.path("ssh", "id_ed25519") }
@@ -55,10 +56,10 @@ func (l *Lab) writeSSHFiles(ctx context.Context, nodes []Node) error {
   ServerAliveInterval 5
   ServerAliveCountMax 6
 `, l.clientKey(), knownHosts)
-	if err := writeFile(knownHosts, []byte(known.String()), 0o644); err != nil {
+	if err := atomicfile.Write(knownHosts, []byte(known.String()), 0o644); err != nil {
 		return err
 	}
-	return writeFile(l.SSHConfig(), []byte(config.String()), 0o644)
+	return atomicfile.Write(l.SSHConfig(), []byte(config.String()), 0o644)
 }
 
 // ssh runs a shell command on a node. It works only inside the lab's network.

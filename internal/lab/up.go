@@ -10,16 +10,22 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"pinion/internal/lab/command"
-	"pinion/internal/lab/image"
+	"pinion/internal/lab/store"
+	"pinion/pkg/base/atomicfile"
 	"pinion/pkg/base/ordered"
+	"pinion/pkg/base/wait"
 )
 
 // DaemonCommand is the subcommand under which the running program must call Serve.
 const DaemonCommand = "daemon"
 
-// lockPath serialises Up and Down. It is the state directory's parent, so that no lock file is left behind.
-func (l *Lab) lockPath() string { return l.path("..") }
+// locked serialises Up and Down. The lock is the state directory's parent, so that no lock file is left behind.
+func (l *Lab) locked(ctx context.Context, work func() error) error {
+	return store.Locked(ctx, flock.New(l.path(".."), flock.SetFlag(os.O_RDONLY)), l.Progress, work)
+}
 
 // Up starts the lab if it is down, and brings up those of the nodes that are
 // not running. If it fails or ctx ends, a lab that it started is removed again.
@@ -40,7 +46,7 @@ func (l *Lab) Up(ctx context.Context, opts Options) error {
 	if len(opts.Nodes) == 0 {
 		supplies.Options.Nodes = DefaultNodes(supplies.Parts.CRIO)
 	}
-	if err = l.ensureDaemon(ctx); err == nil {
+	if err = l.locked(ctx, func() error { return l.ensureDaemon(ctx) }); err == nil {
 		err = l.call(ctx, "Up", supplies, &none{})
 	}
 	if err != nil {
@@ -50,11 +56,6 @@ func (l *Lab) Up(ctx context.Context, opts Options) error {
 }
 
 func (l *Lab) ensureDaemon(ctx context.Context) error {
-	unlock, err := image.Lock(ctx, l.lockPath(), l.Progress)
-	if err != nil {
-		return err
-	}
-	defer unlock()
 	if _, err := l.daemonProcess(); err == nil {
 		return nil
 	}
@@ -94,26 +95,20 @@ func (l *Lab) startDaemon(ctx context.Context) error {
 	}
 	record := process{PID: cmd.Process.Pid, Cgroups: cgroupDirs(string(own), cgroupV2())}
 	if record.Identity, err = identify(record.PID); err == nil {
-		err = writeJSON(l.path("daemon.json"), record)
+		err = atomicfile.JSON(l.path("daemon.json"), record)
 	}
 	if err != nil {
 		return errors.Join(err, cmd.Process.Kill())
 	}
 	l.started = record.Identity
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
-	for deadline := time.After(30 * time.Second); !exists(l.socket()); {
-		select {
-		case err := <-exited:
-			return fmt.Errorf("the lab's daemon ended: %w\n%s", err, logTail(log.Name()))
-		case <-deadline:
-			return fmt.Errorf("the lab's daemon did not listen within 30s\n%s", logTail(log.Name()))
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(20 * time.Millisecond):
+	go func() { _ = cmd.Wait() }() // Its log says why it ended.
+	return wait.For(ctx, "the lab's daemon to listen", 30*time.Second, func(context.Context) error {
+		if _, err := l.daemonProcess(); err != nil {
+			return wait.Fatal(errors.New("it has ended:\n" + logTail(log.Name())))
 		}
-	}
-	return nil
+		_, err := os.Stat(l.socket())
+		return err
+	})
 }
 
 func logTail(path string) string {

@@ -2,9 +2,11 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -37,6 +39,18 @@ func Output(cmd *exec.Cmd) (string, error) {
 		return string(out), fmt.Errorf("%s: %w\n%s", shellquote.Join(cmd.Args...), err, Tail(string(out), 20))
 	}
 	return string(out), nil
+}
+
+// In runs a program in dir with extra environment variables, and returns its standard output.
+func In(ctx context.Context, dir string, env []string, name string, args ...string) (string, error) {
+	var stderr strings.Builder
+	cmd := New(ctx, name, args...)
+	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), env...), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s %s: %w\n%s", name, args[0], cmp.Or(context.Cause(ctx), err), Tail(string(out)+stderr.String(), 25))
+	}
+	return strings.TrimSpace(string(out)), nil
 }
 
 // Tail returns the last n lines of text.

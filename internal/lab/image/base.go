@@ -3,11 +3,11 @@ package image
 import (
 	"context"
 	_ "embed"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"pinion/internal/lab/command"
+	"pinion/internal/lab/store"
 )
 
 // The accounts on every node, besides root.
@@ -54,14 +54,11 @@ func baseRecipe() []string {
 }
 
 // HasBase says whether Base has nothing to build.
-func (c Cache) HasBase() bool {
-	_, err := os.Stat(c.path("node", baseRecipe()))
-	return err == nil
-}
+func (c Cache) HasBase() bool { return store.Has(c.path("node", baseRecipe())) }
 
 // Base returns the node image, building it if the cache lacks it.
 func (c Cache) Base(ctx context.Context) (Base, error) {
-	dir, err := c.entry(ctx, "node", "building the node image and its apt repository", baseRecipe(), func(dir string) error {
+	dir, err := c.entry(ctx, "node", "building the node image and its apt repository", baseRecipe(), func(ctx context.Context, dir string) error {
 		return bootstrap(ctx, dir, installed, customizeScript, repositoryScript)
 	})
 	return Base{Root: filepath.Join(dir, "root"), Repository: filepath.Join(dir, "apt")}, err
@@ -80,10 +77,8 @@ func bootstrap(ctx context.Context, dir string, packages []string, scripts ...st
 	for _, script := range scripts {
 		args = append(args, "--customize-hook="+script)
 	}
-	cmd := command.New(ctx, "unshare", append(args, suite, filepath.Join(dir, "root"))...)
-	cmd.Env = append(os.Environ(),
-		"LAB_OFFERED="+strings.Join(offered, " "), "LAB_REPOSITORY="+filepath.Join(dir, "apt"),
-		"LAB_SUDO_USER="+SudoUser, "LAB_PASSWORD_USER="+PasswordUser, "LAB_PASSWORD="+SudoPassword)
-	_, err := command.Output(cmd)
+	env := []string{"LAB_OFFERED=" + strings.Join(offered, " "), "LAB_REPOSITORY=" + filepath.Join(dir, "apt"),
+		"LAB_SUDO_USER=" + SudoUser, "LAB_PASSWORD_USER=" + PasswordUser, "LAB_PASSWORD=" + SudoPassword}
+	_, err := command.In(ctx, "", env, "unshare", append(args, suite, filepath.Join(dir, "root"))...)
 	return err
 }

@@ -55,7 +55,7 @@ func QEMUArgs(kvm bool) []string {
 func (c Cache) Guest(ctx context.Context) (Guest, error) {
 	packages := slices.Concat(installed, guestPackages)
 	recipe := []string{suite, strings.Join(packages, ","), customizeScript, guestScript}
-	dir, err := c.entry(ctx, "guest", "building the guest's disk", recipe, func(dir string) error {
+	dir, err := c.entry(ctx, "guest", "building the guest's disk", recipe, func(ctx context.Context, dir string) error {
 		root, disk := filepath.Join(dir, "root"), filepath.Join(dir, "disk.raw")
 		if err := bootstrap(ctx, dir, packages, customizeScript, guestScript); err != nil {
 			return err

@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"cmp"
 	"compress/gzip"
-	"errors"
 	"io"
 	"os"
 	"path"
@@ -88,12 +87,4 @@ func copyFrom(w io.Writer, path string) error {
 	defer func() { _ = f.Close() }()
 	_, err = io.Copy(w, f)
 	return err
-}
-
-func createFile(path string, mode os.FileMode, write func(io.Writer) error) error {
-	f, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, mode)
-	if err != nil {
-		return err
-	}
-	return errors.Join(write(f), f.Close())
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"golang.org/x/sync/errgroup"
+
+	"pinion/internal/lab/store"
 )
 
 func check(t *testing.T, err error) {
@@ -21,9 +23,7 @@ func check(t *testing.T, err error) {
 
 func newCache(t *testing.T, root string) *cache {
 	t.Helper()
-	c, err := openCache(root, nil)
-	check(t, err)
-	return c
+	return openCache(root, nil)
 }
 
 func counted(name string, recipe any, runs *atomic.Int32, needs ...*step) *step {
@@ -75,7 +75,7 @@ func TestAFailedStepIsReportedAndMadeAfresh(t *testing.T) {
 	c := newCache(t, root)
 	broken.make = func(context.Context, string) error { return nil }
 	check(t, c.ensure(t.Context(), broken))
-	if _, err := os.Stat(c.path(broken, "half")); !errors.Is(err, os.ErrNotExist) || !isDone(c.path(broken)) {
+	if _, err := os.Stat(c.path(broken, "half")); !errors.Is(err, os.ErrNotExist) || !store.Has(c.path(broken)) {
 		t.Errorf("the second attempt kept the first one's file, or did not finish: %v", err)
 	}
 }

@@ -2,40 +2,23 @@ package parts
 
 import (
 	"archive/tar"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"path/filepath"
 
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 
+	"pinion/pkg/base/atomicfile"
 	"pinion/pkg/cli/bundle"
 )
 
 // program makes an executable copy, under name, of a file in a bundle.
 func (c *cache) program(name string, from source) *step {
 	return &step{name: name, recipe: from, needs: []*step{from.step}, make: func(_ context.Context, dir string) error {
-		return createFile(filepath.Join(dir, name), 0o755, func(w io.Writer) error { return copyFrom(w, c.path(from.step, from.Path)) })
-	}}
-}
-
-// programInArchive takes one member, under its base name, out of a gzipped tar archive.
-func (c *cache) programInArchive(member string, from source) *step {
-	return &step{name: path.Base(member), recipe: []any{member, from}, needs: []*step{from.step}, make: func(_ context.Context, dir string) error {
-		f, err := os.Open(c.path(from.step, from.Path))
-		if err != nil {
-			return err
-		}
-		defer func() { _ = f.Close() }()
-		zr, err := gzip.NewReader(f)
-		if err != nil {
-			return fmt.Errorf("read %s: %w", f.Name(), err)
-		}
-		return extractProgram(zr, member, dir)
+		return atomicfile.Stream(filepath.Join(dir, name), 0o755, func(w io.Writer) error { return copyFrom(w, c.path(from.step, from.Path)) })
 	}}
 }
 
@@ -66,7 +49,7 @@ func extractProgram(archive io.Reader, member, dir string) error {
 			return err
 		}
 		if header.Typeflag == tar.TypeReg && path.Join("/", header.Name) == "/"+member {
-			return createFile(filepath.Join(dir, path.Base(member)), 0o755, func(w io.Writer) error {
+			return atomicfile.Stream(filepath.Join(dir, path.Base(member)), 0o755, func(w io.Writer) error {
 				_, err := io.Copy(w, in)
 				return err
 			})

@@ -9,6 +9,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+
+	"pinion/internal/lab/command"
+	"pinion/pkg/base/atomicfile"
 )
 
 // goBuild builds programs from Go modules, in a module of its own that is generated for the purpose.
@@ -53,7 +56,7 @@ func (b goBuild) run(ctx context.Context, dir string) error {
 	for _, variable := range slices.Sorted(maps.Keys(b.Stamps)) {
 		ldflags += fmt.Sprintf(" -X %s=%s", variable, b.Stamps[variable])
 	}
-	_, err := execute(ctx, dir, goEnv, "go", slices.Concat([]string{"build", "-o", "bin/", ldflags}, b.Flags, b.Packages)...)
+	_, err := command.In(ctx, dir, goEnv, "go", slices.Concat([]string{"build", "-o", "bin/", ldflags}, b.Flags, b.Packages)...)
 	return err
 }
 
@@ -94,11 +97,7 @@ func (b goBuild) generate(ctx context.Context, dir string) error {
 		files[f.To] = text
 	}
 	for name, text := range files {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		if err := atomicfile.Write(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
 			return err
 		}
 	}
@@ -120,7 +119,7 @@ func (b goBuild) read(ctx context.Context, f moduleFile) (string, error) {
 // download returns the directory of a required module in Go's module cache.
 func (b goBuild) download(ctx context.Context, module string) (string, error) {
 	// It runs outside any module, whose own requirements would otherwise be loaded too.
-	out, err := execute(ctx, "/", goEnv, "go", "mod", "download", "-json", module+"@"+b.Require[module])
+	out, err := command.In(ctx, "/", goEnv, "go", "mod", "download", "-json", module+"@"+b.Require[module])
 	if err != nil {
 		return "", err
 	}

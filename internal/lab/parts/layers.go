@@ -8,6 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"pinion/internal/lab/command"
+	"pinion/pkg/base/atomicfile"
 )
 
 const (
@@ -31,16 +34,16 @@ func (c *cache) baseLayers(packages *step) *step {
 		if err != nil {
 			return err
 		}
-		if err := createFile(filepath.Join(dir, shellLayer), 0o644, func(w io.Writer) error { return writeTar(w, shell) }); err != nil {
+		if err := atomicfile.Stream(filepath.Join(dir, shellLayer), 0o644, func(w io.Writer) error { return writeTar(w, shell) }); err != nil {
 			return err
 		}
-		return createFile(filepath.Join(dir, netfilterLayer), 0o644, func(w io.Writer) error { return writeTar(w, netfilter) })
+		return atomicfile.Stream(filepath.Join(dir, netfilterLayer), 0o644, func(w io.Writer) error { return writeTar(w, netfilter) })
 	}}
 }
 
 func shellEntries(ctx context.Context, root string) ([]entry, error) {
 	busybox := filepath.Join(root, "usr/bin/busybox")
-	applets, err := execute(ctx, root, nil, busybox, "--list")
+	applets, err := command.In(ctx, root, nil, busybox, "--list")
 	if err != nil {
 		return nil, err
 	}

@@ -5,30 +5,32 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/gofrs/flock"
+
+	"pinion/internal/lab/command"
+	"pinion/internal/lab/store"
 )
 
 // conda installs conda-forge packages; args are package specs and micromamba's options.
 func (c *cache) conda(name string, args ...string) *step {
 	return &step{name: name, recipe: args, make: func(ctx context.Context, dir string) error {
 		// Two micromambas that fill one package cache at once trip over each other.
-		unlock, err := c.lock(ctx, filepath.Join(c.dir, "micromamba.lock"))
-		if err != nil {
+		return store.Locked(ctx, flock.New(filepath.Join(c.dir, "micromamba.lock")), c, func() error {
+			create := []string{"create", "--yes", "--quiet", "--prefix", filepath.Join(dir, "env"), "--override-channels", "--channel", "conda-forge"}
+			_, err := command.In(ctx, dir, nil, "micromamba", append(create, args...)...)
 			return err
-		}
-		defer unlock()
-		create := []string{"create", "--yes", "--quiet", "--prefix", filepath.Join(dir, "env"), "--override-channels", "--channel", "conda-forge"}
-		_, err = execute(ctx, dir, nil, "micromamba", append(create, args...)...)
-		return err
+		})
 	}}
 }
 
 // venv installs one Python package with pip. It leaves its commands where conda does, in env/bin.
 func venv(name, requirement string) *step {
 	return &step{name: name, recipe: []string{"pip", requirement}, make: func(ctx context.Context, dir string) error {
-		if _, err := execute(ctx, dir, nil, "python3", "-m", "venv", "env"); err != nil {
+		if _, err := command.In(ctx, dir, nil, "python3", "-m", "venv", "env"); err != nil {
 			return err
 		}
-		_, err := execute(ctx, dir, nil, filepath.Join(dir, "env", "bin", "pip"), "install", "--quiet", requirement)
+		_, err := command.In(ctx, dir, nil, filepath.Join(dir, "env", "bin", "pip"), "install", "--quiet", requirement)
 		return err
 	}}
 }
@@ -37,7 +39,7 @@ func venv(name, requirement string) *step {
 func debian(name string, packages ...string) *step {
 	args := []string{"--variant=extract", "--architectures=amd64", "--include=" + strings.Join(packages, ","), "trixie", "root"}
 	return &step{name: name, recipe: args, make: func(ctx context.Context, dir string) error {
-		_, err := execute(ctx, dir, nil, "mmdebstrap", args...)
+		_, err := command.In(ctx, dir, nil, "mmdebstrap", args...)
 		return err
 	}}
 }

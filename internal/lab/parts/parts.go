@@ -28,13 +28,11 @@ const (
 	ExtraWhereabouts = "whereabouts"
 	// ExtraAnsible216 sets Set.Ansible216Dir.
 	ExtraAnsible216 = "ansible-2.16"
-	// ExtraCrun sets Set.Crun.
-	ExtraCrun = "crun"
 	// ExtraAPIServer sets Set.Etcd and Set.APIServer.
 	ExtraAPIServer = "apiserver"
 )
 
-var extras = []string{ExtraKubernetes133, ExtraWhereabouts, ExtraAnsible216, ExtraCrun, ExtraAPIServer}
+var extras = []string{ExtraKubernetes133, ExtraWhereabouts, ExtraAnsible216, ExtraAPIServer}
 
 // Versions, and images as the lab's registry names them.
 const (
@@ -76,7 +74,6 @@ type Set struct {
 
 	// These are set only where their extra was asked for.
 	Ansible216Dir   string
-	Crun            string
 	Etcd, APIServer string
 
 	// upstreamCRIO is the archive that is served where the user supplies none.
@@ -86,7 +83,7 @@ type Set struct {
 // DefaultCacheDir is $PINION_LAB_CACHE, or else pinion-lab in the user's cache directory.
 func DefaultCacheDir() (string, error) {
 	if dir := os.Getenv("PINION_LAB_CACHE"); dir != "" {
-		return dir, nil
+		return filepath.Abs(dir)
 	}
 	dir, err := os.UserCacheDir()
 	if err != nil {
@@ -115,10 +112,12 @@ func ensure(ctx context.Context, opts Options, gather func(context.Context, *cac
 	if err != nil {
 		return nil, err
 	}
-	c, err := openCache(opts.CacheDir, opts.Progress)
-	if err != nil {
-		return nil, err
+	if opts.CacheDir == "" {
+		if opts.CacheDir, err = DefaultCacheDir(); err != nil {
+			return nil, err
+		}
 	}
+	c := openCache(opts.CacheDir, opts.Progress)
 	set, err := gather(ctx, c, opts)
 	if err != nil {
 		return nil, err

@@ -52,10 +52,6 @@ func fromRegistries(ctx context.Context, c *cache, opts Options) (*Set, error) {
 		bin := c.binDir("bin-ansible-2.16", c.conda("ansible-2.16", "ansible-core=2.16"))
 		steps, set.Ansible216Dir = append(steps, bin), c.path(bin)
 	}
-	if opts.wants(ExtraCrun) {
-		crun := c.conda("crun", "crun")
-		steps, set.Crun = append(steps, crun), c.path(crun, "env/bin/crun")
-	}
 	if opts.wants(ExtraAPIServer) {
 		steps = append(steps, r.debian, kubernetes)
 		set.Etcd, set.APIServer = c.path(r.debian, "root/usr/bin/etcd"), c.path(kubernetes, "env/bin/kube-apiserver")

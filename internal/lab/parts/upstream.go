@@ -65,10 +65,6 @@ func (u upstream) gather(ctx context.Context, c *cache, opts Options) (*Set, err
 		bin := c.binDir("bin-ansible-2.16", u.python("ansible-2.16", "ansible-core==2.16.*"))
 		steps, set.Ansible216Dir = append(steps, bin), c.path(bin)
 	}
-	if opts.wants(ExtraCrun) {
-		crun := c.programInArchive("cri-o/bin/crun", files[catalog.CRIO])
-		steps, set.Crun = append(steps, crun), c.path(crun, "crun")
-	}
 	if opts.wants(ExtraAPIServer) {
 		etcd := c.programInImage("usr/local/bin/etcd", current, h.Catalog().Image(catalog.Etcd))
 		server := c.programInImage("usr/local/bin/kube-apiserver", current, h.Catalog().Image(catalog.APIServer))

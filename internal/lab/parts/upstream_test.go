@@ -95,7 +95,7 @@ func TestPartsFromUpstream(t *testing.T) {
 	check(t, err)
 
 	for path, text := range map[string]string{
-		set.RealRunc: "runc", set.Crun: "crun", set.Etcd: "etcd", set.APIServer: "kube-apiserver",
+		set.RealRunc: "runc", set.Etcd: "etcd", set.APIServer: "kube-apiserver",
 		set.BinDir + "/kubectl": "kubectl", set.BinDir + "/ansible-playbook": "ansible-playbook",
 		set.Ansible216Dir + "/ansible-playbook": "ansible-playbook",
 	} {

@@ -21,9 +21,6 @@ func faultCommand(l *lab.Lab) *cobra.Command {
 	cmd.Flags().IntVar(&f.Count, "count", 0, "only for this many requests")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		f.Target, f.Mode = fault.Target(args[0]), fault.Mode(args[1])
-		if err := f.Validate(); err != nil {
-			return err
-		}
 		return l.SetFault(cmd.Context(), f)
 	}
 	return cmd
