@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 
 	"gopkg.in/yaml.v3"
+
+	"pinion/pkg/base/atomicfile"
 )
 
 const notice = "Written by `make generate`. Do not edit."
@@ -43,10 +45,7 @@ func write() error {
 		}
 	}
 	for path, content := range out {
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, content, 0o644); err != nil {
+		if err := atomicfile.Write(path, content, 0o644); err != nil {
 			return err
 		}
 	}

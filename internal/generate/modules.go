@@ -59,7 +59,8 @@ func (f files) addModules() error {
 			routing[name] = map[string]string{"action_plugin": "pinion.cluster.run"}
 			f["plugins/modules/"+name+".py"] = fmt.Appendf(nil,
 				"# %s\n# Ansible finds a module by this file. The code is in %s, and the docs are in %s.yml.\n", notice, binary.name, name)
-			m.Examples = cmp.Or(m.Examples, fmt.Sprintf("- name: %s\n  pinion.cluster.%s:\n%s", m.Summary, name, binary.keywords))
+			hosts := map[string]string{"hosts": "    hosts: \"{{ ansible_play_batch }}\"\n"}[m.HostsArgument]
+			m.Examples = cmp.Or(m.Examples, fmt.Sprintf("- name: %s\n  pinion.cluster.%s:\n%s%s", m.Summary, name, hosts, binary.keywords))
 			if err := f.addYAML("plugins/modules/"+name+".yml", sidecar(m, binary.runs)); err != nil {
 				return err
 			}

@@ -13,7 +13,7 @@ DOCUMENTATION:
   options: {}
   short_description: Wait until a restored cluster works
 EXAMPLES: |
-  - name: Wait for the cluster
+  - name: Wait until a restored cluster works
     pinion.cluster.cluster_restored:
     run_once: true
     delegate_to: cp1

@@ -13,7 +13,7 @@ DOCUMENTATION:
   options: {}
   short_description: Install the default pod network
 EXAMPLES: |
-  - name: Install the default network
+  - name: Install the default pod network
     pinion.cluster.default_network:
     run_once: true
     delegate_to: cp1

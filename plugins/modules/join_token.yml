@@ -14,7 +14,7 @@ DOCUMENTATION:
   options: {}
   short_description: Admit the hosts that are to join
 EXAMPLES: |
-  - name: Admit the new hosts
+  - name: Admit the hosts that are to join
     pinion.cluster.join_token:
     run_once: true
     delegate_to: cp1

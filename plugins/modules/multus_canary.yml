@@ -21,9 +21,11 @@ DOCUMENTATION:
       required: true
   short_description: Prove that the changed nodes give a pod its second interface
 EXAMPLES: |
-  - name: Verify the changed nodes
+  - name: Prove that the changed nodes give a pod its second interface
     pinion.cluster.multus_canary:
       hosts: "{{ ansible_play_batch }}"
+    run_once: true
+    delegate_to: cp1
 RETURN:
   changes:
     description: What changed, or would change in check mode.

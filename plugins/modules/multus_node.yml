@@ -25,9 +25,8 @@ DOCUMENTATION:
         - returned
   short_description: Keep a host's live Multus config
 EXAMPLES: |
-  - name: Ready the host for Multus
+  - name: Keep a host's live Multus config
     pinion.cluster.multus_node:
-      state: prepared
 RETURN:
   changes:
     description: What changed, or would change in check mode.

@@ -28,9 +28,11 @@ DOCUMENTATION:
         - restored
   short_description: Save and fence the Multus that Pinion replaces, or bring it back
 EXAMPLES: |
-  - name: Find the Multus that is already there
+  - name: Save and fence the Multus that Pinion replaces, or bring it back
     pinion.cluster.multus_takeover:
       hosts: "{{ ansible_play_batch }}"
+    run_once: true
+    delegate_to: cp1
 RETURN:
   changes:
     description: What changed, or would change in check mode.

@@ -21,7 +21,7 @@ DOCUMENTATION:
       type: bool
   short_description: Bring a host to its settings
 EXAMPLES: |
-  - name: Set up the host
+  - name: Bring a host to its settings
     pinion.cluster.node_setup:
 RETURN:
   changes:

@@ -25,7 +25,7 @@ DOCUMENTATION:
       type: str
   short_description: Gather a host's facts and problems
 EXAMPLES: |
-  - name: Look at the host
+  - name: Gather a host's facts and problems
     pinion.cluster.preflight:
 RETURN:
   changes:

@@ -19,9 +19,11 @@ DOCUMENTATION:
       required: true
   short_description: Prove that nodes give pods their networks and their cores
 EXAMPLES: |
-  - name: Verify every node
+  - name: Prove that nodes give pods their networks and their cores
     pinion.cluster.verify:
       hosts: "{{ ansible_play_batch }}"
+    run_once: true
+    delegate_to: cp1
 RETURN:
   changes:
     description: What changed, or would change in check mode.

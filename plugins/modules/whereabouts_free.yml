@@ -13,7 +13,7 @@ DOCUMENTATION:
   options: {}
   short_description: Free the whereabouts addresses of pods that are gone
 EXAMPLES: |
-  - name: Free them now
+  - name: Free the whereabouts addresses of pods that are gone
     pinion.cluster.whereabouts_free:
     run_once: true
     delegate_to: cp1

@@ -15,7 +15,7 @@ type Spec struct {
 	Name        string
 	Summary     string
 	Description []string
-	// Examples is YAML text: a list of tasks. Unset, it is one task with no arguments.
+	// Examples is YAML text: a list of tasks. Unset, it is one task with no argument but hosts.
 	Examples string
 	// Ships lists the binaries that the module may ask for with Call.Binary.
 	Ships []string

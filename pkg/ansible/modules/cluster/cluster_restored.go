@@ -30,7 +30,6 @@ var clusterRestoredModule = protocol.Define(protocol.Spec{
 	Summary: "Wait until a restored cluster works",
 	Description: []string{"Waits until each node has reported since the restore, is Ready, starts a new pod and reaches a new Service. " +
 		"It also drops the lock and the join tokens that the backup may hold, and keeps whereabouts from reissuing the addresses of running pods."},
-	Examples: "- name: Wait for the cluster\n  pinion.cluster.cluster_restored:\n  run_once: true\n  delegate_to: cp1\n",
 }, func(call *protocol.Call, in clusterRestoredInput) (result clusterRestoredResult, err error) {
 	taken := in.Point.Taken.UTC().Format(time.DateTime + " MST")
 	if call.Log.Check {

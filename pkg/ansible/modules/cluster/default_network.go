@@ -18,7 +18,6 @@ var defaultNetworkModule = protocol.Define(protocol.Spec{
 	Name:        "default_network",
 	Summary:     "Install the default pod network",
 	Description: []string{"Applies the network that kube_network_plugin names, or custom_cni_manifests. An adopted cluster's network is left as it is."},
-	Examples:    "- name: Install the default network\n  pinion.cluster.default_network:\n  run_once: true\n  delegate_to: cp1\n",
 }, func(call *protocol.Call, in defaultNetworkInput) (protocol.None, error) {
 	return protocol.None{}, onCluster(call, "install the default network", func(c *apiclient.Client) error {
 		if in.Plan.Adopted {

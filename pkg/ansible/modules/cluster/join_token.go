@@ -20,7 +20,6 @@ var joinTokenModule = protocol.Define(protocol.Spec{
 	Name:        "join_token",
 	Summary:     "Admit the hosts that are to join",
 	Description: []string{"Creates a short-lived token for node_join, which is never shown. It also deletes the Node that a join left when it was cut short."},
-	Examples:    "- name: Admit the new hosts\n  pinion.cluster.join_token:\n  run_once: true\n  delegate_to: cp1\n",
 }, func(call *protocol.Call, in joinTokenInput) (out struct{ Credentials *kubeadm.JoinCredentials }, err error) {
 	p := in.Plan
 	out.Credentials = &kubeadm.JoinCredentials{} // Check mode may have no cluster to make one.

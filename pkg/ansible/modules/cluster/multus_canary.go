@@ -23,10 +23,6 @@ var multusCanaryModule = protocol.Define(protocol.Spec{
 		"A node that fails is reported by its own next multus_node task, so that the others finish.",
 		"Warns of running pods on those nodes that lack a network they asked for.",
 	},
-	Examples: `- name: Verify the changed nodes
-  pinion.cluster.multus_canary:
-    hosts: "{{ ansible_play_batch }}"
-`,
 	HostsArgument: "hosts",
 }, multusCanary)
 

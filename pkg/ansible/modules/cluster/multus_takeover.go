@@ -28,10 +28,6 @@ var multusTakeoverModule = protocol.Define(protocol.Spec{
 		"Saves each of Kubespray's or upstream's DaemonSets in a ConfigMap, and fences it so that nodes can leave it one at a time. No pod restarts.",
 		"It must run before the engine labels are set. A Multus that another manager owns is left alone.",
 	},
-	Examples: `- name: Find the Multus that is already there
-  pinion.cluster.multus_takeover:
-    hosts: "{{ ansible_play_batch }}"
-`,
 	HostsArgument: "hosts",
 }, multusTakeover)
 

@@ -32,10 +32,6 @@ var verifyModule = protocol.Define(protocol.Spec{
 		"Starts a short-lived pod on each node, which must get a second interface, and checks the node's CPU pinning as its agent has measured it.",
 		"Fails with every problem, among them the running pods that lack a network or CPUs they asked for.",
 	},
-	Examples: `- name: Verify every node
-  pinion.cluster.verify:
-    hosts: "{{ ansible_play_batch }}"
-`,
 	HostsArgument: "hosts",
 }, verifyNodes)
 

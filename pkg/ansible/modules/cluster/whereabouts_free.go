@@ -17,10 +17,7 @@ var whereaboutsFreeModule = protocol.Define(protocol.Spec{
 		"Frees nothing while a Node is neither Ready nor tainted out of service, since it may still run such pods.",
 		"The CronJob kube-system/pinion-whereabouts-free runs this at whereabouts_reconcile_schedule.",
 	},
-	Examples: "- name: Free them now\n  pinion.cluster.whereabouts_free:\n  run_once: true\n  delegate_to: cp1\n",
-}, whereaboutsFree)
-
-func whereaboutsFree(call *protocol.Call, _ protocol.None) (protocol.None, error) {
+}, func(call *protocol.Call, _ protocol.None) (protocol.None, error) {
 	var c *apiclient.Client
 	config, err := rest.InClusterConfig()
 	if errors.Is(err, rest.ErrNotInCluster) {
@@ -32,4 +29,4 @@ func whereaboutsFree(call *protocol.Call, _ protocol.None) (protocol.None, error
 		return protocol.None{}, err
 	}
 	return protocol.None{}, multus.FreeAddresses(call.Ctx, c)
-}
+})

@@ -9,9 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/base/atomicfile"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/backup"
@@ -86,15 +85,7 @@ func writeBackup(path string, b backup.Backup, zipped *os.File) error {
 	if err != nil {
 		return err
 	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Cleanup() }()
-	if err := b.Pack(file, io.NewSectionReader(zipped, 0, info.Size())); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
+	return atomicfile.Stream(path, 0o600, func(w io.Writer) error { return b.Pack(w, io.NewSectionReader(zipped, 0, info.Size())) })
 }
 
 func unreadableBackup(cause error) error {

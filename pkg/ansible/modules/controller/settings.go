@@ -3,12 +3,10 @@ package controller
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/base/atomicfile"
 	"pinion/pkg/config/settings"
 )
 
@@ -72,8 +70,5 @@ func writeSettings(path string, loaded settings.Loaded) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a regular file", path)
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, content, 0o600)
+	return atomicfile.Write(path, content, 0o600)
 }

@@ -2,6 +2,7 @@ package node
 
 import (
 	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/lifecycle/facts"
 )
@@ -16,15 +17,11 @@ var certificatesModule = protocol.Define(protocol.Spec{
 	Name:        "certificates",
 	Summary:     "Renew a control plane's certificates",
 	Description: []string{"Renews them for a year under the same CA, expired or not, and restarts the components that hold the old ones. Each call renews."},
-}, func(call *protocol.Call, in certificatesInput) (none protocol.None, err error) {
-	h, err := lockedHost(call)
-	if err != nil {
-		return none, err
-	}
+}, locked(func(h *host.Host, _ *protocol.Call, in certificatesInput) (none protocol.None, err error) {
 	if in.State != "loaded" {
 		if err := kubeadm.IssueCertificates(h); err != nil || in.State == "issued" {
 			return none, err
 		}
 	}
 	return none, kubeadm.LoadCertificates(h, in.Facts.Engine.Endpoint)
-})
+}))

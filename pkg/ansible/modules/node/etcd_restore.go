@@ -2,6 +2,7 @@ package node
 
 import (
 	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/backup"
 	"pinion/pkg/kubernetes/etcd"
 	"pinion/pkg/kubernetes/kubeadm"
@@ -26,11 +27,7 @@ var etcdRestoreModule = protocol.Define(protocol.Spec{
 	Summary:     "Restore etcd from a backup",
 	Description: []string{"Runs on every control plane, and needs no API server. The data that it replaces stays beside the new, as member.TIME."},
 	Examples:    "- name: Unpack the snapshot\n  pinion.cluster.etcd_restore:\n    state: staged\n",
-}, func(call *protocol.Call, in etcdRestoreInput) (out etcdRestoreOutput, err error) {
-	h, err := lockedHost(call)
-	if err != nil {
-		return out, err
-	}
+}, locked(func(h *host.Host, call *protocol.Call, in etcdRestoreInput) (out etcdRestoreOutput, err error) {
 	// Each member works this out from the same records, so all start at one revision.
 	seen := map[string]int64{}
 	for name, revision := range in.Seen {
@@ -54,7 +51,7 @@ var etcdRestoreModule = protocol.Define(protocol.Spec{
 		return out, restore.Start()
 	}
 	return out, kubeadm.AwaitAPI(h)
-})
+}))
 
 // receiveBackup has the controller send the backup file, to a host that can take it.
 func receiveBackup(call *protocol.Call, restore etcd.Restore) error {

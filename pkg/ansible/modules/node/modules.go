@@ -1,7 +1,13 @@
 // Package node holds the modules of `pinion-node`: those that read and change one host.
 package node
 
-import "pinion/pkg/ansible/protocol"
+import (
+	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/host"
+	"pinion/pkg/lifecycle/facts"
+	"pinion/pkg/lifecycle/plan"
+)
 
 // Modules is every module of this package.
 var Modules = protocol.Set{
@@ -11,4 +17,25 @@ var Modules = protocol.Set{
 	etcdMemberModule, etcdSnapshotModule, etcdRestoreModule,
 	kernelArgsModule, pinningVerifyModule,
 	multusNodeModule, multusSyncModule,
+}
+
+// briefing is what a module knows of its host once the run is planned.
+type briefing struct {
+	Settings settings.Host
+	Facts    facts.Facts
+	Orders   plan.Orders
+}
+
+// thisHost is the machine that the module runs on.
+func thisHost(call *protocol.Call) *host.Host { return host.New(call.Ctx, "/", call.Log) }
+
+// locked gives its host to a module that changes it, and keeps other runs off meanwhile.
+func locked[In, Out any](run func(*host.Host, *protocol.Call, In) (Out, error)) func(*protocol.Call, In) (Out, error) {
+	return func(call *protocol.Call, in In) (out Out, err error) {
+		h := thisHost(call)
+		if err := h.Lock(); err != nil {
+			return out, err
+		}
+		return run(h, call, in)
+	}
 }

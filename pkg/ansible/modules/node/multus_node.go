@@ -28,10 +28,6 @@ var multusNodeModule = protocol.Define(protocol.Spec{
 		"Installs the systemd path unit that keeps 00-multus in step with the default network's config, or removes it when Multus is off.",
 		"The role pinion.cluster.multus calls it in the order that a takeover needs.",
 	},
-	Examples: `- name: Ready the host for Multus
-  pinion.cluster.multus_node:
-    state: prepared
-`,
 	Ships: []string{"pinion-cluster"},
 }, multusNode)
 

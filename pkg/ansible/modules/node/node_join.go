@@ -2,6 +2,7 @@ package node
 
 import (
 	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/lifecycle/facts"
 	setup "pinion/pkg/lifecycle/hostsetup"
@@ -18,13 +19,9 @@ var nodeJoinModule = protocol.Define(protocol.Spec{
 	Name:        "node_join",
 	Summary:     "Join a host to the cluster",
 	Description: []string{"Runs kubeadm join with the token from join_token, which never reaches a command line. After a join that was cut short, node_setup has reset the host."},
-}, func(call *protocol.Call, in nodeJoinInput) (out struct{ Status *facts.Status }, err error) {
+}, locked(func(h *host.Host, _ *protocol.Call, in nodeJoinInput) (out struct{ Status *facts.Status }, err error) {
 	if in.Settings.ControlPlane && in.Keys == nil {
 		return out, protocol.MissingRecord[kubeadm.Keys]()
-	}
-	h, err := lockedHost(call)
-	if err != nil {
-		return out, err
 	}
 	if err := kubeadm.Join(h, setup.Kubeadm(in.Settings, in.Facts, in.Orders, in.Status.Engine), in.Credentials, in.Keys); err != nil {
 		return out, err
@@ -33,4 +30,4 @@ var nodeJoinModule = protocol.Define(protocol.Spec{
 		err = kubeadm.AwaitAPI(h)
 	}
 	return out, err
-})
+}))

@@ -14,7 +14,7 @@ var nodeRebootModule = protocol.Define(protocol.Spec{
 	Description: []string{"Needs no Python on the host. It fails when the host is not back, with a new boot id and its start-up finished, within reboot_timeout."},
 }, func(call *protocol.Call, in struct{ Orders plan.Orders }) (none protocol.None, err error) {
 	h := thisHost(call)
-	boot, before := h.Text("/proc/sys/kernel/random/boot_id"), ""
+	boot, before := h.BootID(), ""
 	asked, err := call.State(&before)
 	if err != nil {
 		return none, err

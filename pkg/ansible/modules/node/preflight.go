@@ -22,7 +22,6 @@ var preflightModule = protocol.Define(protocol.Spec{
 	Name:        "preflight",
 	Summary:     "Gather a host's facts and problems",
 	Description: []string{"Changes nothing, and does not fail on a problem: the plan module reports those of all hosts together."},
-	Examples:    "- name: Look at the host\n  pinion.cluster.preflight:\n",
 }, func(call *protocol.Call, in preflightInput) (out struct{ Facts map[string]facts.Facts }, err error) {
 	h := thisHost(call)
 	f := facts.Gather(h)
