@@ -136,3 +136,15 @@ func parseReference(image string, opts ...name.Option) (name.Reference, error) {
 	}
 	return ref, nil
 }
+
+// PrivateImages names the images that could only be pulled with a login. known is false where the bundle does not say.
+func (m Manifest) PrivateImages() (images []string, known bool) {
+	for _, image := range m.Images {
+		if image.Private == nil {
+			return nil, false
+		} else if *image.Private {
+			images = append(images, image.Name)
+		}
+	}
+	return images, true
+}

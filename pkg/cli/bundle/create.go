@@ -9,14 +9,13 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"pinion/pkg/base/ordered"
+	"pinion/pkg/base/parallel"
 	"pinion/pkg/host/download"
 )
 
-// parallel is how many files or images are fetched at once.
-const parallel = 4
+// atOnce is how many files or images are fetched at once.
+const atOnce = 4
 
 // Needs is what a bundle is to hold.
 type Needs struct {
@@ -66,13 +65,13 @@ func Create(ctx context.Context, dir string, needs Needs, from Source) (*Bundle,
 	w.bundle.OSPackages = needs.OSPackages
 	c := &creation{Source: from, Writer: w, progress: newProgress(from.Progress), architectures: needs.Architectures, blobs: map[string]func() error{}}
 
-	err = each(ctx, slices.Sorted(maps.Keys(needs.Files)), func(ctx context.Context, path string) error {
+	err = parallel.Each(ctx, atOnce, slices.Sorted(maps.Keys(needs.Files)), func(ctx context.Context, path string) error {
 		return c.addFile(ctx, path, needs.Files[path])
 	})
 	if err != nil {
 		return nil, err
 	}
-	if err := each(ctx, ordered.Unique(needs.Images), c.addImage); err != nil {
+	if err := parallel.Each(ctx, atOnce, ordered.Unique(needs.Images), c.addImage); err != nil {
 		return nil, err
 	}
 	if err := checkAddresses(w.bundle.Images); err != nil {
@@ -109,15 +108,6 @@ func checkAddresses(images []Image) error {
 		taken[at] = image
 	}
 	return nil
-}
-
-func each(ctx context.Context, items []string, do func(context.Context, string) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallel)
-	for _, item := range items {
-		group.Go(func() error { return do(ctx, item) })
-	}
-	return group.Wait()
 }
 
 func (c *creation) addFile(ctx context.Context, path, sum string) error {

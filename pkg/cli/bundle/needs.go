@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
 
+	"pinion/pkg/base/decode"
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/problem"
@@ -50,7 +50,7 @@ func (site Site) Needs() (Needs, error) {
 			problems.Add("custom_cni_manifests", "name a readable file of Kubernetes manifests", "%v", err)
 		}
 	}
-	return needs, distinct(problems).Err()
+	return needs, ordered.Firsts(problems).Err() // Each engine of a host repeats them.
 }
 
 func (n *Needs) addFiles(h settings.Host, engine, arch string) problem.List {
@@ -65,16 +65,6 @@ func (n *Needs) addFiles(h settings.Host, engine, arch string) problem.List {
 	return problems
 }
 
-// distinct drops the repeats that come from asking about one host for several engines.
-func distinct(problems problem.List) problem.List {
-	seen := map[problem.Problem]bool{}
-	return slices.DeleteFunc(problems, func(p problem.Problem) bool {
-		repeat := seen[p]
-		seen[p] = true
-		return repeat
-	})
-}
-
 // AddManifest adds the images of the Kubernetes manifests in a file.
 func (n *Needs) AddManifest(path string) error {
 	text, err := os.ReadFile(path)
@@ -87,4 +77,29 @@ func (n *Needs) AddManifest(path string) error {
 	}
 	n.Images = ordered.Unique(n.Images, images)
 	return nil
+}
+
+// ManifestImages returns the images of all containers in Kubernetes manifests, sorted. It looks for
+// container lists at any depth, so it also finds the pod templates inside custom resources.
+func ManifestImages(text []byte) ([]string, error) {
+	var images []string
+	var visit func(value any, inContainers bool)
+	visit = func(value any, inContainers bool) {
+		switch value := value.(type) {
+		case []any:
+			for _, item := range value {
+				visit(item, inContainers)
+			}
+		case map[string]any:
+			if image, ok := value["image"].(string); ok && inContainers && image != "" {
+				images = append(images, image)
+			}
+			for key, item := range value {
+				visit(item, key == "containers" || key == "initContainers")
+			}
+		}
+	}
+	documents, err := decode.Documents[any](string(text))
+	visit(documents, false)
+	return ordered.Unique(images), err
 }

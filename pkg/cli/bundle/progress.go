@@ -6,6 +6,8 @@ import (
 	"io"
 	"log"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 const progressInterval = 2 * time.Second
@@ -15,9 +17,11 @@ type progress struct{ out *log.Logger }
 
 func newProgress(out io.Writer) progress { return progress{log.New(cmp.Or(out, io.Discard), "", 0)} }
 
-func (p progress) line(state, what, amount string) { p.out.Printf("%4s  %9s  %s", state, amount, what) }
+func (p progress) line(state, what string, size int64) {
+	p.out.Printf("%4s  %9s  %s", state, humanize.SIWithDigits(float64(size), 1, "B"), what)
+}
 
-func (p progress) done(what string, size int64) { p.line("ok", what, humanSize(size)) }
+func (p progress) done(what string, size int64) { p.line("ok", what, size) }
 
 // transfer returns the function that one transfer calls as it goes. A total below 1 is unknown.
 func (p progress) transfer(what string) func(done, total int64) {
@@ -31,18 +35,6 @@ func (p progress) transfer(what string) func(done, total int64) {
 		if total > 0 {
 			state = fmt.Sprintf("%d%%", done*100/total)
 		}
-		p.line(state, what, humanSize(done))
-	}
-}
-
-// humanSize writes a number of bytes for people.
-func humanSize(bytes int64) string {
-	switch n := float64(bytes); {
-	case n >= 1e9:
-		return fmt.Sprintf("%.1f GB", n/1e9)
-	case n >= 1e6:
-		return fmt.Sprintf("%.1f MB", n/1e6)
-	default:
-		return fmt.Sprintf("%.1f kB", n/1e3)
+		p.line(state, what, done)
 	}
 }

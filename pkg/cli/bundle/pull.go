@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
+	"pinion/pkg/base/atomicfile"
 	"pinion/pkg/host/download"
 )
 
@@ -112,7 +113,7 @@ func (p pull) root(ctx context.Context, ref name.Reference) (v1.Descriptor, erro
 			}
 		}
 	}
-	return root, writeBytes(p.bundle.blobPath(root.Digest), data)
+	return root, atomicfile.Write(p.bundle.blobPath(root.Digest), data, 0o644)
 }
 
 func (p pull) fetch(ctx context.Context, d v1.Descriptor) error {
@@ -144,7 +145,7 @@ func (p pull) fetchManifest(ctx context.Context, digest v1.Hash, target string) 
 	if err != nil {
 		return err
 	}
-	return writeBytes(target, got.Manifest)
+	return atomicfile.Write(target, got.Manifest, 0o644)
 }
 
 func linuxArchitecture(platform *v1.Platform) string {
@@ -176,4 +177,13 @@ func (p pull) checkArchitectures(root v1.Descriptor) error {
 		}
 	}
 	return nil
+}
+
+// needsLogin reports whether a registry keeps an image from those who do not log in. Many log in to a public registry
+// only for its rate limit.
+func needsLogin(ctx context.Context, ref name.Reference, base http.RoundTripper) bool {
+	ctx, cancel := context.WithTimeout(ctx, answerDeadline)
+	defer cancel()
+	_, refused := remote.Head(ref, remote.WithContext(ctx), remote.WithTransport(base))
+	return refused != nil
 }

@@ -2,7 +2,6 @@ package bundle
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -13,8 +12,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/types"
-	"github.com/google/renameio/v2"
 
+	"pinion/pkg/base/atomicfile"
 	"pinion/pkg/host"
 )
 
@@ -39,7 +38,7 @@ func (w *Writer) AddFile(path string, write func(io.Writer) error) error {
 		return err
 	}
 	dest := w.bundle.FilePath(path)
-	if err := writeAtomically(dest, write); err != nil {
+	if err := atomicfile.Stream(dest, 0o644, write); err != nil {
 		return fmt.Errorf("add file %s: %w", path, err)
 	}
 	sum, err := host.Checksum(dest)
@@ -91,45 +90,14 @@ func (w *Writer) Commit() (*Bundle, error) {
 		d.Annotations = map[string]string{"org.opencontainers.image.ref.name": image.Name}
 		index.Manifests = append(index.Manifests, d)
 	}
-	if err := writeJSON(filepath.Join(b.Dir, imagesDir, "oci-layout"), map[string]string{"imageLayoutVersion": "1.0.0"}); err != nil {
+	if err := atomicfile.JSON(filepath.Join(b.Dir, imagesDir, "oci-layout"), map[string]string{"imageLayoutVersion": "1.0.0"}); err != nil {
 		return nil, err
 	}
-	if err := writeJSON(filepath.Join(b.Dir, imagesDir, "index.json"), index); err != nil {
+	if err := atomicfile.JSON(filepath.Join(b.Dir, imagesDir, "index.json"), index); err != nil {
 		return nil, err
 	}
-	if err := writeJSON(filepath.Join(b.Dir, manifestName), b.Manifest); err != nil {
+	if err := atomicfile.JSON(filepath.Join(b.Dir, manifestName), b.Manifest); err != nil {
 		return nil, err
 	}
 	return b, nil
-}
-
-func writeJSON(path string, value any) error {
-	data, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
-		return err
-	}
-	return writeBytes(path, append(data, '\n'))
-}
-
-func writeBytes(path string, data []byte) error {
-	return writeAtomically(path, func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	})
-}
-
-func writeAtomically(path string, write func(io.Writer) error) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o644))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = pending.Cleanup() }()
-	if err := write(pending); err != nil {
-		return err
-	}
-	return pending.CloseAtomicallyReplace()
 }

@@ -18,9 +18,6 @@ import (
 	"pinion/pkg/network/multus"
 )
 
-// CPUResources are the names under which a node can offer its pools.
-var CPUResources = []string{names.ExclusiveCores, names.SharedPool, config.CMKResource}
-
 // settleTime covers kubelet's delay in passing a change of devices on to the Node, which is up to 10 s.
 const settleTime = 20 * time.Second
 
@@ -53,7 +50,7 @@ type Node struct {
 	ReportError error
 	// Settling says that the agent has just changed its verdict, so Allocatable may not have followed yet.
 	Settling bool
-	// Capacity and Allocatable hold those CPUResources that are not zero.
+	// Capacity and Allocatable hold those of the pools' resources that are not zero.
 	Capacity, Allocatable map[string]int64
 	// Hugepages has the largest size first.
 	Hugepages []Hugepages
@@ -100,7 +97,7 @@ func digestNode(node *corev1.Node) *Node {
 
 func cpuResources(list corev1.ResourceList) map[string]int64 {
 	amounts := map[string]int64{}
-	for _, name := range CPUResources {
+	for _, name := range config.Resources {
 		if amount := list[corev1.ResourceName(name)]; !amount.IsZero() {
 			amounts[name] = amount.Value()
 		}
@@ -142,7 +139,7 @@ func (n *Node) Unmet(pod *Pod) (faults []string) {
 
 // Lost returns a resource that the report offers and kubelet does not have, or "".
 func (n *Node) Lost() string {
-	for _, name := range CPUResources {
+	for _, name := range config.Resources {
 		if n.Report != nil && n.Report.Offered[name] > 0 && n.Allocatable[name] == 0 {
 			return name
 		}

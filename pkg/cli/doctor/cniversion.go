@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"pinion/pkg/base/ordered"
+	"pinion/pkg/base/problem"
 	"pinion/pkg/cli/clusterview"
 	"pinion/pkg/cli/screen"
 )
@@ -71,7 +72,7 @@ func (m mismatch) finding(nodes []string) Finding {
 		f.Fix, _ = mend(m.ds, "set cniVersion to "+m.wanted+" and restart the pods")
 		f.Command = kubectl(m.ds.Namespace, "edit", "configmap", m.ds.ConfigName)
 	}
-	on := fmt.Sprintf("%s (%s)", screen.Count(len(nodes), "node"), screen.Some(nodes))
+	on := fmt.Sprintf("%s (%s)", screen.Count(len(nodes), "node"), problem.Some(nodes))
 	f.Evidence = fmt.Sprintf("Multus has cniVersion %s (%s) on %s, but the default network has %s (%s).", m.has, where, on, m.wanted, m.source)
 	return f
 }

@@ -45,7 +45,7 @@ func (e *exam) unbacked(n *clusterview.Node) {
 	if label != "" && (r == nil || !r.Verified() || r.Method != label) {
 		claims = append(claims, "the label "+names.IsolationLabel+"="+label)
 	}
-	for _, resource := range clusterview.CPUResources {
+	for _, resource := range config.Resources {
 		amount := max(n.Capacity[resource], n.Allocatable[resource])
 		if r == nil && resource == config.CMKResource && amount > 0 {
 			e.skip(n.Name, "the cores are CMK's, and the API does not show whether they are isolated; see /sys/devices/system/cpu/isolated")

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/cli/clusterview"
+	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/lifecycle/plan"
 	"pinion/pkg/network/multus"
 )
@@ -153,4 +155,22 @@ func (e *exam) engineLabel(n *clusterview.Node) {
 	}
 	e.explained[n] = true
 	e.add(f)
+}
+
+func (e *exam) certificateExpiring() {
+	for _, c := range e.Certificates {
+		left := time.Until(c.NotAfter)
+		if left > kubeadm.ExpiryNotice {
+			continue
+		}
+		f := Finding{
+			Severity: Warning, Object: "certificate of " + c.Of,
+			Evidence: fmt.Sprintf("It expires on %s, in %d days.", c.NotAfter.UTC().Format(time.DateOnly), max(0, int(left.Hours()/24))),
+			Fix:      "Renew the control planes' certificates with the tool that built the cluster, and use the new kubeconfig.",
+		}
+		if e.managed {
+			f.Command = command("ansible-playbook", "renew-certificates.yml")
+		}
+		e.add(f)
+	}
 }

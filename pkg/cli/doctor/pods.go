@@ -12,6 +12,7 @@ import (
 
 	"pinion/pkg/cli/clusterview"
 	"pinion/pkg/cli/screen"
+	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/network/attachment"
 )
 
@@ -141,7 +142,7 @@ func listed(requests []attachment.Request) string {
 }
 
 func (e *exam) noFreeCores(pod *clusterview.Pod) {
-	for _, resource := range clusterview.CPUResources {
+	for _, resource := range config.Resources {
 		if strings.Contains(pod.Unschedulable, "Insufficient "+resource) {
 			// What follows the first sentence is about preemption.
 			why, _, _ := strings.Cut(pod.Unschedulable, ". ")

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pinion/pkg/base/ordered"
+	"pinion/pkg/base/problem"
 	"pinion/pkg/cli/screen"
 )
 
@@ -27,7 +28,7 @@ func (r Result) Write(p *screen.Page, all bool) {
 	for _, u := range r.NotChecked {
 		title := strings.Join(u.Checks, ", ")
 		if len(u.Nodes) > 0 {
-			title += " on " + screen.Some(u.Nodes)
+			title += " on " + problem.Some(u.Nodes)
 		}
 		p.Item(screen.Cell{Text: "NOT CHECKED ", Tint: screen.Caution}, screen.Cell{Text: title, Tint: screen.Bold})
 		p.Item(label("  why", screen.Plain), screen.Cell{Text: u.Reason})

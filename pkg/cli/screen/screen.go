@@ -120,12 +120,3 @@ func Count(n int, singular string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, singular)
 }
-
-// Some lists the first few names, and counts the rest.
-func Some(names []string) string {
-	const most = 5
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"pinion/pkg/base/problem"
 	"pinion/pkg/cli/screen"
 )
 
@@ -110,10 +111,10 @@ func (s Status) writeSummary(p *screen.Page) {
 		p.Line(screen.Plain, "Exclusive cores: "+cores.String()+".")
 	}
 	if pending != nil {
-		p.Item(screen.Cell{Text: "Pending: ", Tint: screen.Caution}, screen.Cell{Text: screen.Some(pending)})
+		p.Item(screen.Cell{Text: "Pending: ", Tint: screen.Caution}, screen.Cell{Text: problem.Some(pending)})
 	}
 	if troubled != nil {
-		p.Item(screen.Cell{Text: "Trouble: ", Tint: screen.Bad}, screen.Cell{Text: screen.Some(troubled) + ". Run pinion doctor."})
+		p.Item(screen.Cell{Text: "Trouble: ", Tint: screen.Bad}, screen.Cell{Text: problem.Some(troubled) + ". Run pinion doctor."})
 	}
 	s.writeNotChecked(p)
 }

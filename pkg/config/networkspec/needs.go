@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"pinion/pkg/base/cniconf"
+	"pinion/pkg/base/ordered"
 )
 
 // Plugins lists the binaries that a config runs, its address managers included.
@@ -43,8 +44,7 @@ func Devices(config cniconf.Config) []string {
 }
 
 func distinct(values []string) []string {
-	slices.Sort(values)
-	return slices.DeleteFunc(slices.Compact(values), func(v string) bool { return v == "" })
+	return slices.DeleteFunc(ordered.Unique(values), func(v string) bool { return v == "" })
 }
 
 // SharesLink reports whether the network's pods on different nodes are on one link.

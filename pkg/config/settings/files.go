@@ -2,13 +2,11 @@ package settings
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"gopkg.in/yaml.v3"
+	"pinion/pkg/base/decode"
 )
 
 // resolveFiles makes the controller's paths absolute and reads the manifests.
@@ -28,21 +26,10 @@ func (run *Run) resolveFiles(n Network, inventoryDir string, r *report) {
 		content, err := os.ReadFile(ControllerPath(inventoryDir, name))
 		if err != nil {
 			r.refuse("custom_cni_manifests", err.Error(), "give a file on the controller, absolute or relative to the inventory's directory")
-		} else if err := checkYAML(string(content)); err != nil {
+		} else if _, err := decode.Documents[map[string]any](string(content)); err != nil {
 			r.refuse("custom_cni_manifests", name+": "+err.Error(), "give plain Kubernetes manifests; they are not templated")
 		}
 		run.CustomCNIManifestsText = append(run.CustomCNIManifestsText, string(content))
-	}
-}
-
-func checkYAML(text string) error {
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
-		var document map[string]any
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pinion/pkg/base/decode"
+	"pinion/pkg/base/ordered"
 )
 
 // Proxy holds the HTTP proxy for downloads and engines.
@@ -43,12 +44,8 @@ func computeNoProxy(nodes []*loadedHost) {
 		if h.LoadBalancerAPIServer != nil {
 			items = append(items, h.LoadBalancerAPIServer.Address)
 		}
-		seen := map[string]bool{"": true}
-		h.NoProxy = strings.Join(slices.DeleteFunc(slices.Concat(items, peers, strings.Split(h.AdditionalNoProxy, ",")), func(item string) bool {
-			repeated := seen[item]
-			seen[item] = true
-			return repeated
-		}), ",")
+		items = ordered.Firsts(slices.Concat(items, peers, strings.Split(h.AdditionalNoProxy, ",")))
+		h.NoProxy = strings.Join(slices.DeleteFunc(items, func(item string) bool { return item == "" }), ",")
 	}
 }
 
