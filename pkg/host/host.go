@@ -13,6 +13,7 @@ import (
 	"time"
 
 	securejoin "github.com/cyphar/filepath-securejoin"
+	"golang.org/x/sys/unix"
 
 	"pinion/pkg/base/change"
 	"pinion/pkg/base/wait"
@@ -137,4 +138,14 @@ func (h *Host) List(dir, pattern string) []string {
 		}
 	}
 	return paths
+}
+
+// Room returns the free bytes of the file system that holds path, or would hold it.
+func (h *Host) Room(path string) (int64, error) {
+	for !h.Exists(path) && path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+	}
+	var system unix.Statfs_t
+	err := unix.Statfs(h.Path(path), &system)
+	return int64(system.Bavail * uint64(system.Bsize)), err
 }

@@ -222,3 +222,6 @@ func (h *Host) revert(e entry) error {
 	_, err := h.Delete(e.Path)
 	return err
 }
+
+// ReadDisplaced returns what path held before this owner displaced it.
+func (h *Host) ReadDisplaced(path string) ([]byte, error) { return os.ReadFile(h.savedPath(path)) }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/ordered"
 )
 
 // TrialDeadline is how long a component has to return on changed files, and again on those that were put back.
@@ -74,8 +75,7 @@ func (h *Host) keep(component string, dry *Host) error {
 			paths = append(paths, path.(string))
 		}
 	}
-	slices.Sort(paths)
-	for _, path := range slices.Compact(paths) {
+	for _, path := range ordered.Unique(paths) {
 		at := slices.IndexFunc(files, func(f keptFile) bool { return f.Path == path })
 		if at < 0 {
 			file := keptFile{Path: path, Owner: owners[path]}

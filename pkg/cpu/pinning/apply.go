@@ -16,7 +16,6 @@ import (
 	"pinion/pkg/cpu/isolation"
 	"pinion/pkg/cpu/isolation/verify"
 	"pinion/pkg/cpu/pinning/hook"
-	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/kubernetes/kubelet"
@@ -182,22 +181,14 @@ func (n *node) endPods(c *config.Config) error {
 		return err
 	}
 	if n.Live() {
-		if err := n.Log.Do("recreate every pod's sandbox", func() error { return removeSandboxes(n.Host, c.Engine.Endpoint) }); err != nil {
+		remove := func(client *engine.Client) error { return client.RemoveSandboxes(n.Ctx) }
+		if err := n.Log.Do("recreate every pod's sandbox", func() error { return engine.Use(c.Engine.Endpoint, remove) }); err != nil {
 			return err
 		}
 	}
 	// With these assignments, a kubelet under other pools or another policy would not start.
 	_, err := n.Delete(filepath.Join(c.KubeletRoot, "cpu_manager_state"))
 	return err
-}
-
-func removeSandboxes(h *host.Host, endpoint string) error {
-	client, err := engine.Dial(endpoint)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	return client.RemoveSandboxes(h.Ctx)
 }
 
 // forgetResources takes the last agent's traces off the Node when next, which may be nil, no longer has them all.

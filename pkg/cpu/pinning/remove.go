@@ -145,17 +145,14 @@ func (n *node) listSandboxes(e driver.Location, podOf map[string]string) error {
 	if e.Endpoint == "" || !n.joined() {
 		return nil
 	}
-	client, err := engine.Dial(e.Endpoint)
-	if err != nil {
+	return engine.Use(e.Endpoint, func(client *engine.Client) error {
+		ctx, cancel := context.WithTimeout(n.Ctx, 30*time.Second)
+		defer cancel()
+		ready := &cri.PodSandboxFilter{State: &cri.PodSandboxStateValue{State: cri.PodSandboxState_SANDBOX_READY}}
+		list, err := client.ListPodSandbox(ctx, &cri.ListPodSandboxRequest{Filter: ready})
+		for _, sandbox := range list.GetItems() {
+			podOf[sandbox.Id] = sandbox.GetMetadata().GetUid()
+		}
 		return err
-	}
-	defer client.Close()
-	ctx, cancel := context.WithTimeout(n.Ctx, 30*time.Second)
-	defer cancel()
-	ready := &cri.PodSandboxFilter{State: &cri.PodSandboxStateValue{State: cri.PodSandboxState_SANDBOX_READY}}
-	list, err := client.ListPodSandbox(ctx, &cri.ListPodSandboxRequest{Filter: ready})
-	for _, sandbox := range list.GetItems() {
-		podOf[sandbox.Id] = sandbox.GetMetadata().GetUid()
-	}
-	return err
+	})
 }

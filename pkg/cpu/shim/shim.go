@@ -17,6 +17,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"pinion/pkg/base/shimlink"
 	"pinion/pkg/cpu/pools"
 )
@@ -191,4 +193,17 @@ func (line commandLine) report(message string) {
 		_, _ = log.Write(entry)
 		_ = log.Close()
 	}
+}
+
+// setStdin makes content the standard input of the program that this process becomes. A pipe would not do: nothing
+// reads it until the exec, so a long write would block.
+func setStdin(content []byte) error {
+	file, err := os.CreateTemp("/dev/shm", "pinion-runtime-")
+	if err != nil {
+		if file, err = os.CreateTemp("", "pinion-runtime-"); err != nil {
+			return fmt.Errorf("pass on the new resources: %w", err)
+		}
+	}
+	_, err = file.WriteAt(content, 0)
+	return errors.Join(err, os.Remove(file.Name()), unix.Dup2(int(file.Fd()), 0), file.Close())
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"pinion/pkg/base/cpulist"
+	"pinion/pkg/base/ordered"
 )
 
 // NoNode is the Node of a core that the kernel puts in no NUMA node.
@@ -42,8 +43,7 @@ func (cores Cores) Nodes() []int {
 	for _, core := range cores {
 		nodes = append(nodes, core.Node)
 	}
-	slices.Sort(nodes)
-	return slices.Compact(nodes)
+	return ordered.Unique(nodes)
 }
 
 // Where returns the cores for which keep is true.

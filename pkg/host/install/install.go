@@ -2,14 +2,14 @@
 package install
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
-	"golang.org/x/sync/errgroup"
-
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/parallel"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
@@ -61,13 +61,9 @@ func Fetch(h *host.Host, s settings.Host, files []catalog.Download) error {
 		}
 		opts.CA = append(append(opts.CA, pem...), '\n')
 	}
-	group, ctx := errgroup.WithContext(h.Ctx)
-	for _, file := range files {
-		group.Go(func() error {
-			return explain(s, file, download.Fetch(ctx, file.URL, file.SHA256, h.Path(filepath.Join(downloadDir, file.SHA256)), opts))
-		})
-	}
-	return group.Wait()
+	return parallel.Each(h.Ctx, parallel.All, files, func(ctx context.Context, file catalog.Download) error {
+		return explain(s, file, download.Fetch(ctx, file.URL, file.SHA256, h.Path(filepath.Join(downloadDir, file.SHA256)), opts))
+	})
 }
 
 func explain(s settings.Host, file catalog.Download, err error) error {
@@ -116,11 +112,7 @@ func Unpack(h *host.Host, file catalog.Download) error {
 
 // UnpackAll is Unpack for several files, side by side.
 func UnpackAll(h *host.Host, files []catalog.Download) error {
-	var group errgroup.Group
-	for _, file := range files {
-		group.Go(func() error { return Unpack(h, file) })
-	}
-	return group.Wait()
+	return parallel.Each(h.Ctx, parallel.All, files, func(_ context.Context, file catalog.Download) error { return Unpack(h, file) })
 }
 
 // Owner is the ledger owner of a component's programs.

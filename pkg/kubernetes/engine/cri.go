@@ -7,11 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	"google.golang.org/grpc"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/parallel"
 	"pinion/pkg/kubernetes/engine/driver"
 )
 
@@ -19,37 +18,30 @@ import (
 type Client struct {
 	cri.RuntimeServiceClient
 	cri.ImageServiceClient
-	conn *grpc.ClientConn
 }
 
-// Dial prepares a connection; the first call makes it.
-func Dial(endpoint string) (*Client, error) {
+// Use does work on one connection.
+func Use(endpoint string, work func(*Client) error) error {
 	conn, err := driver.Dial(endpoint)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return &Client{cri.NewRuntimeServiceClient(conn), cri.NewImageServiceClient(conn), conn}, nil
+	defer func() { _ = conn.Close() }()
+	return work(&Client{cri.NewRuntimeServiceClient(conn), cri.NewImageServiceClient(conn)})
 }
-
-// Close ends the connection.
-func (c *Client) Close() { _ = c.conn.Close() }
 
 func socketPath(endpoint string) string { return strings.TrimPrefix(endpoint, "unix://") }
 
 // Ask makes the CRI Version call, and returns the engine's name as Pinion spells it, and its version.
 func Ask(ctx context.Context, endpoint string) (name, version string, err error) {
-	client, err := Dial(endpoint)
-	if err != nil {
-		return "", "", err
-	}
-	defer client.Close()
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	reply, err := client.Version(ctx, &cri.VersionRequest{})
-	if err != nil {
-		return "", "", err
-	}
-	return names.EngineOf(reply.RuntimeName), strings.TrimPrefix(reply.RuntimeVersion, "v"), nil
+	var reply *cri.VersionResponse
+	err = Use(endpoint, func(client *Client) (err error) {
+		reply, err = client.Version(ctx, &cri.VersionRequest{})
+		return err
+	})
+	return names.EngineOf(reply.GetRuntimeName()), strings.TrimPrefix(reply.GetRuntimeVersion(), "v"), err
 }
 
 // RemoveSandboxes stops and removes every pod's sandbox, with its containers. Pods with a network of their own go
@@ -66,12 +58,9 @@ func (c *Client) RemoveSandboxes(ctx context.Context) error {
 		byHostNetwork[onHost] = append(byHostNetwork[onHost], sandbox)
 	}
 	for _, onHost := range []bool{false, true} {
-		var group errgroup.Group
-		group.SetLimit(8)
-		for _, sandbox := range byHostNetwork[onHost] {
-			group.Go(func() error { return c.removeSandbox(ctx, sandbox) })
-		}
-		err = errors.Join(err, group.Wait())
+		// One that fails must not keep the others.
+		remove := func(_ context.Context, sandbox *cri.PodSandbox) error { return c.removeSandbox(ctx, sandbox) }
+		err = errors.Join(err, parallel.Each(ctx, 8, byHostNetwork[onHost], remove))
 	}
 	return err
 }

@@ -2,9 +2,7 @@ package kubeadm
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"gopkg.in/yaml.v3"
 
+	"pinion/pkg/base/decode"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/staticpod"
 )
@@ -49,23 +48,19 @@ type addon struct {
 
 // parseObjects reads YAML documents, with lists opened.
 func parseObjects(text string) (objects, error) {
+	documents, err := decode.Documents[struct {
+		Object apiObject `yaml:",inline"`
+		Items  []apiObject
+	}](text)
 	found := objects{}
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
-		var document struct {
-			Object apiObject `yaml:",inline"`
-			Items  []apiObject
-		}
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return found, nil
-		} else if err != nil {
-			return nil, err
-		}
+	for _, document := range documents {
 		for _, o := range append(document.Items, document.Object) {
 			if o.Metadata.Name != "" {
 				found[o.Kind+"/"+o.Metadata.Name] = o
 			}
 		}
 	}
+	return found, err
 }
 
 // storedObjects name the ConfigMaps in which kubeadm keeps its configuration.

@@ -1,13 +1,13 @@
 package kubeadm
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"pinion/pkg/base/parallel"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/staticpod"
 )
@@ -31,14 +31,11 @@ func withScratch(h *host.Host, work func(dir string) error) error {
 func renderPods(h *host.Host, n Node) (map[string]string, error) {
 	config, manifests := n.initConfig(), map[string]string{}
 	return manifests, withScratch(h, func(dir string) error {
-		var group errgroup.Group
-		for _, phase := range [][2]string{{"control-plane", "all"}, {"etcd", "local"}} {
-			group.Go(func() error {
-				_, err := askPhase(h, config, dir, phase[0], phase[1], "--dry-run")
-				return err
-			})
-		}
-		if err := group.Wait(); err != nil {
+		phases := [][2]string{{"control-plane", "all"}, {"etcd", "local"}}
+		if err := parallel.Each(h.Ctx, parallel.All, phases, func(_ context.Context, phase [2]string) error {
+			_, err := askPhase(h, config, dir, phase[0], phase[1], "--dry-run")
+			return err
+		}); err != nil {
 			return err
 		}
 		for _, name := range staticpod.Components {

@@ -16,17 +16,14 @@ import (
 
 // EachContainer visits the containers of one name in kube-system.
 func EachContainer(ctx context.Context, endpoint, name string, visit func(*engine.Client, *cri.Container) error) error {
-	client, err := engine.Dial(endpoint)
-	if err != nil {
+	return engine.Use(endpoint, func(client *engine.Client) error {
+		list, err := client.ListContainers(ctx, &cri.ListContainersRequest{Filter: &cri.ContainerFilter{
+			LabelSelector: map[string]string{"io.kubernetes.container.name": name, "io.kubernetes.pod.namespace": "kube-system"}}})
+		for _, c := range list.GetContainers() {
+			err = errors.Join(err, visit(client, c))
+		}
 		return err
-	}
-	defer client.Close()
-	list, err := client.ListContainers(ctx, &cri.ListContainersRequest{Filter: &cri.ContainerFilter{
-		LabelSelector: map[string]string{"io.kubernetes.container.name": name, "io.kubernetes.pod.namespace": "kube-system"}}})
-	for _, c := range list.GetContainers() {
-		err = errors.Join(err, visit(client, c))
-	}
-	return err
+	})
 }
 
 // Running lists those of them that run.

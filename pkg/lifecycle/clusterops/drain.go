@@ -167,7 +167,7 @@ type lastLine struct {
 func (l *lastLine) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.text = strings.TrimSpace(string(p))
+	l.text = strings.TrimRight(string(p), ". \n")
 	l.seen(errors.New(l.text))
 	return len(p), nil
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/parallel"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/kubernetes/apiclient"
@@ -57,12 +57,9 @@ func Label(ctx context.Context, c *apiclient.Client, members Members) error {
 	if err != nil {
 		return err
 	}
-	var group errgroup.Group
-	group.SetLimit(16)
-	for name, node := range nodes {
-		group.Go(func() error { return members[name].apply(ctx, c, node) })
-	}
-	return group.Wait()
+	// A Node that refuses its labels must not keep them from the others.
+	apply := func(_ context.Context, node *corev1.Node) error { return members[node.Name].apply(ctx, c, node) }
+	return parallel.Each(ctx, 16, slices.Collect(maps.Values(nodes)), apply)
 }
 
 func (m Member) apply(ctx context.Context, c *apiclient.Client, node *corev1.Node) error {

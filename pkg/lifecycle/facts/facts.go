@@ -14,6 +14,7 @@ import (
 	"pinion/pkg/host"
 	"pinion/pkg/host/distro"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/kubernetes/identity"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
@@ -138,4 +139,30 @@ func (f Facts) IP(s settings.Host) string { return cmp.Or(s.IP, f.NodeIP, f.Defa
 // WantedEngine is container_manager or, with that unset, whatever the host already runs, else the default.
 func (f Facts) WantedEngine(s settings.Host) string {
 	return cmp.Or(s.ContainerManager, f.Engine.Configured, f.Engine.Name, cmp.Or(f.Engine.Running...), names.DefaultEngine)
+}
+
+// Status is how a host stands after its setup. It is what the cluster's Node must come to show.
+type Status struct {
+	Engine  engine.Info `json:"engine"`
+	Joined  bool        `json:"joined"`
+	Adopted bool        `json:"adopted"`
+	Changed bool        `json:"changed"`
+	BootID  string      `json:"boot_id"`
+	// KubeletVersion is empty on an adopted host.
+	KubeletVersion string `json:"kubelet_version,omitempty"`
+
+	// Pending lists the changes that this run will make under a drain.
+	Pending []string `json:"pending,omitempty"`
+	// Held lists the changes that wait for the operator, each with what to do.
+	Held []string `json:"held,omitempty"`
+	// Reboot is true when the host needs a reboot and its settings allow one.
+	Reboot bool `json:"reboot,omitempty"`
+	// Reconfigure is true for a control plane whose static pods lag behind its settings. That needs no drain.
+	Reconfigure bool `json:"reconfigure,omitempty"`
+	// RolledBack says why a change of engine was taken back.
+	RolledBack string `json:"rolled_back,omitempty"`
+	// Keep holds, on a host that Kubespray built, the variables that keep it from undoing Pinion's work.
+	Keep map[string]any `json:"keep,omitempty"`
+
+	feature.Report
 }

@@ -108,17 +108,14 @@ func (n *Setup) switchEngine(from, to engine.Info) error {
 		return err
 	}
 	return h.WithJournal(wait.For(h.Ctx, "a container to run on "+to.Name, 3*time.Minute, func(ctx context.Context) error {
-		client, err := engine.Dial(to.Endpoint)
-		if err != nil {
+		return engine.Use(to.Endpoint, func(client *engine.Client) error {
+			running := &cri.ContainerFilter{State: &cri.ContainerStateValue{State: cri.ContainerState_CONTAINER_RUNNING}}
+			list, err := client.ListContainers(ctx, &cri.ListContainersRequest{Filter: running})
+			if err == nil && len(list.Containers) == 0 {
+				return errors.New("none runs")
+			}
 			return err
-		}
-		defer client.Close()
-		running := &cri.ContainerFilter{State: &cri.ContainerStateValue{State: cri.ContainerState_CONTAINER_RUNNING}}
-		list, err := client.ListContainers(ctx, &cri.ListContainersRequest{Filter: running})
-		if err == nil && len(list.Containers) == 0 {
-			return errors.New("none runs")
-		}
-		return err
+		})
 	}), kubelet.Unit)
 }
 
@@ -130,13 +127,10 @@ func removeSandboxes(h *host.Host, e engine.Info) error {
 	if _, _, down := engine.Ask(h.Ctx, e.Endpoint); down != nil {
 		return nil
 	}
-	client, err := engine.Dial(e.Endpoint)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	if list, err := client.ListPodSandbox(h.Ctx, &cri.ListPodSandboxRequest{}); err != nil || len(list.Items) == 0 {
-		return err
-	}
-	return h.Log.Do("remove the pods of "+e.Name, func() error { return client.RemoveSandboxes(h.Ctx) })
+	return engine.Use(e.Endpoint, func(client *engine.Client) error {
+		if list, err := client.ListPodSandbox(h.Ctx, &cri.ListPodSandboxRequest{}); err != nil || len(list.Items) == 0 {
+			return err
+		}
+		return h.Log.Do("remove the pods of "+e.Name, func() error { return client.RemoveSandboxes(h.Ctx) })
+	})
 }

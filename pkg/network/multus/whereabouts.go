@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/render"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/networkspec"
@@ -105,8 +106,7 @@ func (r Request) binDirs(in installed) (dirs []string) {
 	if len(dirs) == 0 {
 		return []string{multusnode.DefaultBinDir}
 	}
-	slices.Sort(dirs)
-	return slices.Compact(dirs)
+	return ordered.Unique(dirs)
 }
 
 func addressesHeld(ctx context.Context, c *apiclient.Client) (bool, error) {

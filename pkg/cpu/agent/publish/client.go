@@ -1,24 +1,25 @@
 package publish
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"time"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"pinion/pkg/base/webcall"
 )
 
 const requestTimeout = 10 * time.Second
 
 // client makes the agent's few requests by hand. The typed clients would double its memory.
 type client struct {
-	http   *http.Client
+	via    http.RoundTripper
 	server string
 	node   string
 }
@@ -34,13 +35,13 @@ func connect(ctx context.Context, kubeconfig string) (*client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", kubeconfig, err)
 	}
-	config.UserAgent, config.Timeout = "pinion-agent", requestTimeout
+	config.UserAgent = "pinion-agent"
 	server, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {
 		return nil, err
 	}
 	c := &client{server: strings.TrimSuffix(server.String(), "/")}
-	if c.http, err = rest.HTTPClientFor(config); err != nil {
+	if c.via, err = rest.TransportFor(config); err != nil {
 		return nil, err
 	}
 	var review struct {
@@ -61,38 +62,10 @@ func connect(ctx context.Context, kubeconfig string) (*client, error) {
 // fields is a JSON object. In a patch, a nil value deletes its key.
 type fields = map[string]any
 
-func (c *client) do(ctx context.Context, method, path string, body fields, into any) error {
-	var payload []byte
-	if body != nil {
-		var err error
-		if payload, err = json.Marshal(body); err != nil {
-			return err
-		}
-	}
-	request, err := http.NewRequestWithContext(ctx, method, c.server+path, bytes.NewReader(payload))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	if method == http.MethodPatch {
-		// Conditions are a list, which only this kind of patch merges by type.
-		request.Header.Set("Content-Type", "application/strategic-merge-patch+json")
-	}
-	response, err := c.http.Do(request)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode >= http.StatusMultipleChoices {
-		var status struct{ Message string }
-		_ = json.NewDecoder(response.Body).Decode(&status) // The status line says enough without it.
-		return fmt.Errorf("%s %s: %s: %s", method, path, response.Status, status.Message)
-	}
-	if into == nil {
-		_, err = io.Copy(io.Discard, response.Body)
-		return err
-	}
-	return json.NewDecoder(response.Body).Decode(into)
+func (c *client) do(ctx context.Context, method, path string, body, into any) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return webcall.Decode(ctx, c.via, method, c.server+path, body, json.Unmarshal, cmp.Or[any](into, &struct{}{}))
 }
 
 func (c *client) nodePath() string { return "/api/v1/nodes/" + c.node }

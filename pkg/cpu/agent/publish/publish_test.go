@@ -31,12 +31,12 @@ func (s *apiServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var err error
+	answer := s.node
 	body, _ := io.ReadAll(r.Body) // A short body fails where it is decoded.
 	switch call := r.Method + " " + r.URL.Path; call {
 	case "POST /apis/authentication.k8s.io/v1/selfsubjectreviews":
-		_, err = io.WriteString(w, `{"status":{"userInfo":{"username":"system:node:w1"}}}`)
+		answer = []byte(`{"status":{"userInfo":{"username":"system:node:w1"}}}`)
 	case "GET /api/v1/nodes/w1":
-		_, err = w.Write(s.node)
 	case "PATCH /api/v1/nodes/w1", "PATCH /api/v1/nodes/w1/status":
 		s.writes = append(s.writes, strings.TrimPrefix(r.URL.Path, "/api/v1/nodes/"))
 		s.node, err = strategicpatch.StrategicMergePatch(s.node, body, corev1.Node{})
@@ -49,7 +49,9 @@ func (s *apiServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
 	}
+	_, _ = w.Write(answer)
 }
 
 // take describes the Node, and the writes since the last call.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"pinion/pkg/base/problem"
 	"pinion/pkg/cpu/agentreport"
 	"pinion/pkg/cpu/cgroup"
 )
@@ -33,9 +34,5 @@ func (m machine) hostSlices() agentreport.Check {
 
 // noneLoose names only the first few, since the check goes into a Node's annotation.
 func (m machine) noneLoose(name string, loose []string) agentreport.Check {
-	const most = 8
-	if len(loose) > most {
-		loose = append(loose[:most:most], fmt.Sprintf("and %d more", len(loose)-most))
-	}
-	return outcome(name, len(loose) == 0, advisory, "within "+m.plan.Housekeeping.CPUs().String(), strings.Join(loose, ", "))
+	return outcome(name, len(loose) == 0, advisory, "within "+m.plan.Housekeeping.CPUs().String(), problem.Some(loose))
 }

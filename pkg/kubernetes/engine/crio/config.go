@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
+	"pinion/pkg/base/webcall"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine/driver"
 )
@@ -36,13 +36,12 @@ func handlersWithout(h *host.Host, e driver.Location, skip string) ([]driver.Han
 		if path == skip {
 			continue
 		}
+		var config map[string]any
 		data, err := h.ReadOptional(path)
-		if err == nil {
-			err = addHandlers(found, data, path)
-		}
-		if err != nil {
+		if err := cmp.Or(err, toml.Unmarshal(data, &config)); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
+		addHandlers(found, config, path)
 	}
 	return driver.Sorted(found), nil
 }
@@ -61,11 +60,7 @@ func walk(h *host.Host, dir string) []string {
 }
 
 // addHandlers applies one file. A handler's table replaces any earlier one whole.
-func addHandlers(found map[string]driver.Handler, data []byte, file string) error {
-	var config map[string]any
-	if err := toml.Unmarshal(data, &config); err != nil {
-		return err
-	}
+func addHandlers(found map[string]driver.Handler, config map[string]any, file string) {
 	runtimes := driver.Table(config, "crio", "runtime", "runtimes")
 	for name := range runtimes {
 		settings := driver.Table(runtimes, name)
@@ -75,17 +70,14 @@ func addHandlers(found map[string]driver.Handler, data []byte, file string) erro
 		}
 		found[name] = driver.Handler{Name: name, Runtime: cmp.Or(driver.Text(settings, "runtime_path"), name), File: file, Table: settings}
 	}
-	return nil
 }
 
 func (Driver) LiveHandlers(ctx context.Context, e driver.Location) ([]driver.Handler, error) {
-	data, err := driver.Request(ctx, strings.TrimPrefix(e.Endpoint, "unix://"), http.MethodGet, "/config", nil)
-	found := map[string]driver.Handler{}
-	if err == nil {
-		err = addHandlers(found, data, "")
-	}
-	if err != nil {
+	var config map[string]any
+	if err := webcall.Decode(ctx, driver.HTTP(e.Endpoint), http.MethodGet, "http://localhost/config", nil, toml.Unmarshal, &config); err != nil {
 		return nil, fmt.Errorf("ask CRI-O for its config: %w", err)
 	}
+	found := map[string]driver.Handler{}
+	addHandlers(found, config, "")
 	return driver.Sorted(found), nil
 }

@@ -34,11 +34,7 @@ func (Driver) Handlers(h *host.Host, e driver.Location) ([]driver.Handler, error
 
 func (Driver) LiveHandlers(ctx context.Context, _ driver.Location) ([]driver.Handler, error) {
 	var info map[string]any
-	data, err := driver.Request(ctx, socket, http.MethodGet, "/info", nil)
-	if err == nil {
-		err = json.Unmarshal(data, &info)
-	}
-	if err != nil {
+	if err := ask(ctx, http.MethodGet, "/info", nil, &info); err != nil {
 		return nil, fmt.Errorf("ask Docker for its runtimes: %w", err)
 	}
 	return handlersOf(driver.Text(info, "DefaultRuntime"), driver.Table(info, "Runtimes"), ""), nil

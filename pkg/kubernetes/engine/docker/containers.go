@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pinion/pkg/base/cpulist"
+	"pinion/pkg/base/webcall"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine/driver"
 )
@@ -23,14 +24,10 @@ type plainContainer struct {
 	HostConfig struct{ Runtime, CpusetCpus string }
 }
 
-func ask(h *host.Host, method, path string, body []byte, into any) error {
-	ctx, cancel := context.WithTimeout(h.Ctx, 30*time.Second)
+func ask(ctx context.Context, method, path string, body, into any) error {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	data, err := driver.Request(ctx, socket, method, path, body)
-	if err != nil {
-		return fmt.Errorf("ask Docker: %w", err)
-	}
-	return json.Unmarshal(data, into)
+	return webcall.Decode(ctx, driver.HTTP(socket), method, "http://localhost"+path, body, json.Unmarshal, into)
 }
 
 func plainContainers(h *host.Host) ([]plainContainer, error) {
@@ -42,14 +39,14 @@ func plainContainers(h *host.Host) ([]plainContainer, error) {
 		ID     string
 		Labels map[string]string
 	}
-	if err := ask(h, http.MethodGet, "/containers/json?all=1", nil, &listed); err != nil {
-		return nil, err
+	if err := ask(h.Ctx, http.MethodGet, "/containers/json?all=1", nil, &listed); err != nil {
+		return nil, fmt.Errorf("ask Docker for its containers: %w", err)
 	}
 	var plain []plainContainer
 	for _, item := range listed {
 		var c plainContainer
 		// One that cannot be inspected has just been removed.
-		if item.Labels["io.kubernetes.pod.uid"] == "" && ask(h, http.MethodGet, "/containers/"+item.ID+"/json", nil, &c) == nil {
+		if item.Labels["io.kubernetes.pod.uid"] == "" && ask(h.Ctx, http.MethodGet, "/containers/"+item.ID+"/json", nil, &c) == nil {
 			plain = append(plain, c)
 		}
 	}
@@ -122,6 +119,6 @@ func (Driver) Unconfine(h *host.Host) error {
 
 func setCpuset(h *host.Host, c plainContainer, cpus string) error {
 	return h.Log.Do(fmt.Sprintf("move Docker's container %s to CPUs %s", c.Name, cpus), func() error {
-		return ask(h, http.MethodPost, "/containers/"+c.ID+"/update", fmt.Appendf(nil, `{"CpusetCpus":%q}`, cpus), new(any))
+		return ask(h.Ctx, http.MethodPost, "/containers/"+c.ID+"/update", map[string]string{"CpusetCpus": cpus}, new(any))
 	})
 }

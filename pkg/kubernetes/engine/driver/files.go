@@ -3,11 +3,11 @@ package driver
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/kubelet"
 )
@@ -39,8 +39,7 @@ func List(h *host.Host, dir, pattern, dropIn string) []string {
 	if matches, _ := filepath.Match(pattern, dropIn); matches && h.Exists(filepath.Join(dir, dropIn)) {
 		paths = append(paths, filepath.Join(dir, dropIn))
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
+	return ordered.Unique(paths)
 }
 
 // Table follows keys down a decoded document. It is nil where there is no such table.

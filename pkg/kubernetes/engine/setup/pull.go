@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc/status"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
+	"pinion/pkg/base/parallel"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
@@ -22,15 +22,8 @@ func Pull(h *host.Host, s settings.Host, endpoint string, images []string) error
 	if h.Log.Check || !h.Live() {
 		return nil
 	}
-	client, err := engine.Dial(endpoint)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	group, ctx := errgroup.WithContext(h.Ctx)
-	group.SetLimit(4)
-	for _, image := range images {
-		group.Go(func() error {
+	return engine.Use(endpoint, func(client *engine.Client) error {
+		return parallel.Each(h.Ctx, 4, images, func(ctx context.Context, image string) error {
 			if have, _ := client.ImageStatus(ctx, &cri.ImageStatusRequest{Image: &cri.ImageSpec{Image: image}}); have.GetImage() != nil {
 				return nil
 			}
@@ -41,8 +34,7 @@ func Pull(h *host.Host, s settings.Host, endpoint string, images []string) error
 			}
 			return nil
 		})
-	}
-	return group.Wait()
+	})
 }
 
 func pull(ctx context.Context, client *engine.Client, image, login string) (err error) {

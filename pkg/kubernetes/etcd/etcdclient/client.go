@@ -3,26 +3,25 @@
 package etcdclient
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"pinion/pkg/base/webcall"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/staticpod"
 )
 
 // Client talks to the members of one etcd.
 type Client struct {
-	http *http.Client
+	via http.RoundTripper
 	// url is that of the member which is asked.
 	url string
 }
@@ -43,42 +42,16 @@ func Connect(h *host.Host) (Client, error) {
 	roots.AppendCertsFromPEM([]byte(h.Text(flags["trusted-ca-file"])))
 	local, _, _ := strings.Cut(flags["listen-client-urls"], ",")
 	config := &tls.Config{Certificates: []tls.Certificate{certificate}, RootCAs: roots, MinVersion: tls.VersionTLS12}
-	return Client{http: &http.Client{Transport: &http.Transport{TLSClientConfig: config}}, url: local}, nil
+	return Client{via: &http.Transport{TLSClientConfig: config}, url: local}, nil
 }
 
 // At returns a client that asks the member with this client URL.
-func (c Client) At(url string) Client { return Client{http: c.http, url: url} }
-
-func (c Client) open(ctx context.Context, method, path string, body any) (io.ReadCloser, error) {
-	raw, err := json.Marshal(body)
-	if err != nil {
-		return nil, err
-	}
-	request, err := http.NewRequestWithContext(ctx, method, c.url+path, bytes.NewReader(raw))
-	if err != nil {
-		return nil, err
-	}
-	response, err := c.http.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	if response.StatusCode != http.StatusOK {
-		defer func() { _ = response.Body.Close() }()
-		text, _ := io.ReadAll(io.LimitReader(response.Body, 1024))
-		return nil, fmt.Errorf("etcd answered %s: %s", response.Status, bytes.TrimSpace(text))
-	}
-	return response.Body, nil
-}
+func (c Client) At(url string) Client { return Client{via: c.via, url: url} }
 
 func (c Client) call(ctx context.Context, patience time.Duration, method, path string, body, reply any) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	stream, err := c.open(ctx, method, path, body)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = stream.Close() }()
-	return json.NewDecoder(stream).Decode(reply)
+	return webcall.Decode(ctx, c.via, method, c.url+path, body, json.Unmarshal, reply)
 }
 
 // Revision returns the member's present revision.
@@ -94,5 +67,5 @@ func (c Client) Revision(ctx context.Context) (int64, error) {
 
 // Snapshot opens a stream of JSON messages, each with a part of the member's data.
 func (c Client) Snapshot(ctx context.Context) (io.ReadCloser, error) {
-	return c.open(ctx, http.MethodPost, "/v3/maintenance/snapshot", struct{}{})
+	return webcall.Open(ctx, c.via, http.MethodPost, c.url+"/v3/maintenance/snapshot", struct{}{})
 }
