@@ -64,12 +64,10 @@ func Config(s settings.Host, node Node) map[string]any {
 			config[key] = inner
 		}
 	}
-	gates := s.KubeletFeatureGates
-	if len(gates) == 0 {
-		gates = s.KubeFeatureGates
-	}
-	if len(gates) > 0 {
-		config["featureGates"] = FeatureGates(gates)
+	for _, gates := range [][]string{s.KubeFeatureGates, s.KubeletFeatureGates} {
+		if len(gates) > 0 {
+			config["featureGates"] = FeatureGates(gates)
+		}
 	}
 	mergeInto(config, s.KubeletConfigExtraArgs)
 	return config
