@@ -51,6 +51,7 @@ bench: lab-ready ## Run the benchmarks (root, slow)
 
 lint: ## Run go vet, golangci-lint, ansible-lint, ruff and mypy, which must be on PATH
 	go vet -tags $(TAGS) ./...
+	GOOS=darwin go build -trimpath -o /dev/null ./cmd/pinion
 	golangci-lint run
 	ansible-lint --offline
 	ruff check .

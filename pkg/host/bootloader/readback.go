@@ -1,11 +1,7 @@
 package bootloader
 
 import (
-	"errors"
 	"fmt"
-	"os"
-
-	"golang.org/x/sys/unix"
 
 	"pinion/pkg/base/kernelargs"
 	"pinion/pkg/host"
@@ -27,8 +23,9 @@ func publish(h *host.Host, l loader, rec *record) error {
 			return err
 		}
 	}
-	if rec.Stale && h.Live() {
-		if err := h.Quietly(func() error { return flush(h) }); err != nil {
+	// The generators leave their output in memory, where a power cut would lose it.
+	if rec.Stale && h.Live() && !h.Log.Check {
+		if _, err := h.Query("sync", "--file-system", "/boot"); err != nil {
 			return err
 		}
 	}
@@ -53,13 +50,4 @@ func readBack(h *host.Host, l loader, w wish) error {
 		}
 	}
 	return nil
-}
-
-// flush puts /boot on its disk. The generators leave their output in memory, where a power cut would lose it.
-func flush(h *host.Host) error {
-	dir, err := os.Open(h.Path("/boot"))
-	if err != nil {
-		return err
-	}
-	return errors.Join(unix.Syncfs(int(dir.Fd())), dir.Close())
 }
