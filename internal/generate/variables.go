@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"strings"
 
-	"pinion/pkg/base/ordered"
 	"pinion/pkg/config/kubespray"
 	"pinion/pkg/config/settings"
 )
@@ -16,6 +15,8 @@ import (
 var titles = map[string]string{
 	"Node": "Hosts", "Cluster": "Control plane", "Network": "Default network and kube-proxy", "Engine": "Container engine",
 	"Downloads": "Versions and mirrors", "Kubelet": "kubelet", "CPUIsolation": "CPU isolation", "CPUPinning": "CPU pinning",
+	"ControlPlaneTuning": "Tuning the control plane", "EtcdTuning": "Tuning etcd", "NetworkTuning": "Tuning the default network",
+	"KubeProxyTuning": "Tuning kube-proxy", "EngineTuning": "Tuning the engines", "KubeletTuning": "Tuning kubelet",
 	"Images": "Images and their registries", "MultusHost": "Multus on each host", "Run": "Controls of a run",
 }
 
@@ -26,7 +27,9 @@ const variablesIntro = `# Variables
 Set these in the inventory or with ` + "`-e`" + `. [Inventories](inventory.md) explains the groups and the accepted spellings.
 
 The scope says which hosts must have the same value: none (host), those with the same ` + "`container_manager`" + ` (engine),
-or all of them (cluster, run).
+or all of them (cluster, run). A variable of the scope control plane or etcd is read on those hosts alone, and they must agree.
+
+A variable under a heading "Tuning" leaves the component's own default while it is unset.
 `
 
 func variablesPage() []byte {
@@ -52,23 +55,31 @@ func variablesPage() []byte {
 		fmt.Fprintf(page, "| `%s` | `%s` |\n", a.Name, a.Variable)
 	}
 
-	page.WriteString("\n## Kubespray variables that Pinion does not honour\n\nA value in brackets is what Pinion does anyway, and draws no warning.\n")
+	page.WriteString("\n## Kubespray variables that Pinion does not honour\n\n" + foreignIntro)
 	foreignTable(page, kubespray.Refused, "Refused", "Why")
-	foreignTable(page, kubespray.AdoptOnly, "Adopted, but not built", "What the cluster has")
+	foreignTable(page, kubespray.Stops, "Adopted, but not built", "What the cluster has")
 	foreignTable(page, kubespray.Ignored, "Ignored with a warning", "Why")
 	return page.Bytes()
 }
 
-func foreignTable(page *bytes.Buffer, action, title, column string) {
+const foreignIntro = `These draw no word at Kubespray's default, or at a value in brackets where one is given. The settings of a feature, such as
+MetalLB's, draw none while it is off, and else share the fate of its switch. Any other variable of Kubespray's that is changed from
+its default counts as adopted, but not built.
+`
+
+func foreignTable(page *bytes.Buffer, fate kubespray.Fate, title, column string) {
 	fmt.Fprintf(page, "\n### %s\n\n| Variables | %s |\n|---|---|\n", title, column)
-	var names ordered.Groups[string, string]
-	for _, f := range kubespray.ForeignVariables() {
-		if f.Action == action {
-			names.Add(f.Reason, strings.TrimSuffix(code(f.Name)+" ("+f.Same+")", " ()"))
+	for _, rule := range kubespray.Rules {
+		if rule.Fate != fate {
+			continue
 		}
-	}
-	for _, reason := range names.Keys {
-		fmt.Fprintf(page, "| %s | %s |\n", strings.Join(names.Of[reason], ", "), prose(reason))
+		var names []string
+		for word := range strings.FieldsSeq(rule.Variables) {
+			name, same, _ := strings.Cut(word, "=")
+			same = strings.NewReplacer("|", " or ", "JINJA", "Jinja").Replace(same)
+			names = append(names, strings.TrimSuffix(code(name)+" ("+same+")", " ()"))
+		}
+		fmt.Fprintf(page, "| %s | %s |\n", strings.Join(names, ", "), prose(rule.Reason))
 	}
 }
 

@@ -2,6 +2,7 @@ package host
 
 import (
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -16,6 +17,12 @@ func (h *Host) SetKernelValue(path, value string) error {
 		return err
 	}
 	return h.EditKernelValue(path, value)
+}
+
+// RestoreKernelValuesBut takes back what this owner has set with SetKernelValue, except at the kept paths.
+func (h *Host) RestoreKernelValuesBut(kept []string) error {
+	_, err := h.undo(func(e entry) bool { return e.Kind == kindKernel && !slices.Contains(kept, e.Path) })
+	return err
 }
 
 // EditKernelValue is SetKernelValue for a value that the caller takes back itself. A file tree that lacks the file has no

@@ -34,3 +34,7 @@ RETURN:
     type: list
     elements: str
     returned: changed
+  verdict:
+    description: Whether Pinion can build the cluster, or only adopt it.
+    type: str
+    returned: success

@@ -6,12 +6,15 @@ from __future__ import annotations
 import datetime
 import math
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from ansible.inventory.group import Group
 from ansible.vars.plugins import get_vars_from_inventory_sources
 
 from .spellings import Spellings
+
+STEPS = Path(__file__).resolve().parents[2] / "playbooks" / "steps"
 
 
 def plain(value: Any) -> Any:
@@ -57,11 +60,13 @@ class InventoryReader:
         self._inventory.reconcile_inventory()
         names = self._members(want["groups"], want["hosts"])
         read = names if len(names) <= want["max_hosts"] else []
+        want = {**want, "variables": set(want["variables"]), "as_written": set(want["as_written"])}
         return {
             "sources": self._sources,
             "host_count": len(names),
             "groups": {name: self._members([name]) for name in self._inventory.groups if name in want["groups"]},
             "group_names": list(self._inventory.groups),
+            "strays": sorted(self._inventory.hosts.keys() - names),
             "hosts": {name: {**self._host(name, want), "added_groups": added.get(name, [])} for name in read},
         }
 
@@ -96,7 +101,10 @@ class InventoryReader:
             _hosts=[name],
             _hosts_all=[name],
         )
-        wanted = set(want["variables"])
+        # Kubespray's plays lie directly in its playbooks folder.
+        if Path(raw.get("playbook_dir", "")).resolve() == STEPS:
+            raw["playbook_dir"] = str(STEPS.parent)
+        wanted = want["variables"]
         self._spellings.catch_up()
         templar = None
         values, errors, respelled = {}, {}, {}
@@ -117,13 +125,16 @@ class InventoryReader:
                     respelled[variable] = found
             except Exception as error:  # A filter or lookup can raise anything, and the report names them all.
                 errors[variable] = str(error)
-        prefixes = tuple(want["prefixes"])
-        folded = {key: str(key).lower().replace("-", "_") for key in raw.keys() - wanted}
+        for variable in raw.keys() & want["as_written"]:
+            try:
+                values[variable] = plain(raw[variable])
+            except Exception as error:  # The vault's errors differ between releases of Ansible.
+                errors[variable] = str(error)
         return {
             "values": values,
             "errors": errors,
             "respelled": respelled,
-            "other_names": sorted(key for key, fold in folded.items() if fold in wanted or fold.startswith(prefixes)),
+            "other_names": sorted(map(str, raw.keys() - wanted - want["as_written"])),
             "groups": list(raw["group_names"]),
             "inventory_dir": raw.get("inventory_dir") or "",
         }

@@ -13,9 +13,10 @@ import (
 
 type checked struct {
 	outcome
-	Hosts    map[string]map[string]any
-	Warnings []string
-	file     string
+	Hosts       map[string]map[string]any
+	Warnings    []string
+	NotHonoured map[string]string `json:"not_honoured"`
+	file        string
 }
 
 // check runs check-inventory.yml with an ssh that cannot connect.

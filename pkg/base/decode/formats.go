@@ -31,10 +31,14 @@ var formats = map[string]format{
 	"sha256":    {clean: lowerMatch(`^(?:sha256:)?([0-9a-f]{64})$`), want: "a SHA-256 sum", example: "sha256: and 64 hexadecimal digits"},
 	"interface": {clean: match(`^([\w.@+-]{1,15})$`), want: "an interface name", example: "eth0"},
 	"quantity":  {clean: match(`^(\d+(?:\.\d+)?(?:[mkMGTP]|[KMGTP]i)?)$`), want: "a Kubernetes quantity", example: "500m or 256Mi"},
-	"registry":  {clean: match(`^((?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d+)?(?:/[a-z0-9._-]+)*)/?$`), want: "a registry's host, with no http:// or https://", example: "registry.example.com:5000"},
+	"registry":  {clean: match(`^((?:\w[\w.-]*|\[[0-9a-fA-F:]+\])(?::\d+)?(?:/[a-z0-9._-]+)*)/?$`), want: "a registry's host, with no http:// or https://", example: "registry.example.com:5000"},
 	"word":      {clean: match(`^([\w.:/*,\[\]-]+)$`), want: "one name, without spaces or quotes", example: "registry.example.com:5000"},
 	"gate":      {clean: gate, want: "a feature gate", example: "Name=true"},
 	"ipv4":      {clean: ipv4, want: "an IPv4 address", example: "192.0.2.10"},
+	"ip":        {clean: anyIP, want: "an IP address", example: "0.0.0.0"},
+	"listen":    {clean: match(`^((?:[\w.-]*|\[[0-9a-fA-F:]+\])(?::\d{1,5})?)$`), want: "an address with a port", example: "0.0.0.0:10249"},
+	"ports":     {clean: ports, want: "a range of ports", example: "30000-32767"},
+	"sysctl":    {clean: match(`^([a-z]+(?:[./][\w:@-]+)+)$`), want: "a sysctl's name", example: "net.core.rmem_max"},
 	"cidr":      {clean: cidr, want: "one IPv4 network, given by its first address", example: "10.233.64.0/18"},
 	"dns":       {clean: dnsName, want: "a DNS name", example: "node-1.example.com"},
 	"host":      {clean: hostName, want: "a DNS name or an IP address", example: "api.example.com"},
@@ -86,6 +90,19 @@ func gate(text string) (string, bool) {
 func ipv4(text string) (string, bool) {
 	address, err := netip.ParseAddr(text)
 	return text, err == nil && address.Is4() && !address.IsUnspecified()
+}
+
+func anyIP(text string) (string, bool) {
+	address, err := netip.ParseAddr(text)
+	return text, err == nil && address.Zone() == ""
+}
+
+func ports(text string) (string, bool) {
+	text = strings.ReplaceAll(text, " ", "")
+	from, to, _ := strings.Cut(text, "-")
+	first, firstErr := strconv.ParseUint(from, 10, 16)
+	last, lastErr := strconv.ParseUint(to, 10, 16)
+	return text, firstErr == nil && lastErr == nil && 0 < first && first <= last
 }
 
 func cidr(text string) (string, bool) {

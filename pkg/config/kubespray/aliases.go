@@ -21,6 +21,7 @@ var Aliases = []Alias{
 	{"ansible_ssh_host", "ansible_host", anyHost},
 	{"multus_image_tag", "multus_version", anyHost},
 	{"flannel_image_tag", "flannel_version", anyHost},
+	{"kube_proxy_nodeport_addresses_cidr", "kube_proxy_nodeport_addresses", anyHost},
 	{"kubelet_node_custom_flags", "kubelet_custom_flags", plainWorker},
 	{"kubelet_node_config_extra_args", "kubelet_config_extra_args", plainWorker},
 	{"eviction_hard_control_plane", "eviction_hard", controlPlane},

@@ -1,133 +1,175 @@
-// Package kubespray knows the names of Kubespray's that are not Pinion's own: aliases, and what it does not honour.
+// Package kubespray knows the names of Kubespray's that are not Pinion's own: aliases, and the fate of what it does not honour.
 package kubespray
 
 import (
+	_ "embed"
+	"fmt"
+	"path"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"pinion/pkg/base/decode"
 )
 
-// What happens to a Kubespray variable that asks for something Pinion does not do.
+//go:embed variables.tsv
+var variables string
+
+// Fate is what becomes of a variable that an inventory sets and Pinion does not honour.
+type Fate string
+
 const (
+	// Moot draws no word: Pinion reaches the same end, or the variable's feature is off.
+	Moot Fate = ""
 	// Ignored draws a warning.
-	Ignored = "ignored"
-	// AdoptOnly draws a warning, and stops a run that sets up hosts of a cluster that is not adopted.
-	AdoptOnly = "adopt only"
+	Ignored Fate = "ignored"
+	// Stops draws a warning, and stops a run that sets up hosts of a cluster that is not adopted.
+	Stops Fate = "stops"
+	// StopsWithItsSwitch needs no message of its own, and StopsANewCluster lets a built one be.
+	StopsWithItsSwitch Fate = "stops with its switch"
+	StopsANewCluster   Fate = "stops a new cluster"
 	// Refused stops every run.
-	Refused = "refused"
+	Refused Fate = "refused"
 )
 
-// Foreign is a Kubespray variable that Pinion knows and does not honour.
+// Verdict is a fate with its words. Reason says why the variable is harmless to ignore or is refused, or else what a
+// cluster has that Pinion can only adopt.
+type Verdict struct {
+	Fate        Fate
+	Reason, Fix string
+}
+
+// Foreign is a variable of Kubespray's.
 type Foreign struct {
 	Name string
-	// Same is the value that matches what Pinion does anyway. It, and an empty value, draw no word.
-	Same   string
-	Action string
-	// Reason is why it is ignored or refused, or what a cluster has that Pinion can only adopt.
-	Reason string
-	Fix    string
+	// Verdict is that on a value which asks for something else than Pinion does. It is Moot where the variable shares
+	// the fate of its feature's switch.
+	Verdict
+	// Feature lists the switches, each as NAME or NAME=VALUE, of which one must be on for the variable to count.
+	Feature []string
+	// Same lists the values that ask for what Pinion does. Where it is empty, Kubespray's default does.
+	Same []string
+	// Evaluated is false where the variable's Jinja need not be run, which might create a file or ask for a password.
+	Evaluated bool
+
+	standard any
+	// derived says that Kubespray works the default out.
+	derived bool
 }
 
-const viaAPIFlags = "remove it, and pass the API server's flags in kube_kubeadm_apiserver_extra_args"
-
-// foreignGroups lists variables as NAME or NAME=SAME.
-var foreignGroups = []struct{ action, reason, fix, variables string }{
-	{Refused, "Pinion supports IPv4 clusters only", "remove it", "ipv4_stack=true ipv6_stack=false enable_dual_stack_networks=false"},
-
-	{AdoptOnly, "kube-vip", "remove it, and use the local proxy or loadbalancer_apiserver", "kube_vip_enabled=false"},
-	{AdoptOnly, "another DNS setup than one CoreDNS", "use dns_mode: coredns", "dns_mode=coredns"},
-	{AdoptOnly, "a cloud provider", "remove it", "cloud_provider external_cloud_provider"},
-	{AdoptOnly, "kubeadm patches", "remove it, and use the kube_kubeadm_*_extra_args variables", "kubeadm_patches"},
-	{AdoptOnly, "Kubespray's authentication and authorization settings", viaAPIFlags,
-		`kube_oidc_auth=false kube_token_auth=false kube_webhook_token_auth=false kube_webhook_authorization=false
-		kube_api_anonymous_auth=true remove_anonymous_access=false kube_apiserver_use_authentication_config_file=false
-		kube_apiserver_use_authorization_config_file=false`},
-	{AdoptOnly, "Kubespray's hardening settings", viaAPIFlags + " and kubelet's in kubelet_config_extra_args",
-		`tls_min_version tls_cipher_suites kube_apiserver_enable_admission_plugins kube_apiserver_disable_admission_plugins
-		kube_apiserver_admission_control_config_file=false kube_pod_security_use_default=false kubelet_protect_kernel_defaults=false
-		kubelet_rotate_server_certificates=false kubelet_systemd_hardening=false kubelet_seccomp_default=false`},
-	{AdoptOnly, "its own audit policy or encryption method", "remove it; kubernetes_audit and kube_encrypt_secret_data work without it",
-		"audit_policy_custom_rules kubernetes_audit_webhook=false kube_encryption_algorithm=secretbox"},
-	{AdoptOnly, "a sandboxed runtime", "remove it", "kata_containers_enabled=false gvisor_enabled=false"},
-
-	{Ignored, "Pinion installs no add-ons", "",
-		`helm_enabled=false metrics_server_enabled=false metallb_enabled=false cert_manager_enabled=false ingress_nginx_enabled=false
-		ingress_alb_enabled=false dashboard_enabled=false registry_enabled=false local_path_provisioner_enabled=false
-		local_volume_provisioner_enabled=false argocd_enabled=false gateway_api_enabled=false krew_enabled=false
-		node_feature_discovery_enabled=false deploy_netchecker=false nvidia_accelerator_enabled=false kubectl_localhost=false`},
-	{Ignored, "Pinion runs kubeadm's CoreDNS and leaves the hosts' resolvers, names and clocks alone", "",
-		`enable_nodelocaldns=false nodelocaldns_ip upstream_dns_servers resolvconf_mode=none searchdomains override_system_hostname=false
-		ntp_enabled=false`},
-	{Ignored, "each host downloads its own files, from upstream or files_repo", "",
-		`download_run_once=false download_localhost=false skip_downloads=false local_release_dir download_cache_dir get_helm_url
-		download_validate_certs=true`},
-	{Ignored, "packages come from the repositories that the hosts already have", "", "yum_repo debian_repo ubuntu_repo docker_version system_upgrade=false"},
-	{Ignored, "a new cluster has kubeadm's paths, names and cgroups", "",
-		`bin_dir=/usr/local/bin kube_config_dir=/etc/kubernetes kube_cert_dir=/etc/kubernetes/pki etcd_member_name
-		kubelet_cgroup_driver=systemd kube_reserved=false system_reserved=false docker_daemon_graph=/var/lib/docker
-		containerd_storage_dir=/var/lib/containerd`},
-	{Ignored, "nodes use loadbalancer_apiserver if it is set, and else a local HAProxy on apiserver_proxy_port", "",
-		"loadbalancer_apiserver_localhost loadbalancer_apiserver_type=haproxy loadbalancer_apiserver_port loadbalancer_apiserver_healthcheck_port kube_vip_address"},
-	{Ignored, "the cluster is IPv4 only", "", "ip6 access_ip6"},
-	{Ignored, "certificates are renewed by renew-certificates.yml and by each upgrade", "", "auto_renew_certificates=false"},
-	{Ignored, "Pinion has no such setting", "",
-		`ignore_assert_errors=false flannel_interface_regexp crio_registries crio_registry_auth kube_api_pwd kube_basic_auth=false
-		etcd_version coredns_version pod_infra_image_tag flannel_init_image_tag flush_iptables=false reset_restart_network=false`},
-	{Ignored, "CPU isolation is set with the cpu_isolation_* variables", "",
-		"isolcpus_enabled=false cpusets_enabled=false hugepages_enabled=false native_cpu_manager_enabled=false cmk_enabled=false"},
-	{Refused, "with Cilium, it makes Cilium delete Multus's config", "set it to false, or turn Multus off", "cilium_cni_exclusive=false"},
-}
-
-// ForeignVariables returns the Kubespray variables that are ignored or refused.
-var ForeignVariables = sync.OnceValue(func() (list []Foreign) {
-	for _, group := range foreignGroups {
-		for entry := range strings.FieldsSeq(group.variables) {
-			name, same, _ := strings.Cut(entry, "=")
-			list = append(list, Foreign{name, same, group.action, group.reason, group.fix})
+// eachVariable calls visit with each name and its default as text.
+func eachVariable(visit func(name, standard string)) {
+	for line := range strings.Lines(variables) {
+		if name, standard, _ := strings.Cut(strings.TrimSpace(line), "\t"); !strings.HasPrefix(name, "#") {
+			visit(name, standard)
 		}
+	}
+}
+
+// Defaults returns those of Kubespray's defaults that are plain values.
+func Defaults() map[string]any {
+	values := map[string]any{}
+	eachVariable(func(name, standard string) {
+		var value any
+		if decode.JSON([]byte(standard), &value) == nil {
+			values[name] = value
+		}
+	})
+	return values
+}
+
+// AllBut returns Kubespray's variables, without the honoured ones.
+func AllBut(honoured []string) map[string]Foreign {
+	all, defaults, switches := map[string]Foreign{}, Defaults(), map[string]bool{}
+	var members, classified []pattern
+	for i, f := range features {
+		members = appendPatterns(members, i, f.members)
+		for name := range strings.FieldsSeq(f.switches) {
+			switches[name] = true
+		}
+	}
+	for i, r := range Rules {
+		classified = appendPatterns(classified, i, r.Variables)
+	}
+	eachVariable(func(name, standard string) {
+		f, ownFate := Foreign{Name: name, standard: defaults[name], derived: standard == "*"}, true
+		if found, ok := match(members, name); ok && !slices.Contains(strings.Fields(features[found.row].switches), name) {
+			f.Feature, ownFate = strings.Fields(features[found.row].switches), features[found.row].ownFates
+		}
+		if found, ok := match(classified, name); ok && (ownFate || found.text == name) {
+			f.Verdict, f.Same = Rules[found.row].Verdict, found.same
+		} else if ownFate {
+			f.Verdict = unclassified
+		}
+		f.Evaluated = switches[name] || f.Fate != Moot && f.Fate != Ignored && !slices.Contains(f.Same, anyJinja)
+		all[name] = f
+	})
+	for _, name := range honoured {
+		delete(all, name)
+	}
+	for name, f := range all {
+		if f.Fate == Moot {
+			f.Verdict = inherited(all, f.Feature[0])
+			all[name] = f
+		}
+	}
+	return all
+}
+
+// inherited is the verdict on a setting of a feature that is on.
+func inherited(all map[string]Foreign, featureSwitch string) Verdict {
+	if verdict := all[featureSwitch].Verdict; verdict.Fate == Ignored {
+		return verdict
+	}
+	return Verdict{Fate: StopsWithItsSwitch}
+}
+
+// pattern is one word of a row's list: a name or a glob, and after = the values for Same.
+type pattern struct {
+	row  int
+	text string
+	same []string
+}
+
+func appendPatterns(list []pattern, row int, words string) []pattern {
+	for word := range strings.FieldsSeq(words) {
+		text, same, _ := strings.Cut(word, "=")
+		list = append(list, pattern{row, text, strings.FieldsFunc(same, func(r rune) bool { return r == '|' })})
 	}
 	return list
-})
-
-// Setup is what Pinion does anyway, where that depends on the settings.
-type Setup struct {
-	// LocalProxy says that nodes reach the API servers through their own proxy, on ProxyPort.
-	LocalProxy       bool
-	ProxyPort        int
-	MultusOverCilium bool
 }
 
-// Harmless reports whether the variable is unset, has no effect in Kubespray either, or asks for what Pinion does.
-func (f Foreign) Harmless(values map[string]any, setup Setup) bool {
-	value, same := values[f.Name], f.Same
-	switch f.Name {
-	case "loadbalancer_apiserver_localhost":
-		same = strconv.FormatBool(setup.LocalProxy)
-	case "loadbalancer_apiserver_port":
-		same = strconv.Itoa(setup.ProxyPort)
-	case "cilium_cni_exclusive":
-		if !setup.MultusOverCilium {
-			return true
-		}
-	case "nodelocaldns_ip":
-		if on, _ := decode.Boolean(values["enable_nodelocaldns"]); !on {
-			return true
+// match prefers the name itself to a glob, and else the earlier one.
+func match(list []pattern, name string) (found pattern, ok bool) {
+	for _, p := range list {
+		if p.text == name {
+			return p, true
+		} else if prefix, _, isGlob := strings.Cut(p.text, "*"); isGlob && !ok && strings.HasPrefix(name, prefix) {
+			if ok, _ = path.Match(p.text, name); ok {
+				found = p
+			}
 		}
 	}
+	return found, ok
+}
+
+// IsEmpty reports whether a value holds nothing.
+func IsEmpty(value any) bool {
+	return slices.Contains([]string{"", "[]", "map[]"}, canonical(value))
+}
+
+// canonical is the same for all spellings of a value.
+func canonical(value any) string {
 	if text, ok := value.(string); ok {
 		value = decode.Structured(decode.Trim(text))
 	}
-	switch v := value.(type) {
-	case []any:
-		return len(v) == 0
-	case map[string]any:
-		return len(v) == 0
+	text, isScalar := decode.Scalar(value)
+	if yes, ok := decode.Boolean(value); ok && text != "0" && text != "1" {
+		return fmt.Sprint(yes)
+	} else if number, err := strconv.ParseFloat(text, 64); err == nil {
+		return fmt.Sprint(number)
+	} else if isScalar || value == nil {
+		return strings.ToLower(strings.TrimRight(text, "/"))
 	}
-	text, _ := decode.Scalar(value)
-	if yes, ok := decode.Boolean(value); ok && (same == "true" || same == "false") {
-		text = strconv.FormatBool(yes)
-	}
-	return text == "" || strings.EqualFold(strings.TrimRight(text, "/"), same)
+	return fmt.Sprint(value)
 }

@@ -56,7 +56,7 @@ func jumpOption(in Input, r *report) string {
 	}
 	for _, variable := range append([]string{"ansible_host", "ansible_ssh_host"}, connectionVariables...) {
 		if reason, failed := vars.Errors[variable]; failed {
-			refuseUnevaluated(name+": "+variable, reason, false, r)
+			r.refusals = append(r.refusals, unevaluated(name+": "+variable, reason, false))
 		}
 	}
 	words := []string{"ssh"}

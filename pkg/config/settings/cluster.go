@@ -27,18 +27,22 @@ type Cluster struct {
 	LoadBalancerAPIServer           *LoadBalancer     `json:"loadbalancer_apiserver" fixed:"controlPlaneEndpoint" doc:"Your own load balancer in front of the API servers, as address and port. Unset, every node runs a local proxy."`
 	APIServerLoadBalancerDomainName string            `json:"apiserver_loadbalancer_domain_name" format:"host" doc:"The DNS name of that load balancer."`
 	APIServerProxyPort              int               `json:"apiserver_proxy_port" fixed:"controlPlaneEndpoint" default:"6444" min:"1" max:"65535" doc:"The loopback port of each node's proxy to the API servers."`
-	SupplementaryAddressesInSSLKeys []string          `json:"supplementary_addresses_in_ssl_keys" format:"san" doc:"More names and addresses for the API server's certificate."`
-	KubeEncryptSecretData           bool              `json:"kube_encrypt_secret_data" fixed:"encryption-provider-config" doc:"Encrypt Secrets in etcd."`
-	KubernetesAudit                 bool              `json:"kubernetes_audit" doc:"Write the API server's audit log."`
-	EtcdDeploymentType              string            `json:"etcd_deployment_type" default:"kubeadm" choices:"kubeadm,host,docker" doc:"Pinion builds a stacked etcd (kubeadm), and leaves an adopted cluster's etcd as it is."`
-	EtcdDataDir                     string            `json:"etcd_data_dir" fixed:"dataDir" default:"/var/lib/etcd" format:"path" doc:"Where etcd keeps its data."`
-	EtcdQuotaBackendBytes           int               `json:"etcd_quota_backend_bytes" min:"0" doc:"The size at which etcd stops taking writes. Unset, a new etcd has 2 GiB and a running one keeps its own."`
+	SupplementaryAddressesInSSLKeys []string          `json:"supplementary_addresses_in_ssl_keys" scope:"control plane" format:"san" doc:"More names and addresses for the API server's certificate."`
+	KubeEncryptSecretData           bool              `json:"kube_encrypt_secret_data" scope:"control plane" fixed:"encryption-provider-config" doc:"Encrypt Secrets in etcd."`
+	KubernetesAudit                 bool              `json:"kubernetes_audit" scope:"control plane" doc:"Write the API server's audit log."`
+	EtcdDeploymentType              string            `json:"etcd_deployment_type" scope:"etcd" default:"kubeadm" choices:"kubeadm,host,docker" doc:"Pinion builds a stacked etcd (kubeadm), and leaves an adopted cluster's etcd as it is."`
+	EtcdDataDir                     string            `json:"etcd_data_dir" scope:"etcd" fixed:"dataDir" default:"/var/lib/etcd" format:"path" doc:"Where etcd keeps its data."`
+	EtcdQuotaBackendBytes           int               `json:"etcd_quota_backend_bytes" scope:"etcd" min:"0" doc:"The size at which etcd stops taking writes. Unset, a new etcd has 2 GiB and a running one keeps its own."`
 	KubeFeatureGates                []string          `json:"kube_feature_gates" format:"gate" doc:"Feature gates for every component, each as Name=true or Name=false."`
-	APIServerExtraArgs              map[string]string `json:"kube_kubeadm_apiserver_extra_args" doc:"More flags for the API server, named without dashes."`
-	ControllerExtraArgs             map[string]string `json:"kube_kubeadm_controller_extra_args" doc:"More flags for the controller manager."`
-	SchedulerExtraArgs              map[string]string `json:"kube_kubeadm_scheduler_extra_args" doc:"More flags for the scheduler."`
+	APIServerExtraArgs              map[string]string `json:"kube_kubeadm_apiserver_extra_args" scope:"control plane" doc:"More flags for the API server, named without dashes."`
+	ControllerExtraArgs             map[string]string `json:"kube_kubeadm_controller_extra_args" scope:"control plane" doc:"More flags for the controller manager."`
+	SchedulerExtraArgs              map[string]string `json:"kube_kubeadm_scheduler_extra_args" scope:"control plane" doc:"More flags for the scheduler."`
 
+	ControlPlaneTuning `scope:"control plane"`
+	EtcdTuning         `scope:"etcd"`
 	Network
+	NetworkTuning
+	KubeProxyTuning `scope:"control plane"`
 	catalog.Images
 	Multus
 }

@@ -18,7 +18,7 @@ func TestTheClustersSettingsHoldNothingOfOneHost(t *testing.T) {
 		t.Fatal(err, string(text))
 	}
 	for _, v := range Variables() {
-		if _, has := held[v.Name]; has && v.Scope != ScopeCluster {
+		if _, has := held[v.Name]; has && !v.isTheClusters() {
 			t.Errorf("the cluster's settings hold %s, whose scope is %s", v.Name, v.Scope)
 		}
 	}

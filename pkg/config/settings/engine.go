@@ -4,8 +4,16 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
+	"io"
+	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/pflag"
+
+	"pinion/pkg/base/decode"
+	"pinion/pkg/base/names"
 	"pinion/pkg/config/catalog"
 )
 
@@ -20,6 +28,37 @@ type Engine struct {
 	DockerInsecureRegistries    []string          `json:"docker_insecure_registries" format:"word" doc:"Registries that Docker reaches without verified TLS."`
 	DockerRegistryMirrors       []string          `json:"docker_registry_mirrors" format:"url" doc:"Mirrors of Docker Hub."`
 	CRIOInsecureRegistries      []string          `json:"crio_insecure_registries" format:"word" doc:"Registries that CRI-O reaches without verified TLS."`
+}
+
+// EngineTuning holds the tunings of the engines.
+type EngineTuning struct {
+	ContainerdInsecureRegistries    map[string]string `json:"containerd_insecure_registries,omitzero" to:"-" secret:"true" format:"url" doc:"Registries that containerd reaches without verified TLS: a map of name to URL."`
+	ContainerdAdditionalRuntimes    []Runtime         `json:"containerd_additional_runtimes,omitzero" to:"-" doc:"More handlers for RuntimeClasses: a list of name, type and options. You install their programs."`
+	ContainerdDebugLevel            string            `json:"containerd_debug_level,omitzero" to:"containerd:debug/level" choices:"trace,debug,info,warn,error,fatal,panic" doc:"How much containerd logs."`
+	ContainerdDebugFormat           string            `json:"containerd_debug_format,omitzero" to:"containerd:debug/format" choices:"text,json" doc:"In which form."`
+	ContainerdMetricsAddress        string            `json:"containerd_metrics_address,omitzero" to:"containerd:metrics/address" format:"listen" doc:"Where it serves metrics. Unset, it serves none."`
+	ContainerdMetricsHistogram      *bool             `json:"containerd_metrics_grpc_histogram,omitzero" to:"containerd:metrics/grpc_histogram" doc:"Add the times of its requests to them."`
+	ContainerdMaxRecvMessageSize    *int              `json:"containerd_grpc_max_recv_message_size,omitzero" to:"containerd:grpc/max_recv_message_size" min:"1" doc:"The largest request, in bytes."`
+	ContainerdMaxSendMessageSize    *int              `json:"containerd_grpc_max_send_message_size,omitzero" to:"containerd:grpc/max_send_message_size" min:"1" doc:"The largest answer."`
+	ContainerdMaxLogLineSize        *int              `json:"containerd_max_container_log_line_size,omitzero" to:"containerd:plugins/io.containerd.cri.v1.runtime/max_container_log_line_size" min:"-1" doc:"The length at which a container's log line is split. -1 is none."`
+	ContainerdUnprivilegedPorts     *bool             `json:"containerd_enable_unprivileged_ports,omitzero" to:"containerd:plugins/io.containerd.cri.v1.runtime/enable_unprivileged_ports" doc:"Let any user in a pod listen below port 1024."`
+	ContainerdUnprivilegedICMP      *bool             `json:"containerd_enable_unprivileged_icmp,omitzero" to:"containerd:plugins/io.containerd.cri.v1.runtime/enable_unprivileged_icmp" doc:"Let any user in a pod ping."`
+	ContainerdDisableAppArmor       *bool             `json:"containerd_disable_apparmor,omitzero" to:"containerd:plugins/io.containerd.cri.v1.runtime/disable_apparmor" doc:"Run containers without AppArmor."`
+	ContainerdDisableHugetlb        *bool             `json:"containerd_disable_hugetlb_controller,omitzero" to:"containerd:plugins/io.containerd.cri.v1.runtime/disable_hugetlb_controller" doc:"Set no limit of hugepages on a container."`
+	ContainerdEnableCDI             *bool             `json:"enable_cdi,omitzero" to:"containerd:plugins/io.containerd.cri.v1.runtime/enable_cdi" doc:"Let containerd give containers the devices that CDI files describe."`
+	ContainerdPullProgressTimeout   *Duration         `json:"containerd_image_pull_progress_timeout,omitzero" to:"containerd:plugins/io.containerd.cri.v1.images/image_pull_progress_timeout" doc:"How long a pull may stand still."`
+	ContainerdDiscardUnpackedLayers *bool             `json:"containerd_discard_unpacked_layers,omitzero" to:"containerd:plugins/io.containerd.cri.v1.images/discard_unpacked_layers" doc:"Delete an image's compressed layers once they are unpacked."`
+	DockerLogOpts                   string            `json:"docker_log_opts,omitzero" to:"-" secret:"true" doc:"How Docker rotates containers' logs, as in --log-opt max-size=50m --log-opt max-file=5. A change drains the node."`
+}
+
+// Runtime is a handler of containerd's. Kubespray's Engine and Root have no meaning in containerd 2.
+type Runtime struct {
+	Name     string            `json:"name" format:"dns"`
+	Type     string            `json:"type" format:"word"`
+	Options  map[string]string `json:"options,omitempty"`
+	Engine   string            `json:"engine,omitempty"`
+	Root     string            `json:"root,omitempty"`
+	BaseSpec string            `json:"base_runtime_spec,omitempty"`
 }
 
 // RegistryMirrors lists the mirrors of one registry.
@@ -82,4 +121,56 @@ func (h Host) Logins() map[string]string {
 		logins[catalog.RegistryOf(auth.Registry)] = cmp.Or(auth.Auth, encode(auth.Username, auth.Password))
 	}
 	return logins
+}
+
+// ownEngine starts the names of the variables that only one engine reads.
+var ownEngine = map[string]string{"containerd_": names.Containerd, "enable_cdi": names.Containerd, "docker_": names.Docker}
+
+func (h *Host) validateEngineTuning(r *report) {
+	for _, v := range Variables() {
+		for prefix, engine := range ownEngine {
+			if v.To != "" && strings.HasPrefix(v.Name, prefix) && engine != cmp.Or(h.ContainerManager, engine) {
+				v.in(h, nil).SetZero()
+			}
+		}
+	}
+	for name, address := range h.ContainerdInsecureRegistries {
+		if !decode.Fits("registry", name) || address == "" {
+			r.refuse("containerd_insecure_registries", decode.Show(name, false)+" is not a registry with its URL",
+				`write it like {"registry.example.com:5000": "http://registry.example.com:5000"}`)
+		}
+	}
+	taken := []string{"runc"}
+	for i, runtime := range h.ContainerdAdditionalRuntimes {
+		if runtime.Name == "" || runtime.Type == "" || slices.Contains(taken, runtime.Name) {
+			r.refuse("containerd_additional_runtimes", fmt.Sprintf("item %d lacks a type, or a name of its own", i+1), "write it like {name: kata, type: io.containerd.kata.v2}")
+		} else if taken = append(taken, runtime.Name); runtime.BaseSpec != "" {
+			r.cannotBuild("containerd_additional_runtimes", "a runtime with a base_runtime_spec", "remove that key")
+		}
+	}
+	if _, ok := h.DockerLogging(); !ok {
+		r.cannotBuild("docker_log_opts", "other log options than a max-size and a max-file", "remove it, and put them in /etc/docker/daemon.json")
+	}
+}
+
+// logOption is one that Docker is sure to start with. It judges the others only at its start, when the node is already down.
+var logOption = regexp.MustCompile(`^(max-size=[1-9]\d*[kmgKMG]?|max-file=[1-9]\d*)$`)
+
+// DockerLogging returns docker_log_opts as keys of daemon.json.
+func (t EngineTuning) DockerLogging() (keys map[string]any, ok bool) {
+	flags, options := pflag.NewFlagSet("", pflag.ContinueOnError), map[string]any{}
+	flags.SetOutput(io.Discard)
+	driver, items := flags.String("log-driver", "json-file", ""), flags.StringArray("log-opt", nil, "")
+	words, err := shellquote.Split(t.DockerLogOpts)
+	if ok = err == nil && flags.Parse(words) == nil && flags.NArg() == 0 && *driver == "json-file"; !ok || len(*items) == 0 {
+		return nil, ok
+	}
+	for _, item := range *items {
+		name, value, _ := strings.Cut(item, "=")
+		options[name], ok = value, ok && logOption.MatchString(item)
+	}
+	if !ok || options["max-size"] == nil {
+		return nil, false
+	}
+	return map[string]any{"log-driver": *driver, "log-opts": options}, true
 }

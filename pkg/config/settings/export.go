@@ -9,6 +9,9 @@ import (
 
 	"pinion/pkg/base/change"
 	"pinion/pkg/base/decode"
+	"pinion/pkg/base/ordered"
+	"pinion/pkg/base/problem"
+	"pinion/pkg/config/kubespray"
 )
 
 var userInfo = regexp.MustCompile(`://[^/]*@`)
@@ -19,6 +22,9 @@ func (l Loaded) Export() ([]byte, error) {
 	for name, h := range l.Hosts {
 		values := map[string]any{"control_plane": h.ControlPlane, "worker": h.Worker}
 		for _, v := range Variables() {
+			if v.To != "" && v.in(&h, nil).IsZero() {
+				continue
+			}
 			switch v.field.Tag.Get("secret") {
 			case "":
 				values[v.Name] = v.in(&h, &l.Run).Interface()
@@ -32,8 +38,22 @@ func (l Loaded) Export() ([]byte, error) {
 		}
 		hosts[name] = values
 	}
-	text, err := json.MarshalIndent(map[string]any{"hosts": hosts, "warnings": l.Warnings}, "", "  ")
+	text, err := json.MarshalIndent(map[string]any{"hosts": hosts, "warnings": l.Warnings, "not_honoured": l.NotHonoured}, "", "  ")
 	return append(text, '\n'), err
+}
+
+// Verdict says what Pinion can do with an inventory that it has accepted.
+func (l Loaded) Verdict() string {
+	var stops []string
+	for name, fate := range l.NotHonoured {
+		if fate == kubespray.Stops {
+			stops = append(stops, name)
+		}
+	}
+	if stops == nil {
+		return "Verdict: can build."
+	}
+	return "Verdict: can adopt only, because of " + problem.Some(ordered.Unique(stops)) + "."
 }
 
 // withoutSecrets hides the values of flags that are named like secrets. A switch, such as anonymous-auth, is none.

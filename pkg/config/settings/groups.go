@@ -50,10 +50,19 @@ func readGroups(in Input, r *report) Inventory {
 	if len(inv.SeparateEtcd) > 0 && len(inv.ControlPlanes) > 0 {
 		r.cannotBuild(groupEtcd, "etcd on separate hosts ("+problem.Some(inv.SeparateEtcd)+")", "list only the control planes in the etcd group")
 	}
-	if idle := without(in.Groups[groupCluster], sets.New(inv.Nodes...)); len(idle) > 0 {
+	if idle := without(slices.Concat(in.Groups[groupCluster], in.Strays), sets.New(inv.Nodes...).Insert("localhost")); len(idle) > 0 {
 		r.warn(groupCluster, "Pinion leaves alone the hosts in neither "+groupControlPlane+" nor "+groupNode+": "+problem.Some(idle))
 	}
 	return inv
+}
+
+// etcdHosts are the control planes of the etcd group, or all of them where it has none.
+func etcdHosts(in Input, inv Inventory) []string {
+	hosts := slices.DeleteFunc(slices.Clone(inv.ControlPlanes), func(name string) bool { return !slices.Contains(in.Groups[groupEtcd], name) })
+	if len(hosts) == 0 {
+		return inv.ControlPlanes
+	}
+	return hosts
 }
 
 // lookalike returns a group whose name is nearly one of the right ones.

@@ -4,7 +4,9 @@
 // roles' argument specs and docs/variables.md. Beside those of package decode, they are:
 //
 //	doc      what it means; a field without one is not a variable
-//	scope    "engine" for a host's variable on which hosts with the same engine must agree
+//	scope    "engine" for a host's variable on which hosts with the same engine must agree; "control plane" or "etcd" for
+//	         one of the cluster's that is read on those hosts alone. On an embedded section, it holds for its fields
+//	to       makes it a tuning, and says which flags or keys it sets (see tuning.go)
 //	fixed    for what cannot change once the cluster is built, its name in kubeadm's config
 //	secret   "true" keeps the value out of settings_file; "url" hides only a URL's login
 package settings
@@ -28,15 +30,20 @@ type Host struct {
 	// AdoptOnly is what the inventory asks for that Pinion cannot build. A run that sets up hosts refuses with
 	// these problems, unless the cluster is adopted.
 	AdoptOnly problem.List `json:"adopt_only"`
+	// NotForNewCluster is what only a run that starts the cluster refuses.
+	NotForNewCluster problem.List `json:"not_for_new_cluster,omitempty"`
 	// AdoptOnlyValues has the items of those variables, for comparing with what an adopted cluster runs.
 	AdoptOnlyValues map[string][]string `json:"adopt_only_values,omitempty"`
 
 	Node
 	Cluster
 	Engine
+	EngineTuning
 	catalog.Downloads
 	Proxy
+	Kernel
 	Kubelet
+	KubeletTuning
 	CPUIsolation
 	CPUPinning
 	MultusHost
@@ -66,8 +73,11 @@ func DefaultRun() Run {
 func (h *Host) validate(vars HostVars, r *report) {
 	h.validateNode(vars, r)
 	h.validateControlPlane(r)
+	h.validateComponents(r)
 	h.validateNetwork(r)
 	h.validateRegistries(r)
+	h.validateEngineTuning(r)
+	h.validateKernel(r)
 	h.validateKubelet(r)
 	h.validateCPUIsolation(r)
 	h.validateCPUPinning(r)

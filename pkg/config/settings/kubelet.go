@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 
@@ -36,7 +37,31 @@ type Kubelet struct {
 	EvictionHard                   map[string]string `json:"eviction_hard" doc:"Hard eviction thresholds, by signal."`
 }
 
+// KubeletTuning holds the tunings of kubelet.
+type KubeletTuning struct {
+	KubeletBindAddress            string    `json:"kubelet_bind_address,omitzero" to:"kubelet:address" format:"ip" doc:"The address that kubelet listens on. Unset, it is all."`
+	KubeReadOnlyPort              *int      `json:"kube_read_only_port,omitzero" to:"kubelet:readOnlyPort" min:"0" max:"65535" doc:"A port on which anyone can read its pods and metrics. Unset or 0, there is none."`
+	KubeLogLevel                  *int      `json:"kube_log_level,omitzero" to:"kubelet:logging/verbosity" min:"0" doc:"How much it logs."`
+	KubeResolvConf                string    `json:"kube_resolv_conf,omitzero" to:"kubelet:resolvConf" format:"path" doc:"The file of the name servers that pods get from the host."`
+	KubeletPodPIDsLimit           *int      `json:"kubelet_pod_pids_limit,omitzero" to:"kubelet:podPidsLimit" min:"-1" doc:"The most processes in a pod. -1 is no limit."`
+	KubeletStatusUpdateFrequency  *Duration `json:"kubelet_status_update_frequency,omitzero" to:"kubelet:nodeStatusUpdateFrequency" doc:"How often it looks at its Node's status."`
+	KubeletEventRecordQPS         *int      `json:"kubelet_event_record_qps,omitzero" to:"kubelet:eventRecordQPS" min:"0" doc:"The most Events that it writes a second."`
+	KubeletLogfilesMaxNr          *int      `json:"kubelet_logfiles_max_nr,omitzero" to:"kubelet:containerLogMaxFiles" min:"2" doc:"How many log files a container keeps."`
+	KubeletLogfilesMaxSize        string    `json:"kubelet_logfiles_max_size,omitzero" to:"kubelet:containerLogMaxSize" format:"quantity" doc:"The size of each."`
+	KubeletImageGCHighThreshold   *int      `json:"kubelet_image_gc_high_threshold,omitzero" to:"kubelet:imageGCHighThresholdPercent" min:"0" max:"100" doc:"The percentage of the disk at which unused images are deleted."`
+	KubeletImageGCLowThreshold    *int      `json:"kubelet_image_gc_low_threshold,omitzero" to:"kubelet:imageGCLowThresholdPercent" min:"0" max:"100" doc:"The percentage at which that ends."`
+	KubeletMaxParallelImagePulls  *int      `json:"kubelet_max_parallel_image_pulls,omitzero" to:"kubelet:maxParallelImagePulls" min:"1" doc:"The most pulls at once. Unset, there is no limit."`
+	KubeletShutdownGracePeriod    *Duration `json:"kubelet_shutdown_grace_period,omitzero" to:"kubelet:shutdownGracePeriod" doc:"How long a shutdown of the host waits for its pods. With only the next one set, it is 60s."`
+	KubeletShutdownCriticalPods   *Duration `json:"kubelet_shutdown_grace_period_critical_pods,omitzero" to:"kubelet:shutdownGracePeriodCriticalPods" doc:"The part of that which is kept for critical pods."`
+	KubeletStreamingIdleTimeout   *Duration `json:"kubelet_streaming_connection_idle_timeout,omitzero" to:"kubelet:streamingConnectionIdleTimeout" doc:"How long an idle kubectl exec stays open."`
+	KubeletMakeIPTablesUtilChains *bool     `json:"kubelet_make_iptables_util_chains,omitzero" to:"kubelet:makeIPTablesUtilChains" doc:"Whether kubelet makes its own iptables chains."`
+	KubeletSwapBehavior           string    `json:"kubelet_swap_behavior,omitzero" to:"kubelet:memorySwap/swapBehavior" choices:"NoSwap,LimitedSwap" doc:"Whether pods may use swap."`
+}
+
 func (h *Host) validateKubelet(r *report) {
+	if h.KubeletShutdownCriticalPods != nil {
+		h.KubeletShutdownGracePeriod = cmp.Or(h.KubeletShutdownGracePeriod, &Duration{time.Minute})
+	}
 	h.KubeletCustomFlags = splitFlags(h.KubeletCustomFlags, r)
 	h.unify(&h.KubeletCPUManagerPolicy, "kubelet_cpu_manager_policy", "cpu-manager-policy", "cpuManagerPolicy", r)
 	h.unify(&h.KubeletTopologyManagerPolicy, "kubelet_topology_manager_policy", "topology-manager-policy", "topologyManagerPolicy", r)

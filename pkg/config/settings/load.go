@@ -22,8 +22,10 @@ type Input struct {
 	HostCount int                 `json:"host_count"`
 	Groups    map[string][]string `json:"groups"`
 	// GroupNames are all the inventory's groups.
-	GroupNames []string            `json:"group_names"`
-	Hosts      map[string]HostVars `json:"hosts"`
+	GroupNames []string `json:"group_names"`
+	// Strays are the hosts that are in none of Want's groups.
+	Strays []string            `json:"strays"`
+	Hosts  map[string]HostVars `json:"hosts"`
 	// InRun are the hosts inside --limit.
 	InRun []string `json:"-"`
 }
@@ -47,6 +49,8 @@ type Loaded struct {
 	Hosts    map[string]Host
 	Run      Run
 	Warnings []string
+	// NotHonoured has the fate, ignored or stops, of each variable that the inventory sets and Pinion does not apply.
+	NotHonoured map[string]kubespray.Fate
 	// Additions are what Ansible's own copy of the inventory lacks.
 	Additions []Addition
 }
@@ -62,11 +66,14 @@ func Load(in Input) (Loaded, problem.List) {
 	inventory := readGroups(in, &whole)
 	controlPlanes, workers := sets.New(inventory.ControlPlanes...), sets.New(inventory.Workers...)
 
+	readOn := map[string][]string{ScopeControlPlane: inventory.ControlPlanes, ScopeEtcd: etcdHosts(in, inventory)}
+
 	var problems problem.List
 	var nodes []*loadedHost
 	for _, name := range inventory.Nodes {
-		n := loadHost(Host{Name: name, ControlPlane: controlPlanes.Has(name), Worker: workers.Has(name)}, in.Hosts[name])
-		n.host.AdoptOnly = slices.Concat(whole.adoptOnly, n.report.adoptOnly)
+		n := &loadedHost{host: Host{Name: name, ControlPlane: controlPlanes.Has(name), Worker: workers.Has(name)}, vars: in.Hosts[name]}
+		n.follow(readOn, in.Hosts)
+		n.load()
 		problems = append(problems, n.report.refusals.On(name)...)
 		nodes = append(nodes, n)
 	}
@@ -81,11 +88,12 @@ func Load(in Input) (Loaded, problem.List) {
 		out.Run.resolveFiles(out.Cluster.Network, in.Hosts[nodes[0].host.Name].InventoryDir, &whole)
 	}
 	for _, n := range nodes {
+		n.host.AdoptOnly = slices.Concat(whole.adoptOnly, n.report.adoptOnly)
 		out.Hosts[n.host.Name] = n.host
 	}
 	out.Run.Inventory = inventory
 	out.Additions = additions(in, inventory.Nodes, &whole)
-	out.Warnings = warningLines(nodes, whole.warnings)
+	out.Warnings, out.NotHonoured = warningLines(nodes, whole.warnings), notHonoured(nodes, &whole)
 	return out, append(problems, whole.refusals...)
 }
 
@@ -97,20 +105,21 @@ type loadedHost struct {
 	report report
 }
 
-func loadHost(h Host, vars HostVars) *loadedHost {
-	n := &loadedHost{host: h, run: DefaultRun(), vars: vars}
+func (n *loadedHost) load() {
+	h, vars, r := n.host, n.vars, &n.report
 	decode.Defaults(&n.host)
-	n.host.Groups = vars.Groups
-	r := &n.report
+	n.host.Groups, n.run = vars.Groups, DefaultRun()
 	for _, a := range kubespray.Aliases {
 		if reason, failed := vars.Errors[a.Name]; failed && a.AppliesTo(h.ControlPlane) {
-			refuseUnevaluated(a.Name, reason, false, r)
+			r.refusals = append(r.refusals, unevaluated(a.Name, reason, false))
 		}
 	}
 	values := kubespray.ApplyAliases(vars.Values, h.ControlPlane)
 	for _, v := range Variables() {
-		if reason, failed := vars.Errors[v.Name]; failed {
-			refuseUnevaluated(v.Name, reason, v.Secret, r)
+		if reason, failed := vars.Errors[v.Name]; failed && v.To != "" {
+			r.cannotApply(unevaluated(v.Name, reason, v.Secret))
+		} else if failed {
+			r.refusals = append(r.refusals, unevaluated(v.Name, reason, v.Secret))
 		} else if value, given := values[v.Name]; given && n.assign(v, value) {
 			n.host.Explicit = append(n.host.Explicit, v.Name)
 		}
@@ -120,12 +129,14 @@ func loadHost(h Host, vars HostVars) *loadedHost {
 	n.host.validate(vars, r)
 	n.run.validate(r)
 	n.host.checkForeign(vars, r)
-	return n
 }
 
 // assign stores a value and reports whether it counts as set. After a mistake the default stays, so that one
 // mistake is not reported again by later checks.
 func (n *loadedHost) assign(v Variable, value any) bool {
+	if v.To != "" && kubespray.IsEmpty(value) {
+		return false // Kubespray's own default for a list may be {}.
+	}
 	if text, isScalar := decode.Scalar(value); value == nil || (isScalar && text == "") {
 		if v.Default != "" && slices.Contains(v.Choices, "none") {
 			n.report.refuse(v.Name, "is empty, or a None or null that Ansible reads as empty", `give it a value, with "none" in quotes, or remove it`)
@@ -156,13 +167,13 @@ func (n *loadedHost) assign(v Variable, value any) bool {
 
 var undefinedName = regexp.MustCompile(`'\w+' is undefined`)
 
-// refuseUnevaluated reports a Jinja or vault error. Such an error may quote the value, so a secret's is cut down.
-func refuseUnevaluated(variable, reason string, secret bool, r *report) {
+// unevaluated describes a Jinja or vault error. Such an error may quote the value, so a secret's is cut down.
+func unevaluated(variable, reason string, secret bool) problem.Problem {
 	fix := "correct its Jinja; facts cannot be used, since no host has been contacted"
 	if strings.Contains(strings.ToLower(reason), "decrypt") || strings.Contains(reason, "vault secret") {
 		reason, fix = "it is vaulted, and no vault password fits", "pass --ask-vault-pass or --vault-password-file"
 	} else if name := undefinedName.FindString(reason); name != "" || secret {
 		reason = cmp.Or(name, "its Jinja has an error")
 	}
-	r.refuse(variable, fmt.Sprintf("cannot be evaluated: %.300s", strings.Join(strings.Fields(reason), " ")), fix)
+	return problem.Problem{Variable: variable, Message: fmt.Sprintf("cannot be evaluated: %.300s", strings.Join(strings.Fields(reason), " ")), Fix: fix}
 }

@@ -33,7 +33,7 @@ func input(t testing.TB, all, worker string) Input {
 		}
 		decode.AsJSON(vars.Values)
 		for variable := range vars.Values {
-			if !slices.Contains(wantedNames(), variable) {
+			if !slices.Contains(knownNames(), variable) {
 				vars.OtherNames = append(vars.OtherNames, variable)
 			}
 		}
@@ -164,7 +164,7 @@ loadbalancer_apiserver_localhost: true, etcd_deployment_type: kubeadm, nodelocal
 	if got := accepted(t, input(t, quiet, "")).Warnings; len(got) > 0 {
 		t.Errorf("warned of what Pinion does anyway: %q", got)
 	}
-	want := []string{"helm_enabled, metallb_enabled: ignored, since Pinion installs no add-ons"}
+	want := []string{"helm_enabled, metallb_enabled: ignored, since Pinion installs no add-ons, and you can add one to the running cluster"}
 	if diff := cmp.Diff(want, accepted(t, input(t, "helm_enabled: true", "metallb_enabled: yes")).Warnings); diff != "" {
 		t.Error(diff)
 	}
@@ -225,7 +225,7 @@ deploy_container_engine: false, kube_proxy_conntrack_tcp_established_timeout: 0}
 }
 
 func TestTheTableIsSound(t *testing.T) {
-	names := slices.Sorted(slices.Values(wantedNames()))
+	names := slices.Sorted(slices.Values(ownNames()))
 	for i := 1; i < len(names); i++ {
 		if names[i] == names[i-1] {
 			t.Errorf("%s is listed twice", names[i])
@@ -235,7 +235,7 @@ func TestTheTableIsSound(t *testing.T) {
 		if name := v.field.Tag.Get("format"); name != "" && name != "multiline" {
 			decode.Fits(name, "") // An unknown format panics.
 		}
-		if !slices.Contains([]string{ScopeHost, ScopeEngine, ScopeCluster, ScopeRun}, v.Scope) {
+		if !slices.Contains([]string{ScopeHost, ScopeEngine, ScopeCluster, ScopeControlPlane, ScopeEtcd, ScopeRun}, v.Scope) {
 			t.Errorf("%s has the unknown scope %s", v.Name, v.Scope)
 		}
 	}
@@ -256,7 +256,7 @@ func FuzzLoad(f *testing.F) {
 		if decoder.Decode(&value) != nil {
 			return
 		}
-		for _, variable := range wantedNames() {
+		for _, variable := range ownNames() {
 			in := input(t, "", "")
 			in.Hosts["cp1"].Values[variable], in.Hosts["w1"].Values[variable] = value, value
 			if loaded, problems := Load(in); problems == nil {

@@ -3,6 +3,7 @@ package settings
 import (
 	"fmt"
 	"net/netip"
+	"regexp"
 	"slices"
 )
 
@@ -25,6 +26,17 @@ type Network struct {
 	KubeProxyConntrackTCPEstablishedTimeout *Duration `json:"kube_proxy_conntrack_tcp_established_timeout" doc:"How long an idle connection is tracked. 0 keeps the kernel's value."`
 }
 
+// NetworkTuning holds the tunings of the default network.
+type NetworkTuning struct {
+	FlannelVXLANPort          *int   `json:"flannel_vxlan_port,omitzero" to:"flannel:vxlan/Port" min:"1" max:"65535" doc:"The UDP port of flannel's VXLAN. Unset, it is 8472."`
+	FlannelVXLANDirectRouting *bool  `json:"flannel_vxlan_direct_routing,omitzero" to:"flannel:vxlan/DirectRouting" doc:"Leave VXLAN out between nodes on one subnet."`
+	FlannelInterfaceRegexp    string `json:"flannel_interface_regexp,omitzero" to:"-" doc:"A pattern for the name or address of flannel's interface, tried after flannel_interface."`
+	FlannelCPURequests        string `json:"flannel_cpu_requests,omitzero" to:"flannel:resources/requests/cpu" format:"quantity" doc:"The CPU that flannel's pod asks for. Unset, it is 50m."`
+	FlannelMemoryRequests     string `json:"flannel_memory_requests,omitzero" to:"flannel:resources/requests/memory" format:"quantity" doc:"The memory that it asks for. Unset, it is 50Mi."`
+	FlannelCPULimit           string `json:"flannel_cpu_limit,omitzero" to:"flannel:resources/limits/cpu" format:"quantity" doc:"Its limit of CPU."`
+	FlannelMemoryLimit        string `json:"flannel_memory_limit,omitzero" to:"flannel:resources/limits/memory" format:"quantity" doc:"Its limit of memory."`
+}
+
 func (h *Host) validateNetwork(r *report) {
 	if !slices.Contains([]string{"flannel", "cni", "none", "custom_cni"}, h.KubeNetworkPlugin) {
 		r.cannotBuild("kube_network_plugin", h.KubeNetworkPlugin+" as its default network", "use flannel, or custom_cni with that network's manifests in custom_cni_manifests")
@@ -34,6 +46,9 @@ func (h *Host) validateNetwork(r *report) {
 	}
 	if h.KubeNetworkPlugin != "custom_cni" && len(h.CustomCNIManifests) > 0 {
 		r.ignore("custom_cni_manifests", "kube_network_plugin is not custom_cni")
+	}
+	if _, err := regexp.Compile(h.FlannelInterfaceRegexp); err != nil {
+		r.refuse("flannel_interface_regexp", err.Error(), "write it like ^eth[01]$")
 	}
 	if r.refused("kube_pods_subnet", "kube_service_addresses") {
 		return

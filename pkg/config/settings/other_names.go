@@ -1,11 +1,16 @@
 package settings
 
 import (
+	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"pinion/pkg/base/decode"
+	"pinion/pkg/base/names"
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/spelling"
 	"pinion/pkg/config/kubespray"
 )
@@ -13,23 +18,45 @@ import (
 // ownPrefixes start only Pinion's variables, so an unknown name under one of them is a mistake.
 var ownPrefixes = []string{"cpu_isolation", "cpu_pinning", "multus_"}
 
-// checkSpelling judges names that look like Pinion's but are not in the table.
-func checkSpelling(names []string, r *report) {
-	for _, name := range names {
+// knownNames are Pinion's and Kubespray's.
+var knownNames = sync.OnceValue(func() []string { return ordered.Unique(ownNames(), slices.Collect(maps.Keys(foreign()))) })
+
+// nearMisses remembers each name's answer, since all hosts have much the same names.
+var nearMisses sync.Map
+
+// nearMiss returns the known name that is within a typing error of another, or "".
+func nearMiss(name string) string {
+	if found, known := nearMisses.Load(name); known {
+		return found.(string)
+	}
+	edits := min(2, len(name)/6)
+	alike := slices.DeleteFunc(slices.Clone(knownNames()), func(known string) bool { return max(len(known)-len(name), len(name)-len(known)) > edits })
+	closest, distance := spelling.Nearest(name, alike)
+	if distance > edits {
+		closest = ""
+	}
+	nearMisses.Store(name, closest)
+	return closest
+}
+
+// checkSpelling judges the names that are neither Pinion's nor Kubespray's. Most are the site's own.
+func checkSpelling(others []string, r *report) {
+	owned := func(name string) bool {
+		return slices.ContainsFunc(ownPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	}
+	for _, name := range others {
 		// Kubespray's Multus role registers these, and may have run earlier in the same playbook.
-		if strings.HasPrefix(name, "multus_manifest") {
+		if strings.HasPrefix(name, "multus_manifest") || strings.HasPrefix(name, "ansible_") {
 			continue
 		}
 		folded := strings.ReplaceAll(strings.ToLower(decode.Trim(name)), "-", "_")
-		closest, distance := spelling.Nearest(folded, wantedNames())
-		owned := slices.ContainsFunc(ownPrefixes, func(prefix string) bool { return strings.HasPrefix(folded, prefix) })
-		switch {
-		case name == "HTTP_PROXY" || name == "HTTPS_PROXY" || name == "NO_PROXY" || name == "IP" || name == "NODE":
-			r.warn(name, "is not read; the variable is "+closest)
-		case owned || distance <= len(closest)/3:
+		switch closest := nearMiss(folded); {
+		// A name in capitals is the site's own, such as HTTP_PROXY.
+		case owned(folded) || owned(closest) || slices.Contains(ownNames(), folded) && name != strings.ToUpper(name):
+			closest, _ = spelling.Nearest(folded, ownNames())
 			r.refuse(name, "no such variable", "did you mean "+closest+"?")
-		default:
-			r.ignore(name, "Pinion has no such variable")
+		case closest != "":
+			r.warn(name, "is not read; did you mean "+closest+"?")
 		}
 	}
 }
@@ -37,22 +64,32 @@ func checkSpelling(names []string, r *report) {
 // checkForeign judges the variables of Kubespray's that Pinion does not honour.
 func (h *Host) checkForeign(vars HostVars, r *report) {
 	setup := kubespray.Setup{
-		LocalProxy: h.LoadBalancerAPIServer == nil, ProxyPort: h.APIServerProxyPort,
-		MultusOverCilium: h.KubeNetworkPlugin == "cilium" && h.KubeNetworkPluginMultus,
+		Values: vars.Values, Errors: vars.Errors, NetworkUnset: !h.IsSet("kube_network_plugin"),
+		Own: map[string]any{
+			"container_manager": cmp.Or(h.ContainerManager, names.DefaultEngine), "kube_network_plugin": h.KubeNetworkPlugin,
+			"kube_network_plugin_multus": h.KubeNetworkPluginMultus, "kubernetes_audit": h.KubernetesAudit, "kube_encrypt_secret_data": h.KubeEncryptSecretData,
+		},
+		LocalProxy: h.LoadBalancerAPIServer == nil, Ports: []int{h.APIServerProxyPort, h.KubeAPIServerPort},
 	}
-	for _, f := range kubespray.ForeignVariables() {
-		reason, failed := vars.Errors[f.Name]
-		switch {
-		case !failed && f.Harmless(vars.Values, setup):
-		case f.Action == kubespray.Ignored:
-			r.ignore(f.Name, f.Reason)
-		case failed:
-			refuseUnevaluated(f.Name, reason, false, r)
-		case f.Action == kubespray.AdoptOnly:
-			r.cannotBuild(f.Name, f.Reason, f.Fix)
-			h.keepItems(f.Name, vars.Values[f.Name])
-		default:
-			r.refuse(f.Name, f.Reason, f.Fix)
+	for _, name := range ordered.Unique(slices.Collect(maps.Keys(vars.Values)), slices.Collect(maps.Keys(vars.Errors))) {
+		f, isForeign := foreign()[name]
+		if !isForeign {
+			continue
+		}
+		switch verdict := f.Judge(setup); verdict.Fate {
+		case kubespray.Ignored:
+			r.ignore(name, verdict.Reason)
+		case kubespray.Stops:
+			r.cannotBuild(name, verdict.Reason, verdict.Fix)
+			h.keepItems(name, vars.Values[name])
+		case kubespray.StopsWithItsSwitch:
+			r.alsoStop = append(r.alsoStop, name)
+		case kubespray.StopsANewCluster:
+			r.warn(name, verdict.Reason)
+			h.NotForNewCluster.Add(name, verdict.Fix, "%s", verdict.Reason)
+			r.alsoStop = append(r.alsoStop, name)
+		case kubespray.Refused:
+			r.refuse(name, verdict.Reason, verdict.Fix)
 		}
 	}
 }
@@ -60,6 +97,10 @@ func (h *Host) checkForeign(vars HostVars, r *report) {
 // keepItems notes a list's items, or those of text with commas. Other shapes have none.
 func (h *Host) keepItems(variable string, value any) {
 	var items []string
+	// Only these are compared, and another's value may be a secret.
+	if !strings.HasPrefix(variable, "tls_") && !strings.HasSuffix(variable, "_admission_plugins") {
+		return
+	}
 	if decode.Value(reflect.ValueOf(&items).Elem(), value, `format:"commas"`) != nil {
 		return
 	}

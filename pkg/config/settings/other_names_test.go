@@ -1,12 +1,19 @@
 package settings
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
+	"maps"
+	"os"
+	"path"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"pinion/pkg/base/problem"
 	"pinion/pkg/config/kubespray"
 )
 
@@ -45,54 +52,122 @@ flannel_image_tag: v0.26.1
 	}
 }
 
-// fate says what becomes of an inventory that sets one variable.
-func fate(t *testing.T, variable, value string) string {
-	loaded, problems := Load(input(t, variable+": "+value, ""))
-	warnings, stored := strings.Join(loaded.Warnings, "\n"), loaded.Hosts["w1"].AdoptOnly
-	switch {
-	case len(problems) > 0 && problems[0].Variable == variable:
+// fate says what becomes of a variable in an inventory.
+func fate(t *testing.T, variable, inventory string) kubespray.Fate {
+	t.Helper()
+	loaded, problems := Load(input(t, inventory, ""))
+	if slices.ContainsFunc(problems, func(p problem.Problem) bool { return p.Variable == variable }) {
 		return kubespray.Refused
-	case len(stored) == 1 && stored[0].Variable == variable && strings.HasPrefix(warnings, variable+": Pinion can adopt"):
-		return kubespray.AdoptOnly
-	case strings.HasPrefix(warnings, variable+": ignored"):
-		return kubespray.Ignored
 	}
-	return warnings + fmt.Sprint(len(problems), " problems")
+	// Whatever stops must keep the cluster from being built, and whatever is ignored must be in a warning.
+	found, first := loaded.NotHonoured[variable], loaded.Hosts["cp1"]
+	if found == kubespray.Stops && len(first.AdoptOnly)+len(first.NotForNewCluster)+len(problems) == 0 ||
+		found == kubespray.Ignored && !strings.Contains(strings.Join(loaded.Warnings, ""), variable) {
+		t.Errorf("%s is %s, with the warnings %q", variable, found, loaded.Warnings)
+	}
+	return found
 }
 
-func TestWhatChangesSecurityNetworkingOrDataIsNeverMerelyIgnored(t *testing.T) {
-	for _, c := range [][3]string{
-		{"ipv4_stack", "false", kubespray.Refused},
-		{"kube_vip_enabled", "true", kubespray.AdoptOnly},
-		{"cloud_provider", "external", kubespray.AdoptOnly},
-		{"kubeadm_patches", "[{target: etcd}]", kubespray.AdoptOnly},
-		{"audit_policy_custom_rules", "'- level: None'", kubespray.AdoptOnly},
-		{"kata_containers_enabled", "true", kubespray.AdoptOnly},
-		{"tls_min_version", "VersionTLS13", kubespray.AdoptOnly},
-		{"download_run_once", "true", kubespray.Ignored},
-		{"yum_repo", "http://mirror", kubespray.Ignored},
-		{"ip6", "'2001:db8::1'", kubespray.Ignored},
-		{"auto_renew_certificates", "true", kubespray.Ignored},
-		{"isolcpus_enabled", "true", kubespray.Ignored},
+func TestTheFateOfAVariable(t *testing.T) {
+	for want, inventories := range map[kubespray.Fate][]string{
+		kubespray.Refused: {"ipv4_stack: false", "cilium_cni_exclusive: true, kube_network_plugin: cilium"},
+		kubespray.Stops: {
+			"kube_vip_enabled: true", "kube_vip_address: 192.0.2.9, kube_vip_enabled: true", "cloud_provider: external",
+			"kubeadm_patches: [{target: etcd}]", "kubeadm_patches: {enabled: true}", "kata_containers_enabled: 1", "tls_min_version: VersionTLS13",
+			"audit_policy_custom_rules: '- level: None', kubernetes_audit: true", "authorization_modes: [AlwaysAllow]", "authorization_modes: []",
+			"kubelet_authorization_mode_webhook: 'no'", "kube_cert_validity_period: 24h", "kubeadm_init_phases_skip: [addon/kube-proxy]",
+			"containerd_storage_dir: /data", "docker_daemon_graph: /data, container_manager: docker", "containerd_snapshotter: zfs",
+			"skydns_server: 10.233.0.53", "coredns_external_zones: [{zones: [a.example]}]", "flannel_vxlan_vni: 7",
+			"calico_ipip_mode: Always", "calico_mtu: 1400, kube_network_plugin: calico", "kube_network_plugin: cilium",
+			"docker_log_opts: --log-driver journald", "docker_log_opts: --log-opt max-file=3",
+		},
+		kubespray.Ignored: {
+			"download_run_once: true", "yum_repo: 'http://mirror'", "ip6: '2001:db8::1'", "auto_renew_certificates: true", "isolcpus_enabled: true",
+			"argocd_enabled: true", "metallb_namespace: lb, metallb_enabled: true", "enable_nodelocaldns: true", "nodelocaldns_ip: 169.254.0.1",
+			"download_run_once: '{{ mine }}'", "enable_network_policy: true",
+		},
+		kubespray.Moot: {
+			"kubeadm_patches: {enabled: false, source_dir: /srv}", "kubeadm_patches: []", "kube_oidc_auth: 'False'", "kube_oidc_url: 'https://a'",
+			"authorization_modes: '[Node, RBAC]'", "containerd_storage_dir: /var/lib/containerd/", "docker_daemon_graph: /data",
+			"calico_ipip_mode: Always, kube_network_plugin: flannel", "kube_ovn_network_type: vlan, kube_network_plugin: calico",
+			"flannel_vxlan_vni: 7, kube_network_plugin: cni", "metallb_namespace: lb", "nodelocaldns_ip: 169.254.0.1, enable_nodelocaldns: false",
+			"skydns_server: '{{ kube_service_subnets | ipaddr(3) }}'", "kube_cert_dir: '{{ kube_config_dir }}/ssl'", "loadbalancer_apiserver_port: 6443",
+			"apiserver_extra_volumes: {}", "cilium_cni_exclusive: true", "kube_pods_subnet_ipv6: 'fd00::/64'",
+		},
 	} {
-		if got := fate(t, c[0], c[1]); got != c[2] {
-			t.Errorf("%s: got %q, want %q", c[0], got, c[2])
+		for _, inventory := range inventories {
+			variable, _, _ := strings.Cut(inventory, ":")
+			if got := fate(t, variable, "{"+inventory+"}"); got != want {
+				t.Errorf("%s: got %q, want %q", inventory, got, want)
+			}
 		}
 	}
 }
 
-func TestEveryNameOfKubespraysIsQuietOnlyAtWhatPinionDoesAnyway(t *testing.T) {
-	for _, f := range kubespray.ForeignVariables() {
-		if got := fate(t, f.Name, strconv.Quote(f.Same)); got != "0 problems" {
-			t.Errorf("%s at %q: got %q", f.Name, f.Same, got)
+// switchedOn is YAML that turns a variable's feature on.
+func switchedOn(f kubespray.Foreign) string {
+	if f.Feature == nil {
+		return ""
+	}
+	name, value, _ := strings.Cut(f.Feature[0], "=")
+	return name + ": " + cmp.Or(value, "true") + "\n"
+}
+
+func TestNoVariableOfKubespraysIsDroppedInSilence(t *testing.T) {
+	defaults := kubespray.Defaults()
+	for name, f := range foreign() {
+		changed := "other"
+		if on, isSwitch := defaults[name].(bool); isSwitch && f.Same == nil {
+			changed = strconv.FormatBool(!on)
 		}
-		// These two count only beside another variable.
-		if f.Name == "cilium_cni_exclusive" || f.Name == "nodelocaldns_ip" {
-			continue
+		got := fate(t, name, switchedOn(f)+name+": "+changed)
+		if got == kubespray.Moot || got == kubespray.Ignored && f.Reason == "" || f.Fate == kubespray.Stops && got != f.Fate {
+			t.Errorf("%s, changed: got %q, for the reason %q", name, got, f.Reason)
 		}
-		if got := fate(t, f.Name, "other"); got != f.Action {
-			t.Errorf("%s: got %q, want %q", f.Name, got, f.Action)
+		usual, _ := json.Marshal(defaults[name])
+		if len(f.Same) > 0 {
+			usual = []byte(strconv.Quote(strings.Replace(f.Same[0], "JINJA", "{{ a }}", 1)))
 		}
+		if got := fate(t, name, "kube_network_plugin: flannel\n"+name+": "+string(usual)); got != kubespray.Moot {
+			t.Errorf("%s at %s: got %q", name, usual, got)
+		}
+	}
+}
+
+func TestEveryNameInKubespraysListHasAFate(t *testing.T) {
+	text, err := os.ReadFile("../../../../shared/reference/kubespray-variables.txt")
+	if err != nil {
+		t.Skip("the list of Kubespray's names is not beside this checkout")
+	}
+	for line := range strings.Lines(string(text)) {
+		if name := strings.TrimSpace(line); !strings.HasPrefix(name, "#") && !slices.Contains(knownNames(), name) {
+			t.Errorf("%s is neither honoured nor judged", name)
+		}
+	}
+}
+
+func TestEachRuleNamesAVariable(t *testing.T) {
+	for _, rule := range kubespray.Rules {
+		for word := range strings.FieldsSeq(rule.Variables) {
+			glob, _, _ := strings.Cut(word, "=")
+			if !slices.ContainsFunc(slices.Collect(maps.Values(foreign())), func(f kubespray.Foreign) bool {
+				matches, _ := path.Match(glob, f.Name)
+				return matches && f.Verdict == rule.Verdict
+			}) {
+				t.Errorf("%s decides nothing", word)
+			}
+		}
+	}
+}
+
+func TestASitesOwnNamesAreNeverRefusedAndANearMissIsNamed(t *testing.T) {
+	loaded := accepted(t, input(t, "{cpu_cores: 4, cpu_type: host, cpu_sockets: 1, rack: r1, kube_nodes_count: 3, kube_vesion: 1.33.1, helm_enabeld: true, KUBE_VERSION: 1}", ""))
+	want := []string{
+		"KUBE_VERSION: is not read; did you mean kube_version?", "helm_enabeld: is not read; did you mean helm_enabled?",
+		"kube_vesion: is not read; did you mean kube_version?",
+	}
+	if slices.Sort(loaded.Warnings); !slices.Equal(loaded.Warnings, want) || len(loaded.NotHonoured) > 0 {
+		t.Errorf("got %q and %v", loaded.Warnings, loaded.NotHonoured)
 	}
 }
 

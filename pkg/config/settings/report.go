@@ -6,6 +6,7 @@ import (
 
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/problem"
+	"pinion/pkg/config/kubespray"
 )
 
 // report collects what is wrong with one host's variables.
@@ -13,9 +14,11 @@ type report struct {
 	refusals  problem.List
 	adoptOnly problem.List
 	warnings  []warning
+	// alsoStop are the variables that belong to something which adoptOnly names.
+	alsoStop []string
 }
 
-// warning is about one variable. Variables that are ignored for the same reason share a line.
+// warning is about one variable. All that are ignored share a line.
 type warning struct {
 	variable, message string
 	ignored           bool
@@ -39,6 +42,34 @@ func (r *report) ignore(variable, reason string) {
 func (r *report) cannotBuild(variable, what, fix string) {
 	r.warn(variable, "Pinion can adopt a cluster that has "+what+", but refuses to build one")
 	r.adoptOnly = append(r.adoptOnly, problem.Problem{Variable: variable, Message: "Pinion cannot build a cluster that has " + what, Fix: fix})
+}
+
+// cannotApply is cannotBuild for a value that Kubespray could use, and Pinion cannot.
+func (r *report) cannotApply(p problem.Problem) {
+	r.warn(p.Variable, p.Message+"; Pinion can adopt such a cluster, but refuses to build one")
+	r.adoptOnly = append(r.adoptOnly, p)
+}
+
+// notHonoured gives each variable the graver of its fates on the hosts.
+func notHonoured(nodes []*loadedHost, whole *report) map[string]kubespray.Fate {
+	fates, reports := map[string]kubespray.Fate{}, []*report{whole}
+	for _, n := range nodes {
+		reports = append(reports, &n.report)
+	}
+	for _, r := range reports {
+		for _, w := range r.warnings {
+			if w.ignored && fates[w.variable] == "" {
+				fates[w.variable] = kubespray.Ignored
+			}
+		}
+		for _, p := range r.adoptOnly {
+			fates[p.Variable] = kubespray.Stops
+		}
+		for _, name := range r.alsoStop {
+			fates[name] = kubespray.Stops
+		}
+	}
+	return fates
 }
 
 func (r *report) refused(variables ...string) bool {
@@ -69,8 +100,12 @@ func warningLines(nodes []*loadedHost, whole []warning) []string {
 		}
 		lines = append(lines, p.String())
 	}
+	var reasons []string
 	for _, reason := range ignored.Keys {
-		lines = append(lines, strings.Join(ignored.Of[reason], ", ")+": ignored, since "+reason)
+		reasons = append(reasons, strings.Join(ignored.Of[reason], ", ")+": ignored, since "+reason)
+	}
+	if reasons != nil {
+		lines = append(lines, strings.Join(reasons, ". "))
 	}
 	return lines
 }

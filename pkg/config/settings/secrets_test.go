@@ -20,7 +20,9 @@ func TestAValueNamedLikeASecretIsNeverShown(t *testing.T) {
 		{`kube_kubeadm_apiserver_extra_args: '{client-secret: 031337}'`, ""},
 		{`kube_kubeadm_apiserver_extra_args: {client-secret: "31337"}`, `kube_kubeadm_apiserver_extra_args: {}`},
 	} {
-		if _, problems := Load(input(t, c[0], c[1])); problems == nil || strings.Contains(problems.Error(), "31337") {
+		in := input(t, c[0], c[1])
+		in.Groups[groupControlPlane] = in.InRun
+		if _, problems := Load(in); problems == nil || strings.Contains(problems.Error(), "31337") {
 			t.Errorf("%s: got %v, want a refusal without the value", c[0], problems)
 		}
 	}

@@ -15,6 +15,9 @@ const (
 	ScopeEngine  = "engine"
 	ScopeCluster = "cluster"
 	ScopeRun     = "run"
+	// These two are read on the control planes, or on etcd's hosts, and hold for the whole cluster.
+	ScopeControlPlane = "control plane"
+	ScopeEtcd         = "etcd"
 )
 
 // Variable is one row of the table.
@@ -27,7 +30,9 @@ type Variable struct {
 	Default string
 	Scope   string
 	// Fixed is the variable's name in kubeadm's config, if it cannot change once the cluster is built.
-	Fixed   string
+	Fixed string
+	// To is empty unless the variable is a tuning.
+	To      string
 	Choices []string
 	Secret  bool
 	Type    reflect.Type
@@ -48,11 +53,11 @@ func declared(section reflect.Type, index []int, scope string) (rows []Variable)
 	for f := range section.Fields() {
 		f.Index = slices.Concat(index, f.Index)
 		if f.Anonymous {
-			rows = append(rows, declared(f.Type, f.Index, scope)...)
+			rows = append(rows, declared(f.Type, f.Index, cmp.Or(f.Tag.Get("scope"), scope))...)
 		} else if doc := f.Tag.Get("doc"); doc != "" {
 			rows = append(rows, Variable{
 				Name: decode.Name(f), Section: section.Name(), Doc: doc, Default: decode.DefaultText(f.Tag), Type: f.Type, field: f,
-				Scope: cmp.Or(f.Tag.Get("scope"), scope), Fixed: f.Tag.Get("fixed"),
+				Scope: cmp.Or(f.Tag.Get("scope"), scope), Fixed: f.Tag.Get("fixed"), To: f.Tag.Get("to"),
 				Choices: decode.Choices(f.Tag), Secret: f.Tag.Get("secret") != "",
 			})
 		}
@@ -66,4 +71,8 @@ func (v Variable) in(h *Host, run *Run) reflect.Value {
 		return reflect.ValueOf(run).Elem().FieldByIndex(v.field.Index)
 	}
 	return reflect.ValueOf(h).Elem().FieldByIndex(v.field.Index)
+}
+
+func (v Variable) isTheClusters() bool {
+	return v.Scope == ScopeCluster || v.Scope == ScopeControlPlane || v.Scope == ScopeEtcd
 }

@@ -3,6 +3,7 @@ package settings
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,7 +11,30 @@ import (
 	"pinion/pkg/base/change"
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/problem"
+	"pinion/pkg/config/kubespray"
 )
+
+// follow gives the host, for each variable that Kubespray reads only on others, what the first of those has.
+func (n *loadedHost) follow(readOn map[string][]string, all map[string]HostVars) {
+	own := n.vars
+	n.vars.Values, n.vars.Errors, n.vars.Respelled = map[string]any{}, map[string]string{}, maps.Clone(own.Respelled)
+	maps.Copy(n.vars.Values, own.Values)
+	maps.Copy(n.vars.Errors, own.Errors)
+	for _, v := range Variables() {
+		hosts := readOn[v.Scope]
+		if len(hosts) == 0 || slices.Contains(hosts, n.host.Name) {
+			continue
+		}
+		first := all[hosts[0]]
+		if value, given := own.Values[v.Name]; given && first.Values[v.Name] == nil && !kubespray.IsEmpty(value) {
+			n.report.ignore(v.Name, "Kubespray too reads it only on the hosts of the "+v.Scope)
+		}
+		// The first host reports what is wrong with its value.
+		delete(n.vars.Errors, v.Name)
+		delete(n.vars.Respelled, v.Name)
+		n.vars.Values[v.Name] = first.Values[v.Name]
+	}
+}
 
 // checkScopes refuses hosts that disagree on a variable that they must share.
 func checkScopes(nodes []*loadedHost, r *report) {
@@ -39,7 +63,7 @@ func agreed(nodes []*loadedHost) Cluster {
 	c := nodes[0].host.Cluster
 	c.Explicit = nil
 	for _, v := range Variables() {
-		if v.Scope == ScopeCluster && slices.ContainsFunc(nodes, func(n *loadedHost) bool { return n.host.IsSet(v.Name) }) {
+		if v.isTheClusters() && slices.ContainsFunc(nodes, func(n *loadedHost) bool { return n.host.IsSet(v.Name) }) {
 			c.Explicit = append(c.Explicit, v.Name)
 		}
 	}
@@ -76,7 +100,11 @@ func checkAgreement(v Variable, peers []*loadedHost, r *report) {
 		message = "hosts with the same container_manager must agree, but it is "
 		fix = "set it once for each engine, beside container_manager"
 	}
-	r.refuse(v.Name, message+strings.Join(sides, " and "), fix)
+	if found := (problem.Problem{Variable: v.Name, Message: message + strings.Join(sides, " and "), Fix: fix}); v.To != "" {
+		r.cannotApply(found)
+	} else {
+		r.refusals = append(r.refusals, found)
+	}
 }
 
 // checkTogether finds what is wrong only with several hosts at once.

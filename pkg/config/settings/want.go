@@ -32,9 +32,9 @@ type Want struct {
 	Groups   []string `json:"groups"`
 	Hosts    []string `json:"hosts"`
 	MaxHosts int      `json:"max_hosts"`
-	// Variables are evaluated. Of other variables that start with one of Prefixes, only the names are sent.
+	// Variables are evaluated, and AsWritten are sent with their Jinja. Of all others, only the names are sent.
 	Variables []string `json:"variables"`
-	Prefixes  []string `json:"prefixes"`
+	AsWritten []string `json:"as_written"`
 	// Fallbacks give values to the names that an inventory's Jinja uses without setting them.
 	Fallbacks map[string]any `json:"fallbacks"`
 }
@@ -63,13 +63,13 @@ func Wanted() Want {
 		Groups:    []string{groupControlPlane, groupNode, groupCluster, groupEtcd, groupCalicoRR, bastion},
 		Hosts:     []string{bastion},
 		MaxHosts:  MaxHosts,
-		Variables: wantedNames(),
-		Prefixes:  []string{"cpu_", "multus_"},
+		Variables: slices.Concat(ownNames(), foreignNames(true)),
+		AsWritten: foreignNames(false),
 		Fallbacks: fallbacks(),
 	}
 }
 
-var wantedNames = sync.OnceValue(func() []string {
+var ownNames = sync.OnceValue(func() []string {
 	wanted := slices.Clone(connectionVariables)
 	for _, v := range Variables() {
 		wanted = append(wanted, v.Name)
@@ -77,18 +77,29 @@ var wantedNames = sync.OnceValue(func() []string {
 	for _, a := range kubespray.Aliases {
 		wanted = append(wanted, a.Name)
 	}
-	for _, f := range kubespray.ForeignVariables() {
-		wanted = append(wanted, f.Name)
-	}
 	return wanted
 })
 
-// fallbacks has Pinion's defaults, and the Kubespray defaults that inventories commonly build on.
+// foreign has the variables of Kubespray's that are not Pinion's too.
+var foreign = sync.OnceValue(func() map[string]kubespray.Foreign { return kubespray.AllBut(ownNames()) })
+
+func foreignNames(evaluated bool) (list []string) {
+	for name, f := range foreign() {
+		if f.Evaluated == evaluated {
+			list = append(list, name)
+		}
+	}
+	return list
+}
+
+// fallbacks has Pinion's defaults, and Kubespray's for the names that Pinion has none for.
 func fallbacks() map[string]any {
-	values := catalog.JinjaDefaults()
+	values := kubespray.Defaults()
+	maps.Copy(values, catalog.JinjaDefaults())
 	maps.Copy(values, map[string]any{
 		"ansible_system": "Linux", "host_os": "linux", "container_manager": names.DefaultEngine, "dns_domain": Defaults().DNSDomain,
 		"bin_dir": "/usr/local/bin", "kube_config_dir": "/etc/kubernetes", "local_release_dir": "/tmp/releases",
+		"kube_cert_dir": "/etc/kubernetes/pki", "kube_manifest_dir": "/etc/kubernetes/manifests",
 	})
 	h, run := Defaults(), DefaultRun()
 	for _, v := range Variables() {

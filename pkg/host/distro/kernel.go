@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 )
 
@@ -17,10 +18,7 @@ const (
 	forwarding = "net.ipv4.ip_forward"
 )
 
-var (
-	sysctls           = []string{forwarding, "net.bridge.bridge-nf-call-iptables"}
-	asksForForwarding = regexp.MustCompile(`(?m)^\s*-?net.ipv4.(ip_forward|conf.all.forwarding)\s*=\s*1`)
-)
+var asksForForwarding = regexp.MustCompile(`(?m)^\s*-?net.ipv4.(ip_forward|conf.all.forwarding)\s*=\s*1`)
 
 func sysctlPath(name string) string { return "/proc/sys/" + strings.ReplaceAll(name, ".", "/") }
 
@@ -53,7 +51,7 @@ func PrepareKernel(h *host.Host) error {
 		}
 	}
 	text := "# Written by Pinion.\n"
-	for _, name := range sysctls {
+	for _, name := range settings.NeededSysctls {
 		text += name + " = 1\n"
 		if err := h.As(sysctlOwner).SetKernelValue(sysctlPath(name), "1"); err != nil {
 			return err

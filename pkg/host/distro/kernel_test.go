@@ -4,6 +4,7 @@ import (
 	"maps"
 	"testing"
 
+	"pinion/pkg/config/settings"
 	"pinion/pkg/host/hosttest"
 )
 
@@ -32,7 +33,7 @@ func TestAResetTurnsForwardingOffUnlessSomethingElseNeedsIt(t *testing.T) {
 		if err := LeaveSysctlsInUse(h); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := h.As(sysctlOwner).Undo(); err != nil || values() != c.want || h.Exists(sysctlPath(sysctls[1])) {
+		if _, err := h.As(sysctlOwner).Undo(); err != nil || values() != c.want || h.Exists(sysctlPath(settings.NeededSysctls[1])) {
 			t.Errorf("%s: got %s, %v; want %s", name, values(), err, c.want)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/kubernetes/kubelet"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 const (
@@ -78,7 +78,7 @@ func (n Node) initConfig() []byte {
 	}
 	kubelets := kubeletConfiguration{APIVersion: "kubelet.config.k8s.io/v1beta1", Kind: "KubeletConfiguration",
 		CgroupDriver: "systemd", FailCgroupV1: s.KubeletFailCgroupV1}
-	return documents(node, n.clusterConfig(), kubelets, proxyConfig(s))
+	return documents(node, n.clusterConfig(), kubelets, proxyDocument(s))
 }
 
 func (n Node) clusterConfig() clusterConfiguration {
@@ -90,16 +90,13 @@ func (n Node) clusterConfig() clusterConfiguration {
 		ImageRepository:   s.Mirror(catalog.KubeRegistry),
 		Networking:        networking{PodSubnet: s.KubePodsSubnet, ServiceSubnet: s.KubeServiceAddresses, DNSDomain: s.DNSDomain},
 		APIServer:         n.apiServer(),
-		ControllerManager: component{ExtraArgs: arguments(s, controller, s.ControllerExtraArgs)},
-		Scheduler:         component{ExtraArgs: arguments(s, map[string]string{}, s.SchedulerExtraArgs)},
+		ControllerManager: component{arguments(s, staticpod.ControllerManager, controller, s.ControllerExtraArgs), extraVolumes(s.ControllerVolumes)},
+		Scheduler:         component{arguments(s, staticpod.Scheduler, map[string]string{}, s.SchedulerExtraArgs), extraVolumes(s.SchedulerVolumes)},
 	}
 	c.DNS.ImageRepository = strings.TrimSuffix(s.Catalog().Repository(catalog.CoreDNS), "/coredns")
 	c.DNS.ImageTag = s.Catalog().Tag(catalog.CoreDNS)
 	c.Proxy.Disabled = s.KubeProxyRemove
-	c.Etcd.Local = localEtcd{DataDir: s.EtcdDataDir, ImageTag: s.Catalog().Tag(catalog.Etcd)}
-	if s.EtcdQuotaBackendBytes > 0 {
-		c.Etcd.Local.ExtraArgs = []argument{{Name: quotaFlag, Value: strconv.Itoa(s.EtcdQuotaBackendBytes)}}
-	}
+	c.Etcd.Local = localEtcd{DataDir: s.EtcdDataDir, ImageTag: s.Catalog().Tag(catalog.Etcd), ExtraArgs: sorted(etcdFlags(s))}
 	return c
 }
 
@@ -119,31 +116,32 @@ func (n Node) apiServer() apiServer {
 	}
 	// Without this, open watches hold up every stop of the API server until kubelet kills it.
 	own["shutdown-watch-termination-grace-period"] = "5s"
-	return apiServer{CertSANs: n.Cluster.SANs, ExtraVolumes: volumes, ExtraArgs: arguments(s, own, s.APIServerExtraArgs)}
+	return apiServer{CertSANs: n.Cluster.SANs, ExtraVolumes: append(volumes, extraVolumes(s.APIServerVolumes)...),
+		ExtraArgs: arguments(s, staticpod.APIServer, own, s.APIServerExtraArgs)}
 }
 
-func arguments(s settings.Host, own, users map[string]string) (list []argument) {
+func extraVolumes(given []settings.Volume) (volumes []volume) {
+	for _, v := range given {
+		volumes = append(volumes, volume{Name: v.Name, HostPath: v.HostPath, MountPath: v.MountPath, PathType: v.PathType, ReadOnly: *v.ReadOnly})
+	}
+	return volumes
+}
+
+// arguments lays a component's tunings over Pinion's own flags, and the operator's flags over both.
+func arguments(s settings.Host, name string, own, users map[string]string) []argument {
 	if len(s.KubeFeatureGates) > 0 {
 		own["feature-gates"] = strings.Join(s.KubeFeatureGates, ",")
 	}
+	maps.Copy(own, s.TunedFlags(name))
 	maps.Copy(own, users)
-	for _, name := range slices.Sorted(maps.Keys(own)) {
-		list = append(list, argument{Name: name, Value: own[name]})
-	}
-	return list
+	return sorted(own)
 }
 
-func proxyConfig(s settings.Host) proxyConfiguration {
-	c := proxyConfiguration{APIVersion: "kubeproxy.config.k8s.io/v1alpha1", Kind: "KubeProxyConfiguration",
-		Mode: s.KubeProxyMode, FeatureGates: kubelet.FeatureGates(s.KubeFeatureGates)}
-	c.IPVS.StrictARP, c.Conntrack.MaxPerCore = s.KubeProxyStrictARP, s.KubeProxyConntrackMaxPerCore
-	if d := s.KubeProxyConntrackTCPCloseWaitTimeout; d != nil {
-		c.Conntrack.CloseWait = d.String()
+func sorted(flags map[string]string) (list []argument) {
+	for _, name := range slices.Sorted(maps.Keys(flags)) {
+		list = append(list, argument{Name: name, Value: flags[name]})
 	}
-	if d := s.KubeProxyConntrackTCPEstablishedTimeout; d != nil {
-		c.Conntrack.Established = d.String()
-	}
-	return c
+	return list
 }
 
 // joinConfig renders the document for `kubeadm join`.

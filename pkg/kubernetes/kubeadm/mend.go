@@ -7,6 +7,7 @@ import (
 
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/host"
+	"pinion/pkg/host/tuned"
 	"pinion/pkg/kubernetes/kubelet"
 	"pinion/pkg/kubernetes/staticpod"
 )
@@ -50,11 +51,12 @@ func planMend(h *host.Host, n Node, name string) (podChange, error) {
 	if err != nil {
 		return podChange{}, err
 	}
+	tunings, recordErr := tuned.Ever(h, n.Settings.Tunings())
 	rendered, err := renderPods(h, n)
-	if err != nil {
+	if err := errors.Join(recordErr, err); err != nil {
 		return podChange{}, err
 	}
-	return podChange{component: name, manifest: newManifest(h, name, rendered[name]), down: true}, nil
+	return podChange{component: name, manifest: n.newManifest(h, name, rendered[name], tunings), down: true}, nil
 }
 
 // startAfresh has kubelet start a static pod from its new manifest. One that has not reached an API server, as after a

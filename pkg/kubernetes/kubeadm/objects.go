@@ -2,8 +2,8 @@ package kubeadm
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -12,6 +12,7 @@ import (
 
 	"pinion/pkg/base/decode"
 	"pinion/pkg/host"
+	"pinion/pkg/host/tuned"
 	"pinion/pkg/kubernetes/staticpod"
 )
 
@@ -88,8 +89,9 @@ func renderAddons(h *host.Host, n Node) (dns, proxy string, err error) {
 // driftedAddons returns the groups whose live objects differ from the settings. It gives none while another API server
 // has another version: kubeadm upgrades these objects after the last of them.
 func driftedAddons(h *host.Host, n Node) (drifted []addon, err error) {
+	tunings, recordErr := tuned.Ever(h, n.Settings.Tunings())
 	dns, proxy, err := renderAddons(h, n)
-	if err != nil {
+	if err := cmp.Or(recordErr, err); err != nil {
 		return nil, err
 	}
 	all := []byte(storedObjects + "\n" + dns + "\n" + proxy)
@@ -106,7 +108,7 @@ func driftedAddons(h *host.Host, n Node) (drifted []addon, err error) {
 		if a.wanted, err = parseObjects(group[1]); err != nil {
 			return nil, fmt.Errorf("reading what kubeadm prints for %s: %w", a.name, err)
 		}
-		if a.differs(n) || rolloutOwed(h, a.name) {
+		if a.differs(n, tunings) || rolloutOwed(h, a.name) {
 			drifted = append(drifted, a)
 		}
 	}
@@ -123,7 +125,7 @@ func driftedAddons(h *host.Host, n Node) (drifted []addon, err error) {
 }
 
 // differs looks at what the inventory decides. The rest, such as CoreDNS's replicas and Corefile, is the operator's.
-func (a addon) differs(n Node) bool {
+func (a addon) differs(n Node, tunings []string) bool {
 	if a.unwanted {
 		// The operator's default network may bring a kube-proxy of its own.
 		return slices.Contains(a.live["DaemonSet/kube-proxy"].Metadata.Managers, struct{ Manager string }{"kubeadm"})
@@ -138,7 +140,7 @@ func (a addon) differs(n Node) bool {
 	case storedConfig:
 		return !n.clusterConfig().storedAs(a.live["ConfigMap/kubeadm-config"].Data["ClusterConfiguration"])
 	case kubeProxy:
-		return !reflect.DeepEqual(a.live.proxyConfig(), a.wanted.proxyConfig())
+		return a.proxyDiffers(tunings)
 	}
 	return false
 }
@@ -148,17 +150,12 @@ func (a addon) differs(n Node) bool {
 func (c clusterConfiguration) storedAs(text string) bool {
 	var stored clusterConfiguration
 	err := yaml.Unmarshal([]byte(text), &stored)
-	if stored.CertificatesDir = ""; c.Etcd.Local.ExtraArgs == nil {
-		stored.Etcd.Local.ExtraArgs = nil // A quota that has left the inventory stays.
+	isQuota := func(a argument) bool { return a.Name == quotaFlag }
+	if stored.CertificatesDir = ""; !slices.ContainsFunc(c.Etcd.Local.ExtraArgs, isQuota) {
+		stored.Etcd.Local.ExtraArgs = slices.DeleteFunc(stored.Etcd.Local.ExtraArgs, isQuota) // A quota that has left the inventory stays.
 	}
 	if slices.EqualFunc(stored.APIServer.CertSANs, c.APIServer.CertSANs, strings.EqualFold) {
 		stored.APIServer.CertSANs = c.APIServer.CertSANs
 	}
 	return err == nil && bytes.Equal(documents(stored), documents(c))
-}
-
-// proxyConfig returns those keys of kube-proxy's configuration that the inventory decides.
-func (o objects) proxyConfig() (c proxyConfiguration) {
-	_ = yaml.Unmarshal([]byte(o["ConfigMap/kube-proxy"].Data["config.conf"]), &c) // A damaged document holds nothing.
-	return c
 }

@@ -9,6 +9,7 @@ import (
 
 	"pinion/pkg/host"
 	"pinion/pkg/host/hosttest"
+	"pinion/pkg/host/tuned"
 )
 
 const (
@@ -30,12 +31,15 @@ func TestDriftIsJudgedFromTheLiveObjects(t *testing.T) {
 	for _, c := range []struct {
 		name, old, edited, otherServers string
 		removeProxy                     bool
+		onceSet                         []string
 		want                            []string
 	}{
 		{name: "nothing"},
 		{name: "the operator's Corefile", old: "usual", edited: "mine"},
 		{name: "the operator's replicas", old: "replicas: 2", edited: "replicas: 9"},
-		{name: "a key of kube-proxy that has no variable", old: "Address: ''", edited: "Address: all"},
+		{name: "a key of kube-proxy that the inventory never set", old: "Address: ''", edited: "Address: all"},
+		{name: "one that it once set", old: "Address: ''", edited: "Address: all", onceSet: []string{"kube_proxy_metrics_bind_address"}, want: []string{kubeProxy}},
+		{name: "a stored flag of etcd that has left the inventory", old: "dataDir:", edited: `extraArgs: [{name: metrics}]\n    dataDir:`, want: []string{storedConfig}},
 		{name: "kubeadm's lower case", old: "API.example", edited: "api.example"},
 		{name: "another mode", old: "mode: iptables", edited: "mode: ipvs", want: []string{kubeProxy}},
 		{name: "a value that has left the inventory", old: "maxPerCore: null", edited: "maxPerCore: 0", want: []string{kubeProxy}},
@@ -57,6 +61,9 @@ func TestDriftIsJudgedFromTheLiveObjects(t *testing.T) {
 	} {
 		h, n := hosttest.New(t, nil), testNode()
 		n.Settings.KubeProxyRemove = c.removeProxy
+		if err := tuned.Record(h, c.onceSet); err != nil {
+			t.Fatal(err)
+		}
 		stored := documents(n.clusterConfig())
 		live := fmt.Sprintf("{kind: List, items: [{kind: ConfigMap, metadata: {name: kubelet-config}}, "+
 			"{kind: ConfigMap, metadata: {name: kubeadm-config}, data: {ClusterConfiguration: %q}}]}\n", string(stored)+"certificatesDir: /pki\n") + printedDNS + printedProxy

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"pinion/pkg/host"
+	"pinion/pkg/host/tuned"
 	"pinion/pkg/kubernetes/engine/setup"
 	"pinion/pkg/kubernetes/etcd/etcdclient"
 	"pinion/pkg/kubernetes/staticpod"
@@ -61,15 +61,16 @@ func planChanges(h *host.Host, n Node) (changes []podChange, err error) {
 	if err := errors.Join(err, checkEncryption(h, n.Settings)); err != nil {
 		return nil, err
 	}
+	tunings, recordErr := tuned.Ever(h, n.Settings.Tunings())
 	rendered, err := renderPods(h, n)
-	if err != nil {
+	if err := errors.Join(recordErr, err); err != nil {
 		return nil, err
 	}
 	for _, name := range staticpod.Components {
-		c := podChange{component: name, manifest: newManifest(h, name, rendered[name])}
+		c := podChange{component: name, manifest: n.newManifest(h, name, rendered[name], tunings)}
 		switch {
 		case name == staticpod.Etcd && raisesEtcd:
-			c.manifest, c.final = rendered[name], true // Its flags differ between minor versions.
+			c.manifest, c.final = n.editEtcd(rendered[name], rendered[name], tunings), true // Its flags differ between minor versions.
 		case name == staticpod.APIServer:
 			c.certificate = !certificateCovers(h, n.Cluster.SANs)
 			c.policy = n.Settings.KubernetesAudit && staticpod.StartedBefore(h, n.CRISocket, name, auditPolicy)
@@ -79,33 +80,6 @@ func planChanges(h *host.Host, n Node) (changes []podChange, err error) {
 		}
 	}
 	return changes, nil
-}
-
-var (
-	quotaArgument = regexp.MustCompile(`(?m)^ *- --` + quotaFlag + `=.*\n`)
-	etcdProgram   = regexp.MustCompile(`(?m)^( *- )etcd\n`)
-)
-
-// newManifest returns what must take the place of a component's manifest, or "". etcd's is edited and not replaced,
-// since it names the members that this one joined.
-func newManifest(h *host.Host, name, rendered string) string {
-	present := h.Text(staticpod.Path(name)) + "\n"
-	live, wanted := staticpod.Parse(present), staticpod.Parse(rendered)
-	if name != staticpod.Etcd {
-		// Only what the inventory decides counts. kubeadm's mounts vary with the directories that a host has today.
-		if live.Image == wanted.Image && maps.Equal(live.Flags(), wanted.Flags()) && !live.HasProxy() {
-			return ""
-		}
-		return rendered
-	}
-	edited := strings.ReplaceAll(present, live.Image, wanted.Image)
-	if quota := wanted.Flags()[quotaFlag]; quota != "" && quota != live.Flags()[quotaFlag] {
-		edited = etcdProgram.ReplaceAllString(quotaArgument.ReplaceAllString(edited, ""), "${0}${1}--"+quotaFlag+"="+quota+"\n")
-	}
-	if edited == present {
-		return ""
-	}
-	return edited
 }
 
 func (c podChange) apply(h *host.Host, n Node) error {

@@ -39,7 +39,7 @@ func TestAStaticPodHasDriftedInWhatTheInventoryDecides(t *testing.T) {
 		"{": true,
 	} {
 		h := hosttest.New(t, map[string]string{staticpod.Path(name): live})
-		if got := newManifest(h, name, wanted); (got != "") != drifted {
+		if got := testNode().newManifest(h, name, wanted, nil); (got != "") != drifted {
 			t.Errorf("drifted is not %v for:\n%s", drifted, live)
 		}
 	}
@@ -53,7 +53,7 @@ func TestEtcdKeepsItsMembersAndItsQuota(t *testing.T) {
 		podText("etcd:3.6.6-0", "etcd", "--initial-cluster=b"):     podText("etcd:3.6.6-0", "etcd", members, "--quota-backend-bytes=4"),
 		podText("etcd:3.6.5-0", "etcd", "--quota-backend-bytes=8"): podText("etcd:3.6.5-0", "etcd", "--quota-backend-bytes=8", members),
 	} {
-		if got := newManifest(h, "etcd", rendered); got != want {
+		if got := testNode().newManifest(h, "etcd", rendered, nil); got != want {
 			t.Errorf("got\n%s\nwant\n%s", got, want)
 		}
 	}

@@ -72,7 +72,8 @@ type apiServer struct {
 }
 
 type component struct {
-	ExtraArgs []argument `yaml:"extraArgs"`
+	ExtraArgs    []argument `yaml:"extraArgs"`
+	ExtraVolumes []volume   `yaml:"extraVolumes,omitempty"`
 }
 
 type argument struct{ Name, Value string }

@@ -69,7 +69,8 @@ func Config(s settings.Host, node Node) map[string]any {
 			config["featureGates"] = FeatureGates(gates)
 		}
 	}
-	mergeInto(config, s.KubeletConfigExtraArgs)
+	Merge(config, s.Tuned("kubelet"))
+	Merge(config, s.KubeletConfigExtraArgs)
 	return config
 }
 

@@ -35,6 +35,14 @@ func TestKubeletsFiles(t *testing.T) {
 			"eviction_hard":             map[string]any{"memory.available": "90Mi"},
 			"kubelet_config_extra_args": map[string]any{"maxOpenFiles": 2000000, "evictionHard": map[string]any{"nodefs.available": "5%"}},
 		},
+		"every-tuning": {
+			"kubelet_bind_address": "192.0.2.1", "kube_read_only_port": 2, "kube_log_level": 3, "kube_resolv_conf": "/etc/4.conf",
+			"kubelet_pod_pids_limit": 5, "kubelet_status_update_frequency": 6, "kubelet_event_record_qps": 7, "kubelet_logfiles_max_nr": 8,
+			"kubelet_logfiles_max_size": "9Mi", "kubelet_image_gc_high_threshold": 11, "kubelet_image_gc_low_threshold": 10,
+			"kubelet_max_parallel_image_pulls": 12, "kubelet_shutdown_grace_period": "14s", "kubelet_shutdown_grace_period_critical_pods": "13s",
+			"kubelet_streaming_connection_idle_timeout": "15m", "kubelet_make_iptables_util_chains": false, "kubelet_swap_behavior": "limitedswap",
+			"kubelet_config_extra_args": map[string]any{"logging": map[string]any{"format": "json"}},
+		},
 		"control-plane-variables": {
 			"kube_feature_gates":       []string{"A=true"},
 			"kube_master_cpu_reserved": "110m", "kube_master_memory_reserved": "220Mi",

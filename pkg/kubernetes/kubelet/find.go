@@ -58,7 +58,7 @@ func Find(h *host.Host) Live {
 	for _, file := range files {
 		values := readConfig(h, file)
 		maps.DeleteFunc(values, func(_ string, value any) bool { return value == "" })
-		mergeInto(live.Config, values)
+		Merge(live.Config, values)
 		for key := range values {
 			live.ConfigFrom[key] = file
 		}
@@ -74,12 +74,13 @@ func readConfig(h *host.Host, file string) (values map[string]any) {
 	return values
 }
 
-// mergeInto follows kubelet's rule for drop-ins: maps merge, and all else is replaced.
-func mergeInto(base, over map[string]any) {
+// Merge follows kubelet's rule for drop-ins: maps merge, and all else is replaced.
+// Merge lays one configuration over another, map by map.
+func Merge(base, over map[string]any) {
 	for key, value := range over {
 		inner, isMap := value.(map[string]any)
 		if target, ok := base[key].(map[string]any); ok && isMap {
-			mergeInto(target, inner)
+			Merge(target, inner)
 		} else {
 			base[key] = value
 		}

@@ -73,7 +73,7 @@ func foreignCommand(h *host.Host) string {
 	return ""
 }
 
-// overrides follows mergeInto.
+// overrides follows Merge.
 func overrides(theirs, ours any) bool {
 	inner, isMap := theirs.(map[string]any)
 	wanted, wantsMap := ours.(map[string]any)

@@ -3,6 +3,7 @@ package staticpod
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,9 +46,10 @@ type Pod struct {
 		Number string `yaml:"containerPort"`
 	}
 	Mounts []struct {
-		Name    string
-		Path    string `yaml:"mountPath"`
-		SubPath string `yaml:"subPath"`
+		Name     string
+		Path     string `yaml:"mountPath"`
+		SubPath  string `yaml:"subPath"`
+		ReadOnly bool   `yaml:"readOnly"`
 	} `yaml:"volumeMounts"`
 	Liveness  probe `yaml:"livenessProbe"`
 	Readiness probe `yaml:"readinessProbe"`
@@ -128,6 +130,11 @@ func (p Pod) Tag() string {
 // HasProxy reports whether kubeadm has copied a login's proxy variables into the pod.
 func (p Pod) HasProxy() bool {
 	return slices.ContainsFunc(p.Env, func(variable struct{ Name string }) bool { return host.IsProxyVariable(variable.Name) })
+}
+
+// MountsAs reports whether another pod sees the same paths of the host, in the same places and ways.
+func (p Pod) MountsAs(other Pod) bool {
+	return slices.Equal(p.Mounts, other.Mounts) && maps.Equal(p.hostPaths, other.hostPaths)
 }
 
 // HostPath returns where the file or directory that a flag names is on the host, or "" without that flag.

@@ -13,6 +13,7 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/host/distro"
+	"pinion/pkg/host/tuned"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/kubernetes/identity"
@@ -36,6 +37,8 @@ type Facts struct {
 	// Joined is true for a node of a cluster. Built is true where Pinion made it one, or began to.
 	Joined bool `json:"joined"`
 	Built  bool `json:"built"`
+	// Tuned is true where the inventory's tunings are in force.
+	Tuned bool `json:"tuned,omitempty"`
 	// ClusterID, NodeName and NodeIP are those that a joined host's kubelet uses.
 	ClusterID string `json:"cluster_id,omitempty"`
 	NodeName  string `json:"node_name,omitempty"`
@@ -73,6 +76,7 @@ func Gather(h *host.Host) Facts {
 		Engine:    engine.Detect(h),
 		Joined:    kubeadm.Joined(h),
 		Built:     h.Built(),
+		Tuned:     tuned.Begun(h),
 	}
 	if h.Live() {
 		f.Arch, f.DefaultIP = runtime.GOARCH, defaultIP(h)

@@ -10,9 +10,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/host/distro"
 	"pinion/pkg/host/install"
+	"pinion/pkg/host/tuned"
 	"pinion/pkg/kubernetes/apiproxy"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/engine/setup"
@@ -46,6 +48,16 @@ func (n *Setup) installPrograms() error {
 	}
 	return setup.PointCrictl(n.Host, n.status.Engine.Endpoint)
 }
+
+func (n *Setup) recordTunings() error {
+	if withheld := n.Orders.Withheld; len(withheld) > 0 {
+		n.status.Held = append(n.status.Held, problem.Some(withheld)+" (run upgrade-cluster.yml)")
+		return nil
+	}
+	return tuned.Record(n.Host, n.Settings.Tunings())
+}
+
+func (n *Setup) setSysctls() error { return distro.SetSysctls(n.Host, n.Settings) }
 
 func (n *Setup) installAPIProxy() error { return apiproxy.Apply(n.Host, n.Orders.Proxy) }
 

@@ -32,6 +32,10 @@ func Mend(h *host.Host, s settings.Host) (fault, err error) {
 	}
 	s.KubeVersion = cmp.Or(install.Version(h, catalog.Kubelet), s.KubeVersion)
 	s.IP = cmp.Or(f.NodeIP, s.IP)
+	if !f.Tuned {
+		s.Withhold(true)
+		s.Withhold(false)
+	}
 	n := Setup{Host: h, Settings: s, Facts: f, status: facts.Status{Joined: true, Engine: f.Engine}}
 	takenBack, err := h.EndTrials()
 	if err != nil {

@@ -22,6 +22,8 @@ func steps() []step {
 	return []step{
 		{build: (*Setup).changeEngine},
 		{build: (*Setup).installPrograms},
+		{build: (*Setup).recordTunings},
+		{build: (*Setup).setSysctls},
 		{build: (*Setup).installAPIProxy},
 		{build: (*Setup).keepSwapOff},
 		{build: (*Setup).installKubelet},

@@ -88,7 +88,7 @@ func (n *Setup) kubeadm() kubeadm.Node {
 func (n *Setup) controlPlane() error {
 	h := n.Host
 	if n.Orders.Init && !n.status.Joined && !n.status.Reboot {
-		n.status.Joined = true
+		n.status.Joined, n.status.Reconfigure = true, kubeadm.OwnEtcdFlags(n.Settings)
 		return kubeadm.Init(h, n.kubeadm(), n.Keys, n.Seed)
 	}
 	if !n.Settings.ControlPlane || !n.status.Joined {

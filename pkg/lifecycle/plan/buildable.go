@@ -17,18 +17,25 @@ func (p *planner) checkBuildable() {
 	for _, name := range p.Plan.Hosts {
 		p.Problems = append(p.Problems, p.host(name).AdoptOnly.On(name)...)
 	}
+	if first := p.Plan.First; first != "" && !p.recovers() {
+		p.Problems = append(p.Problems, p.host(first).NotForNewCluster.On(first)...)
+	}
 	if !slices.ContainsFunc(p.Problems, func(found problem.Problem) bool { return found.Variable == "kube_network_plugin" }) {
 		p.checkDefaultNetwork()
 	}
 }
 
-// checkOwnKubelets refuses what only another installer could give a kubelet that Pinion installs in an adopted cluster.
+// checkOwnKubelets refuses what only another installer could give a kubelet or an engine that Pinion installs in an adopted cluster.
 func (p *planner) checkOwnKubelets() {
 	for _, name := range p.Plan.Hosts {
 		for _, asked := range p.host(name).AdoptOnly {
 			if strings.HasPrefix(asked.Variable, "kubelet_") && !p.Facts[name].Adopted() {
 				p.refuse(name, asked.Variable, "unset it for this host, and put kubelet's own settings in kubelet_config_extra_args",
 					"is set, but Pinion installs this host's kubelet, which would run without it")
+			} else if engine := p.Facts[name].WantedEngine(p.host(name)); strings.HasPrefix(asked.Variable, engine+"_") &&
+				p.host(name).DeployContainerEngine && !p.Facts[name].Adopted() {
+				p.refuse(name, asked.Variable, "unset it for this host, or install the engine yourself and set deploy_container_engine: false",
+					"is set, but Pinion installs this host's engine, which would run without it")
 			}
 		}
 	}

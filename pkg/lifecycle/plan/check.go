@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"pinion/pkg/base/problem"
 	"pinion/pkg/kubernetes/kubeadm"
 )
 
@@ -25,6 +26,7 @@ func (p *planner) check() {
 func (p *planner) checkSetup() {
 	p.Problems = append(p.Problems, p.cluster.Problems...)
 	p.checkHosts()
+	p.warnOfStrayNodes()
 	if p.Plan.Adopted {
 		p.checkAdopted()
 	} else if p.Plan.First == "" {
@@ -63,6 +65,18 @@ func (p *planner) checkHosts() {
 		case p.Plan.Adopted && s.ControlPlane && !f.Joined:
 			p.refuse(name, "kube_control_plane", "add it with the tool that built the cluster", "Pinion adds only workers to a cluster that it did not build")
 		}
+	}
+}
+
+// warnOfStrayNodes names the workers that no run keeps in step. A stray control plane has a warning of its own.
+func (p *planner) warnOfStrayNodes() {
+	strays := maps.Clone(p.cluster.Nodes)
+	maps.DeleteFunc(strays, func(_ string, node Node) bool { return node.ControlPlane })
+	for _, node := range p.Plan.NodeNames {
+		delete(strays, node)
+	}
+	if len(strays) > 0 {
+		p.warn("Pinion leaves alone the Nodes that are not in kube_node: %s", problem.Some(slices.Sorted(maps.Keys(strays))))
 	}
 }
 

@@ -63,7 +63,7 @@ func (p *planner) orderHosts() {
 	}
 	for _, name := range p.Plan.Hosts {
 		orders := Orders{Action: p.Action, Engine: p.Facts[name].WantedEngine(p.host(name)), Init: name == p.Plan.First, Cluster: shared, Proxy: proxy,
-			RebootTimeout: p.Run.RebootTimeout.Duration, Dead: p.does.Removes && !p.Run.ResetNodes}
+			Withheld: p.withheld[name], RebootTimeout: p.Run.RebootTimeout.Duration, Dead: p.does.Removes && !p.Run.ResetNodes}
 		node, _ := p.node(name)
 		orders.Parked = node.Unschedulable && !node.Cordoned
 		if p.does.Restores {

@@ -8,6 +8,7 @@ import (
 
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
+	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/lifecycle/facts"
 )
 
@@ -32,6 +33,8 @@ type planner struct {
 	cluster Cluster
 	// clusterID is the cluster that the run is for. It is empty for one that is still to be built.
 	clusterID string
+	// withheld has, by host, the tunings that wait for an upgrade.
+	withheld map[string][]string
 }
 
 // Identify proves who each host is, and chooses the control plane to ask. It must be called again once the run has
@@ -90,9 +93,11 @@ func Schedule(in Input, decided Plan, cluster Cluster, statuses map[string]facts
 			*roll = append(*roll, name)
 		}
 	}
-	if p.Plan.First == "" {
+	for _, name := range p.Plan.JoinControlPlanes {
 		// kubeadm gives a new control plane the flags that the cluster has so far, and the inventory's may be others.
-		p.Plan.RollControlPlanes = append(p.Plan.RollControlPlanes, p.Plan.JoinControlPlanes...)
+		if p.Plan.First == "" || kubeadm.OwnEtcdFlags(p.host(name)) {
+			p.Plan.RollControlPlanes = append(p.Plan.RollControlPlanes, name)
+		}
 	}
 	p.Plan.Admits = p.Plan.First != "" || len(p.Plan.JoinControlPlanes)+len(p.Plan.JoinWorkers) > 0
 	return p.Outcome
@@ -127,6 +132,7 @@ func (p *planner) identify() bool {
 func (p *planner) decide() {
 	p.fillSettings()
 	p.chooseHosts()
+	p.withholdTunings()
 	p.check()
 	p.orderHosts()
 	p.Progress.Next = Scheduling

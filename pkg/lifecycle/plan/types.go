@@ -139,6 +139,8 @@ type Orders struct {
 	// EtcdPeers maps each control plane's Node name to its address, for a restore.
 	EtcdPeers     map[string]string `json:"etcd_peers,omitempty"`
 	RebootTimeout time.Duration     `json:"reboot_timeout"`
+	// Withheld are the tunings that the plan has taken out of the host's settings, until an upgrade.
+	Withheld []string `json:"withheld,omitempty"`
 	// Dead is true for a host that is removed without being reached.
 	Dead bool `json:"dead,omitempty"`
 	// Parked is true for a node that its operator has cordoned.

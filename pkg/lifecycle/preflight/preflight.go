@@ -57,6 +57,9 @@ func checkBuild(h *host.Host, s settings.Host, f facts.Facts, wanted string) (pr
 	}
 	_, unknownSums := s.CatalogWith(wanted).Files(f.Arch)
 	problems = slices.Concat(unknownSums, checkAddress(s, f), checkEngine(h, s, f, wanted), distro.CheckPackages(h, s, wanted, f.OS), checkKernel(h, s))
+	if f.Tuned || !f.Joined {
+		problems = append(problems, distro.CheckSysctls(h, s)...)
+	}
 	if f.Joined {
 		return problems
 	}

@@ -2,6 +2,7 @@
 package flannel
 
 import (
+	"cmp"
 	"embed"
 	"net"
 
@@ -34,10 +35,10 @@ func manifests(s settings.Cluster, endpoint string) ([]byte, error) {
 		return nil, err
 	}
 	daemon, plugin := s.Catalog().Image(catalog.Flannel), s.Catalog().Image(catalog.FlannelPlugin)
-	data := map[string]any{"Settings": s, "Daemon": daemon, "Plugin": plugin, "Host": address, "Port": port}
+	data := map[string]any{"Settings": s, "Tuned": settings.Host{Cluster: s}.Tuned("flannel"), "Daemon": daemon, "Plugin": plugin, "Host": address, "Port": port}
 	return render.Template(templates, "flannel.yaml", data)
 }
 
 func udpPorts(s settings.Cluster) []int {
-	return map[string][]int{"vxlan": {8472}}[s.FlannelBackendType]
+	return map[string][]int{"vxlan": {*cmp.Or(s.FlannelVXLANPort, new(8472))}}[s.FlannelBackendType]
 }

@@ -23,13 +23,20 @@ func rendered(t *testing.T, vars map[string]any) string {
 func TestEachVariableReachesTheManifests(t *testing.T) {
 	plain := rendered(t, nil)
 	for variable, tc := range map[string]struct{ value, want string }{
-		"flannel_interface":       {"bond0.7", `"--iface=bond0.7"`},
-		"flannel_backend_type":    {"host-gw", `\"Type\":\"host-gw\"`},
-		"kube_pods_subnet":        {"10.9.0.0/16", `\"Network\":\"10.9.0.0/16\"`},
-		"flannel_version":         {"0.27.1", `image: "docker.io/flannel/flannel:v0.27.1"`},
-		"flannel_image_tag":       {"v0.27.2", `image: "docker.io/flannel/flannel:v0.27.2"`},
-		"flannel_image_repo":      {"r.example/a", `image: "r.example/a:v`},
-		"flannel_init_image_repo": {"r.example/b", `image: "r.example/b:v`},
+		"flannel_interface":            {"bond0.7", `"--iface=bond0.7"`},
+		"flannel_backend_type":         {"host-gw", `\"Type\":\"host-gw\"`},
+		"flannel_interface_regexp":     {"^eth[01]$", `- "--iface-regex=^eth[01]$$"`},
+		"flannel_vxlan_port":           {"4789", `\"Port\":4789`},
+		"flannel_vxlan_direct_routing": {"true", `\"DirectRouting\":true`},
+		"flannel_cpu_requests":         {"1m", `{"requests":{"cpu":"1m","memory":"50Mi"}}`},
+		"flannel_memory_requests":      {"2Mi", `{"requests":{"cpu":"50m","memory":"2Mi"}}`},
+		"flannel_cpu_limit":            {"3", `"limits":{"cpu":"3"}`},
+		"flannel_memory_limit":         {"4Gi", `"limits":{"memory":"4Gi"}`},
+		"kube_pods_subnet":             {"10.9.0.0/16", `\"Network\":\"10.9.0.0/16\"`},
+		"flannel_version":              {"0.27.1", `image: "docker.io/flannel/flannel:v0.27.1"`},
+		"flannel_image_tag":            {"v0.27.2", `image: "docker.io/flannel/flannel:v0.27.2"`},
+		"flannel_image_repo":           {"r.example/a", `image: "r.example/a:v`},
+		"flannel_init_image_repo":      {"r.example/b", `image: "r.example/b:v`},
 	} {
 		if got := rendered(t, map[string]any{variable: tc.value}); !strings.Contains(got, tc.want) || strings.Contains(plain, tc.want) {
 			t.Errorf("%s does not bring %s:\n%s", variable, tc.want, got)

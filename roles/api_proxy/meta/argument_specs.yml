@@ -6,6 +6,10 @@ argument_specs:
     description:
       - Set variables in the inventory. The role pinion.cluster.settings validates them, and lists them all.
     options:
+      apiserver_extra_volumes:
+        description: 'The host''s files and directories to mount into the API server: a list of name, hostPath, mountPath, pathType and readOnly, which is true unless set.'
+        type: list
+        elements: dict
       apiserver_loadbalancer_domain_name:
         description: The DNS name of that load balancer.
         type: str

@@ -199,6 +199,9 @@ argument_specs:
       etcd_image_tag:
         description: The tag of the etcd image. Unset, it is kubeadm's choice.
         type: str
+      etcd_listen_metrics_urls:
+        description: On a control plane, more URLs at which etcd serves its metrics, in place of etcd_metrics_port.
+        type: str
       eviction_hard:
         description: Hard eviction thresholds, by signal.
         type: dict

@@ -38,6 +38,9 @@ argument_specs:
           - kubeadm
           - host
           - docker
+      etcd_listen_metrics_urls:
+        description: On a control plane, more URLs at which etcd serves its metrics, in place of etcd_metrics_port.
+        type: str
       etcd_quota_backend_bytes:
         description: The size at which etcd stops taking writes. Unset, a new etcd has 2 GiB and a running one keeps its own.
         type: int

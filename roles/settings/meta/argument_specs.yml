@@ -12,6 +12,10 @@ argument_specs:
       additional_no_proxy:
         description: More hosts for the computed no_proxy.
         type: str
+      additional_sysctl:
+        description: 'Sysctls to set, now and at each boot: a list of name and value. One that leaves the list gets its old value back.'
+        type: list
+        elements: dict
       allow_ungraceful_removal:
         description: Remove a node even if its drain fails.
         type: bool
@@ -19,6 +23,10 @@ argument_specs:
       ansible_host:
         description: The address that Ansible connects to. It is never used as the node's IP.
         type: str
+      apiserver_extra_volumes:
+        description: 'The host''s files and directories to mount into the API server: a list of name, hostPath, mountPath, pathType and readOnly, which is true unless set.'
+        type: list
+        elements: dict
       apiserver_loadbalancer_domain_name:
         description: The DNS name of that load balancer.
         type: str
@@ -29,6 +37,15 @@ argument_specs:
       artifacts_dir:
         description: A directory on the controller. Unset, it is artifacts beside the inventory.
         type: str
+      audit_log_maxage:
+        description: The days for which old audit logs are kept. Unset, it is 30.
+        type: int
+      audit_log_maxbackups:
+        description: How many of them are kept. Unset, it is 10.
+        type: int
+      audit_log_maxsize:
+        description: The megabytes at which a new one is begun. Unset, it is 100.
+        type: int
       backup_dir:
         description: Where backups go on the controller. Unset, it is backups in artifacts_dir.
         type: str
@@ -58,12 +75,75 @@ argument_specs:
           - containerd
           - crio
           - docker
+      containerd_additional_runtimes:
+        description: 'More handlers for RuntimeClasses: a list of name, type and options. You install their programs.'
+        type: list
+        elements: dict
       containerd_archive_checksum:
         description: The SHA-256 sum of the containerd archive.
         type: str
+      containerd_debug_format:
+        description: In which form.
+        type: str
+        choices:
+          - text
+          - json
+      containerd_debug_level:
+        description: How much containerd logs.
+        type: str
+        choices:
+          - trace
+          - debug
+          - info
+          - warn
+          - error
+          - fatal
+          - panic
+      containerd_disable_apparmor:
+        description: Run containers without AppArmor.
+        type: bool
+        default: false
+      containerd_disable_hugetlb_controller:
+        description: Set no limit of hugepages on a container.
+        type: bool
+        default: false
+      containerd_discard_unpacked_layers:
+        description: Delete an image's compressed layers once they are unpacked.
+        type: bool
+        default: false
       containerd_download_url:
         description: The URL of the containerd archive, ahead of files_repo.
         type: str
+      containerd_enable_unprivileged_icmp:
+        description: Let any user in a pod ping.
+        type: bool
+        default: false
+      containerd_enable_unprivileged_ports:
+        description: Let any user in a pod listen below port 1024.
+        type: bool
+        default: false
+      containerd_grpc_max_recv_message_size:
+        description: The largest request, in bytes.
+        type: int
+      containerd_grpc_max_send_message_size:
+        description: The largest answer.
+        type: int
+      containerd_image_pull_progress_timeout:
+        description: How long a pull may stand still.
+        type: dict
+      containerd_insecure_registries:
+        description: 'Registries that containerd reaches without verified TLS: a map of name to URL.'
+        type: dict
+      containerd_max_container_log_line_size:
+        description: The length at which a container's log line is split. -1 is none.
+        type: int
+      containerd_metrics_address:
+        description: Where it serves metrics. Unset, it serves none.
+        type: str
+      containerd_metrics_grpc_histogram:
+        description: Add the times of its requests to them.
+        type: bool
+        default: false
       containerd_registries_mirrors:
         description: 'Mirrors for containerd: a list of prefix, server and mirrors (host, capabilities, skip_verify, override_path, ca, client, header).'
         type: list
@@ -75,6 +155,10 @@ argument_specs:
       containerd_version:
         description: The version of containerd. Unset, it is the pinned one.
         type: str
+      controller_manager_extra_volumes:
+        description: Its mounts, as in apiserver_extra_volumes.
+        type: list
+        elements: dict
       coredns_image_repo:
         description: The whole repository of the CoreDNS image.
         type: str
@@ -220,6 +304,9 @@ argument_specs:
         description: Registries that Docker reaches without verified TLS.
         type: list
         elements: str
+      docker_log_opts:
+        description: How Docker rotates containers' logs, as in --log-opt max-size=50m --log-opt max-file=5. A change drains the node.
+        type: str
       docker_registry_mirrors:
         description: Mirrors of Docker Hub.
         type: list
@@ -265,6 +352,13 @@ argument_specs:
         description: The deadline of one attempt to drain.
         type: dict
         default: 360s
+      enable_cdi:
+        description: Let containerd give containers the devices that CDI files describe.
+        type: bool
+        default: false
+      etcd_compaction_retention:
+        description: The hours of history that etcd keeps.
+        type: str
       etcd_data_dir:
         description: Where etcd keeps its data.
         type: str
@@ -277,15 +371,52 @@ argument_specs:
           - kubeadm
           - host
           - docker
+      etcd_election_timeout:
+        description: The milliseconds without one before an election. With only etcd_heartbeat_interval set, it is 5000.
+        type: int
+      etcd_heartbeat_interval:
+        description: The milliseconds between a leader's heartbeats. With only etcd_election_timeout set, it is a twentieth of that.
+        type: int
       etcd_image_repo:
         description: The whole repository of the etcd image.
         type: str
       etcd_image_tag:
         description: The tag of the etcd image. Unset, it is kubeadm's choice.
         type: str
+      etcd_listen_metrics_urls:
+        description: On a control plane, more URLs at which etcd serves its metrics, in place of etcd_metrics_port.
+        type: str
+      etcd_log_level:
+        description: How much it logs.
+        type: str
+        choices:
+          - debug
+          - info
+          - warn
+          - error
+          - panic
+          - fatal
+      etcd_max_request_bytes:
+        description: The largest request.
+        type: int
+      etcd_metrics:
+        description: How much it measures.
+        type: str
+        choices:
+          - basic
+          - extensive
+      etcd_metrics_port:
+        description: Also serve its metrics on this port of the node's address, without TLS.
+        type: int
       etcd_quota_backend_bytes:
         description: The size at which etcd stops taking writes. Unset, a new etcd has 2 GiB and a running one keeps its own.
         type: int
+      etcd_snapshot_count:
+        description: The writes between its own snapshots.
+        type: int
+      event_ttl_duration:
+        description: How long Events are kept.
+        type: dict
       eviction_hard:
         description: Hard eviction thresholds, by signal.
         type: dict
@@ -303,6 +434,12 @@ argument_specs:
           - vxlan
           - host-gw
           - wireguard
+      flannel_cpu_limit:
+        description: Its limit of CPU.
+        type: str
+      flannel_cpu_requests:
+        description: The CPU that flannel's pod asks for. Unset, it is 50m.
+        type: str
       flannel_image_repo:
         description: The whole repository of the flannel image.
         type: str
@@ -312,9 +449,25 @@ argument_specs:
       flannel_interface:
         description: The interface that flannel uses.
         type: str
+      flannel_interface_regexp:
+        description: A pattern for the name or address of flannel's interface, tried after flannel_interface.
+        type: str
+      flannel_memory_limit:
+        description: Its limit of memory.
+        type: str
+      flannel_memory_requests:
+        description: The memory that it asks for. Unset, it is 50Mi.
+        type: str
       flannel_version:
         description: The version of flannel. Unset, it is the pinned one.
         type: str
+      flannel_vxlan_direct_routing:
+        description: Leave VXLAN out between nodes on one subnet.
+        type: bool
+        default: false
+      flannel_vxlan_port:
+        description: The UDP port of flannel's VXLAN. Unset, it is 8472.
+        type: int
       force_unlock:
         description: Take the cluster's lock from another run.
         type: bool
@@ -340,10 +493,63 @@ argument_specs:
       ip:
         description: The address that kubelet and the control plane bind. Unset, it is that of the default route.
         type: str
+      kube_api_aggregator_routing:
+        description: Dial an extension API server's pods, and not its Service.
+        type: bool
+        default: false
+      kube_api_runtime_config:
+        description: APIs to turn on or off, each as group/version=true or false.
+        type: list
+        elements: str
+      kube_apiserver_etcd_compaction_interval:
+        description: How often the API server compacts etcd.
+        type: dict
+      kube_apiserver_feature_gates:
+        description: The API server's feature gates, in place of kube_feature_gates.
+        type: list
+        elements: str
+      kube_apiserver_node_port_range:
+        description: The ports that a NodePort Service may have.
+        type: str
+      kube_apiserver_pod_eviction_not_ready_timeout_seconds:
+        description: How long a new pod stays on a Node that is not ready.
+        type: int
+      kube_apiserver_pod_eviction_unreachable_timeout_seconds:
+        description: How long it stays on one that is silent.
+        type: int
       kube_apiserver_port:
         description: The port of each API server.
         type: int
         default: 6443
+      kube_apiserver_request_timeout:
+        description: The longest that a request may take.
+        type: dict
+      kube_apiserver_service_account_lookup:
+        description: Check that a token's ServiceAccount still exists.
+        type: bool
+        default: false
+      kube_controller_feature_gates:
+        description: Its feature gates, in place of kube_feature_gates.
+        type: list
+        elements: str
+      kube_controller_manager_bind_address:
+        description: The address of the controller manager's metrics. Unset, it is 127.0.0.1.
+        type: str
+      kube_controller_manager_leader_elect_lease_duration:
+        description: How long another controller manager waits for a silent leader.
+        type: dict
+      kube_controller_manager_leader_elect_renew_deadline:
+        description: How long the leader tries to renew its lease.
+        type: dict
+      kube_controller_node_monitor_grace_period:
+        description: How long a Node may be silent before it counts as down.
+        type: dict
+      kube_controller_node_monitor_period:
+        description: How often that is judged.
+        type: dict
+      kube_controller_terminated_pod_gc_threshold:
+        description: How many finished pods are kept.
+        type: int
       kube_cpu_reserved:
         description: CPU kept for Kubernetes' daemons.
         type: str
@@ -370,6 +576,9 @@ argument_specs:
       kube_kubeadm_scheduler_extra_args:
         description: More flags for the scheduler.
         type: dict
+      kube_log_level:
+        description: How much it logs.
+        type: int
       kube_memory_reserved:
         description: Memory kept for them.
         type: str
@@ -407,14 +616,61 @@ argument_specs:
         description: The addresses of pods.
         type: str
         default: 10.233.64.0/18
+      kube_profiling:
+        description: Serve /debug/pprof.
+        type: bool
+        default: false
+      kube_proxy_bind_address:
+        description: The address that kube-proxy takes for its node's.
+        type: str
+      kube_proxy_client_burst:
+        description: How many it may make at once.
+        type: int
+      kube_proxy_client_qps:
+        description: kube-proxy's requests a second to the API server.
+        type: int
+      kube_proxy_config_sync_period:
+        description: How often it reads all Services anew.
+        type: dict
       kube_proxy_conntrack_max_per_core:
         description: Tracked connections per core. 0 keeps the kernel's limit.
+        type: int
+      kube_proxy_conntrack_min:
+        description: The fewest tracked connections that a node has room for.
         type: int
       kube_proxy_conntrack_tcp_close_wait_timeout:
         description: How long a connection in CLOSE_WAIT is tracked. 0 keeps the kernel's value.
         type: dict
       kube_proxy_conntrack_tcp_established_timeout:
         description: How long an idle connection is tracked. 0 keeps the kernel's value.
+        type: dict
+      kube_proxy_enable_profiling:
+        description: Serve /debug/pprof beside the metrics.
+        type: bool
+        default: false
+      kube_proxy_exclude_cidrs:
+        description: The networks whose ipvs rules are someone else's.
+        type: list
+        elements: str
+      kube_proxy_feature_gates:
+        description: Its feature gates, in place of kube_feature_gates.
+        type: list
+        elements: str
+      kube_proxy_healthz_bind_address:
+        description: Where it answers health checks.
+        type: str
+      kube_proxy_masquerade_all:
+        description: Masquerade all traffic to Services.
+        type: bool
+        default: false
+      kube_proxy_masquerade_bit:
+        description: The bit of a packet's mark that asks for that.
+        type: int
+      kube_proxy_metrics_bind_address:
+        description: Where it serves metrics. Unset, it is 127.0.0.1:10249.
+        type: str
+      kube_proxy_min_sync_period:
+        description: The shortest time between two changes of them.
         type: dict
       kube_proxy_mode:
         description: How kube-proxy programs Services.
@@ -424,14 +680,55 @@ argument_specs:
           - iptables
           - ipvs
           - nftables
+      kube_proxy_nodeport_addresses:
+        description: The networks in which a node's addresses take NodePorts.
+        type: list
+        elements: str
+      kube_proxy_oom_score_adj:
+        description: How readily the kernel kills it for memory.
+        type: int
       kube_proxy_remove:
         description: Install no kube-proxy, for a default network that replaces it.
         type: bool
         default: false
+      kube_proxy_scheduler:
+        description: How ipvs chooses a pod.
+        type: str
       kube_proxy_strict_arp:
         description: Strict ARP in ipvs mode, which MetalLB needs.
         type: bool
         default: false
+      kube_proxy_sync_period:
+        description: How often it writes all its rules anew.
+        type: dict
+      kube_proxy_tcp_fin_timeout:
+        description: How long it keeps one after its FIN.
+        type: dict
+      kube_proxy_tcp_timeout:
+        description: How long ipvs keeps an idle TCP session.
+        type: dict
+      kube_proxy_udp_timeout:
+        description: How long it keeps a UDP session.
+        type: dict
+      kube_read_only_port:
+        description: A port on which anyone can read its pods and metrics. Unset or 0, there is none.
+        type: int
+      kube_resolv_conf:
+        description: The file of the name servers that pods get from the host.
+        type: str
+      kube_scheduler_bind_address:
+        description: The address of the scheduler's metrics. Unset, it is 127.0.0.1.
+        type: str
+      kube_scheduler_feature_gates:
+        description: Its feature gates, in place of kube_feature_gates.
+        type: list
+        elements: str
+      kube_scheduler_leader_elect_lease_duration:
+        description: How long another scheduler waits for a silent leader.
+        type: dict
+      kube_scheduler_leader_elect_renew_deadline:
+        description: How long the leader tries to renew its lease.
+        type: dict
       kube_service_addresses:
         description: The addresses of Services.
         type: str
@@ -463,6 +760,9 @@ argument_specs:
       kubelet_binary_checksum:
         description: The SHA-256 sum of kubelet.
         type: str
+      kubelet_bind_address:
+        description: The address that kubelet listens on. Unset, it is all.
+        type: str
       kubelet_config_extra_args:
         description: KubeletConfiguration fields, merged over Pinion's.
         type: dict
@@ -482,6 +782,9 @@ argument_specs:
       kubelet_download_url:
         description: The URL of kubelet, ahead of files_repo.
         type: str
+      kubelet_event_record_qps:
+        description: The most Events that it writes a second.
+        type: int
       kubelet_fail_cgroup_v1:
         description: false lets kubelet 1.35 and later run on cgroup v1.
         type: bool
@@ -494,10 +797,53 @@ argument_specs:
         description: Feature gates for kubelet, in place of kube_feature_gates.
         type: list
         elements: str
+      kubelet_image_gc_high_threshold:
+        description: The percentage of the disk at which unused images are deleted.
+        type: int
+      kubelet_image_gc_low_threshold:
+        description: The percentage at which that ends.
+        type: int
+      kubelet_logfiles_max_nr:
+        description: How many log files a container keeps.
+        type: int
+      kubelet_logfiles_max_size:
+        description: The size of each.
+        type: str
+      kubelet_make_iptables_util_chains:
+        description: Whether kubelet makes its own iptables chains.
+        type: bool
+        default: false
+      kubelet_max_parallel_image_pulls:
+        description: The most pulls at once. Unset, there is no limit.
+        type: int
       kubelet_max_pods:
         description: The most pods on the node.
         type: int
         default: 110
+      kubelet_pod_pids_limit:
+        description: The most processes in a pod. -1 is no limit.
+        type: int
+      kubelet_preferred_address_types:
+        description: Which of a Node's addresses the API server dials, in order.
+        type: str
+      kubelet_shutdown_grace_period:
+        description: How long a shutdown of the host waits for its pods. With only the next one set, it is 60s.
+        type: dict
+      kubelet_shutdown_grace_period_critical_pods:
+        description: The part of that which is kept for critical pods.
+        type: dict
+      kubelet_status_update_frequency:
+        description: How often it looks at its Node's status.
+        type: dict
+      kubelet_streaming_connection_idle_timeout:
+        description: How long an idle kubectl exec stays open.
+        type: dict
+      kubelet_swap_behavior:
+        description: Whether pods may use swap.
+        type: str
+        choices:
+          - NoSwap
+          - LimitedSwap
       kubelet_topology_manager_policy:
         description: The Topology Manager's policy. Unset, isolated nodes use best-effort.
         type: str
@@ -657,6 +1003,10 @@ argument_specs:
       runc_version:
         description: The version of runc. Unset, it is the pinned one.
         type: str
+      scheduler_extra_volumes:
+        description: Its mounts, as in apiserver_extra_volumes.
+        type: list
+        elements: dict
       settings_file:
         description: Where to write the normalised settings as JSON, without secrets.
         type: str
@@ -671,6 +1021,10 @@ argument_specs:
         description: More names and addresses for the API server's certificate.
         type: list
         elements: str
+      sysctl_ignore_unknown_keys:
+        description: Leave out one that the host's kernel lacks, and do not stop.
+        type: bool
+        default: false
       system_cpu_reserved:
         description: CPU kept for the operating system.
         type: str

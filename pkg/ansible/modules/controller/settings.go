@@ -13,6 +13,7 @@ import (
 type settingsOutput struct {
 	Facts     map[string]settings.Inventory `json:"ansible_facts,omitempty" doc:"pinion_inventory lists control_planes, workers, nodes and control_planes_outside_run."`
 	Additions []settings.Addition           `json:"additions,omitzero" doc:"The computed groups and SSH options that each host lacks, for add_host."`
+	Verdict   string                        `json:"verdict,omitempty" doc:"Whether Pinion can build the cluster, or only adopt it."`
 	Want      *settings.Want                `json:"_pinion_want,omitempty"`
 
 	Hosts   map[string]settings.Host
@@ -49,7 +50,7 @@ func loadSettings(call *protocol.Call, _ protocol.None) (result settingsOutput, 
 		call.Log.Warn("%s", warning)
 	}
 	if err := problems.Err(); err != nil {
-		return result, err
+		return result, fmt.Errorf("%w\nVerdict: refused.", err) //nolint:staticcheck // It is a sentence for the operator.
 	}
 	if path := loaded.Run.SettingsFile; path != "" {
 		if err := writeSettings(path, loaded); err != nil {
@@ -58,7 +59,7 @@ func loadSettings(call *protocol.Call, _ protocol.None) (result settingsOutput, 
 	}
 	loaded.Run.Started = time.Now()
 	facts := map[string]settings.Inventory{"pinion_inventory": loaded.Run.Inventory}
-	return settingsOutput{Facts: facts, Additions: loaded.Additions, Hosts: loaded.Hosts, Run: &loaded.Run, Cluster: &loaded.Cluster}, nil
+	return settingsOutput{Facts: facts, Verdict: loaded.Verdict(), Additions: loaded.Additions, Hosts: loaded.Hosts, Run: &loaded.Run, Cluster: &loaded.Cluster}, nil
 }
 
 // writeSettings writes a report that was asked for, so it also runs in check mode and is no change.

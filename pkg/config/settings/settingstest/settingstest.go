@@ -40,7 +40,7 @@ func Input(t testing.TB, variables map[string]any) settings.Input {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wanted := settings.Wanted().Variables
+	wanted := slices.Concat(settings.Wanted().Variables, settings.Wanted().AsWritten)
 	for name := range variables {
 		if !slices.Contains(wanted, name) {
 			t.Fatalf("%s is not a variable that Pinion reads", name)

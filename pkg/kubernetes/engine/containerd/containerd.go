@@ -48,7 +48,8 @@ func (Driver) Check(_ *host.Host, s settings.Host, _ distro.OS) (problems proble
 }
 
 func (d Driver) Configure(h *host.Host, s settings.Host) error {
-	if err := h.WriteTemplates(templates, d.Traits().Files, map[string]any{"Pause": s.Catalog().Image(catalog.Pause)}); err != nil {
+	data := map[string]any{"Pause": s.Catalog().Image(catalog.Pause), "Tunings": assignments(nil, s.Tuned(names.Containerd)), "Runtimes": runtimes(s)}
+	if err := h.WriteTemplates(templates, d.Traits().Files, data); err != nil {
 		return err
 	}
 	return writeRegistries(h, s)

@@ -53,6 +53,9 @@ func writeRegistries(h *host.Host, s settings.Host) error {
 	for _, registry := range s.InsecureRegistries() {
 		registries[path(registry)] = settings.RegistryMirrors{Server: "http://" + registry, Mirrors: []settings.Mirror{{Host: "http://" + registry}}}
 	}
+	for name, address := range s.ContainerdInsecureRegistries {
+		registries[path(name)] = settings.RegistryMirrors{Server: address, Mirrors: []settings.Mirror{{Host: address, SkipVerify: true}}}
+	}
 	for _, registry := range s.ContainerdRegistriesMirrors {
 		registries[path(registry.Prefix)] = registry
 	}

@@ -3,7 +3,9 @@ package docker
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"slices"
 	"strings"
@@ -22,6 +24,12 @@ import (
 // keysState holds the keys that Pinion set. It stands in for daemon.json, which others edit too,
 // in deciding whether a reload is owed.
 const keysState = "docker-keys"
+
+// loggingState holds the keys of docker_log_opts, once that has been set. No reload takes those up.
+const (
+	loggingState = "docker-logging"
+	loggingFile  = names.StateDir + "/" + loggingState + ".json"
+)
 
 type keys struct {
 	Insecure []string `json:"added_insecure"`
@@ -69,6 +77,12 @@ func (d Driver) Configure(h *host.Host, s settings.Host) error {
 	}
 	if len(s.DockerRegistryMirrors) > 0 {
 		values["registry-mirrors"] = s.DockerRegistryMirrors
+	}
+	logging, _ := s.DockerLogging() // The plan has refused what does not parse.
+	if maps.Copy(values, logging); len(logging) > 0 || h.Exists(loggingFile) {
+		if err := h.SaveState(loggingState, logging); err != nil {
+			return err
+		}
 	}
 	if err := h.SaveState(keysState, keys{ours, s.DockerRegistryMirrors}); err != nil {
 		return err
@@ -142,8 +156,13 @@ func (Driver) StartDaemon(h *host.Host, mayDisrupt bool) (pending []string, err 
 	if err != nil {
 		return nil, err
 	}
+	logging := host.Service{Unit: loggingState, Inputs: []string{loggingFile}}
+	logsOtherwise, err := h.Stale(logging)
+	if err != nil {
+		return nil, err
+	}
 	usesProxy := h.Exists(driver.ProxyFile) || strings.Contains(h.Text("/proc/"+h.Unit(daemon.Unit).MainPID+"/environ"), "_PROXY=")
-	if strings.TrimSpace(cgroups) != "systemd" || stale && usesProxy {
+	if strings.TrimSpace(cgroups) != "systemd" || stale && usesProxy || logsOtherwise && h.Exists(loggingFile) {
 		if !mayDisrupt {
 			return []string{"Docker restart for new settings"}, nil
 		}
@@ -151,5 +170,5 @@ func (Driver) StartDaemon(h *host.Host, mayDisrupt bool) (pending []string, err 
 			return nil, h.WithJournal(err, daemon.Unit)
 		}
 	}
-	return nil, h.MarkFresh(environment)
+	return nil, errors.Join(h.MarkFresh(environment), h.MarkFresh(logging))
 }

@@ -23,7 +23,8 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: flannel}
 subjects:
   - {kind: ServiceAccount, name: flannel, namespace: kube-flannel}
 ---
-{{- $network := dict "Network" .Settings.KubePodsSubnet "Backend" (dict "Type" .Settings.FlannelBackendType) | toRawJson }}
+{{- $backend := mergeOverwrite (dict "Type" .Settings.FlannelBackendType) (dig .Settings.FlannelBackendType dict .Tuned) }}
+{{- $network := dict "Network" .Settings.KubePodsSubnet "Backend" $backend | toRawJson }}
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: kube-flannel-cfg, namespace: kube-flannel}
@@ -90,7 +91,16 @@ spec:
       containers:
         - name: flannel
           image: {{ toRawJson .Daemon }}
-          command: [/opt/bin/flanneld, --ip-masq, --kube-subnet-mgr, {{ .Settings.FlannelInterface | default "$(NODE_IP)" | print "--iface=" | toRawJson }}]
+          command:
+            - /opt/bin/flanneld
+            - --ip-masq
+            - --kube-subnet-mgr
+            {{- if or .Settings.FlannelInterface (not .Settings.FlannelInterfaceRegexp) }}
+            - {{ .Settings.FlannelInterface | default "$(NODE_IP)" | print "--iface=" | toRawJson }}
+            {{- end }}
+            {{- with .Settings.FlannelInterfaceRegexp }}
+            - {{ replace "$" "$$" . | print "--iface-regex=" | toRawJson }}
+            {{- end }}
           env:
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
             - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
@@ -98,8 +108,7 @@ spec:
             # Dialling the endpoint, and not the Service, spares flanneld the wait for kube-proxy.
             - {name: KUBERNETES_SERVICE_HOST, value: {{ toRawJson .Host }}}
             - {name: KUBERNETES_SERVICE_PORT, value: {{ toRawJson .Port }}}
-          resources:
-            requests: {cpu: 50m, memory: 50Mi}
+          resources: {{ mergeOverwrite (dict "requests" (dict "cpu" "50m" "memory" "50Mi")) (dig "resources" dict .Tuned) | toRawJson }}
           securityContext:
             capabilities: {add: [NET_ADMIN, NET_RAW]}
           volumeMounts:

@@ -1,0 +1,171 @@
+package kubespray
+
+// features lists the variables that count only while one of their switches is on. Unless they have ownFates, they then
+// share that of the first switch. A word of a list is a name, or a glob.
+var features = []struct {
+	switches, members string
+	ownFates          bool
+}{
+	{"kube_network_plugin=calico", `calico* typha_* policy_controller_* global_as_num peer_with_* nat_outgoing*`, false},
+	{"kube_network_plugin=cilium", `cilium* upgrade_post_cilium_wait_timeout`, false},
+	{"kube_network_plugin=kube-ovn", `kube_ovn_*`, false},
+	{"kube_network_plugin=kube-router", `kube_router_*`, false},
+	{"kube_network_plugin=macvlan", `macvlan_* enable_nat_default_gateway`, false},
+	{"kube_network_plugin=flannel", `flannel_*`, true},
+	{"kube_network_plugin=custom_cni", `custom_cni_*`, true},
+
+	{"container_manager=containerd", `containerd_* nerdctl_*`, true},
+	{"container_manager=crio", `crio_* crun_* skopeo_* runc_enabled runc_runtime`, true},
+	{"container_manager=docker", `docker_* cri_dockerd_*`, true},
+	{"kata_containers_enabled", `kata_*`, false},
+	{"gvisor_enabled", `gvisor_*`, false},
+	{"youki_enabled", `youki_*`, false},
+
+	{"ipv6_stack enable_dual_stack_networks", `*_ipv6`, false},
+	{"dns_mode=coredns_dual", `skydns_server_secondary`, false},
+	{"dns_mode=manual", `manual_dns_server`, false},
+	{"kube_vip_enabled", `kube_vip_*`, false},
+	{"kube_oidc_auth", `kube_oidc_*`, false},
+	{"kube_token_auth", `kube_token_dir`, false},
+	{"kube_webhook_token_auth", `kube_webhook_token_auth_*`, false},
+	{"kube_webhook_authorization", `kube_webhook_authorization_*`, false},
+	{"kube_apiserver_use_authentication_config_file", `kube_apiserver_authentication_config_*`, false},
+	{"kube_apiserver_use_authorization_config_file", `kube_apiserver_authorization_config_*`, false},
+	{"kube_apiserver_admission_control_config_file", `kube_apiserver_admission_event_* kube_apiserver_admission_plugins_* kube_resource_quota_*`, false},
+	{"kube_pod_security_use_default", `kube_pod_security_*`, false},
+	{"kubernetes_audit_webhook", `audit_webhook_*`, false},
+	{"kubernetes_audit kubernetes_audit_webhook", `audit_*`, true},
+	{"kube_encrypt_secret_data", `kube_encrypt_token kube_encryption_* secrets_encryption_query`, true},
+	{"kubelet_rotate_server_certificates", `kubelet_csr_approver_*`, false},
+	{"kubelet_systemd_hardening", `kubelet_secure_addresses`, false},
+	{"etcd_events_cluster_enabled", `etcd_events_*`, false},
+	{"kube_reserved", `kube_reserved_cgroups*`, false},
+	{"system_reserved", `system_reserved_cgroups*`, false},
+	{"kube_apiserver_tracing", `kube_apiserver_tracing_*`, false},
+	{"kubelet_tracing", `kubelet_tracing_*`, false},
+	{"auto_renew_certificates", `auto_renew_certificates_*`, false},
+	{"system_upgrade", `system_upgrade_*`, false},
+	{"ntp_enabled", `ntp_*`, false},
+	{"enable_nodelocaldns", `nodelocaldns_* enable_nodelocaldns_secondary`, false},
+	{"enable_coredns_k8s_external", `coredns_k8s_external_zone`, false},
+
+	{"helm_enabled", `helm_* get_helm_url`, false},
+	{"metrics_server_enabled", `metrics_server_*`, false},
+	// The last five come from the entries of MetalLB's peers and pools.
+	{"metallb_enabled", `metallb_* aggregation_length hold_time peer_port router_id host_subnet`, false},
+	{"cert_manager_enabled", `cert_manager_* ca_cert_content`, false},
+	{"local_path_provisioner_enabled", `local_path_provisioner_*`, false},
+	{"local_volume_provisioner_enabled", `local_volume_provisioner_*`, false},
+	{"registry_enabled", `registry_*`, false},
+	{"argocd_enabled", `argocd_* yq_*`, false},
+	{"gateway_api_enabled", `gateway_api_*`, false},
+	{"ingress_alb_enabled", `alb_ingress_*`, false},
+	{"node_feature_discovery_enabled", `node_feature_discovery_*`, false},
+	{"nvidia_accelerator_enabled", `nvidia_*`, false},
+	{"scheduler_plugins_enabled", `scheduler_plugins_*`, false},
+	{"prometheus_operator_crds_enabled", `prometheus_operator_crds_*`, false},
+	{"persistent_volumes_enabled", `storage_classes storage_account_type reclaim_policy expand_persistent_volumes restrict_az_provisioning`, false},
+	{"aws_ebs_csi_enabled azure_csi_enabled cinder_csi_enabled gcp_pd_csi_enabled upcloud_csi_enabled vsphere_csi_enabled csi_snapshot_controller_enabled",
+		`aws_ebs_* azure_csi_* cinder_* gcp_pd_* upcloud_* vsphere_* csi_* snapshot_* node_volume_attach_limit`, false},
+	{"cloud_provider external_cloud_provider",
+		`external_* azure_* oci_* openstack_* load_balancers_* network_id network_name network_routes_enabled controller_extra_args
+		cloud_resolver volume_cross_zone_attachment`, false},
+}
+
+// anyJinja, among a variable's values for Same, stands for the expression that Kubespray's sample gives it.
+const anyJinja = "JINJA"
+
+const viaAPIFlags = "remove it, and pass the API server's flags in kube_kubeadm_apiserver_extra_args"
+
+var (
+	// unclassified is the verdict on a changed value that no rule names.
+	unclassified    = Verdict{Stops, "this changed from Kubespray's default", "remove it"}
+	calicoByDefault = Verdict{StopsANewCluster, "asks for Calico while kube_network_plugin is unset, and Pinion can adopt Calico but not build it",
+		"set kube_network_plugin: flannel, or remove the calico_* variables"}
+)
+
+// Rules list variables as NAME or as a glob. NAME=A|B says which values ask for what Pinion does, where that is not
+// just Kubespray's default. What would change security, networking or where data lives is never ignored.
+var Rules = []struct {
+	Verdict
+	Variables string
+}{
+	{Verdict{Refused, "Pinion supports IPv4 clusters only", "remove it"}, `ipv4_stack ipv6_stack=false enable_dual_stack_networks`},
+	{Verdict{Refused, "with Cilium, it makes Cilium delete Multus's config", "set it to false, or turn Multus off"}, `cilium_cni_exclusive=false`},
+
+	{Verdict{Stops, "kube-vip", "remove it, and use the local proxy or loadbalancer_apiserver"}, `kube_vip_enabled`},
+	{Verdict{Stops, "another DNS setup than one CoreDNS", "use dns_mode: coredns"}, `dns_mode deploy_coredns`},
+	{Verdict{Stops, "its own addresses for the DNS and API Services", "remove it"}, `skydns_server=JINJA kube_apiserver_ip=JINJA|10.233.0.1`},
+	{Verdict{Stops, "its own zones or plugins in CoreDNS", "remove it, and edit the ConfigMap kube-system/coredns, which Pinion leaves as it is"},
+		`coredns_additional_* coredns_external_zones coredns_kubernetes_extra_* coredns_rewrite_block enable_coredns_* old_dns_domains`},
+	{Verdict{Stops, "a cloud provider", "remove it"}, `cloud_provider external_cloud_provider`},
+	{Verdict{Stops, "kubeadm patches", "remove it, and use the kube_kubeadm_*_extra_args variables"}, `kubeadm_patches`},
+	{Verdict{Stops, "Kubespray's authentication and authorization settings", viaAPIFlags},
+		`kube_oidc_auth kube_token_auth kube_webhook_token_auth kube_webhook_authorization kube_api_anonymous_auth remove_anonymous_access
+		kube_apiserver_use_auth*_config_file authorization_modes rbac_enabled=true`},
+	{Verdict{Stops, "Kubespray's hardening settings", viaAPIFlags + " and kubelet's in kubelet_config_extra_args"},
+		`tls_min_version tls_cipher_suites etcd_tls_cipher_suites kube_apiserver_*able_admission_plugins kube_apiserver_admission_control_config_file
+		kube_pod_security_use_default podsecuritypolicy_enabled kubelet_protect_kernel_defaults=false kubelet_rotate_server_certificates
+		kubelet_systemd_hardening kubelet_seccomp_default`},
+	{Verdict{Stops, "its own audit policy or encryption method", "remove it; kubernetes_audit and kube_encrypt_secret_data work without it"},
+		`audit_policy_custom_rules kubernetes_audit_webhook kube_encryption_* kube_encrypt_token=JINJA`},
+	{Verdict{Stops, "a sandboxed runtime", "remove it, or install the runtime and name it in containerd_additional_runtimes"},
+		`kata_containers_enabled gvisor_enabled youki_enabled`},
+	{Verdict{Stops, "its data in another place", "remove it, and mount that disk at the usual path"},
+		`containerd_storage_dir containerd_state_dir docker_daemon_graph docker_container_storage_setup* crio_root
+		audit_log_hostpath audit_log_path=/var/log/audit/kube-apiserver-audit.log|/var/log/kubernetes/audit/kube-apiserver-audit.log`},
+	{Verdict{Stops, "its own registry settings for the engine", "remove it, and use registry_host or the variables of docs/engines.md"},
+		`containerd_registries crio_registries crio_registry_auth`},
+	{Verdict{Stops, "an API server on one address only", "remove it"}, `kube_apiserver_bind_address=::|0.0.0.0`},
+	{Verdict{Stops, "SELinux enforcing", "set it to permissive"}, `preinstall_selinux_state=permissive|disabled crio_selinux=false containerd_enable_selinux`},
+
+	{Verdict{Ignored, "Pinion installs no add-ons, and you can add one to the running cluster", ""},
+		`helm_enabled metrics_server_enabled metallb_enabled cert_manager_enabled ingress_*_enabled dashboard_enabled registry_enabled
+		local_*_provisioner_enabled argocd_enabled gateway_api_enabled krew_enabled node_feature_discovery_enabled deploy_netchecker
+		nvidia_accelerator_enabled scheduler_plugins_enabled prometheus_operator_crds_enabled persistent_volumes_enabled *_csi_enabled
+		csi_snapshot_controller_enabled kubectl_localhost kubectl_alias`},
+	{Verdict{Ignored, "flannel enforces no NetworkPolicy under Kubespray either, and another network has its own switch", ""}, `enable_network_policy=false`},
+	{Verdict{Ignored, "pods resolve names through kubeadm's CoreDNS, which asks the hosts' own name servers", ""},
+		`enable_nodelocaldns=false enable_dns_autoscaler=false upstream_dns_servers nameservers searchdomains ndots resolvconf_mode=none
+		dns_* dnsautoscaler_* coredns_* cache_size disable_host_nameservers disable_ipv6_dns remove_default_searchdomains
+		resolveconf_cloud_init_conf systemd_resolved_disable_stub_listener docker_dns_*`},
+	{Verdict{Ignored, "the hosts keep their own names, clocks and system settings", ""},
+		`override_system_hostname=false ntp_enabled disable_fapolicyd coreos_* ubuntu_*_unattended_upgrades* sysctl_file_path leave_etc_backup_files`},
+	{Verdict{Ignored, "each host downloads its own files, from upstream or files_repo, and checks their sums", ""},
+		`download_* skip_downloads skip_kubeadm_images local_release_dir *image_command_tool* *image_info_command* *image_pull_command*
+		container_manager_on_localhost kubeadm_images kubeadm_image_pull_serial k8s_image_pull_policy etcd_download_url etcd_binary_checksum
+		containerd_checksum containerd_static_* crio_download_* nerdctl_* skopeo_* crun_binary_checksum crun_download_url
+		image_arch host_architecture host_os proxy_env* proxy_disable_env additional_no_proxy_list`},
+	{Verdict{Ignored, "packages come from the repositories that the hosts already have", ""},
+		`*_repo_base_url *_repo_gpgkey *_repo_repokey yum_repo* debian_repo ubuntu_repo docker_*version docker_repo_* docker_rpm_keepcache=1 *_package*
+		system_upgrade epel_enabled rhel_enable_repos rh_subscription_* use_oracle_public_repo centos_fastestmirror_enabled
+		openeuler_metalink_enabled pkg_install_* skip_http_proxy_on_os_packages`},
+	{Verdict{Ignored, "the same programs and files have kubeadm's paths, names and cgroups, and belong to root", ""},
+		`bin_dir *_bin_dir kube_config_dir kube_cert_dir=JINJA|/etc/kubernetes/ssl|/etc/kubernetes/pki kube_cert_compat_dir kube_cert_group
+		kube_manifest_dir=/etc/kubernetes/manifests|JINJA kube_script_dir kube_owner=kube|root cni_bin_owner=root kubeadm_patches_dir
+		*kubelet_config_dir kubernetes_user_manifests_path kubelet_flexvolumes_plugins_dir containerd_cfg_dir containerd_systemd_dir
+		crio_conmon crio_libexec_dir crio_man_files crio_cgroup_manager=systemd docker_cgroup_driver kubelet_cgroup_driver=systemd
+		kubelet_*cgroup* kube_service_cgroups kube_reserved system_reserved audit_log_name audit_log_mountpath audit_policy_name
+		audit_policy_file audit_policy_*path k8s_namespace`},
+	{Verdict{Ignored, "etcd is kubeadm's static pod, with kubeadm's certificates, and backup.yml saves it", ""},
+		`etcd_member_name etcd_owner etcd_*_dir etcd_cert_group etcd_backup_* etcd_blkio_weight etcd_*_limit etcd_max_snapshots etcd_max_wals
+		etcd_metrics_* etcd_node_cert_hosts etcd_kubeadm_enabled kube_etcd_*_file force_etcd_cert_refresh certificates_duration`},
+	{Verdict{Ignored, "nodes reach the same API servers, through loadbalancer_apiserver or a local HAProxy on apiserver_proxy_port", ""},
+		`loadbalancer_apiserver_* loadbalancer_apiserver_type=nginx|haproxy loadbalancer_apiserver_healthcheck_port=8081 nginx_* haproxy_*`},
+	{Verdict{Ignored, "the cluster is IPv4 only, as Kubespray's is without ipv6_stack", ""}, `ip6 access_ip6`},
+	{Verdict{Ignored, "renew-certificates.yml and each upgrade renew the certificates, and runs warn before they expire", ""},
+		`auto_renew_certificates kubeadm_upgrade_auto_cert_renewal`},
+	{Verdict{Ignored, "Pinion uses the version that goes with its other components", ""},
+		`etcd_version coredns_version pod_infra_version pod_infra_image_tag flannel_cni_version flannel_init_image_tag crun_version`},
+	{Verdict{Ignored, "the component only logs or measures less", ""},
+		`*_log_level containerd_debug_* containerd_tracing_* crio_*metrics* etcd_experimental_*tracing* kube_apiserver_tracing kubelet_tracing`},
+	{Verdict{Ignored, "it steers Kubespray's own tasks, and Pinion has its own checks, tokens and deadlines", ""},
+		`*_retries *_retry_delay_seconds retry_stagger *_timeout *_tries delete_node_delay_seconds cri_stop_containers_grace_period ignore_assert_errors
+		allow_unsupported_distribution_setup *supported_*distributions redhat_os_family_extensions is_fedora_coreos minimal_*_memory_mb ping_access_ip
+		unsafe_show_logs=false credentials_dir kubeadm_certificate_key=JINJA kubeadm_token kubeadm_refresh_token kubeadm_config_validate_enabled
+		kubeadm_scale_down_coredns_enabled kubeconfig_localhost_ansible_host kube_version_min_required crio_required_version upgrade_cluster_setup
+		ssh_bastion_config_name flush_iptables=false reset_restart_network=false docker_orphan_clean_up docker_iptables_enabled=false|true`},
+	{Verdict{Ignored, "today's Kubernetes has no such setting", ""}, `kube_api_pwd kube_basic_auth kube_apiserver_insecure_port=0 kube_proxy_port_range`},
+	{Verdict{Ignored, "Kubespray does not read it either, and the cpu_isolation_* variables isolate CPUs", ""},
+		`isolcpus_enabled cpusets_enabled hugepages_enabled native_cpu_manager_enabled cmk_enabled`},
+}

@@ -1,0 +1,96 @@
+package kubespray
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"pinion/pkg/base/decode"
+)
+
+// Setup is one host's inventory.
+type Setup struct {
+	// Values are as given, and Errors has the variables that could not be evaluated.
+	Values map[string]any
+	Errors map[string]string
+	// Own holds the settled values of those variables of Pinion's that are switches of a feature.
+	Own map[string]any
+	// NetworkUnset says that the inventory names no default network.
+	NetworkUnset bool
+	// LocalProxy says that nodes reach the API servers through their own proxy. Ports are its own and theirs.
+	LocalProxy bool
+	Ports      []int
+}
+
+var standards = sync.OnceValue(Defaults)
+
+// isOn reports whether a switch is on in Kubespray's eyes.
+func (s Setup) isOn(featureSwitch string) bool {
+	name, wanted, isChoice := strings.Cut(featureSwitch, "=")
+	value := standards()[name]
+	for _, values := range []map[string]any{s.Values, s.Own} {
+		if values[name] != nil {
+			value = values[name]
+		}
+	}
+	if _, failed := s.Errors[name]; failed && s.Own[name] == nil {
+		return true
+	} else if isChoice {
+		return canonical(value) == wanted
+	} else if yes, ok := decode.Boolean(value); ok {
+		return yes
+	}
+	return !IsEmpty(value)
+}
+
+// Judge returns the verdict on the variable's value in an inventory that sets it.
+func (f Foreign) Judge(s Setup) Verdict {
+	_, failed := s.Errors[f.Name]
+	switch {
+	case s.NetworkUnset && strings.HasPrefix(f.Name, "calico_"):
+		return calicoByDefault
+	case f.Feature != nil && !slices.ContainsFunc(f.Feature, s.isOn), !failed && f.asksForNothing(s):
+		return Verdict{}
+	case f.Name == "cilium_cni_exclusive" && !s.isOn("kube_network_plugin_multus"):
+		return Verdict{Fate: StopsWithItsSwitch}
+	}
+	return f.Verdict
+}
+
+// asksForNothing reports whether the value has no effect in Kubespray either, or asks for what Pinion does.
+func (f Foreign) asksForNothing(s Setup) bool {
+	value, same := s.Values[f.Name], f.Same
+	switch settings, _ := value.(map[string]any); f.Name {
+	case "loadbalancer_apiserver_localhost":
+		same = []string{fmt.Sprint(s.LocalProxy)}
+	case "loadbalancer_apiserver_port":
+		same = strings.Fields(strings.Trim(fmt.Sprint(s.Ports), "[]"))
+	case "kubeadm_patches":
+		// Up to Kubespray 2.26 it was a map with a switch.
+		if on, ok := decode.Boolean(settings["enabled"]); ok && !on {
+			return true
+		}
+	}
+	text := canonical(value)
+	if yes, ok := decode.Boolean(value); ok && (slices.Contains(same, "true") || slices.Contains(same, "false") || f.isSwitch()) {
+		text = fmt.Sprint(yes)
+	}
+	switch {
+	case text == "", IsEmpty(value) && IsEmpty(f.standard):
+		return true
+	case strings.Contains(text, "{{") || strings.Contains(text, "{%"):
+		// An inventory that starts from Kubespray's sample repeats some of its expressions.
+		return !f.Evaluated && (f.derived || slices.Contains(same, anyJinja))
+	case len(same) > 0:
+		return slices.ContainsFunc(same, func(known string) bool { return canonical(known) == text })
+	case f.standard == nil:
+		return text == "false" && !f.derived
+	}
+	return text == canonical(f.standard)
+}
+
+func (f Foreign) isSwitch() bool {
+	_, is := f.standard.(bool)
+	return is
+}
