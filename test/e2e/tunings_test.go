@@ -30,7 +30,7 @@ var tunings = labtest.Vars{
 	"etcd_log_level": "warn", "etcd_metrics": "extensive", "etcd_metrics_port": 2381,
 
 	"kube_proxy_metrics_bind_address": "0.0.0.0:10249", "kube_proxy_healthz_bind_address": "0.0.0.0:10266", "kube_proxy_bind_address": "0.0.0.0",
-	"kube_proxy_enable_profiling": true, "kube_proxy_nodeport_addresses": []string{"primary"}, "kube_proxy_masquerade_all": true,
+	"kube_proxy_enable_profiling": true, "kube_proxy_nodeport_addresses": []string{"10.0.0.0/8"}, "kube_proxy_masquerade_all": true,
 	"kube_proxy_masquerade_bit": 13, "kube_proxy_sync_period": "31s", "kube_proxy_min_sync_period": "2s", "kube_proxy_config_sync_period": "16m",
 	"kube_proxy_scheduler": "lc", "kube_proxy_exclude_cidrs": []string{"198.18.0.0/24"}, "kube_proxy_tcp_timeout": "901s",
 	"kube_proxy_tcp_fin_timeout": "121s", "kube_proxy_udp_timeout": "301s", "kube_proxy_conntrack_min": 131073, "kube_proxy_client_qps": 6,
@@ -58,7 +58,7 @@ var tunings = labtest.Vars{
 var tuningsOnANode = map[string][]string{
 	"cat /proc/sys/net/ipv4/tcp_keepalive_time": {"601"},
 	"ip -d link show flannel.1":                 {"dstport 4789"},
-	tuningsGet + "10249 /configz": {`"MetricsBindAddress":"0.0.0.0:10249"`, `"EnableProfiling":true`, `"NodePortAddresses":["primary"]`,
+	tuningsGet + "10249 /configz": {`"MetricsBindAddress":"0.0.0.0:10249"`, `"EnableProfiling":true`, `"NodePortAddresses":["10.0.0.0/8"]`,
 		`"HealthzBindAddress":"0.0.0.0:10266"`, `"MasqueradeAll":true`, `"MasqueradeBit":13`, `"SyncPeriod":"31s"`, `"MinSyncPeriod":"2s"`,
 		`"ConfigSyncPeriod":"16m0s"`, `"Scheduler":"lc"`, `"ExcludeCIDRs":["198.18.0.0/24"]`, `"TCPTimeout":"15m1s"`, `"TCPFinTimeout":"2m1s"`,
 		`"UDPTimeout":"5m1s"`, `"Min":131073`, `"QPS":6`, `"Burst":11`, `"OOMScoreAdj":7`},
