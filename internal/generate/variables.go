@@ -62,7 +62,7 @@ func variablesPage() []byte {
 	return page.Bytes()
 }
 
-const foreignIntro = `These draw no word at Kubespray's default, or at a value in brackets where one is given. The settings of a feature, such as
+const foreignIntro = `A variable with values in brackets draws no word at those, and any other draws none at Kubespray's default. The settings of a feature, such as
 MetalLB's, draw none while it is off, and else share the fate of its switch. Any other variable of Kubespray's that is changed from
 its default counts as adopted, but not built.
 `

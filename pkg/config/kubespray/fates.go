@@ -36,7 +36,7 @@ var features = []struct {
 	{"kubernetes_audit_webhook", `audit_webhook_*`, false},
 	{"kubernetes_audit kubernetes_audit_webhook", `audit_*`, true},
 	{"kube_encrypt_secret_data", `kube_encrypt_token kube_encryption_* secrets_encryption_query`, true},
-	{"kubelet_rotate_server_certificates", `kubelet_csr_approver_*`, false},
+	{"kubelet_rotate_server_certificates kubelet_csr_approver_enabled", `kubelet_csr_approver_*`, false},
 	{"kubelet_systemd_hardening", `kubelet_secure_addresses`, false},
 	{"etcd_events_cluster_enabled", `etcd_events_*`, false},
 	{"kube_reserved", `kube_reserved_cgroups*`, false},
@@ -72,14 +72,15 @@ var features = []struct {
 		cloud_resolver volume_cross_zone_attachment`, false},
 }
 
-// anyJinja, among a variable's values for Same, stands for the expression that Kubespray's sample gives it.
+// anyJinja, among a variable's values for Same, stands for an expression such as Kubespray's sample gives it: one that uses
+// none of the site's own variables.
 const anyJinja = "JINJA"
 
 const viaAPIFlags = "remove it, and pass the API server's flags in kube_kubeadm_apiserver_extra_args"
 
 var (
 	// unclassified is the verdict on a changed value that no rule names.
-	unclassified    = Verdict{Stops, "this changed from Kubespray's default", "remove it"}
+	unclassified    = Verdict{Stops, "its own value for this, which Pinion does not apply", "remove it"}
 	calicoByDefault = Verdict{StopsANewCluster, "asks for Calico while kube_network_plugin is unset, and Pinion can adopt Calico but not build it",
 		"set kube_network_plugin: flannel, or remove the calico_* variables"}
 )
@@ -97,14 +98,16 @@ var Rules = []struct {
 	{Verdict{Stops, "another DNS setup than one CoreDNS", "use dns_mode: coredns"}, `dns_mode deploy_coredns`},
 	{Verdict{Stops, "its own addresses for the DNS and API Services", "remove it"}, `skydns_server=JINJA kube_apiserver_ip=JINJA|10.233.0.1`},
 	{Verdict{Stops, "its own zones or plugins in CoreDNS", "remove it, and edit the ConfigMap kube-system/coredns, which Pinion leaves as it is"},
-		`coredns_additional_* coredns_external_zones coredns_kubernetes_extra_* coredns_rewrite_block enable_coredns_* old_dns_domains`},
+		`coredns_additional_* coredns_external_zones coredns_kubernetes_extra_* coredns_rewrite_block enable_coredns_* old_dns_domains
+		dns_etchosts nodelocaldns_external_zones coredns_host_network coredns_port`},
 	{Verdict{Stops, "a cloud provider", "remove it"}, `cloud_provider external_cloud_provider`},
 	{Verdict{Stops, "kubeadm patches", "remove it, and use the kube_kubeadm_*_extra_args variables"}, `kubeadm_patches`},
 	{Verdict{Stops, "Kubespray's authentication and authorization settings", viaAPIFlags},
 		`kube_oidc_auth kube_token_auth kube_webhook_token_auth kube_webhook_authorization kube_api_anonymous_auth remove_anonymous_access
-		kube_apiserver_use_auth*_config_file authorization_modes rbac_enabled=true`},
+		kube_apiserver_use_auth*_config_file authorization_modes=[Node,RBAC]|[RBAC,Node] rbac_enabled=true`},
 	{Verdict{Stops, "Kubespray's hardening settings", viaAPIFlags + " and kubelet's in kubelet_config_extra_args"},
-		`tls_min_version tls_cipher_suites etcd_tls_cipher_suites kube_apiserver_*able_admission_plugins kube_apiserver_admission_control_config_file
+		`tls_min_version tls_cipher_suites etcd_tls_cipher_suites kube_apiserver_enable_admission_plugins=[NodeRestriction]
+		kube_apiserver_disable_admission_plugins kube_apiserver_admission_control_config_file
 		kube_pod_security_use_default podsecuritypolicy_enabled kubelet_protect_kernel_defaults=false kubelet_rotate_server_certificates
 		kubelet_systemd_hardening kubelet_seccomp_default`},
 	{Verdict{Stops, "its own audit policy or encryption method", "remove it; kubernetes_audit and kube_encrypt_secret_data work without it"},
@@ -112,16 +115,18 @@ var Rules = []struct {
 	{Verdict{Stops, "a sandboxed runtime", "remove it, or install the runtime and name it in containerd_additional_runtimes"},
 		`kata_containers_enabled gvisor_enabled youki_enabled`},
 	{Verdict{Stops, "its data in another place", "remove it, and mount that disk at the usual path"},
-		`containerd_storage_dir containerd_state_dir docker_daemon_graph docker_container_storage_setup* crio_root
+		`containerd_storage_dir containerd_state_dir docker_daemon_graph docker_container_storage_setup* crio_root kube_config_dir
+		kube_cert_dir=/etc/kubernetes/ssl|/etc/kubernetes/pki|JINJA etcd_config_dir etcd_cert_dir=/etc/ssl/etcd/ssl|JINJA
 		audit_log_hostpath audit_log_path=/var/log/audit/kube-apiserver-audit.log|/var/log/kubernetes/audit/kube-apiserver-audit.log`},
 	{Verdict{Stops, "its own registry settings for the engine", "remove it, and use registry_host or the variables of docs/engines.md"},
 		`containerd_registries crio_registries crio_registry_auth`},
 	{Verdict{Stops, "an API server on one address only", "remove it"}, `kube_apiserver_bind_address=::|0.0.0.0`},
+	{unclassified, `kubelet_enforce_node_allocatable=pods|"" kubelet_config_extra_args_cgroupfs nri_enabled=true containerd_limit_open_file_num=1048576|infinity`},
 	{Verdict{Stops, "SELinux enforcing", "set it to permissive"}, `preinstall_selinux_state=permissive|disabled crio_selinux=false containerd_enable_selinux`},
 
 	{Verdict{Ignored, "Pinion installs no add-ons, and you can add one to the running cluster", ""},
 		`helm_enabled metrics_server_enabled metallb_enabled cert_manager_enabled ingress_*_enabled dashboard_enabled registry_enabled
-		local_*_provisioner_enabled argocd_enabled gateway_api_enabled krew_enabled node_feature_discovery_enabled deploy_netchecker
+		*_provisioner_enabled kubelet_csr_approver_enabled=false argocd_enabled gateway_api_enabled krew_enabled node_feature_discovery_enabled deploy_netchecker
 		nvidia_accelerator_enabled scheduler_plugins_enabled prometheus_operator_crds_enabled persistent_volumes_enabled *_csi_enabled
 		csi_snapshot_controller_enabled kubectl_localhost kubectl_alias`},
 	{Verdict{Ignored, "flannel enforces no NetworkPolicy under Kubespray either, and another network has its own switch", ""}, `enable_network_policy=false`},
@@ -130,7 +135,7 @@ var Rules = []struct {
 		dns_* dnsautoscaler_* coredns_* cache_size disable_host_nameservers disable_ipv6_dns remove_default_searchdomains
 		resolveconf_cloud_init_conf systemd_resolved_disable_stub_listener docker_dns_*`},
 	{Verdict{Ignored, "the hosts keep their own names, clocks and system settings", ""},
-		`override_system_hostname=false ntp_enabled disable_fapolicyd coreos_* ubuntu_*_unattended_upgrades* sysctl_file_path leave_etc_backup_files`},
+		`override_system_hostname=false populate_*_to_hosts_file=false ntp_enabled disable_fapolicyd coreos_* ubuntu_*_unattended_upgrades* sysctl_file_path leave_etc_backup_files`},
 	{Verdict{Ignored, "each host downloads its own files, from upstream or files_repo, and checks their sums", ""},
 		`download_* skip_downloads skip_kubeadm_images local_release_dir *image_command_tool* *image_info_command* *image_pull_command*
 		container_manager_on_localhost kubeadm_images kubeadm_image_pull_serial k8s_image_pull_policy etcd_download_url etcd_binary_checksum
@@ -141,14 +146,14 @@ var Rules = []struct {
 		system_upgrade epel_enabled rhel_enable_repos rh_subscription_* use_oracle_public_repo centos_fastestmirror_enabled
 		openeuler_metalink_enabled pkg_install_* skip_http_proxy_on_os_packages`},
 	{Verdict{Ignored, "the same programs and files have kubeadm's paths, names and cgroups, and belong to root", ""},
-		`bin_dir *_bin_dir kube_config_dir kube_cert_dir=JINJA|/etc/kubernetes/ssl|/etc/kubernetes/pki kube_cert_compat_dir kube_cert_group
+		`bin_dir *_bin_dir kube_cert_compat_dir kube_cert_group
 		kube_manifest_dir=/etc/kubernetes/manifests|JINJA kube_script_dir kube_owner=kube|root cni_bin_owner=root kubeadm_patches_dir
 		*kubelet_config_dir kubernetes_user_manifests_path kubelet_flexvolumes_plugins_dir containerd_cfg_dir containerd_systemd_dir
 		crio_conmon crio_libexec_dir crio_man_files crio_cgroup_manager=systemd docker_cgroup_driver kubelet_cgroup_driver=systemd
 		kubelet_*cgroup* kube_service_cgroups kube_reserved system_reserved audit_log_name audit_log_mountpath audit_policy_name
 		audit_policy_file audit_policy_*path k8s_namespace`},
 	{Verdict{Ignored, "etcd is kubeadm's static pod, with kubeadm's certificates, and backup.yml saves it", ""},
-		`etcd_member_name etcd_owner etcd_*_dir etcd_cert_group etcd_backup_* etcd_blkio_weight etcd_*_limit etcd_max_snapshots etcd_max_wals
+		`etcd_member_name etcd_owner etcd_script_dir etcd_cert_group etcd_backup_* etcd_blkio_weight etcd_*_limit etcd_max_snapshots etcd_max_wals
 		etcd_metrics_* etcd_node_cert_hosts etcd_kubeadm_enabled kube_etcd_*_file force_etcd_cert_refresh certificates_duration`},
 	{Verdict{Ignored, "nodes reach the same API servers, through loadbalancer_apiserver or a local HAProxy on apiserver_proxy_port", ""},
 		`loadbalancer_apiserver_* loadbalancer_apiserver_type=nginx|haproxy loadbalancer_apiserver_healthcheck_port=8081 nginx_* haproxy_*`},

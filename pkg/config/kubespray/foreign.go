@@ -101,7 +101,9 @@ func AllBut(honoured []string) map[string]Foreign {
 		} else if ownFate {
 			f.Verdict = unclassified
 		}
-		f.Evaluated = switches[name] || f.Fate != Moot && f.Fate != Ignored && !slices.Contains(f.Same, anyJinja)
+		// Any value at all counts for a feature's setting that has no default, and the feature may well be off.
+		anyCounts := f.Feature != nil && IsEmpty(f.standard) && f.Same == nil && !f.derived
+		f.Evaluated = switches[name] || f.Fate != Moot && f.Fate != Ignored && !slices.Contains(f.Same, anyJinja) && !anyCounts
 		all[name] = f
 	})
 	for _, name := range honoured {
@@ -133,8 +135,12 @@ type pattern struct {
 
 func appendPatterns(list []pattern, row int, words string) []pattern {
 	for word := range strings.FieldsSeq(words) {
-		text, same, _ := strings.Cut(word, "=")
-		list = append(list, pattern{row, text, strings.FieldsFunc(same, func(r rune) bool { return r == '|' })})
+		var values []string
+		text, same, hasSame := strings.Cut(word, "=")
+		if hasSame {
+			values = strings.Split(same, "|")
+		}
+		list = append(list, pattern{row, text, values})
 	}
 	return list
 }

@@ -2,6 +2,7 @@ package kubespray
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +17,10 @@ type Setup struct {
 	Errors map[string]string
 	// Own holds the settled values of those variables of Pinion's that are switches of a feature.
 	Own map[string]any
+	// SiteNames are the variables that are neither Pinion's nor Kubespray's.
+	SiteNames []string
+	// KubeRepository is where Kubernetes' images come from.
+	KubeRepository string
 	// NetworkUnset says that the inventory names no default network.
 	NetworkUnset bool
 	// LocalProxy says that nodes reach the API servers through their own proxy. Ports are its own and theirs.
@@ -66,6 +71,12 @@ func (f Foreign) asksForNothing(s Setup) bool {
 		same = []string{fmt.Sprint(s.LocalProxy)}
 	case "loadbalancer_apiserver_port":
 		same = strings.Fields(strings.Trim(fmt.Sprint(s.Ports), "[]"))
+	case "kubeadm_image_repo":
+		same = []string{s.KubeRepository}
+	case "kube_proxy_image_repo":
+		same = []string{s.KubeRepository + "/kube-proxy"}
+	case "containerd_runc_runtime":
+		return IsEmpty(value) || isPlainRunc(settings)
 	case "kubeadm_patches":
 		// Up to Kubespray 2.26 it was a map with a switch.
 		if on, ok := decode.Boolean(settings["enabled"]); ok && !on {
@@ -81,13 +92,34 @@ func (f Foreign) asksForNothing(s Setup) bool {
 		return true
 	case strings.Contains(text, "{{") || strings.Contains(text, "{%"):
 		// An inventory that starts from Kubespray's sample repeats some of its expressions.
-		return !f.Evaluated && (f.derived || slices.Contains(same, anyJinja))
+		return !f.Evaluated && (f.derived || slices.Contains(same, anyJinja)) && !slices.ContainsFunc(word.FindAllString(fmt.Sprint(value), -1), s.isTheSites)
 	case len(same) > 0:
 		return slices.ContainsFunc(same, func(known string) bool { return canonical(known) == text })
 	case f.standard == nil:
 		return text == "false" && !f.derived
 	}
 	return text == canonical(f.standard)
+}
+
+var (
+	word      = regexp.MustCompile(`\w+`)
+	ofAnsible = regexp.MustCompile(`^(ansible_|inventory_|groups$|group_names$|hostvars$|playbook_dir$)`)
+)
+
+func (s Setup) isTheSites(name string) bool {
+	return slices.Contains(s.SiteNames, name) && !ofAnsible.MatchString(name)
+}
+
+// isPlainRunc reports whether a handler is the one of Kubespray's samples.
+func isPlainRunc(handler map[string]any) bool {
+	options, _ := handler["options"].(map[string]any)
+	for name, value := range options {
+		if !IsEmpty(value) && !slices.Contains([]string{"systemdcgroup true", "binaryname /usr/local/bin/runc"}, strings.ToLower(name)+" "+canonical(value)) {
+			return false
+		}
+	}
+	return handler["name"] == "runc" && handler["type"] == "io.containerd.runc.v2" &&
+		slices.Contains([]string{"", "cri-base.json"}, canonical(handler["base_runtime_spec"]))
 }
 
 func (f Foreign) isSwitch() bool {

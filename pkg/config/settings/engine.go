@@ -33,7 +33,7 @@ type Engine struct {
 // EngineTuning holds the tunings of the engines.
 type EngineTuning struct {
 	ContainerdInsecureRegistries    map[string]string `json:"containerd_insecure_registries,omitzero" to:"-" secret:"true" format:"url" doc:"Registries that containerd reaches without verified TLS: a map of name to URL."`
-	ContainerdAdditionalRuntimes    []Runtime         `json:"containerd_additional_runtimes,omitzero" to:"-" doc:"More handlers for RuntimeClasses: a list of name, type and options. You install their programs."`
+	ContainerdAdditionalRuntimes    []Runtime         `json:"containerd_additional_runtimes,omitzero" to:"-" secret:"true" doc:"More handlers for RuntimeClasses: a list of name, type and options. You install their programs."`
 	ContainerdDebugLevel            string            `json:"containerd_debug_level,omitzero" to:"containerd:debug/level" choices:"trace,debug,info,warn,error,fatal,panic" doc:"How much containerd logs."`
 	ContainerdDebugFormat           string            `json:"containerd_debug_format,omitzero" to:"containerd:debug/format" choices:"text,json" doc:"In which form."`
 	ContainerdMetricsAddress        string            `json:"containerd_metrics_address,omitzero" to:"containerd:metrics/address" format:"listen" doc:"Where it serves metrics. Unset, it serves none."`
@@ -48,7 +48,7 @@ type EngineTuning struct {
 	ContainerdEnableCDI             *bool             `json:"enable_cdi,omitzero" to:"containerd:plugins/io.containerd.cri.v1.runtime/enable_cdi" doc:"Let containerd give containers the devices that CDI files describe."`
 	ContainerdPullProgressTimeout   *Duration         `json:"containerd_image_pull_progress_timeout,omitzero" to:"containerd:plugins/io.containerd.cri.v1.images/image_pull_progress_timeout" doc:"How long a pull may stand still."`
 	ContainerdDiscardUnpackedLayers *bool             `json:"containerd_discard_unpacked_layers,omitzero" to:"containerd:plugins/io.containerd.cri.v1.images/discard_unpacked_layers" doc:"Delete an image's compressed layers once they are unpacked."`
-	DockerLogOpts                   string            `json:"docker_log_opts,omitzero" to:"-" secret:"true" doc:"How Docker rotates containers' logs, as in --log-opt max-size=50m --log-opt max-file=5. A change drains the node."`
+	DockerLogOpts                   string            `json:"docker_log_opts,omitzero" to:"-" doc:"How Docker rotates containers' logs, as in --log-opt max-size=50m --log-opt max-file=5. A change drains the node."`
 }
 
 // Runtime is a handler of containerd's. Kubespray's Engine and Root have no meaning in containerd 2.
@@ -150,6 +150,7 @@ func (h *Host) validateEngineTuning(r *report) {
 	}
 	if _, ok := h.DockerLogging(); !ok {
 		r.cannotBuild("docker_log_opts", "other log options than a max-size and a max-file", "remove it, and put them in /etc/docker/daemon.json")
+		h.DockerLogOpts = "" // Another driver's options may hold a token.
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 	"pinion/pkg/base/decode"
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/problem"
-	"pinion/pkg/config/kubespray"
 )
 
 var userInfo = regexp.MustCompile(`://[^/]*@`)
@@ -45,9 +44,9 @@ func (l Loaded) Export() ([]byte, error) {
 // Verdict says what Pinion can do with an inventory that it has accepted.
 func (l Loaded) Verdict() string {
 	var stops []string
-	for name, fate := range l.NotHonoured {
-		if fate == kubespray.Stops {
-			stops = append(stops, name)
+	for _, h := range l.Hosts {
+		for _, p := range slices.Concat(h.AdoptOnly, h.NotForNewCluster) {
+			stops = append(stops, p.Variable)
 		}
 	}
 	if stops == nil {
@@ -66,7 +65,7 @@ func withoutSecrets(flags any) any {
 	case map[string]string:
 		flags = maps.Clone(flags)
 		for name, value := range flags {
-			if secret(name, value) {
+			if flags[name] = userInfo.ReplaceAllString(value, "://"); secret(name, value) {
 				flags[name] = change.Hidden
 			}
 		}

@@ -61,6 +61,12 @@ type KubeletTuning struct {
 func (h *Host) validateKubelet(r *report) {
 	if h.KubeletShutdownCriticalPods != nil {
 		h.KubeletShutdownGracePeriod = cmp.Or(h.KubeletShutdownGracePeriod, &Duration{time.Minute})
+		if h.KubeletShutdownCriticalPods.Duration > h.KubeletShutdownGracePeriod.Duration {
+			r.refuse("kubelet_shutdown_grace_period_critical_pods", "is longer than kubelet_shutdown_grace_period, of which it is a part", "raise that one")
+		}
+	}
+	if high, low := *cmp.Or(h.KubeletImageGCHighThreshold, new(85)), *cmp.Or(h.KubeletImageGCLowThreshold, new(80)); low >= high {
+		r.refuse("kubelet_image_gc_low_threshold", fmt.Sprintf("%d is not below kubelet_image_gc_high_threshold, %d", low, high), "set both, with this one lower")
 	}
 	h.KubeletCustomFlags = splitFlags(h.KubeletCustomFlags, r)
 	h.unify(&h.KubeletCPUManagerPolicy, "kubelet_cpu_manager_policy", "cpu-manager-policy", "cpuManagerPolicy", r)

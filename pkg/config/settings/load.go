@@ -78,7 +78,7 @@ func Load(in Input) (Loaded, problem.List) {
 		nodes = append(nodes, n)
 	}
 	if len(nodes) > 0 {
-		checkScopes(nodes, &whole)
+		checkScopes(nodes, readOn, &whole)
 		checkTogether(nodes, &whole)
 		computeNoProxy(nodes)
 		out.Cluster, out.Run = agreed(nodes), nodes[0].run
@@ -135,6 +135,9 @@ func (n *loadedHost) load() {
 // mistake is not reported again by later checks.
 func (n *loadedHost) assign(v Variable, value any) bool {
 	if v.To != "" && kubespray.IsEmpty(value) {
+		if v.Name == "kube_resolv_conf" && value == "" {
+			n.report.cannotBuild(v.Name, "pods without the host's name servers", `remove it, and put resolvConf: "" in kubelet_config_extra_args`)
+		}
 		return false // Kubespray's own default for a list may be {}.
 	}
 	if text, isScalar := decode.Scalar(value); value == nil || (isScalar && text == "") {

@@ -33,13 +33,17 @@ func input(t testing.TB, all, worker string) Input {
 		}
 		decode.AsJSON(vars.Values)
 		for variable := range vars.Values {
-			if !slices.Contains(knownNames(), variable) {
+			if !isKnown(variable) {
 				vars.OtherNames = append(vars.OtherNames, variable)
 			}
 		}
 		in.Hosts[name] = vars
 	}
 	return in
+}
+
+func isKnown(name string) bool {
+	return slices.Contains(ownNames(), name) || foreign()[name].Name != ""
 }
 
 func accepted(t *testing.T, in Input) Loaded {

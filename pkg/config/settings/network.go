@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // Network holds the default network and kube-proxy.
@@ -47,6 +48,8 @@ func (h *Host) validateNetwork(r *report) {
 	if h.KubeNetworkPlugin != "custom_cni" && len(h.CustomCNIManifests) > 0 {
 		r.ignore("custom_cni_manifests", "kube_network_plugin is not custom_cni")
 	}
+	// Kubespray puts it between double quotes, so its users double each backslash.
+	h.FlannelInterfaceRegexp = strings.ReplaceAll(h.FlannelInterfaceRegexp, `\\`, `\`)
 	if _, err := regexp.Compile(h.FlannelInterfaceRegexp); err != nil {
 		r.refuse("flannel_interface_regexp", err.Error(), "write it like ^eth[01]$")
 	}

@@ -12,14 +12,18 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/spelling"
+	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/kubespray"
 )
 
 // ownPrefixes start only Pinion's variables, so an unknown name under one of them is a mistake.
 var ownPrefixes = []string{"cpu_isolation", "cpu_pinning", "multus_"}
 
-// knownNames are Pinion's and Kubespray's.
-var knownNames = sync.OnceValue(func() []string { return ordered.Unique(ownNames(), slices.Collect(maps.Keys(foreign()))) })
+// suggestions are the names that are worth pointing to: Pinion's, and Kubespray's switches.
+var suggestions = sync.OnceValue(func() []string {
+	switches := slices.DeleteFunc(slices.Collect(maps.Keys(foreign())), func(name string) bool { return !strings.Contains(name, "enable") })
+	return ordered.Unique(ownNames(), switches)
+})
 
 // nearMisses remembers each name's answer, since all hosts have much the same names.
 var nearMisses sync.Map
@@ -30,7 +34,7 @@ func nearMiss(name string) string {
 		return found.(string)
 	}
 	edits := min(2, len(name)/6)
-	alike := slices.DeleteFunc(slices.Clone(knownNames()), func(known string) bool { return max(len(known)-len(name), len(name)-len(known)) > edits })
+	alike := slices.DeleteFunc(slices.Clone(suggestions()), func(known string) bool { return max(len(known)-len(name), len(name)-len(known)) > edits })
 	closest, distance := spelling.Nearest(name, alike)
 	if distance > edits {
 		closest = ""
@@ -51,6 +55,8 @@ func checkSpelling(others []string, r *report) {
 		}
 		folded := strings.ReplaceAll(strings.ToLower(decode.Trim(name)), "-", "_")
 		switch closest := nearMiss(folded); {
+		case strings.HasPrefix(folded, "multus_") && closest == "":
+			r.warn(name, "is not read; docs/variables.md lists Multus's variables, and kube_network_plugin_multus is its switch")
 		// A name in capitals is the site's own, such as HTTP_PROXY.
 		case owned(folded) || owned(closest) || slices.Contains(ownNames(), folded) && name != strings.ToUpper(name):
 			closest, _ = spelling.Nearest(folded, ownNames())
@@ -64,7 +70,8 @@ func checkSpelling(others []string, r *report) {
 // checkForeign judges the variables of Kubespray's that Pinion does not honour.
 func (h *Host) checkForeign(vars HostVars, r *report) {
 	setup := kubespray.Setup{
-		Values: vars.Values, Errors: vars.Errors, NetworkUnset: !h.IsSet("kube_network_plugin"),
+		Values: vars.Values, Errors: vars.Errors, SiteNames: vars.OtherNames, KubeRepository: h.Mirror(catalog.KubeRegistry),
+		NetworkUnset: !h.IsSet("kube_network_plugin"),
 		Own: map[string]any{
 			"container_manager": cmp.Or(h.ContainerManager, names.DefaultEngine), "kube_network_plugin": h.KubeNetworkPlugin,
 			"kube_network_plugin_multus": h.KubeNetworkPluginMultus, "kubernetes_audit": h.KubernetesAudit, "kube_encrypt_secret_data": h.KubeEncryptSecretData,

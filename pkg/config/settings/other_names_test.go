@@ -79,6 +79,8 @@ func TestTheFateOfAVariable(t *testing.T) {
 			"containerd_storage_dir: /data", "docker_daemon_graph: /data, container_manager: docker", "containerd_snapshotter: zfs",
 			"skydns_server: 10.233.0.53", "coredns_external_zones: [{zones: [a.example]}]", "flannel_vxlan_vni: 7",
 			"calico_ipip_mode: Always", "calico_mtu: 1400, kube_network_plugin: calico", "kube_network_plugin: cilium",
+			"skydns_server: '{{ site_dns }}', site_dns: 10.233.0.53", "kube_cert_dir: /data/pki", "dns_etchosts: 192.0.2.1 a", "kube_resolv_conf: ''",
+			"containerd_runc_runtime: {name: runc, type: io.containerd.runc.v2, options: {Root: /a}}", "kube_proxy_image_repo: r.example/proxy",
 			"docker_log_opts: --log-driver journald", "docker_log_opts: --log-opt max-file=3",
 		},
 		kubespray.Ignored: {
@@ -92,6 +94,8 @@ func TestTheFateOfAVariable(t *testing.T) {
 			"calico_ipip_mode: Always, kube_network_plugin: flannel", "kube_ovn_network_type: vlan, kube_network_plugin: calico",
 			"flannel_vxlan_vni: 7, kube_network_plugin: cni", "metallb_namespace: lb", "nodelocaldns_ip: 169.254.0.1, enable_nodelocaldns: false",
 			"skydns_server: '{{ kube_service_subnets | ipaddr(3) }}'", "kube_cert_dir: '{{ kube_config_dir }}/ssl'", "loadbalancer_apiserver_port: 6443",
+			"containerd_runc_runtime: {name: runc, type: io.containerd.runc.v2, options: {Root: ''}}", "authorization_modes: [RBAC, Node]",
+			"kube_proxy_image_repo: r.example/kube-proxy, kube_image_repo: r.example", "kubelet_enforce_node_allocatable: pods",
 			"apiserver_extra_volumes: {}", "cilium_cni_exclusive: true", "kube_pods_subnet_ipv6: 'fd00::/64'",
 		},
 	} {
@@ -140,7 +144,7 @@ func TestEveryNameInKubespraysListHasAFate(t *testing.T) {
 		t.Skip("the list of Kubespray's names is not beside this checkout")
 	}
 	for line := range strings.Lines(string(text)) {
-		if name := strings.TrimSpace(line); !strings.HasPrefix(name, "#") && !slices.Contains(knownNames(), name) {
+		if name := strings.TrimSpace(line); !strings.HasPrefix(name, "#") && !isKnown(name) {
 			t.Errorf("%s is neither honoured nor judged", name)
 		}
 	}
@@ -161,7 +165,7 @@ func TestEachRuleNamesAVariable(t *testing.T) {
 }
 
 func TestASitesOwnNamesAreNeverRefusedAndANearMissIsNamed(t *testing.T) {
-	loaded := accepted(t, input(t, "{cpu_cores: 4, cpu_type: host, cpu_sockets: 1, rack: r1, kube_nodes_count: 3, kube_vesion: 1.33.1, helm_enabeld: true, KUBE_VERSION: 1}", ""))
+	loaded := accepted(t, input(t, "{cpu_cores: 4, cpu_type: host, cpu_sockets: 1, rack: r1, dns_server: a, kube_vesion: 1.33.1, helm_enabeld: true, KUBE_VERSION: 1}", ""))
 	want := []string{
 		"KUBE_VERSION: is not read; did you mean kube_version?", "helm_enabeld: is not read; did you mean helm_enabled?",
 		"kube_vesion: is not read; did you mean kube_version?",

@@ -6,7 +6,7 @@ import (
 )
 
 func TestAValueNamedLikeASecretIsNeverShown(t *testing.T) {
-	const flags = "kube_kubeadm_apiserver_extra_args: {oidc-client-secret: hunter2, anonymous-auth: false, token-auth-file: /etc/tokens}\n"
+	const flags = "kube_kubeadm_apiserver_extra_args: {oidc-client-secret: hunter2, anonymous-auth: false, token-auth-file: /etc/tokens, a: 'https://u:hunter2@b'}\n"
 	text, err := accepted(t, input(t, flags+"kubelet_custom_flags: [--a-token=hunter2, --v=2]\nnode_labels: {auth: ldap}", "")).Export()
 	if err != nil || strings.Contains(string(text), "hunter2") {
 		t.Errorf("settings_file has the secret (%v):\n%s", err, text)

@@ -16,6 +16,8 @@ type Kernel struct {
 type Sysctl struct {
 	Name  string `json:"name" format:"sysctl"`
 	Value string `json:"value"`
+	// State is a key of Ansible's sysctl module, which people copy.
+	State string `json:"state,omitempty" choices:"present"`
 }
 
 // NeededSysctls must be 1 on every node.

@@ -37,7 +37,7 @@ func (n *loadedHost) follow(readOn map[string][]string, all map[string]HostVars)
 }
 
 // checkScopes refuses hosts that disagree on a variable that they must share.
-func checkScopes(nodes []*loadedHost, r *report) {
+func checkScopes(nodes []*loadedHost, readOn map[string][]string, r *report) {
 	for _, v := range Variables() {
 		if v.Scope == ScopeHost {
 			continue
@@ -45,7 +45,7 @@ func checkScopes(nodes []*loadedHost, r *report) {
 		var peers ordered.Groups[string, *loadedHost]
 		for _, n := range nodes {
 			switch {
-			case n.report.refused(v.Name):
+			case n.report.refused(v.Name), readOn[v.Scope] != nil && !slices.Contains(readOn[v.Scope], n.host.Name):
 			case v.Scope != ScopeEngine:
 				peers.Add("", n)
 			case !n.report.refused("container_manager"):

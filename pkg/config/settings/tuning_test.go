@@ -61,6 +61,7 @@ func TestABadTuningIsRefused(t *testing.T) {
 		"apiserver_extra_volumes: [{name: a, hostPath: /a, mountPath: /m}, {name: b, hostPath: /b, mountPath: /m}]",
 		"additional_sysctl: [{name: net.ipv4.ip_forward, value: 0}]", "additional_sysctl: [{name: net/../../etc/x, value: 0}]",
 		"additional_sysctl: [{name: vm.swappiness}]", "additional_sysctl: [{name: vm.a, value: 1}, {name: vm/a, value: 2}]",
+		"kubelet_image_gc_low_threshold: 90", "kubelet_shutdown_grace_period_critical_pods: 2m", "kube_proxy_exclude_cidrs: [192.0.2.1]",
 		"containerd_additional_runtimes: [{name: runc, type: a}]", "containerd_insecure_registries: {'../a': 'http://a'}",
 	} {
 		variable, _, _ := strings.Cut(inventory, ":")
@@ -94,6 +95,17 @@ func TestAFlagFindsTheCertificatesThatKubesprayKeepsElsewhere(t *testing.T) {
 kube_kubeadm_apiserver_extra_args: {service-account-key-file: /etc/kubernetes/ssl/sa.pub, oidc-ca-file: /etc/kubernetes/ssl/oidc/ca.pem}
 apiserver_extra_volumes: [{name: oidc, hostPath: /srv/oidc, mountPath: /etc/kubernetes/ssl/oidc}]`, "")).Hosts["cp1"]
 	if got := fmt.Sprint(h.APIServerExtraArgs); got != "map[oidc-ca-file:/etc/kubernetes/ssl/oidc/ca.pem service-account-key-file:/etc/kubernetes/pki/sa.pub]" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestTuningsAsKubespraysUsersWriteThem(t *testing.T) {
+	h := accepted(t, input(t, `
+kube_proxy_nodeport_addresses: "[192.0.2.0/24, 198.51.100.0/24]"
+kube_proxy_nodeport_addresses_cidr: 192.0.2.0/24, 198.51.100.0/24
+flannel_interface_regexp: '10\\.0\\.\\d+'
+additional_sysctl: [{name: vm.swappiness, value: 0, state: present}]`, "")).Hosts["cp1"]
+	if got := fmt.Sprintf("%q %s %s", h.KubeProxyNodePortAddresses, h.FlannelInterfaceRegexp, h.AdditionalSysctl[0].Value); got != `["192.0.2.0/24" "198.51.100.0/24"] 10\.0\.\d+ 0` {
 		t.Errorf("got %s", got)
 	}
 }

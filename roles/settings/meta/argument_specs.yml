@@ -694,6 +694,20 @@ argument_specs:
       kube_proxy_scheduler:
         description: How ipvs chooses a pod.
         type: str
+        choices:
+          - rr
+          - wrr
+          - lc
+          - wlc
+          - lblc
+          - lblcr
+          - sh
+          - dh
+          - sed
+          - nq
+          - mh
+          - fo
+          - ovf
       kube_proxy_strict_arp:
         description: Strict ARP in ipvs mode, which MetalLB needs.
         type: bool
