@@ -15,6 +15,8 @@ import (
 //go:embed templates
 var templates embed.FS
 
+const vxlanPort = 8472
+
 // Driver is flannel.
 var Driver = netdriver.Driver{
 	Name: "flannel", ConfigFile: "10-flannel.conflist", Plugin: "flannel", ConfigMap: "kube-flannel-cfg",
@@ -35,10 +37,11 @@ func manifests(s settings.Cluster, endpoint string) ([]byte, error) {
 		return nil, err
 	}
 	daemon, plugin := s.Catalog().Image(catalog.Flannel), s.Catalog().Image(catalog.FlannelPlugin)
-	data := map[string]any{"Settings": s, "Tuned": settings.Host{Cluster: s}.Tuned("flannel"), "Daemon": daemon, "Plugin": plugin, "Host": address, "Port": port}
+	data := map[string]any{"Settings": s, "Tuned": settings.Host{Cluster: s}.Tuned("flannel"), "VXLANPort": vxlanPort,
+		"Daemon": daemon, "Plugin": plugin, "Host": address, "Port": port}
 	return render.Template(templates, "flannel.yaml", data)
 }
 
 func udpPorts(s settings.Cluster) []int {
-	return map[string][]int{"vxlan": {*cmp.Or(s.FlannelVXLANPort, new(8472))}}[s.FlannelBackendType]
+	return map[string][]int{"vxlan": {*cmp.Or(s.FlannelVXLANPort, new(vxlanPort))}}[s.FlannelBackendType]
 }

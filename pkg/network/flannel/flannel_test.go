@@ -52,6 +52,12 @@ func TestThePodsConfigKeepsItsDigest(t *testing.T) {
 	}
 }
 
+func TestTheUsualPortIsNamedSoThatALinkWithAnotherIsReplaced(t *testing.T) {
+	if got := rendered(t, nil); !strings.Contains(got, `\"Port\":8472`) {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestAnInterfaceNameStaysText(t *testing.T) {
 	s := settingstest.Host(t, nil).Cluster
 	s.FlannelInterface = `a", "b`

@@ -25,6 +25,11 @@ subjects:
 ---
 {{- $backend := mergeOverwrite (dict "Type" .Settings.FlannelBackendType) (dig .Settings.FlannelBackendType dict .Tuned) }}
 {{- $network := dict "Network" .Settings.KubePodsSubnet "Backend" $backend | toRawJson }}
+{{- $digest := sha256sum $network | trunc 16 }}
+{{- /* Given no port, flanneld keeps that of an existing link. The usual one stays out of the digest, so it restarts no pod. */}}
+{{- if eq .Settings.FlannelBackendType "vxlan" }}
+{{- $network = dict "Network" .Settings.KubePodsSubnet "Backend" (merge $backend (dict "Port" .VXLANPort)) | toRawJson }}
+{{- end }}
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: kube-flannel-cfg, namespace: kube-flannel}
@@ -67,7 +72,7 @@ spec:
     metadata:
       labels: {app: flannel}
       # flanneld reads its config once, so a change must replace the pods.
-      annotations: {pinion.io/config: {{ sha256sum $network | trunc 16 | toRawJson }}}
+      annotations: {pinion.io/config: {{ toRawJson $digest }}}
     spec:
       serviceAccountName: flannel
       hostNetwork: true
