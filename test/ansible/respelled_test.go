@@ -16,7 +16,7 @@ w1 kube_override_hostname=0x2a # a comment
 w[2:9]
 [kube_node:vars]
 kubelet_custom_flags = ['--v=2']
-supplementary_addresses_in_ssl_keys = [1_000]
+kubeadm_ignore_preflight_errors = [1_000]
 `,
 		"group_vars/all.yml": `
 rack: 007
