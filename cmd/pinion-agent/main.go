@@ -7,6 +7,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/coreos/go-systemd/v22/daemon"
@@ -25,6 +26,8 @@ func main() {
 		os.Exit(2)
 	}
 	log.SetFlags(0) // The journal adds the time.
+	// By default, Go lets 4 MiB of garbage gather, which is more than the agent's live heap.
+	debug.SetGCPercent(25)
 	if err := run(*path, *retract); err != nil {
 		log.Fatal("pinion-agent: ", err)
 	}
