@@ -40,6 +40,7 @@ const (
 // that these are compiled once for the product and every tool. That is most of a cold start.
 var sharedModules = map[string]string{
 	containerdModule:      "v" + containerdVersion,
+	"helm.sh/helm/v4":     "v4.2.4",
 	"k8s.io/kubectl":      "v0.36.3",
 	"k8s.io/kubelet":      "v0.36.3",
 	"golang.org/x/oauth2": "v0.36.0",
