@@ -8,17 +8,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
 	"pinion/pkg/base/change"
-	"pinion/pkg/base/render"
 )
 
 // WriteFile gives path this content and mode, atomically, and reports whether that was a change.
@@ -241,18 +238,4 @@ func Checksum(path string) (string, error) {
 // WriteSecretFrom is WriteSecret for content that is too large for memory. Check mode does not read it.
 func (h *Host) WriteSecretFrom(path string, content io.Reader) error {
 	return h.Log.Do("write "+path+", mode 0600", func() error { return h.put(path, content, 0o600, true) })
-}
-
-// WriteTemplates renders to each path in files the template that it names.
-func (h *Host) WriteTemplates(templates fs.FS, files map[string]string, data any) error {
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		text, err := render.Template(templates, files[path], data)
-		if err != nil {
-			return err
-		}
-		if _, err := h.WriteFile(path, text, 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
 }

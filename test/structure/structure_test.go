@@ -17,6 +17,7 @@ var everywhere = []string{"pkg/config/catalog/", "pkg/config/kubespray/"}
 // engineLists are the places that offer the choice of engines.
 var engineLists = []string{
 	"pkg/base/names/names.go", "pkg/config/settings/engine.go", "pkg/kubernetes/engine/engines.go",
+	"pkg/kubernetes/engine/readers/readers.go",
 	"pkg/ansible/modules/cluster/multus.go",
 }
 

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"pinion/pkg/base/tree"
 )
 
 // A tuning is a variable that only sets a flag or a key of a component. Its tag "to" lists where, each place as
@@ -51,18 +53,11 @@ func (h Host) Tuned(component string) map[string]any {
 			if field.IsZero() {
 				continue
 			}
-			table := config
-			for _, key := range path[:len(path)-1] {
-				if table[key] == nil {
-					table[key] = map[string]any{}
-				}
-				table = table[key].(map[string]any)
-			}
 			value := reflect.Indirect(field).Interface()
 			if duration, ok := value.(Duration); ok {
 				value = duration.String()
 			}
-			table[path[len(path)-1]] = value
+			tree.Put(config, path, value)
 		}
 	}
 	return config

@@ -13,8 +13,8 @@ import (
 	"pinion/pkg/cpu/isolation/verify"
 	"pinion/pkg/cpu/pools"
 	"pinion/pkg/cpu/shim"
-	"pinion/pkg/kubernetes/engine"
-	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
+	"pinion/pkg/kubernetes/engine/readers"
 )
 
 // askEngineEvery spaces out the question to the running engine, which can make it run three programs.
@@ -50,9 +50,9 @@ func (a *Agent) checkPools() error {
 
 // checkRuntime fails as soon as the files bypass the shim, which is before the engine's next start makes that real.
 func (a *Agent) checkRuntime(ctx context.Context) error {
-	configured, err := engine.Named(a.config.Engine.Name).Handlers(a.host, a.config.Engine)
+	configured, err := readers.Named(a.config.Engine.Name).Handlers(a.host, a.config.Engine)
 	if err == nil {
-		err = driver.Bypass(configured)
+		err = inspect.Bypass(configured)
 	}
 	if err != nil {
 		// Whoever mends the files may not restart the engine, so it is asked again at once.
@@ -68,8 +68,8 @@ func (a *Agent) checkRuntime(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
 		// An engine that does not answer starts no containers, so the last verdict stands.
-		if live, err := engine.Named(a.config.Engine.Name).LiveHandlers(ctx, a.config.Engine); err == nil {
-			a.asked, a.liveBypass = time.Now(), driver.Bypass(live)
+		if live, err := readers.Named(a.config.Engine.Name).LiveHandlers(ctx, a.config.Engine); err == nil {
+			a.asked, a.liveBypass = time.Now(), inspect.Bypass(live)
 		}
 	}
 	if a.liveBypass != nil {

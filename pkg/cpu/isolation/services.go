@@ -12,6 +12,7 @@ import (
 	"pinion/pkg/cpu/isolation/verify"
 	"pinion/pkg/cpu/topology"
 	"pinion/pkg/host"
+	"pinion/pkg/host/rendered"
 )
 
 //go:embed templates
@@ -39,7 +40,7 @@ func dropIn(unit string) string {
 func cpusetOf(unit string) string { return cgroupRoot + "/" + unit + "/cpuset.cpus" }
 
 func writeTemplate(h *host.Host, path, template string, data any) error {
-	return h.WriteTemplates(templates, map[string]string{path: template}, data)
+	return rendered.Write(h, templates, map[string]string{path: template}, data)
 }
 
 // writeFiles stores what makes the next boot follow the plan. The host's groups get cpusets beside the kernel argument

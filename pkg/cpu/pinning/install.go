@@ -18,8 +18,9 @@ import (
 	"pinion/pkg/cpu/shim"
 	"pinion/pkg/cpu/topology"
 	"pinion/pkg/host"
+	"pinion/pkg/host/rendered"
 	"pinion/pkg/kubernetes/engine"
-	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
 )
 
 //go:embed templates
@@ -61,7 +62,7 @@ func (n *node) installAgent(c *config.Config, program string) error {
 		return err
 	}
 	data := map[string]any{"Binary": agentBinary, "Housekeeping": c.Isolation.Plan.Housekeeping.CPUs()}
-	if err := h.WriteTemplates(templates, map[string]string{unitFile: agentUnit}, data); err != nil {
+	if err := rendered.Write(h, templates, map[string]string{unitFile: agentUnit}, data); err != nil {
 		return err
 	}
 	return h.EnsureService(host.Service{Unit: agentUnit, Inputs: []string{agentBinary, config.Path, unitFile}})
@@ -71,8 +72,8 @@ func (n *node) installAgent(c *config.Config, program string) error {
 func (n *node) installShim(c *config.Config, s *settings.Host, program string, newPools bool) error {
 	h := n.As(shimOwner)
 	engines := hook.WithNeighbours(n.Host, c.Engine)
-	left := slices.DeleteFunc(slices.Clone(n.Hooked), func(e driver.Location) bool {
-		return slices.ContainsFunc(engines, func(kept driver.Location) bool { return kept.Name == e.Name })
+	left := slices.DeleteFunc(slices.Clone(n.Hooked), func(e inspect.Location) bool {
+		return slices.ContainsFunc(engines, func(kept inspect.Location) bool { return kept.Name == e.Name })
 	})
 	n.Hooked, n.ShimUsers = slices.Concat(engines, left), nil
 	if err := n.save(); err != nil {

@@ -13,7 +13,7 @@ import (
 	"pinion/pkg/cpu/pools"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
-	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
 	"pinion/pkg/kubernetes/kubelet"
 )
 
@@ -131,7 +131,7 @@ func (n *node) retireShim() error {
 
 // listSandboxes adds an engine's running sandboxes to podOf, each with its pod's UID, and those of its other
 // containers that name the shim, with none.
-func (n *node) listSandboxes(e driver.Location, podOf map[string]string) error {
+func (n *node) listSandboxes(e inspect.Location, podOf map[string]string) error {
 	if !n.Live() {
 		return nil
 	}

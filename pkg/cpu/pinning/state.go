@@ -3,7 +3,7 @@ package pinning
 import (
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/host"
-	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
 )
 
 const stateName = "pinning"
@@ -16,7 +16,7 @@ type state struct {
 	// Agent is the last configuration that the agent was given, until its traces are off the Node.
 	Agent *config.Config `json:"agent,omitempty"`
 	// Hooked are the engines whose config may name the shim.
-	Hooked []driver.Location `json:"hooked,omitempty"`
+	Hooked []inspect.Location `json:"hooked,omitempty"`
 	// ShimUsers are the sandboxes that were running when the shim was unhooked, and still call it.
 	ShimUsers []string `json:"shimUsers,omitempty"`
 	// CPUManager is the policy that Pinion lays over kubelet's own, or "".

@@ -10,6 +10,7 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/host"
+	"pinion/pkg/host/rendered"
 )
 
 //go:embed templates
@@ -75,7 +76,7 @@ func Apply(h *host.Host, config Config) error {
 		return err
 	}
 	files := map[string]string{configFile: "haproxy.cfg", names.UnitDir + "/" + unit: unit}
-	if err := h.WriteTemplates(templates, files, config); err != nil {
+	if err := rendered.Write(h, templates, files, config); err != nil {
 		return err
 	}
 	return h.EnsureService(service)

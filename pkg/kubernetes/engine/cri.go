@@ -11,7 +11,7 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/parallel"
-	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
 )
 
 // Client is a connection to an engine's CRI socket.
@@ -22,7 +22,7 @@ type Client struct {
 
 // Use does work on one connection.
 func Use(endpoint string, work func(*Client) error) error {
-	conn, err := driver.Dial(endpoint)
+	conn, err := inspect.Dial(endpoint)
 	if err != nil {
 		return err
 	}

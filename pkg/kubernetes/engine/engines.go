@@ -22,7 +22,7 @@ func Named(name string) driver.Driver {
 			return d
 		}
 	}
-	return driver.Plain{}
+	return driver.Unknown{}
 }
 
 // Units are the units that serve each engine's CRI.

@@ -6,6 +6,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"pinion/pkg/base/tree"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/kubelet"
 )
@@ -33,7 +34,7 @@ func proxyDocument(s settings.Host) any {
 		return proxyConfig(s)
 	}
 	_ = yaml.Unmarshal(documents(proxyConfig(s)), &config) // It has just been encoded.
-	kubelet.Merge(config, tunings)
+	tree.Merge(config, tunings)
 	return config
 }
 
@@ -47,14 +48,6 @@ func (a addon) proxyDiffers(tunings []string) bool {
 	live, allLive := read(a.live)
 	wanted, allWanted := read(a.wanted)
 	return !reflect.DeepEqual(live, wanted) || slices.ContainsFunc(settings.TunedKeys(kubeProxy, tunings), func(key []string) bool {
-		return !reflect.DeepEqual(valueAt(allLive, key), valueAt(allWanted, key))
+		return !reflect.DeepEqual(tree.At(allLive, key...), tree.At(allWanted, key...))
 	})
-}
-
-func valueAt(value any, key []string) any {
-	for _, name := range key {
-		table, _ := value.(map[string]any)
-		value = table[name]
-	}
-	return value
 }

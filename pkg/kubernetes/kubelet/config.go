@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/tree"
 	"pinion/pkg/config/settings"
 )
 
@@ -69,8 +70,8 @@ func Config(s settings.Host, node Node) map[string]any {
 			config["featureGates"] = FeatureGates(gates)
 		}
 	}
-	Merge(config, s.Tuned("kubelet"))
-	Merge(config, s.KubeletConfigExtraArgs)
+	tree.Merge(config, s.Tuned("kubelet"))
+	tree.Merge(config, s.KubeletConfigExtraArgs)
 	return config
 }
 

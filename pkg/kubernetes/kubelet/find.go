@@ -11,6 +11,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"pinion/pkg/base/tree"
 	"pinion/pkg/host"
 )
 
@@ -58,7 +59,7 @@ func Find(h *host.Host) Live {
 	for _, file := range files {
 		values := readConfig(h, file)
 		maps.DeleteFunc(values, func(_ string, value any) bool { return value == "" })
-		Merge(live.Config, values)
+		tree.Merge(live.Config, values)
 		for key := range values {
 			live.ConfigFrom[key] = file
 		}
@@ -72,19 +73,6 @@ func readConfig(h *host.Host, file string) (values map[string]any) {
 		return nil
 	}
 	return values
-}
-
-// Merge follows kubelet's rule for drop-ins: maps merge, and all else is replaced.
-// Merge lays one configuration over another, map by map.
-func Merge(base, over map[string]any) {
-	for key, value := range over {
-		inner, isMap := value.(map[string]any)
-		if target, ok := base[key].(map[string]any); ok && isMap {
-			Merge(target, inner)
-		} else {
-			base[key] = value
-		}
-	}
 }
 
 // Setting returns a text setting by its flag and its config key, and where it was found. The flag wins.

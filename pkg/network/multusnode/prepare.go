@@ -14,6 +14,7 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
+	"pinion/pkg/host/rendered"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/feature"
 )
@@ -156,7 +157,7 @@ func installWatcher(h *host.Host, c config) error {
 	for _, file := range slices.Concat(unitFiles, []string{tmpfilesFile}) {
 		files[file] = path.Base(file)
 	}
-	return h.WriteTemplates(templates, files, data)
+	return rendered.Write(h, templates, files, data)
 }
 
 // keptStray returns the stray that a joined node's pods are on, when it has no other network.

@@ -25,7 +25,7 @@ import (
 	"pinion/pkg/cpu/pools"
 	"pinion/pkg/cpu/pools/poolstest"
 	"pinion/pkg/cpu/topology/topologytest"
-	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
 )
 
 // Systemctl accepts any command, and adds it to the file of its own name with .log.
@@ -73,7 +73,7 @@ func New(t testing.TB) *Node {
 	t.Cleanup(func() { _ = os.RemoveAll(root) })
 	n := &Node{Root: root, t: t, Config: &config.Config{
 		Version: config.Version, Mode: config.ModeAgent, Isolation: verify.Want{Method: verify.MethodCpuset, Plan: poolstest.Plan()},
-		Engine:     driver.Location{Name: names.CRIO, Endpoint: "unix://" + root + "/cri.sock", Config: "/etc/crio/crio.conf", ConfigDir: "/etc/crio/crio.conf.d"},
+		Engine:     inspect.Location{Name: names.CRIO, Endpoint: "unix://" + root + "/cri.sock", Config: "/etc/crio/crio.conf", ConfigDir: "/etc/crio/crio.conf.d"},
 		Kubeconfig: root + names.KubeletKubeconfig, KubeletRoot: "/var/lib/kubelet",
 	}}
 	topologytest.WriteSysfs(t, root, poolstest.Machine())

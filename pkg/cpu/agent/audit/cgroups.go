@@ -6,15 +6,15 @@ import (
 
 	"pinion/pkg/base/cpulist"
 	"pinion/pkg/cpu/cgroup"
-	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/engine/readers"
 )
 
 // containerCgroup matches the cgroup that each engine gives a container, under both cgroup drivers.
 // A monitor's PREFIX-conmon-ID.scope holds a host process, and does not match.
 var containerCgroup = func() *regexp.Regexp {
 	prefixes := "libpod-|nerdctl-|kata_|.*:"
-	for _, d := range engine.All {
-		prefixes += "|" + d.Traits().ScopePrefix
+	for _, d := range readers.All {
+		prefixes += "|" + d.ScopePrefix()
 	}
 	return regexp.MustCompile(`^(?:` + prefixes + `)?([0-9a-f]{64})(?:\.scope)?$`)
 }()

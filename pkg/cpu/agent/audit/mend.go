@@ -12,17 +12,17 @@ import (
 	"pinion/pkg/cpu/agentreport"
 	"pinion/pkg/cpu/cgroup"
 	"pinion/pkg/host"
-	"pinion/pkg/kubernetes/engine"
-	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
+	"pinion/pkg/kubernetes/engine/readers"
 )
 
 // beyondShim reports whether a sandbox's runtime handler is one that the shim cannot stand in front of, such as Kata.
 func (a *Auditor) beyondShim(ctx context.Context, handler string) bool {
-	if handler == "" || handler == engine.Named(a.config.Engine.Name).Traits().DefaultHandler {
+	if readers.Named(a.config.Engine.Name).IsDefault(handler) {
 		return false
 	}
-	runcLike, err := engine.Named(a.config.Engine.Name).Handlers(host.New(ctx, a.root, &change.Log{Check: true}), a.config.Engine)
-	return err == nil && !slices.ContainsFunc(runcLike, func(h driver.Handler) bool { return h.Name == handler })
+	runcLike, err := readers.Named(a.config.Engine.Name).Handlers(host.New(ctx, a.root, &change.Log{Check: true}), a.config.Engine)
+	return err == nil && !slices.ContainsFunc(runcLike, func(h inspect.Handler) bool { return h.Name == handler })
 }
 
 // confineStrangers moves to housekeeping the containers that the shim never sees, and notes their new CPUs.

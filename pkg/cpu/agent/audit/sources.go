@@ -19,7 +19,7 @@ import (
 	"pinion/pkg/cpu/agentreport"
 	"pinion/pkg/cpu/cgroup"
 	"pinion/pkg/cpu/pools"
-	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
 )
 
 // identity is the pod and container behind an engine's id. It is empty for a container outside Kubernetes.
@@ -32,7 +32,7 @@ type identity struct {
 
 // listHolders asks kubelet's PodResources API, which leaves out init containers that run to completion.
 func (a *Auditor) listHolders(ctx context.Context) ([]agentreport.Holder, error) {
-	connection, err := driver.Dial(filepath.Join(a.root, a.config.KubeletRoot, "pod-resources/kubelet.sock"))
+	connection, err := inspect.Dial(filepath.Join(a.root, a.config.KubeletRoot, "pod-resources/kubelet.sock"))
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (a *Auditor) name(ctx context.Context, containers []running) error {
 
 // identify asks the engine for the names of its containers and sandboxes.
 func (a *Auditor) identify(ctx context.Context) (map[string]identity, error) {
-	connection, err := driver.Dial(a.config.Engine.Endpoint)
+	connection, err := inspect.Dial(a.config.Engine.Endpoint)
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/cpu/isolation/verify"
 	"pinion/pkg/cpu/pools"
-	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
 )
 
 const (
@@ -45,11 +45,11 @@ var Resources = []string{names.ExclusiveCores, names.SharedPool, CMKResource}
 
 // Config is the agent's whole configuration.
 type Config struct {
-	Version   int             `json:"version"`
-	Mode      string          `json:"mode"`
-	CMK       bool            `json:"cmk,omitempty"`
-	Isolation verify.Want     `json:"isolation"`
-	Engine    driver.Location `json:"engine"`
+	Version   int              `json:"version"`
+	Mode      string           `json:"mode"`
+	CMK       bool             `json:"cmk,omitempty"`
+	Isolation verify.Want      `json:"isolation"`
+	Engine    inspect.Location `json:"engine"`
 	// Kubeconfig is kubelet's own. It need not exist yet.
 	Kubeconfig  string `json:"kubeconfig"`
 	KubeletRoot string `json:"kubeletRoot"`

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"pinion/pkg/kubernetes/engine/inspect"
+
 	api "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
 	podresources "k8s.io/kubelet/pkg/apis/podresources/v1"
-
-	"pinion/pkg/kubernetes/engine/driver"
 )
 
 // Confirm makes Serve register again whenever kubelet has lost the devices on offer, until ctx ends.
@@ -45,7 +45,7 @@ func (p *Plugin) lost(ctx context.Context, kubeletRoot string) bool {
 	if !slices.ContainsFunc(offered, func(d *api.Device) bool { return d.Health == api.Healthy }) {
 		return false
 	}
-	connection, err := driver.Dial(filepath.Join(kubeletRoot, "pod-resources", kubeletSocket))
+	connection, err := inspect.Dial(filepath.Join(kubeletRoot, "pod-resources", kubeletSocket))
 	if err != nil {
 		return false
 	}

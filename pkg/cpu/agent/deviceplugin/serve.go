@@ -11,11 +11,11 @@ import (
 	"path/filepath"
 	"time"
 
+	"pinion/pkg/kubernetes/engine/inspect"
+
 	"github.com/fsnotify/fsnotify"
 	"google.golang.org/grpc"
 	api "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
-
-	"pinion/pkg/kubernetes/engine/driver"
 )
 
 const (
@@ -121,7 +121,7 @@ func (s *session) listen(socket string) error {
 func (s *session) register(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	connection, err := driver.Dial(filepath.Join(s.dir, kubeletSocket))
+	connection, err := inspect.Dial(filepath.Join(s.dir, kubeletSocket))
 	if err != nil {
 		return err
 	}

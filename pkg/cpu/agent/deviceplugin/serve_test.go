@@ -16,7 +16,7 @@ import (
 	"pinion/pkg/cpu/agent/agenttest"
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/agent/deviceplugin"
-	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
 )
 
 // kubelet is one life of kubelet's device manager. Like the real one, it watches the plugin after every registration:
@@ -46,7 +46,7 @@ func (k *kubelet) Register(_ context.Context, request *api.RegisterRequest) (*ap
 	if request.ResourceName != names.ExclusiveCores || !request.Options.GetPreferredAllocationAvailable {
 		return nil, fmt.Errorf("wrong registration: %v", request)
 	}
-	connection, err := driver.Dial(filepath.Join(k.dir, request.Endpoint))
+	connection, err := inspect.Dial(filepath.Join(k.dir, request.Endpoint))
 	if err != nil {
 		return nil, err
 	}

@@ -8,10 +8,11 @@ import (
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
 )
 
 // Locate finds an engine's config files, from its command line where it runs.
-func Locate(h *host.Host, info engine.Info) driver.Location {
+func Locate(h *host.Host, info engine.Info) inspect.Location {
 	d := engine.Named(info.Name)
 	e := d.Locate(driver.Flags(h, d.Traits().Daemon), info.Version)
 	e.Name, e.Endpoint = info.Name, info.Endpoint
@@ -19,8 +20,8 @@ func Locate(h *host.Host, info engine.Info) driver.Location {
 }
 
 // WithNeighbours returns kubelet's engine, and any that runs beside it for other users: its containers could take the same cores.
-func WithNeighbours(h *host.Host, kubelets driver.Location) []driver.Location {
-	engines := []driver.Location{kubelets}
+func WithNeighbours(h *host.Host, kubelets inspect.Location) []inspect.Location {
+	engines := []inspect.Location{kubelets}
 	for _, d := range engine.All {
 		if t := d.Traits(); t.Name != kubelets.Name && t.HasAdapter() && h.Unit(t.Daemon).Active {
 			engines = append(engines, Locate(h, engine.Info{Name: t.Name}))
@@ -30,15 +31,15 @@ func WithNeighbours(h *host.Host, kubelets driver.Location) []driver.Location {
 }
 
 // Bypass returns why the engine starts containers without the shim, now or after its next restart, or "".
-func Bypass(h *host.Host, e driver.Location) (string, error) {
+func Bypass(h *host.Host, e inspect.Location) (string, error) {
 	d := engine.Named(e.Name)
 	found, err := d.Handlers(h, e)
 	if err != nil {
 		return "", err
 	}
-	bypass := driver.Bypass(found)
+	bypass := inspect.Bypass(found)
 	if bypass == nil {
-		bypass = driver.Bypass(driver.Running(h, d, e))
+		bypass = inspect.Bypass(driver.Running(h, d, e))
 	}
 	if bypass == nil {
 		return "", nil
@@ -48,7 +49,7 @@ func Bypass(h *host.Host, e driver.Location) (string, error) {
 
 // Install routes every handler through the shim, and has the running engine take that up. The links are recorded
 // under h's owner. It reports whether the engine's files changed, and puts them back if it does not return.
-func Install(h *host.Host, e driver.Location) (changed bool, err error) {
+func Install(h *host.Host, e inspect.Location) (changed bool, err error) {
 	d := engine.Named(e.Name)
 	t := d.Traits()
 	// The links come first: an engine that restarts in between must find what its config names.
@@ -65,17 +66,17 @@ func Install(h *host.Host, e driver.Location) (changed bool, err error) {
 		return changed, err
 	}
 	return changed, h.Prove(e.Name, func(h *host.Host) error {
-		if !changed && driver.Bypass(driver.Running(h, d, e)) == nil {
+		if !changed && inspect.Bypass(driver.Running(h, d, e)) == nil {
 			return nil
 		}
-		return driver.Reload(h, d, e, "start containers through pinion-runtime", driver.Bypass)
+		return driver.Reload(h, d, e, "start containers through pinion-runtime", inspect.Bypass)
 	}, func(h *host.Host) error {
 		return h.WithJournal(h.Run("systemctl", t.ReloadVerb, t.Daemon), t.Daemon)
 	})
 }
 
 // Planned returns the handlers as Install would leave them, or why it cannot wrap them all. It changes nothing.
-func Planned(h *host.Host, e driver.Location) ([]driver.Handler, error) {
+func Planned(h *host.Host, e inspect.Location) ([]inspect.Handler, error) {
 	d, dry := engine.Named(e.Name), h.DryRun()
 	if _, err := d.AddShim(dry, e); err != nil {
 		return nil, err
@@ -84,7 +85,7 @@ func Planned(h *host.Host, e driver.Location) ([]driver.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := driver.Bypass(found); err != nil {
+	if err := inspect.Bypass(found); err != nil {
 		return nil, fmt.Errorf("a file that %s reads after Pinion's overrides it: %w", e.Name, err)
 	}
 	return found, nil

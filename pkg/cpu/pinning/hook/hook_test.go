@@ -16,7 +16,7 @@ import (
 	"pinion/pkg/cpu/topology/topologytest"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
-	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
 )
 
 const (
@@ -35,7 +35,7 @@ var (
 
 type files = map[string]string
 
-func newHost(t *testing.T, info engine.Info, content files) (*host.Host, driver.Location) {
+func newHost(t *testing.T, info engine.Info, content files) (*host.Host, inspect.Location) {
 	h := host.New(t.Context(), t.TempDir(), &change.Log{})
 	topologytest.WriteFiles(t, h.Root, content)
 	return h, hook.Locate(h, info)
@@ -57,7 +57,7 @@ func etc(t *testing.T, h *host.Host) files {
 	return found
 }
 
-func install(t *testing.T, h *host.Host, e driver.Location) bool {
+func install(t *testing.T, h *host.Host, e inspect.Location) bool {
 	t.Helper()
 	changed, err := hook.Install(h, e)
 	if err != nil {
@@ -114,7 +114,7 @@ func TestEveryHandlerIsWrappedAndRestored(t *testing.T) {
 			}
 			install(t, h, e)
 			found, err := engine.Named(e.Name).Handlers(h, e)
-			if err != nil || driver.Bypass(found) != nil {
+			if err != nil || inspect.Bypass(found) != nil {
 				t.Fatalf("after: %+v, %v", found, err)
 			}
 			var runtimes []string

@@ -16,7 +16,10 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/host/distro"
+	"pinion/pkg/host/rendered"
+	"pinion/pkg/kubernetes/engine/containerd/containerdconfig"
 	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
 )
 
 //go:embed templates
@@ -29,13 +32,16 @@ const (
 )
 
 // Driver runs upstream's release under a unit of Pinion's.
-type Driver struct{ driver.Plain }
+type Driver struct {
+	driver.Plain
+	containerdconfig.Reader
+}
 
 func (Driver) Traits() driver.Traits {
 	return driver.Traits{
 		Name: names.Containerd, Title: "containerd", CLI: "crictl", Endpoint: endpoint, Unit: unit, Daemon: unit, ReloadVerb: "restart",
 		Files:        map[string]string{names.UnitDir + "/" + unit: unit, configFile: "containerd.toml"},
-		ServesOthers: true, ScopePrefix: "cri-containerd-",
+		ServesOthers: true,
 	}
 }
 
@@ -49,7 +55,7 @@ func (Driver) Check(_ *host.Host, s settings.Host, _ distro.OS) (problems proble
 
 func (d Driver) Configure(h *host.Host, s settings.Host) error {
 	data := map[string]any{"Pause": s.Catalog().Image(catalog.Pause), "Tunings": assignments(nil, s.Tuned(names.Containerd)), "Runtimes": runtimes(s)}
-	if err := h.WriteTemplates(templates, d.Traits().Files, data); err != nil {
+	if err := rendered.Write(h, templates, d.Traits().Files, data); err != nil {
 		return err
 	}
 	return writeRegistries(h, s)
@@ -63,8 +69,8 @@ func (Driver) Validate(h *host.Host) error {
 	return nil
 }
 
-func (Driver) Locate(flags map[string]string, version string) driver.Location {
-	return driver.Location{Config: cmp.Or(flags["config"], flags["c"], configFile), ReplacesSections: strings.HasPrefix(version, "1.")}
+func (Driver) Locate(flags map[string]string, version string) inspect.Location {
+	return inspect.Location{Config: cmp.Or(flags["config"], flags["c"], configFile), ReplacesSections: strings.HasPrefix(version, "1.")}
 }
 
 func (Driver) Directories(h *host.Host, endpoint string) (dirs driver.Directories) {
@@ -78,7 +84,7 @@ func (Driver) Directories(h *host.Host, endpoint string) (dirs driver.Directorie
 	}
 	ctx, cancel := context.WithTimeout(h.Ctx, 10*time.Second)
 	defer cancel()
-	if !h.Live() || runningConfig(ctx, endpoint, &config) != nil {
+	if !h.Live() || containerdconfig.Running(ctx, endpoint, &config) != nil {
 		return dirs
 	}
 	dirs = driver.Directories{CNIConfDir: config.CNI.ConfDir, CNIBinDirs: config.CNI.BinDirs}

@@ -16,7 +16,7 @@ import (
 
 	"pinion/pkg/base/wait"
 	"pinion/pkg/host"
-	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
 )
 
 // criDisabled reports whether the config file turns the CRI plugin off, as some packages' files do.
@@ -60,7 +60,7 @@ func (Driver) Healthy(ctx context.Context) error {
 
 // health returns containerd's version, and the errors of the plugins that Kubernetes needs.
 func health(ctx context.Context, endpoint string) (version string, faults []string, err error) {
-	connection, err := driver.Dial(endpoint)
+	connection, err := inspect.Dial(endpoint)
 	if err != nil {
 		return "", nil, err
 	}

@@ -6,13 +6,16 @@ import (
 	"slices"
 
 	"pinion/pkg/base/shimlink"
+	"pinion/pkg/base/tree"
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/engine/containerd/containerdconfig"
 	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
 )
 
 // AddShim uses a drop-in where containerd 2 imports one, and otherwise edits the handlers where they stand.
-func (d Driver) AddShim(h *host.Host, e driver.Location) (bool, error) {
-	files, err := readFiles(h, e)
+func (d Driver) AddShim(h *host.Host, e inspect.Location) (bool, error) {
+	files, err := containerdconfig.ReadFiles(h, e)
 	if err != nil {
 		return false, err
 	}
@@ -27,22 +30,22 @@ func (d Driver) AddShim(h *host.Host, e driver.Location) (bool, error) {
 	}
 	version := files[0].Version
 	document := map[string]any{"version": version}
-	others := slices.DeleteFunc(files, func(f configPart) bool { return f.Path == path })
-	for _, handler := range mergeHandlers(others, e) {
+	others := slices.DeleteFunc(files, func(f containerdconfig.File) bool { return f.Path == path })
+	for _, handler := range containerdconfig.MergeHandlers(others, e) {
 		key := slices.Clone(handler.Key)
-		key[1] = sectionOf(version)
-		driver.Put(document, key, shimlink.Wrap(handler.Runtime))
+		key[1] = containerdconfig.SectionOf(version)
+		tree.Put(document, key, shimlink.Wrap(handler.Runtime))
 		if handler.Table["runtime_type"] == nil {
-			driver.Put(document, typeKey(key), RuncShim)
+			tree.Put(document, typeKey(key), containerdconfig.RuncShim)
 		}
 	}
 	return driver.WriteDropIn(h, e, path, document)
 }
 
 // dropInPath returns a path that the main file's last pattern for one imports, or "".
-func dropInPath(main configPart, e driver.Location) string {
+func dropInPath(main containerdconfig.File, e inspect.Location) string {
 	for _, pattern := range slices.Backward(main.Imports) {
-		path := filepath.Join(filepath.Dir(pattern), dropIn)
+		path := filepath.Join(filepath.Dir(pattern), containerdconfig.DropIn)
 		if matches, _ := filepath.Match(pattern, path); matches && !e.ReplacesSections && main.Version >= 2 && filepath.Base(filepath.Dir(path)) != "*" {
 			return path
 		}
@@ -56,22 +59,22 @@ func typeKey(binaryKey []string) []string {
 	return append(slices.Clone(binaryKey[:len(binaryKey)-2]), "runtime_type")
 }
 
-func (d Driver) editInPlace(h *host.Host, e driver.Location) (changed bool, err error) {
+func (d Driver) editInPlace(h *host.Host, e inspect.Location) (changed bool, err error) {
 	found, err := d.Handlers(h, e)
 	if err != nil {
 		return false, err
 	}
-	for _, handler := range slices.DeleteFunc(found, driver.Handler.Wrapped) {
+	for _, handler := range slices.DeleteFunc(found, inspect.Handler.Wrapped) {
 		data, err := h.ReadOptional(handler.File)
 		if err != nil {
 			return changed, err
 		}
 		text := string(data)
-		if handler.Key[1] == sectionOf(2) {
+		if handler.Key[1] == containerdconfig.SectionOf(2) {
 			text = ensureVersion(text)
 		}
 		if handler.Table["runtime_type"] == nil {
-			text, err = setTOML(text, typeKey(handler.Key), RuncShim)
+			text, err = setTOML(text, typeKey(handler.Key), containerdconfig.RuncShim)
 		}
 		if err == nil {
 			text, err = setTOML(text, handler.Key, shimlink.Wrap(handler.Runtime))
@@ -87,7 +90,7 @@ func (d Driver) editInPlace(h *host.Host, e driver.Location) (changed bool, err 
 	return changed, nil
 }
 
-func (d Driver) RemoveShim(h *host.Host, e driver.Location) error {
+func (d Driver) RemoveShim(h *host.Host, e inspect.Location) error {
 	undone, err := driver.DropIns(h, e).Undo()
 	if err != nil {
 		return err
@@ -99,8 +102,8 @@ func (d Driver) RemoveShim(h *host.Host, e driver.Location) error {
 	return driver.ReloadWithoutShim(h, d, e, undone || edited)
 }
 
-func undoEdits(h *host.Host, e driver.Location) (changed bool, err error) {
-	files, err := readFiles(h, e)
+func undoEdits(h *host.Host, e inspect.Location) (changed bool, err error) {
+	files, err := containerdconfig.ReadFiles(h, e)
 	if err != nil {
 		return false, err
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"pinion/pkg/base/shimlink"
-	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/base/tree"
 )
 
 // An operator's containerd config is edited line by line, since encoding it anew would lose its comments. Each edited
@@ -32,7 +32,7 @@ func setTOML(text string, key []string, value string) (string, error) {
 	if err := toml.Unmarshal([]byte(text), &want); err != nil {
 		return "", err
 	}
-	driver.Put(want, key, value)
+	tree.Put(want, key, value)
 
 	table, name := key[:len(key)-1], key[len(key)-1]
 	assignment := name + " = " + strconv.Quote(value)
@@ -63,7 +63,7 @@ func setTOML(text string, key []string, value string) (string, error) {
 func locate(lines, table []string, name string) (header, assignment int) {
 	header, assignment = -1, -1
 	wantHeader := map[string]any{}
-	driver.Put(wantHeader, table, map[string]any{})
+	tree.Put(wantHeader, table, map[string]any{})
 	inside := false
 	for i, line := range lines {
 		parsed := map[string]any{}

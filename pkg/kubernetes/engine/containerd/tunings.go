@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pinion/pkg/config/settings"
+	"pinion/pkg/kubernetes/engine/containerd/containerdconfig"
 )
 
 // assignment is a line of TOML.
@@ -45,7 +46,7 @@ func runtimes(s settings.Host) (list []runtime) {
 				options[name] = number
 			}
 		}
-		if RuncLike(given.Type) && !managed {
+		if containerdconfig.RuncLike(given.Type) && !managed {
 			options["SystemdCgroup"] = true
 		}
 		list = append(list, runtime{dotted([]string{given.Name}), given.Type, assignments(nil, options)})

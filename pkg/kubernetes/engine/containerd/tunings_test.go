@@ -9,6 +9,7 @@ import (
 
 	"pinion/pkg/config/settings/settingstest"
 	"pinion/pkg/host/hosttest"
+	"pinion/pkg/kubernetes/engine/containerd/containerdconfig"
 )
 
 // A change to the first of these restarts every node's containerd at the next run.
@@ -22,7 +23,7 @@ func TestContainerdsConfig(t *testing.T) {
 			"containerd_disable_apparmor": true, "containerd_disable_hugetlb_controller": false, "enable_cdi": true,
 			"containerd_image_pull_progress_timeout": "4m", "containerd_discard_unpacked_layers": true,
 			"containerd_additional_runtimes": []any{
-				map[string]any{"name": "other", "type": RuncShim, "engine": "", "options": map[string]any{"BinaryName": `/a "b"`, "NoPivotRoot": "True", "IoUid": 5}},
+				map[string]any{"name": "other", "type": containerdconfig.RuncShim, "engine": "", "options": map[string]any{"BinaryName": `/a "b"`, "NoPivotRoot": "True", "IoUid": 5}},
 				map[string]any{"name": "a.vm", "type": "io.containerd.kata.v2"},
 			},
 		},

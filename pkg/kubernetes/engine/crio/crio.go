@@ -13,7 +13,10 @@ import (
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
+	"pinion/pkg/host/rendered"
+	"pinion/pkg/kubernetes/engine/crio/crioconfig"
 	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
 )
 
 //go:embed templates
@@ -22,7 +25,10 @@ var templates embed.FS
 const unit, policyFile = "crio.service", "/etc/crio/policy.json"
 
 // Driver runs upstream's static bundle under a unit of Pinion's.
-type Driver struct{ driver.Plain }
+type Driver struct {
+	driver.Plain
+	crioconfig.Reader
+}
 
 func (Driver) Traits() driver.Traits {
 	return driver.Traits{
@@ -32,7 +38,7 @@ func (Driver) Traits() driver.Traits {
 			"/etc/crio/crio.conf.d/10-pinion.conf":             "crio.conf",
 			"/etc/containers/registries.conf.d/10-pinion.conf": "crio-registries.conf",
 		},
-		NeedsPackages: true, ScopePrefix: "crio-", NeedsHostRun: true, CachesCNIConfig: true,
+		NeedsPackages: true, NeedsHostRun: true, CachesCNIConfig: true,
 	}
 }
 
@@ -41,12 +47,12 @@ func (d Driver) Configure(h *host.Host, s settings.Host) error {
 	if !h.Exists(policyFile) { // An operator's own signature policy stays.
 		files[policyFile] = "crio-policy.json"
 	}
-	return h.WriteTemplates(templates, files, map[string]any{
+	return rendered.Write(h, templates, files, map[string]any{
 		"Pause": s.Catalog().Image(catalog.Pause), "Insecure": ordered.Unique(s.InsecureRegistries(), s.CRIOInsecureRegistries)})
 }
 
-func (Driver) Locate(flags map[string]string, _ string) driver.Location {
-	return driver.Location{
+func (Driver) Locate(flags map[string]string, _ string) inspect.Location {
+	return inspect.Location{
 		Config:    cmp.Or(flags["config"], flags["c"], "/etc/crio/crio.conf"),
 		ConfigDir: cmp.Or(flags["config-dir"], flags["d"], "/etc/crio/crio.conf.d"),
 	}
@@ -64,7 +70,7 @@ func (d Driver) Directories(h *host.Host, _ string) driver.Directories {
 			}
 		}
 	}
-	for _, file := range configFiles(h, d.Locate(driver.Flags(h, unit), "")) {
+	for _, file := range crioconfig.Files(h, d.Locate(driver.Flags(h, unit), "")) {
 		_ = toml.Unmarshal([]byte(h.Text(file)), &config) // CRI-O would not be running on a file that does not parse.
 	}
 	dirs := driver.Directories{CNIConfDir: config.Crio.Network.NetworkDir, CNIBinDirs: config.Crio.Network.PluginDirs}

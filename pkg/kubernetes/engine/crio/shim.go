@@ -5,8 +5,11 @@ import (
 	"path/filepath"
 
 	"pinion/pkg/base/shimlink"
+	"pinion/pkg/base/tree"
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/engine/crio/crioconfig"
 	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
 )
 
 // builtInCrun is what CRI-O's own crun handler has beyond the values of an empty table.
@@ -17,9 +20,9 @@ var builtInCrun = map[string]any{
 }
 
 // AddShim repeats each handler's whole table, because in CRI-O a later table replaces an earlier one.
-func (Driver) AddShim(h *host.Host, e driver.Location) (bool, error) {
-	path := filepath.Join(e.ConfigDir, dropIn)
-	found, err := handlersWithout(h, e, path)
+func (Driver) AddShim(h *host.Host, e inspect.Location) (bool, error) {
+	path := filepath.Join(e.ConfigDir, crioconfig.DropIn)
+	found, err := crioconfig.HandlersWithout(h, e, path)
 	if err != nil {
 		return false, err
 	}
@@ -30,12 +33,12 @@ func (Driver) AddShim(h *host.Host, e driver.Location) (bool, error) {
 			table = maps.Clone(builtInCrun)
 		}
 		table["runtime_path"] = shimlink.Wrap(handler.Runtime)
-		driver.Put(document, []string{"crio", "runtime", "runtimes", handler.Name}, table)
+		tree.Put(document, []string{"crio", "runtime", "runtimes", handler.Name}, table)
 	}
 	return driver.WriteDropIn(h, e, path, document)
 }
 
-func (d Driver) RemoveShim(h *host.Host, e driver.Location) error {
+func (d Driver) RemoveShim(h *host.Host, e inspect.Location) error {
 	changed, err := driver.DropIns(h, e).Undo()
 	if err != nil {
 		return err

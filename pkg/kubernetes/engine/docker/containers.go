@@ -2,16 +2,12 @@ package docker
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"time"
 
 	"pinion/pkg/base/cpulist"
-	"pinion/pkg/base/webcall"
 	"pinion/pkg/host"
-	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/docker/dockerconfig"
 )
 
 // confinedState maps the id of each container that Confine changed to the cpuset that it had.
@@ -24,12 +20,6 @@ type plainContainer struct {
 	HostConfig struct{ Runtime, CpusetCpus string }
 }
 
-func ask(ctx context.Context, method, path string, body, into any) error {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	return webcall.Decode(ctx, driver.HTTP(socket), method, "http://localhost"+path, body, json.Unmarshal, into)
-}
-
 func plainContainers(h *host.Host) ([]plainContainer, error) {
 	// Asking the socket would start a Docker that is stopped.
 	if !h.Live() || !h.Unit(daemonUnit).Active {
@@ -39,14 +29,14 @@ func plainContainers(h *host.Host) ([]plainContainer, error) {
 		ID     string
 		Labels map[string]string
 	}
-	if err := ask(h.Ctx, http.MethodGet, "/containers/json?all=1", nil, &listed); err != nil {
+	if err := dockerconfig.Ask(h.Ctx, http.MethodGet, "/containers/json?all=1", nil, &listed); err != nil {
 		return nil, fmt.Errorf("ask Docker for its containers: %w", err)
 	}
 	var plain []plainContainer
 	for _, item := range listed {
 		var c plainContainer
 		// One that cannot be inspected has just been removed.
-		if item.Labels["io.kubernetes.pod.uid"] == "" && ask(h.Ctx, http.MethodGet, "/containers/"+item.ID+"/json", nil, &c) == nil {
+		if item.Labels["io.kubernetes.pod.uid"] == "" && dockerconfig.Ask(h.Ctx, http.MethodGet, "/containers/"+item.ID+"/json", nil, &c) == nil {
 			plain = append(plain, c)
 		}
 	}
@@ -83,7 +73,7 @@ func (Driver) Confine(h *host.Host, housekeeping cpulist.Set, newPools bool) err
 		asked, _ := cpulist.Parse(original) // Docker has validated it.
 		want := cmp.Or(asked.Intersection(housekeeping).String(), housekeeping.String())
 		have, _ := cpulist.Parse(c.HostConfig.CpusetCpus)
-		if have.String() == want || !newPools && c.HostConfig.Runtime != stockRuntime {
+		if have.String() == want || !newPools && c.HostConfig.Runtime != dockerconfig.StockRuntime {
 			continue
 		}
 		had[c.ID] = original
@@ -119,6 +109,6 @@ func (Driver) Unconfine(h *host.Host) error {
 
 func setCpuset(h *host.Host, c plainContainer, cpus string) error {
 	return h.Log.Do(fmt.Sprintf("move Docker's container %s to CPUs %s", c.Name, cpus), func() error {
-		return ask(h.Ctx, http.MethodPost, "/containers/"+c.ID+"/update", map[string]string{"CpusetCpus": cpus}, new(any))
+		return dockerconfig.Ask(h.Ctx, http.MethodPost, "/containers/"+c.ID+"/update", map[string]string{"CpusetCpus": cpus}, new(any))
 	})
 }

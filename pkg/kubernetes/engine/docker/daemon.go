@@ -18,6 +18,7 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/host/keyedit"
+	"pinion/pkg/host/rendered"
 	"pinion/pkg/kubernetes/engine/driver"
 )
 
@@ -54,7 +55,7 @@ func (d Driver) Unconfigure(h *host.Host) error {
 }
 
 func (d Driver) Configure(h *host.Host, s settings.Host) error {
-	if err := h.WriteTemplates(templates, d.Traits().Files, map[string]any{"Pause": s.Catalog().Image(catalog.Pause)}); err != nil {
+	if err := rendered.Write(h, templates, d.Traits().Files, map[string]any{"Pause": s.Catalog().Image(catalog.Pause)}); err != nil {
 		return err
 	}
 	set, err := d.keepTheirItems(h)

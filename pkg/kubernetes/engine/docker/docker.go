@@ -13,7 +13,9 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/host/distro"
+	"pinion/pkg/kubernetes/engine/docker/dockerconfig"
 	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
 )
 
 //go:embed templates
@@ -26,7 +28,10 @@ const (
 )
 
 // Driver uses the host's Docker, or the distribution's, and runs cri-dockerd under a unit of Pinion's.
-type Driver struct{ driver.Plain }
+type Driver struct {
+	driver.Plain
+	dockerconfig.Reader
+}
 
 func (Driver) Traits() driver.Traits {
 	return driver.Traits{
@@ -36,7 +41,7 @@ func (Driver) Traits() driver.Traits {
 			names.UnitDir + "/" + adapterUnit:               adapterUnit,
 			names.UnitDir + "/docker.service.d/pinion.conf": "docker-proxy.conf",
 		},
-		NeedsPackages: true, ScopePrefix: "docker-", DefaultHandler: "docker", NetnsByPID: true, CNIPoll: 5 * time.Second,
+		NeedsPackages: true, NetnsByPID: true, CNIPoll: 5 * time.Second,
 	}
 }
 
@@ -48,8 +53,8 @@ func (Driver) Check(h *host.Host, _ settings.Host, system distro.OS) (problems p
 	return problems
 }
 
-func (Driver) Locate(flags map[string]string, _ string) driver.Location {
-	return driver.Location{Config: cmp.Or(flags["config-file"], configFile)}
+func (Driver) Locate(flags map[string]string, _ string) inspect.Location {
+	return inspect.Location{Config: cmp.Or(flags["config-file"], configFile)}
 }
 
 func (Driver) Directories(h *host.Host, _ string) driver.Directories {

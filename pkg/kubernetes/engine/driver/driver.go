@@ -3,7 +3,6 @@ package driver
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"google.golang.org/grpc/status"
@@ -14,6 +13,7 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/host/distro"
+	"pinion/pkg/kubernetes/engine/inspect"
 )
 
 // Traits are the plain facts about an engine.
@@ -30,10 +30,6 @@ type Traits struct {
 	NeedsPackages bool
 	// ServesOthers is true where Unit may run more than Kubernetes' containers, and so outlasts a move to another engine.
 	ServesOthers bool
-	// ScopePrefix stands before the id in the name of a container's cgroup.
-	ScopePrefix string
-	// DefaultHandler is another name, beside the empty one, for the default runtime.
-	DefaultHandler string
 
 	// NeedsHostRun is true where Multus's pod must mount /run with propagation.
 	NeedsHostRun bool
@@ -64,6 +60,7 @@ const ProxyFile = names.ConfigDir + "/proxy.env"
 // Driver is one engine. It embeds Plain, and overrides what it needs.
 type Driver interface {
 	Traits() Traits
+	inspect.Reader
 
 	// Directories reads them from the engine behind endpoint.
 	Directories(h *host.Host, endpoint string) Directories
@@ -84,14 +81,11 @@ type Driver interface {
 	Unconfigure(h *host.Host) error
 
 	// Locate finds its config files, given the flags that Daemon runs with.
-	Locate(flags map[string]string, version string) Location
-	// Handlers returns those that it would have if it started now, and LiveHandlers those that it has. Both are sorted.
-	Handlers(h *host.Host, e Location) ([]Handler, error)
-	LiveHandlers(ctx context.Context, e Location) ([]Handler, error)
+	Locate(flags map[string]string, version string) inspect.Location
 	// AddShim edits its files so that every handler goes through the shim.
-	AddShim(h *host.Host, e Location) (changed bool, err error)
+	AddShim(h *host.Host, e inspect.Location) (changed bool, err error)
 	// RemoveShim gives the running engine its own runtimes back. Containers carry on.
-	RemoveShim(h *host.Host, e Location) error
+	RemoveShim(h *host.Host, e inspect.Location) error
 
 	// Confine moves its containers outside Kubernetes to housekeeping, and Unconfine takes that back.
 	Confine(h *host.Host, housekeeping cpulist.Set, newPools bool) error
@@ -108,18 +102,20 @@ type Driver interface {
 // Plain does nothing in the steps that most engines do not need, and fails in the others.
 type Plain struct{}
 
-var errUnknown = errors.New("the node has no working engine that Pinion supports")
+// Unknown is the driver of an engine that Pinion does not support.
+type Unknown struct {
+	Plain
+	inspect.Unknown
+}
 
-func (Plain) Traits() Traits                                            { return Traits{} }
-func (Plain) Directories(*host.Host, string) Directories                { return Directories{} }
-func (Plain) Data() Data                                                { return Data{} }
-func (Plain) Judge(*host.Host, *Removal) error                          { return errUnknown }
-func (Plain) Configure(*host.Host, settings.Host) error                 { return errUnknown }
-func (Plain) Locate(map[string]string, string) Location                 { return Location{} }
-func (Plain) Handlers(*host.Host, Location) ([]Handler, error)          { return nil, errUnknown }
-func (Plain) LiveHandlers(context.Context, Location) ([]Handler, error) { return nil, errUnknown }
-func (Plain) AddShim(*host.Host, Location) (bool, error)                { return false, errUnknown }
-func (Plain) RemoveShim(*host.Host, Location) error                     { return errUnknown }
+func (Plain) Traits() Traits                                     { return Traits{} }
+func (Plain) Directories(*host.Host, string) Directories         { return Directories{} }
+func (Plain) Data() Data                                         { return Data{} }
+func (Plain) Judge(*host.Host, *Removal) error                   { return inspect.ErrUnknown }
+func (Plain) Configure(*host.Host, settings.Host) error          { return inspect.ErrUnknown }
+func (Plain) Locate(map[string]string, string) inspect.Location  { return inspect.Location{} }
+func (Plain) AddShim(*host.Host, inspect.Location) (bool, error) { return false, inspect.ErrUnknown }
+func (Plain) RemoveShim(*host.Host, inspect.Location) error      { return inspect.ErrUnknown }
 
 func (Plain) Explain(_ *host.Host, _ string, cause error) string {
 	return status.Convert(cause).Message()

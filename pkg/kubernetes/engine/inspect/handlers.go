@@ -1,16 +1,42 @@
-package driver
+// Package inspect reads which runtimes an engine offers. It is all that the agent needs of a driver, and stands apart
+// so that the agent links nothing that installs an engine.
+package inspect
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/shimlink"
 	"pinion/pkg/host"
 )
+
+// Reader is that part of one engine's driver.
+type Reader interface {
+	// ScopePrefix stands before the id in the name of a container's cgroup.
+	ScopePrefix() string
+	// IsDefault reports whether a pod that names this handler gets the default runtime.
+	IsDefault(handler string) bool
+	// Handlers returns those that it would have if it started now, and LiveHandlers those that it has. Both are sorted.
+	Handlers(h *host.Host, e Location) ([]Handler, error)
+	LiveHandlers(ctx context.Context, e Location) ([]Handler, error)
+}
+
+// ErrUnknown is the failure of all work on an engine that has no driver.
+var ErrUnknown = errors.New("the node has no working engine that Pinion supports")
+
+// Unknown is the Reader of such an engine.
+type Unknown struct{}
+
+func (Unknown) ScopePrefix() string                                       { return "" }
+func (Unknown) IsDefault(handler string) bool                             { return handler == "" }
+func (Unknown) Handlers(*host.Host, Location) ([]Handler, error)          { return nil, ErrUnknown }
+func (Unknown) LiveHandlers(context.Context, Location) ([]Handler, error) { return nil, ErrUnknown }
 
 // Location says where to find a node's engine. The agent's config stores it.
 type Location struct {
@@ -76,39 +102,15 @@ func Sorted(byName map[string]Handler) []Handler {
 	return slices.SortedFunc(maps.Values(byName), func(a, b Handler) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// Running gives no handlers for an engine that does not answer: it will read its files when it starts.
-func Running(h *host.Host, d Driver, e Location) []Handler {
-	if !h.Live() || !h.Unit(d.Traits().Daemon).Active {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(h.Ctx, 10*time.Second)
-	defer cancel()
-	found, _ := d.LiveHandlers(ctx, e)
-	return found
-}
+// DropIn is the name of the shim's drop-in, less its extension. It sorts after the names that other tools use, so that it
+// wraps those tools' runtimes too.
+const DropIn = "zz-pinion-runtime"
 
-// Reload has a running engine read its files again, and waits until its handlers pass. No container stops.
-func Reload(h *host.Host, d Driver, e Location, goal string, passes func([]Handler) error) error {
-	t := d.Traits()
-	if !h.Unit(t.Daemon).Active {
-		return nil
+// List is h.List that also sees a drop-in which check mode has only planned.
+func List(h *host.Host, dir, pattern, dropIn string) []string {
+	paths := h.List(dir, pattern)
+	if matches, _ := filepath.Match(pattern, dropIn); matches && h.Exists(filepath.Join(dir, dropIn)) {
+		paths = append(paths, filepath.Join(dir, dropIn))
 	}
-	if err := h.Run("systemctl", t.ReloadVerb, t.Daemon); err != nil {
-		return h.WithJournal(err, t.Daemon)
-	}
-	return h.WithJournal(h.Await(e.Name+" to "+goal, time.Minute, func(ctx context.Context) error {
-		found, err := d.LiveHandlers(ctx, e)
-		if err != nil {
-			return err
-		}
-		return passes(found)
-	}), t.Daemon)
-}
-
-// ReloadWithoutShim is Reload after the shim has left the files, unless the running engine is as they are.
-func ReloadWithoutShim(h *host.Host, d Driver, e Location, changed bool) error {
-	if !changed && NoneWrapped(Running(h, d, e)) == nil {
-		return nil
-	}
-	return Reload(h, d, e, "drop pinion-runtime", NoneWrapped)
+	return ordered.Unique(paths)
 }

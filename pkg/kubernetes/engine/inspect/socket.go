@@ -1,4 +1,4 @@
-package driver
+package inspect
 
 import (
 	"context"

@@ -1,4 +1,5 @@
-package containerd
+// Package containerdconfig reads containerd's configuration, from its files and from the running engine.
+package containerdconfig
 
 import (
 	"cmp"
@@ -13,11 +14,19 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
+	"pinion/pkg/base/tree"
 	"pinion/pkg/host"
-	"pinion/pkg/kubernetes/engine/driver"
+	"pinion/pkg/kubernetes/engine/inspect"
 )
 
-const dropIn = driver.DropIn + ".toml"
+// Reader is an inspect.Reader.
+type Reader struct{}
+
+func (Reader) ScopePrefix() string { return "cri-containerd-" }
+
+func (Reader) IsDefault(handler string) bool { return handler == "" }
+
+const DropIn = inspect.DropIn + ".toml"
 
 // RuncShim is the runtime type of containerd's handlers for runc and its like.
 const RuncShim = "io.containerd.runc.v2"
@@ -25,11 +34,11 @@ const RuncShim = "io.containerd.runc.v2"
 // criSections names the CRI runtime's section in config versions 1, 2, and 3 or later.
 var criSections = []string{"cri", "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.runtime"}
 
-// sectionOf returns the name of the CRI runtime's section in a config version.
-func sectionOf(version int) string { return criSections[min(max(version, 1), 3)-1] }
+// SectionOf returns the name of the CRI runtime's section in a config version.
+func SectionOf(version int) string { return criSections[min(max(version, 1), 3)-1] }
 
-// configPart is one file of containerd's config.
-type configPart struct {
+// File is one file of containerd's config.
+type File struct {
 	Path    string         `toml:"-"`
 	Text    string         `toml:"-"`
 	Version int            `toml:"version"`
@@ -37,13 +46,13 @@ type configPart struct {
 	Plugins map[string]any `toml:"plugins"`
 }
 
-// readFiles returns the main file and its imports, in the order in which containerd merges them.
+// ReadFiles returns the main file and its imports, in the order in which containerd merges them.
 // Where there is no main file, the first is an empty one of version 2, which every supported release reads.
-func readFiles(h *host.Host, e driver.Location) ([]configPart, error) {
-	var files []configPart
+func ReadFiles(h *host.Host, e inspect.Location) ([]File, error) {
+	var files []File
 	for pending := []string{e.Config}; len(pending) > 0; pending = pending[1:] {
-		file := configPart{Path: pending[0]}
-		if slices.ContainsFunc(files, func(f configPart) bool { return f.Path == file.Path }) {
+		file := File{Path: pending[0]}
+		if slices.ContainsFunc(files, func(f File) bool { return f.Path == file.Path }) {
 			continue
 		}
 		data, err := h.ReadOptional(file.Path)
@@ -74,45 +83,45 @@ func glob(h *host.Host, pattern string) []string {
 	}
 	var paths []string
 	for _, dir := range glob(h, filepath.Dir(pattern)) {
-		paths = append(paths, driver.List(h, dir, filepath.Base(pattern), dropIn)...)
+		paths = append(paths, inspect.List(h, dir, filepath.Base(pattern), DropIn)...)
 	}
 	return paths
 }
 
-func (Driver) Handlers(h *host.Host, e driver.Location) ([]driver.Handler, error) {
-	files, err := readFiles(h, e)
+func (Reader) Handlers(h *host.Host, e inspect.Location) ([]inspect.Handler, error) {
+	files, err := ReadFiles(h, e)
 	if err != nil {
 		return nil, err
 	}
-	return mergeHandlers(files, e), nil
+	return MergeHandlers(files, e), nil
 }
 
-// mergeHandlers merges the files as containerd does.
-func mergeHandlers(files []configPart, e driver.Location) []driver.Handler {
-	builtIn := func(file, section string) map[string]driver.Handler {
-		return map[string]driver.Handler{"runc": {Name: "runc", Runtime: "runc", File: file, Key: binaryKey(section, "runc", "BinaryName")}}
+// MergeHandlers merges the files as containerd does.
+func MergeHandlers(files []File, e inspect.Location) []inspect.Handler {
+	builtIn := func(file, section string) map[string]inspect.Handler {
+		return map[string]inspect.Handler{"runc": {Name: "runc", Runtime: "runc", File: file, Key: binaryKey(section, "runc", "BinaryName")}}
 	}
-	found := builtIn(files[0].Path, sectionOf(files[0].Version))
+	found := builtIn(files[0].Path, SectionOf(files[0].Version))
 	for _, file := range files {
 		for _, section := range criSections {
-			if e.ReplacesSections && driver.Table(file.Plugins, section) != nil {
+			if e.ReplacesSections && tree.Table(file.Plugins, section) != nil {
 				found = builtIn(file.Path, section)
 			}
-			runtimes := driver.Table(file.Plugins, section, "containerd", "runtimes")
+			runtimes := tree.Table(file.Plugins, section, "containerd", "runtimes")
 			for name := range runtimes {
-				found[name] = mergeHandler(found[name], name, driver.Table(runtimes, name), file.Path, section)
+				found[name] = mergeHandler(found[name], name, tree.Table(runtimes, name), file.Path, section)
 			}
 		}
 	}
-	maps.DeleteFunc(found, func(name string, handler driver.Handler) bool {
-		kind := driver.Text(handler.Table, "runtime_type")
+	maps.DeleteFunc(found, func(name string, handler inspect.Handler) bool {
+		kind := tree.Text(handler.Table, "runtime_type")
 		return !RuncLike(kind) && (kind != "" || name != "runc")
 	})
-	return driver.Sorted(found)
+	return inspect.Sorted(found)
 }
 
-func mergeHandler(handler driver.Handler, name string, settings map[string]any, file, section string) driver.Handler {
-	key, runtime := BinaryName(driver.Table(settings, "options"))
+func mergeHandler(handler inspect.Handler, name string, settings map[string]any, file, section string) inspect.Handler {
+	key, runtime := BinaryName(tree.Table(settings, "options"))
 	if handler.Table == nil || key != "" {
 		handler.File, handler.Key = file, binaryKey(section, name, cmp.Or(key, "BinaryName"))
 		handler.Name, handler.Runtime = name, cmp.Or(runtime, "runc")
@@ -132,7 +141,7 @@ func binaryKey(section, handler, key string) []string {
 func BinaryName(options map[string]any) (key, runtime string) {
 	for _, candidate := range slices.Sorted(maps.Keys(options)) {
 		if strings.EqualFold(candidate, "BinaryName") {
-			key, runtime = candidate, driver.Text(options, candidate)
+			key, runtime = candidate, tree.Text(options, candidate)
 		}
 	}
 	return key, runtime
@@ -141,9 +150,9 @@ func BinaryName(options map[string]any) (key, runtime string) {
 // RuncLike reports whether a runtime type stands for runc or its like.
 func RuncLike(runtimeType string) bool { return strings.HasPrefix(runtimeType, "io.containerd.runc.") }
 
-// runningConfig decodes the CRI plugin's config as containerd has it now.
-func runningConfig(ctx context.Context, endpoint string, into any) error {
-	connection, err := driver.Dial(endpoint)
+// Running decodes the CRI plugin's config as containerd has it now.
+func Running(ctx context.Context, endpoint string, into any) error {
+	connection, err := inspect.Dial(endpoint)
 	if err != nil {
 		return err
 	}
@@ -155,18 +164,18 @@ func runningConfig(ctx context.Context, endpoint string, into any) error {
 	return json.Unmarshal([]byte(status.Info["config"]), into)
 }
 
-func (Driver) LiveHandlers(ctx context.Context, e driver.Location) ([]driver.Handler, error) {
+func (Reader) LiveHandlers(ctx context.Context, e inspect.Location) ([]inspect.Handler, error) {
 	var config map[string]any
-	if err := runningConfig(ctx, e.Endpoint, &config); err != nil {
+	if err := Running(ctx, e.Endpoint, &config); err != nil {
 		return nil, fmt.Errorf("ask containerd for its config: %w", err)
 	}
-	found := map[string]driver.Handler{}
-	runtimes := driver.Table(config, "containerd", "runtimes")
+	found := map[string]inspect.Handler{}
+	runtimes := tree.Table(config, "containerd", "runtimes")
 	for name := range runtimes {
-		if RuncLike(driver.Text(driver.Table(runtimes, name), "runtimeType")) {
-			_, runtime := BinaryName(driver.Table(runtimes, name, "options"))
-			found[name] = driver.Handler{Name: name, Runtime: cmp.Or(runtime, "runc")}
+		if RuncLike(tree.Text(tree.Table(runtimes, name), "runtimeType")) {
+			_, runtime := BinaryName(tree.Table(runtimes, name, "options"))
+			found[name] = inspect.Handler{Name: name, Runtime: cmp.Or(runtime, "runc")}
 		}
 	}
-	return driver.Sorted(found), nil
+	return inspect.Sorted(found), nil
 }
