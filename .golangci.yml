@@ -29,10 +29,15 @@ linters:
           list-mode: lax
           allow: [pinion/pkg/base, pinion/pkg/config, pinion/pkg/host, pinion/pkg/kubernetes]
           deny: *above
+        addon:
+          files: ["**/pkg/addon/*.go", "**/pkg/addon/**/*.go", "!$test", "!**/*test/*.go"]
+          list-mode: lax
+          allow: [pinion/pkg/base, pinion/pkg/config, pinion/pkg/host, pinion/pkg/kubernetes, pinion/pkg/addon]
+          deny: *above
         network:
           files: ["**/pkg/network/*.go", "**/pkg/network/**/*.go", "!$test", "!**/*test/*.go"]
           list-mode: lax
-          allow: [pinion/pkg/base, pinion/pkg/config, pinion/pkg/host, pinion/pkg/kubernetes, pinion/pkg/network]
+          allow: [pinion/pkg/base, pinion/pkg/config, pinion/pkg/host, pinion/pkg/kubernetes, pinion/pkg/addon, pinion/pkg/network]
           deny: *above
         cpu:
           files: ["**/pkg/cpu/*.go", "**/pkg/cpu/**/*.go", "!$test", "!**/*test/*.go"]
@@ -42,19 +47,19 @@ linters:
         lifecycle:
           files: ["**/pkg/lifecycle/*.go", "**/pkg/lifecycle/**/*.go", "!$test", "!**/*test/*.go"]
           list-mode: lax
-          allow: [pinion/pkg/base, pinion/pkg/config, pinion/pkg/host, pinion/pkg/kubernetes, pinion/pkg/network,
+          allow: [pinion/pkg/base, pinion/pkg/config, pinion/pkg/host, pinion/pkg/kubernetes, pinion/pkg/addon, pinion/pkg/network,
                   pinion/pkg/cpu, pinion/pkg/lifecycle]
           deny: *above
         ansible:
           files: ["**/pkg/ansible/*.go", "**/pkg/ansible/**/*.go", "!$test", "!**/*test/*.go"]
           list-mode: lax
-          allow: [pinion/pkg/base, pinion/pkg/config, pinion/pkg/host, pinion/pkg/kubernetes, pinion/pkg/network,
+          allow: [pinion/pkg/base, pinion/pkg/config, pinion/pkg/host, pinion/pkg/kubernetes, pinion/pkg/addon, pinion/pkg/network,
                   pinion/pkg/cpu, pinion/pkg/lifecycle, pinion/pkg/ansible]
           deny: *above
         cli:
           files: ["**/pkg/cli/*.go", "**/pkg/cli/**/*.go", "!$test", "!**/*test/*.go"]
           list-mode: lax
-          allow: [pinion/pkg/base, pinion/pkg/config, pinion/pkg/host, pinion/pkg/kubernetes, pinion/pkg/network,
+          allow: [pinion/pkg/base, pinion/pkg/config, pinion/pkg/host, pinion/pkg/kubernetes, pinion/pkg/addon, pinion/pkg/network,
                   pinion/pkg/cpu, pinion/pkg/lifecycle, pinion/pkg/cli]
           deny: *above
     misspell:

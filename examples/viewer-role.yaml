@@ -9,7 +9,7 @@ rules:
     resources: [nodes, pods, events]
     verbs: [list]
   - apiGroups: [apps]
-    resources: [daemonsets]
+    resources: [daemonsets, deployments, statefulsets]
     verbs: [list]
   - apiGroups: [k8s.cni.cncf.io]
     resources: [network-attachment-definitions]

@@ -3,6 +3,8 @@
 # yamllint disable rule:line-length
 plugin_routing:
   modules:
+    addons:
+      action_plugin: pinion.cluster.run
     admin_kubeconfig:
       action_plugin: pinion.cluster.run
     api_proxy:
@@ -28,6 +30,8 @@ plugin_routing:
     etcd_restore:
       action_plugin: pinion.cluster.run
     etcd_snapshot:
+      action_plugin: pinion.cluster.run
+    host_resolver:
       action_plugin: pinion.cluster.run
     join_token:
       action_plugin: pinion.cluster.run

@@ -27,5 +27,8 @@
   vars:
     pinion_batch: 20%
 
+- name: Add-ons
+  ansible.builtin.import_playbook: steps/addons.yml
+
 - name: Summary
   ansible.builtin.import_playbook: finish.yml

@@ -17,6 +17,7 @@ import (
 var roleVariables = map[string][]string{
 	"settings":        {""},
 	"api_proxy":       {"apiserver_", "kube_apiserver_port", "loadbalancer_apiserver"},
+	"addons":          {"Addons"},
 	"confirm":         {"skip_confirmation", "reset_confirmation"},
 	"default_network": {"Network"},
 	"kubeconfig":      {"kubeconfig_localhost", "artifacts_dir"},

@@ -17,6 +17,8 @@ var titles = map[string]string{
 	"Downloads": "Versions and mirrors", "Kubelet": "kubelet", "CPUIsolation": "CPU isolation", "CPUPinning": "CPU pinning",
 	"ControlPlaneTuning": "Tuning the control plane", "EtcdTuning": "Tuning etcd", "NetworkTuning": "Tuning the default network",
 	"KubeProxyTuning": "Tuning kube-proxy", "EngineTuning": "Tuning the engines", "KubeletTuning": "Tuning kubelet",
+	"CalicoHost": "Calico on each host", "NodeLocalDNS": "Node-local DNS", "Resolver": "Resolver of each host",
+	"Addons": "Add-ons", "MetricsServer": "metrics-server", "CertManager": "cert-manager", "LocalPath": "Local-path storage", "AddonImages": "Versions and images of the add-ons",
 	"Images": "Images and their registries", "MultusHost": "Multus on each host", "Run": "Controls of a run",
 }
 
@@ -29,7 +31,8 @@ Set these in the inventory or with ` + "`-e`" + `. [Inventories](inventory.md) e
 The scope says which hosts must have the same value: none (host), those with the same ` + "`container_manager`" + ` (engine),
 or all of them (cluster, run). A variable of the scope control plane or etcd is read on those hosts alone, and they must agree.
 
-A variable under a heading "Tuning" leaves the component's own default while it is unset.
+A variable under a heading "Tuning" leaves the component's own default while it is unset. So does one of a network or an
+add-on, unless its row says otherwise. Those are read only while that network or add-on is on.
 `
 
 func variablesPage() []byte {
@@ -63,7 +66,7 @@ func variablesPage() []byte {
 }
 
 const foreignIntro = `A variable with values in brackets draws no word at those, and any other draws none at Kubespray's default. The settings of a feature, such as
-MetalLB's, draw none while it is off, and else share the fate of its switch. Any other variable of Kubespray's that is changed from
+kube-vip's, draw none while it is off. Any other variable of Kubespray's that is changed from
 its default counts as adopted, but not built.
 `
 

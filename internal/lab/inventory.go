@@ -56,6 +56,8 @@ func newInventory(nodes []Node, partVars Vars, sshConfig string, isolate bool) *
 		"kube_proxy_conntrack_tcp_established_timeout": "0s",
 
 		"kubelet_fail_cgroup_v1": false,
+		// Its controller needs nftables' queue, which the host's kernel may lack.
+		"enable_network_policy": false,
 		// That check refuses cgroup v1, and needs the kernel's configuration, which a node may not see.
 		"kubeadm_ignore_preflight_errors": []string{"SystemVerification"},
 		// Nodes see the host's disk, and how full that is says nothing about them.

@@ -19,6 +19,8 @@ type Options struct {
 	Extras []string
 	// CRIOBundle is the path of a CRI-O release bundle, for a lab that cannot download one.
 	CRIOBundle string
+	// Bundles are the directories of further bundles to serve.
+	Bundles []string
 }
 
 // Supplies is everything from the cache that a running lab uses.
@@ -50,7 +52,7 @@ func (l *Lab) Prepare(ctx context.Context, opts Options) (Supplies, error) {
 	})
 	group.Go(func() error {
 		set, err := parts.Ensure(ctx, parts.Options{
-			CacheDir: l.CacheDir, CRIOBundle: opts.CRIOBundle, Extras: opts.Extras, Progress: l.Progress,
+			CacheDir: l.CacheDir, CRIOBundle: opts.CRIOBundle, Bundles: opts.Bundles, Extras: opts.Extras, Progress: l.Progress,
 			Runc: cache.RuncWrapper,
 		})
 		if err == nil {

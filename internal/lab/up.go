@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 
@@ -37,6 +38,7 @@ func (l *Lab) Up(ctx context.Context, opts Options) error {
 		// What a running lab offers, it goes on offering.
 		had := status.Supplies.Options
 		opts.Extras = ordered.Unique(opts.Extras, had.Extras)
+		opts.Bundles = ordered.Firsts(slices.Concat(had.Bundles, opts.Bundles))
 		opts.CRIOBundle = cmp.Or(opts.CRIOBundle, had.CRIOBundle)
 	}
 	supplies, err := l.Prepare(ctx, opts)

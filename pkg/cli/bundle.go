@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -86,6 +87,16 @@ func bundleRegistryVars(host string, insecure bool) string {
 	vars := fmt.Sprintf("  registry_host: %q\n", host)
 	if insecure {
 		vars += "  registry_insecure: true\n"
+	}
+	return vars
+}
+
+// bundleChecksumVars gives the sums that Pinion has no other way to know without the internet.
+func bundleChecksumVars(files []bundle.File) (vars string) {
+	for _, f := range files {
+		if line := fmt.Sprintf("    %q: %q\n", f.Path, f.SHA256); f.Unpinned && !strings.Contains(vars, line) {
+			vars = cmp.Or(vars, "  file_checksums:\n") + line
+		}
 	}
 	return vars
 }

@@ -10,8 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pinion/pkg/addon/source"
 	"pinion/pkg/base/names"
 	"pinion/pkg/cli/bundle"
+	"pinion/pkg/config/catalog"
+	"pinion/pkg/host/download"
 )
 
 type bundleCreateOptions struct {
@@ -62,7 +65,7 @@ func (o *bundleCreateOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	needs, err := o.needs(cmd, args[1:])
+	needs, err := o.needs(cmd, args[1:], network)
 	if err != nil {
 		return err
 	}
@@ -81,6 +84,9 @@ func (o *bundleCreateOptions) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 		fmt.Fprintf(&out, "%s holds %d files and %d images for %s.\n", b.Dir, len(b.Files), len(b.Images), strings.Join(needs.Architectures, " and "))
+		if vars := bundleChecksumVars(b.Files); vars != "" {
+			out.WriteString("In the inventory, set:\n\n" + vars + "\n")
+		}
 	}
 	out.WriteString("Hosts also need these packages, from their distribution:\n")
 	for _, family := range slices.Sorted(maps.Keys(needs.OSPackages)) {
@@ -110,17 +116,25 @@ func (o *bundleCreateOptions) validate() error {
 	return errors.Join(choose("arch", o.arches, "amd64", "arm64"), choose("engine", o.engines, names.Engines...))
 }
 
-func (o *bundleCreateOptions) needs(cmd *cobra.Command, ansibleArgs []string) (needs bundle.Needs, err error) {
+func (o *bundleCreateOptions) needs(cmd *cobra.Command, ansibleArgs []string, network download.Options) (needs bundle.Needs, err error) {
 	site := bundle.Site{Architectures: o.arches, Engines: o.engines, InventoryDir: bundleInventoryDir(o.inventory)}
+	var inventory bundleSettings
 	if o.settingsFile != "" {
-		site.Hosts, err = readBundleSettings(o.settingsFile)
+		inventory, err = readBundleSettings(o.settingsFile)
 	} else {
-		site.Hosts, err = checkBundleInventory(cmd, o.inventory, ansibleArgs)
+		inventory, err = checkBundleInventory(cmd, o.inventory, ansibleArgs)
 	}
-	if err != nil {
+	if site.Hosts = inventory.hosts; err != nil {
 		return needs, err
 	}
 	if needs, err = site.Needs(); err != nil {
+		return needs, err
+	}
+	var fetcher *source.Fetcher
+	if first := site.Hosts[0]; !o.list {
+		fetcher = &source.Fetcher{Options: network, Site: catalog.Node{Downloads: catalog.Downloads{FilesRepo: strings.TrimRight(o.fromFiles, "/"), FileChecksums: first.FileChecksums}}}
+	}
+	if err := needs.AddAddons(cmd.Context(), inventory.addons, site.Hosts[0].KubeVersion, fetcher); err != nil {
 		return needs, err
 	}
 	needs.Images = append(needs.Images, o.images...)

@@ -11,31 +11,35 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"pinion/pkg/addon"
+	"pinion/pkg/config/kubespray"
 	"pinion/pkg/config/settings"
+	"pinion/pkg/lifecycle/addons"
 )
 
 // checkBundleInventory has Ansible read the inventory, so that a bundle sees what cluster.yml will:
 // group_vars, Jinja and vaults included.
-func checkBundleInventory(cmd *cobra.Command, inventory string, ansibleArgs []string) ([]settings.Host, error) {
+func checkBundleInventory(cmd *cobra.Command, inventory string, ansibleArgs []string) (none bundleSettings, err error) {
 	if _, err := exec.LookPath("ansible-playbook"); err != nil {
-		return nil, fmt.Errorf("reading an inventory needs Ansible; install it, or pass --settings a file that check-inventory.yml wrote elsewhere: %w", err)
+		return none, fmt.Errorf("reading an inventory needs Ansible; install it, or pass --settings a file that check-inventory.yml wrote elsewhere: %w", err)
 	}
 	playbook, err := bundleCheckPlaybook(cmd.Context())
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	dir, err := os.MkdirTemp("", "pinion-bundle-")
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	file := filepath.Join(dir, "settings.json")
-	variable, err := json.Marshal(map[string]string{"settings_file": file})
+	variable, err := json.Marshal(map[string]any{"settings_file": file, "settings_file_addons": true})
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	args := slices.Concat([]string{playbook}, ansibleArgs, []string{"--extra-vars", string(variable)})
 	if inventory != "" {
@@ -45,10 +49,10 @@ func checkBundleInventory(cmd *cobra.Command, inventory string, ansibleArgs []st
 	// Standard input stays connected for --ask-vault-pass.
 	ansible.Stdin, ansible.Stdout, ansible.Stderr = cmd.InOrStdin(), cmd.ErrOrStderr(), cmd.ErrOrStderr()
 	if err := ansible.Run(); err != nil {
-		return nil, fmt.Errorf("%s did not pass, for the reason above: %w", playbook, err)
+		return none, fmt.Errorf("%s did not pass, for the reason above: %w", playbook, err)
 	}
 	if _, err := os.Stat(file); err != nil {
-		return nil, errors.New("the inventory names no hosts of a cluster; check --inventory")
+		return none, errors.New("the inventory names no hosts of a cluster; check --inventory")
 	}
 	return readBundleSettings(file)
 }
@@ -78,36 +82,53 @@ func bundleCheckPlaybook(ctx context.Context) (string, error) {
 	return "", fmt.Errorf("found no %s; run this in Pinion's checkout, or install the collection pinion.cluster", playbook)
 }
 
-func readBundleSettings(path string) ([]settings.Host, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	var file struct {
-		Hosts map[string]json.RawMessage `json:"hosts"`
-	}
-	if err := json.Unmarshal(data, &file); err != nil {
-		return nil, fmt.Errorf("read %s: %w", path, err)
-	}
-	if len(file.Hosts) == 0 {
-		return nil, fmt.Errorf("%s lists no hosts; write it with check-inventory.yml -e settings_file=PATH", path)
-	}
-	var hosts []settings.Host
-	for _, name := range slices.Sorted(maps.Keys(file.Hosts)) {
-		h := settings.Defaults()
-		if err := json.Unmarshal(file.Hosts[name], &h); err != nil {
-			return nil, fmt.Errorf("read host %s in %s: %w", name, path, err)
-		}
-		h.Name = name
-		hosts = append(hosts, h)
-	}
-	return hosts, nil
-}
-
 func bundleInventoryDir(inventory string) string {
 	inventory = cmp.Or(inventory, os.Getenv("ANSIBLE_INVENTORY"))
 	if info, err := os.Stat(inventory); err == nil && info.IsDir() {
 		return inventory
 	}
 	return filepath.Dir(inventory)
+}
+
+// bundleSettings is what a bundle needs of an inventory.
+type bundleSettings struct {
+	hosts  []settings.Host
+	addons []addon.Addon
+}
+
+func readBundleSettings(path string) (read bundleSettings, err error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return read, err
+	}
+	var file struct {
+		Hosts       map[string]json.RawMessage `json:"hosts"`
+		NotHonoured map[string]kubespray.Fate  `json:"not_honoured"`
+		Addons      *settings.Cluster          `json:"addons"`
+		LeftOut     []string                   `json:"addons_left_out"`
+	}
+	switch err := json.Unmarshal(data, &file); {
+	case err != nil:
+		return read, fmt.Errorf("read %s: %w", path, err)
+	case len(file.Hosts) == 0:
+		return read, fmt.Errorf("%s lists no hosts; write it with check-inventory.yml -e settings_file=PATH", path)
+	case file.LeftOut != nil:
+		return read, fmt.Errorf("%s leaves out %s, which may name images; write it again with -e settings_file_addons=true", path, strings.Join(file.LeftOut, ", "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(file.Hosts)) {
+		h := settings.Defaults()
+		if err := json.Unmarshal(file.Hosts[name], &h); err != nil {
+			return read, fmt.Errorf("read host %s in %s: %w", name, path, err)
+		}
+		h.Name = name
+		read.hosts = append(read.hosts, h)
+	}
+	cluster := *cmp.Or(file.Addons, &read.hosts[0].Cluster)
+	files, problems := addons.ReadLocal(cluster)
+	read.addons = addons.Wanted(addon.Site{Cluster: cluster, Endpoint: cluster.Endpoint(), Nodes: len(read.hosts), Files: files})
+	// A cluster that Pinion can only adopt keeps its own network and DNS.
+	if slices.Contains(slices.Collect(maps.Values(file.NotHonoured)), kubespray.Stops) {
+		read.addons = slices.DeleteFunc(read.addons, func(a addon.Addon) bool { return a.Stage != addon.Late })
+	}
+	return read, problems.Err()
 }

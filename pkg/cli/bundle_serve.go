@@ -43,6 +43,7 @@ It asks for no login, so images that needed one are offered only with --allow-pr
 }
 
 func (o *bundleServeOptions) run(cmd *cobra.Command, dirs []string) error {
+	var files []bundle.File
 	for _, dir := range dirs {
 		b, err := bundle.Open(dir)
 		if err != nil {
@@ -51,6 +52,7 @@ func (o *bundleServeOptions) run(cmd *cobra.Command, dirs []string) error {
 		if err := o.checkAudience(b, cmd.Flags().Changed("listen")); err != nil {
 			return err
 		}
+		files = append(files, b.Files...)
 		cmd.PrintErrf("Checking %d files and %d images in %s\n", len(b.Files), len(b.Images), dir)
 		if err := b.Verify(); err != nil {
 			return err
@@ -72,7 +74,7 @@ func (o *bundleServeOptions) run(cmd *cobra.Command, dirs []string) error {
 		scheme = "http"
 	}
 	_, _ = fmt.Fprintf(cmd.OutOrStdout(), "Serving until interrupted. In the inventory, set:\n\n  files_repo: \"%s://%s\"\n%s",
-		scheme, address, bundleRegistryVars(address, scheme == "http"))
+		scheme, address, bundleRegistryVars(address, scheme == "http")+bundleChecksumVars(files))
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}

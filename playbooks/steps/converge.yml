@@ -21,3 +21,6 @@
 
 - name: Changes that need a drain
   ansible.builtin.import_playbook: roll.yml
+
+- name: Add-ons
+  ansible.builtin.import_playbook: addons.yml

@@ -1,4 +1,16 @@
 ---
+# A kubelet may name the cache only once it runs.
+- name: Node-local DNS for a running cluster
+  hosts: "{{ lookup('pinion.cluster.hosts', 'early_dns_hosts') }}"
+  gather_facts: false
+  become: true
+  tasks:
+    - name: Install node-local DNS
+      pinion.cluster.addons:
+        stage: dns
+      run_once: true  # noqa: run-once[task]
+      delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
+
 - name: Hosts
   hosts: "{{ lookup('pinion.cluster.hosts', 'planned') }}"
   gather_facts: false

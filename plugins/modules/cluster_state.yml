@@ -4,12 +4,12 @@
 DOCUMENTATION:
   author: The Pinion authors
   description:
-    - Reads the version, the Nodes, the lock, and what stands in Multus's way. It changes nothing.
+    - Reads the version, the Nodes, the lock, the add-ons, and what stands in their way or Multus's. It changes nothing.
   module: cluster_state
   notes:
     - Runs on a control-plane host as root, and talks only to the API server.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (run/plan, run/settings, host/settings).
+    - Reads what earlier tasks of the run recorded (run/plan, run/settings, host/settings, run/cluster_settings).
     - Records for later tasks of the run (run/cluster).
   options: {}
   short_description: Read what a plan needs of the cluster

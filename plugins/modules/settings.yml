@@ -10,7 +10,7 @@ DOCUMENTATION:
   notes:
     - Runs on the controller, whatever host the task names.
     - Supports check mode and diff.
-    - Records for later tasks of the run (all/settings, run/settings, run/cluster_settings).
+    - Records for later tasks of the run (all/settings, run/settings, run/cluster_settings, run/addon_files).
   options: {}
   short_description: Normalise and validate the inventory
 EXAMPLES: |

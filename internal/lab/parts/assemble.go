@@ -2,10 +2,13 @@ package parts
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -43,6 +46,8 @@ type member struct {
 type fileSpec struct {
 	Path    string
 	Program *source
+	// Tree is a directory that the archive holds under its own name.
+	Tree    *source `json:",omitempty"`
 	Members []member
 }
 
@@ -66,8 +71,8 @@ func (spec bundleSpec) sources() []source {
 	var sources []source
 	var members []member
 	for _, f := range spec.Files {
-		if f.Program != nil {
-			sources = append(sources, *f.Program)
+		if own := cmp.Or(f.Program, f.Tree); own != nil {
+			sources = append(sources, *own)
 		}
 		members = append(members, f.Members...)
 	}
@@ -124,7 +129,20 @@ func (c *cache) writeFile(w io.Writer, f fileSpec) error {
 	if f.Program != nil {
 		return copyFrom(w, c.path(f.Program.step, f.Program.Path))
 	}
-	return gzipped(w, func(w io.Writer) error { return writeTar(w, c.entries(f.Members)) })
+	entries := c.entries(f.Members)
+	if f.Tree != nil {
+		root := c.path(f.Tree.step)
+		err := fs.WalkDir(os.DirFS(root), f.Tree.Path, func(name string, found fs.DirEntry, err error) error {
+			if err == nil && !found.IsDir() {
+				entries = append(entries, entry{Name: name, From: filepath.Join(root, name)})
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return gzipped(w, func(w io.Writer) error { return writeTar(w, entries) })
 }
 
 // addImage leaves the layers uncompressed, which saves every node the work of inflating them.

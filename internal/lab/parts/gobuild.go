@@ -24,6 +24,8 @@ type goBuild struct {
 	// Sources are files of the generated module, and Copies are files taken from a required one.
 	Sources map[string]string
 	Copies  []moduleFile
+	// Trees are directories that are taken likewise.
+	Trees []moduleFile `json:",omitempty"`
 	// Patches are files that are changed in place, in a private copy of their module.
 	Patches  []moduleFile
 	Flags    []string
@@ -72,6 +74,15 @@ func (b goBuild) generate(ctx context.Context, dir string) error {
 			return err
 		}
 		gomod += replaceBlock.FindString(text) + "\n"
+	}
+	for _, tree := range b.Trees {
+		from, err := b.download(ctx, tree.Module)
+		if err != nil {
+			return err
+		}
+		if err := os.CopyFS(filepath.Join(dir, tree.To), os.DirFS(filepath.Join(from, tree.Path))); err != nil {
+			return err
+		}
 	}
 	copies := slices.Clone(b.Copies)
 	for _, patch := range b.Patches {

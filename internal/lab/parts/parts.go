@@ -26,13 +26,15 @@ const (
 	ExtraKubernetes133 = "kubernetes-1.33"
 	// ExtraWhereabouts adds WhereaboutsImage.
 	ExtraWhereabouts = "whereabouts"
+	// These add the chart or manifest of an add-on, and its images.
+	ExtraMetricsServer, ExtraMetalLB, ExtraLocalPath, ExtraNetworkPolicies = "metrics-server", "metallb", "local-path", "network-policies"
 	// ExtraAnsible216 sets Set.Ansible216Dir.
 	ExtraAnsible216 = "ansible-2.16"
 	// ExtraAPIServer sets Set.Etcd and Set.APIServer.
 	ExtraAPIServer = "apiserver"
 )
 
-var extras = []string{ExtraKubernetes133, ExtraWhereabouts, ExtraAnsible216, ExtraAPIServer}
+var extras = []string{ExtraKubernetes133, ExtraWhereabouts, ExtraMetricsServer, ExtraMetalLB, ExtraLocalPath, ExtraNetworkPolicies, ExtraAnsible216, ExtraAPIServer}
 
 // Versions, and images as the lab's registry names them.
 const (
@@ -48,7 +50,9 @@ type Options struct {
 	CacheDir string
 	// CRIOBundle is the path of a CRI-O release archive, named as upstream names it.
 	CRIOBundle string
-	Extras     []string
+	// Bundles are the directories of further bundles to serve, as pinion bundle create makes them.
+	Bundles []string
+	Extras  []string
 	// Runc returns the program to serve in place of runc. It is called on every Ensure. Nil serves the real one.
 	Runc func(context.Context) (string, error)
 	// Progress gets a line as each long step starts, goes on and ends. It may be nil.
@@ -122,7 +126,7 @@ func ensure(ctx context.Context, opts Options, gather func(context.Context, *cac
 	if err != nil {
 		return nil, err
 	}
-	set.BusyboxImage = BusyboxImage
+	set.BusyboxImage, set.BundleDirs = BusyboxImage, append(set.BundleDirs, opts.Bundles...)
 	if err := set.serveRuntimes(ctx, c, opts.Runc, crio); err != nil {
 		return nil, err
 	}

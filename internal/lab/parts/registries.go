@@ -48,6 +48,11 @@ func fromRegistries(ctx context.Context, c *cache, opts Options) (*Set, error) {
 	if opts.wants(ExtraWhereabouts) {
 		bundles = append(bundles, r.whereaboutsBundle())
 	}
+	for _, extra := range addonExtras {
+		if opts.wants(extra.name) {
+			bundles = append(bundles, r.bundle(extra.name+"-release", extra.standIn(r)))
+		}
+	}
 	if opts.wants(ExtraAnsible216) {
 		bin := c.binDir("bin-ansible-2.16", c.conda("ansible-2.16", "ansible-core=2.16"))
 		steps, set.Ansible216Dir = append(steps, bin), c.path(bin)

@@ -5,6 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	"pinion/pkg/addon"
+	addonsource "pinion/pkg/addon/source"
+	"pinion/pkg/lifecycle/addons"
+
 	"pinion/pkg/base/names"
 	"pinion/pkg/cli/bundle"
 	"pinion/pkg/config/catalog"
@@ -61,6 +65,11 @@ func (u upstream) gather(ctx context.Context, c *cache, opts Options) (*Set, err
 	if opts.wants(ExtraWhereabouts) {
 		bundles = append(bundles, u.bundle(c, "upstream-whereabouts", bundle.Needs{Images: []string{"ghcr.io/" + WhereaboutsImage}, Architectures: needs.Architectures}))
 	}
+	for _, extra := range addonExtras {
+		if opts.wants(extra.name) {
+			bundles = append(bundles, u.addon(c, extra))
+		}
+	}
 	if opts.wants(ExtraAnsible216) {
 		bin := c.binDir("bin-ansible-2.16", u.python("ansible-2.16", "ansible-core==2.16.*"))
 		steps, set.Ansible216Dir = append(steps, bin), c.path(bin)
@@ -86,5 +95,19 @@ func (u upstream) bundle(c *cache, name string, needs bundle.Needs) *step {
 		from.Progress = c
 		_, err := bundle.Create(ctx, dir, needs, from)
 		return err
+	}}
+}
+
+func (u upstream) addon(c *cache, extra addonExtra) *step {
+	site := addon.Site{Cluster: u.settings.Cluster}
+	site.EnableNetworkPolicy = false
+	extra.turnOn(&site.Cluster)
+	wanted := addons.Wanted(site)
+	return &step{name: "upstream-" + extra.name, recipe: wanted, resumes: true, make: func(ctx context.Context, dir string) error {
+		needs := bundle.Needs{Files: map[string]string{}, Architectures: []string{"amd64"}}
+		if err := needs.AddAddons(ctx, wanted, site.KubeVersion, &addonsource.Fetcher{Options: u.source.Download}); err != nil {
+			return err
+		}
+		return u.bundle(c, "", needs).make(ctx, dir)
 	}}
 }

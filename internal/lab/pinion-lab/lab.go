@@ -17,6 +17,12 @@ func optionFlags(cmd *cobra.Command) *lab.Options {
 	cmd.Flags().StringSliceVar(&opts.Nodes, "nodes", nil, "nodes, from cp1-cp9, w1-w99 and vm1 (default cp1,w1,w2, and w3 where there is CRI-O)")
 	cmd.Flags().StringSliceVar(&opts.Extras, "extras", nil, "optional parts to build and serve")
 	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
+		for _, dir := range filepath.SplitList(os.Getenv("PINION_LAB_BUNDLES")) {
+			if dir, err = filepath.Abs(dir); err != nil {
+				return err
+			}
+			opts.Bundles = append(opts.Bundles, dir)
+		}
 		if bundle := os.Getenv("CRIO_BUNDLE"); bundle != "" {
 			opts.CRIOBundle, err = filepath.Abs(bundle)
 		}

@@ -46,6 +46,12 @@ func EngineOf(runtime string) string {
 	return strings.ReplaceAll(name, "cri-o", CRIO)
 }
 
+// AddonLabel has an add-on's name, on its objects and on the records of its release.
+const AddonLabel = "pinion.io/addon"
+
+// PolicyAddon enforces NetworkPolicy for a default network that does not.
+const PolicyAddon = "kube-network-policies"
+
 // FieldManager is the name under which Pinion applies objects.
 const FieldManager = "pinion"
 

@@ -45,6 +45,9 @@ type File struct {
 	Path   string `json:"path"`
 	SHA256 string `json:"sha256"`
 	Size   int64  `json:"size"`
+	// Unpinned is true where the inventory must give the sum, and Private where the file needed a login.
+	Unpinned bool `json:"unpinned,omitempty"`
+	Private  bool `json:"private,omitempty"`
 }
 
 // Image is one image, or one index of images for several architectures.
@@ -137,13 +140,18 @@ func parseReference(image string, opts ...name.Option) (name.Reference, error) {
 	return ref, nil
 }
 
-// PrivateImages names the images that could only be pulled with a login. known is false where the bundle does not say.
+// PrivateImages names the images and charts that could only be pulled with a login. known is false where the bundle does not say.
 func (m Manifest) PrivateImages() (images []string, known bool) {
 	for _, image := range m.Images {
 		if image.Private == nil {
 			return nil, false
 		} else if *image.Private {
 			images = append(images, image.Name)
+		}
+	}
+	for _, file := range m.Files {
+		if file.Private {
+			images = append(images, file.Path)
 		}
 	}
 	return images, true

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"pinion/pkg/base/atomicfile"
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/parallel"
 	"pinion/pkg/host/download"
@@ -21,6 +22,8 @@ const atOnce = 4
 type Needs struct {
 	// Files maps ORIGINAL-HOST/ORIGINAL-PATH to the SHA-256 sum that the file must have.
 	Files map[string]string
+	// Fetched has those of them that need no further download.
+	Fetched []Fetched
 	// Images are upstream references.
 	Images []string
 	// Architectures are those to keep of each image, by Go's names.
@@ -65,11 +68,20 @@ func Create(ctx context.Context, dir string, needs Needs, from Source) (*Bundle,
 	w.bundle.OSPackages = needs.OSPackages
 	c := &creation{Source: from, Writer: w, progress: newProgress(from.Progress), architectures: needs.Architectures, blobs: map[string]func() error{}}
 
+	for _, f := range needs.Fetched {
+		if err := atomicfile.Write(w.bundle.FilePath(f.Path), f.Content, 0o644); err != nil {
+			return nil, err
+		}
+	}
 	err = parallel.Each(ctx, atOnce, slices.Sorted(maps.Keys(needs.Files)), func(ctx context.Context, path string) error {
 		return c.addFile(ctx, path, needs.Files[path])
 	})
 	if err != nil {
 		return nil, err
+	}
+	for _, f := range needs.Fetched {
+		listed := &w.bundle.Files[slices.IndexFunc(w.bundle.Files, func(have File) bool { return have.Path == f.Path })]
+		listed.Unpinned, listed.Private = f.Unpinned, f.Private
 	}
 	if err := parallel.Each(ctx, atOnce, ordered.Unique(needs.Images), c.addImage); err != nil {
 		return nil, err

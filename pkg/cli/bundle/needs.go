@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 
+	"pinion/pkg/addon"
 	"pinion/pkg/base/decode"
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/ordered"
@@ -79,27 +80,9 @@ func (n *Needs) AddManifest(path string) error {
 	return nil
 }
 
-// ManifestImages returns the images of all containers in Kubernetes manifests, sorted. It looks for
-// container lists at any depth, so it also finds the pod templates inside custom resources.
-func ManifestImages(text []byte) ([]string, error) {
-	var images []string
-	var visit func(value any, inContainers bool)
-	visit = func(value any, inContainers bool) {
-		switch value := value.(type) {
-		case []any:
-			for _, item := range value {
-				visit(item, inContainers)
-			}
-		case map[string]any:
-			if image, ok := value["image"].(string); ok && inContainers && image != "" {
-				images = append(images, image)
-			}
-			for key, item := range value {
-				visit(item, key == "containers" || key == "initContainers")
-			}
-		}
-	}
+// ManifestImages returns the images of all containers in Kubernetes manifests, sorted.
+func ManifestImages(text []byte) (images []string, err error) {
 	documents, err := decode.Documents[any](string(text))
-	visit(documents, false)
+	addon.EachContainer(documents, func(_ addon.Map, image string) { images = append(images, image) })
 	return ordered.Unique(images), err
 }

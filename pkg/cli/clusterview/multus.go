@@ -50,6 +50,7 @@ type Mount struct {
 func (s *Snapshot) readDaemonSets(ctx context.Context, c *apiclient.Client) error {
 	var sets []*DaemonSet
 	err := apiclient.Each(ctx, c.AppsV1().DaemonSets("").List, metav1.ListOptions{}, func(ds *appsv1.DaemonSet) error {
+		s.addWorkload("DaemonSet", ds, ds.Spec.Selector, ds.Status.NumberReady, ds.Status.DesiredNumberScheduled)
 		if multus.IsMultus(ds) {
 			class, manager := multus.Classify(ds)
 			sets = append(sets, &DaemonSet{DaemonSet: ds, Class: class, Manager: manager, Mode: multus.ModeOf(ds)})

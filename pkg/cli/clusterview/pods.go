@@ -70,6 +70,9 @@ func (s *Snapshot) readPods(ctx context.Context, c *apiclient.Client, scope Scop
 	var pods []*Pod
 	err = apiclient.Each(ctx, c.CoreV1().Pods("").List, options, func(pod *corev1.Pod) error {
 		pods = append(pods, digestPod(pod))
+		for _, w := range s.Workloads {
+			w.claim(pod)
+		}
 		for _, ds := range s.Multus {
 			multusPods = ds.claim(multusPods, pod)
 		}

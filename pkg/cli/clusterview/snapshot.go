@@ -28,6 +28,7 @@ type Source string
 const (
 	Nodes      Source = "nodes"
 	DaemonSets Source = "daemonsets"
+	Workloads  Source = "deployments and statefulsets"
 	Pods       Source = "pods"
 	Networks   Source = "network-attachment-definitions"
 	Events     Source = "events"
@@ -50,6 +51,8 @@ type Snapshot struct {
 	Nodes []*Node
 	// Multus is every DaemonSet that runs Multus, whoever made it.
 	Multus []*DaemonSet
+	// Workloads are the default network's, then those of DNS, then the add-ons'.
+	Workloads []*Workload
 	// Pods have not ended. They are ordered by namespace and name.
 	Pods []*Pod
 	// Networks maps the namespace/name of each NetworkAttachmentDefinition to its config.
@@ -76,6 +79,11 @@ func Take(ctx context.Context, c *apiclient.Client, scope Scope) (*Snapshot, err
 	group.Go(func() { s.note(Nodes, s.readNodes(ctx, c, scope.Node)) })
 	group.Go(func() {
 		s.note(DaemonSets, s.readDaemonSets(ctx, c))
+		if scope.Node == "" {
+			s.note(Workloads, s.readWorkloads(ctx, c))
+		} else {
+			s.Workloads = nil
+		}
 		var err error
 		multusPods, err = s.readPods(ctx, c, scope)
 		s.note(Pods, err)

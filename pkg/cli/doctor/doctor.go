@@ -78,6 +78,7 @@ var (
 
 // checks has causes before their effects.
 var checks = []check{
+	{"default-network", workloadPods, shortOfPods(clusterview.NetworkRole, "pods may lack their network or its policies")},
 	{"node-not-ready", nodesAlone, eachNode((*exam).notReady)},
 	{"left-cordoned", nodesAlone, eachNode((*exam).leftCordoned)},
 	{"join-unfinished", nodesAlone, eachNode((*exam).joinUnfinished)},
@@ -93,6 +94,8 @@ var checks = []check{
 	{"cni-version", append(needs(clusterview.ConfigMaps), multusPods...), (*exam).cniVersion},
 	{"multus-not-ready", multusPods, eachNode((*exam).multusNotReady)},
 	{"cilium-exclusive", needs(clusterview.DaemonSets, clusterview.Pods, clusterview.ConfigMaps), (*exam).ciliumExclusive},
+	{"dns", workloadPods, shortOfPods(clusterview.DNSRole, "names may not resolve")},
+	{"addon", workloadPods, shortOfPods(clusterview.AddonRole, "it may not work")},
 	{"annotation-invalid", needs(clusterview.Pods), eachPod((*exam).annotationInvalid)},
 	{"network-invalid", needs(clusterview.Pods, clusterview.Networks), (*exam).networkInvalid},
 	{"network-missing", needs(clusterview.Pods, clusterview.Networks), eachPod((*exam).networkMissing)},

@@ -45,7 +45,7 @@ func managed(s *clusterview.Snapshot) bool {
 }
 
 func (e *exam) notReady(n *clusterview.Node) {
-	if n.NotReady != nil {
+	if n.NotReady != nil && !e.explained[n] {
 		e.explained[n] = true
 		e.add(Finding{
 			Node: n.Name, Evidence: n.NotReady.Error(),

@@ -31,6 +31,8 @@ const (
 type Status struct {
 	Version int    `json:"version"`
 	Nodes   []Node `json:"nodes"`
+	// Workloads are those of the default network, of DNS and of the add-ons. The page of one node has none.
+	Workloads []*clusterview.Workload `json:"workloads,omitempty"`
 	// NotChecked says why something is unknown.
 	NotChecked []string `json:"notChecked"`
 }
@@ -94,8 +96,8 @@ type Cores struct {
 
 // Of describes every node of a snapshot.
 func Of(s *clusterview.Snapshot) Status {
-	status := Status{Version: Version, Nodes: make([]Node, 0, len(s.Nodes)), NotChecked: []string{}}
-	for _, source := range []clusterview.Source{clusterview.DaemonSets, clusterview.Pods} {
+	status := Status{Version: Version, Nodes: make([]Node, 0, len(s.Nodes)), NotChecked: []string{}, Workloads: s.Workloads}
+	for _, source := range []clusterview.Source{clusterview.DaemonSets, clusterview.Workloads, clusterview.Pods} {
 		if err := s.Unread(source); err != nil {
 			status.NotChecked = append(status.NotChecked, err.Error())
 		}

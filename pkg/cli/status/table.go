@@ -7,7 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/problem"
+	"pinion/pkg/cli/clusterview"
 	"pinion/pkg/cli/screen"
 )
 
@@ -110,6 +112,7 @@ func (s Status) writeSummary(p *screen.Page) {
 	if cores.Total > 0 {
 		p.Line(screen.Plain, "Exclusive cores: "+cores.String()+".")
 	}
+	troubled = append(troubled, s.writeWorkloads(p)...)
 	if pending != nil {
 		p.Item(screen.Cell{Text: "Pending: ", Tint: screen.Caution}, screen.Cell{Text: problem.Some(pending)})
 	}
@@ -131,4 +134,30 @@ func (s Status) writeNotChecked(p *screen.Page) {
 	for _, why := range s.NotChecked {
 		p.Item(screen.Cell{Text: "Not checked: ", Tint: screen.Caution}, screen.Cell{Text: why})
 	}
+}
+
+// writeWorkloads gives a line to the network, to DNS and to the add-ons, and names those that lack a pod.
+func (s Status) writeWorkloads(p *screen.Page) (short []string) {
+	for _, role := range [][2]string{{clusterview.NetworkRole, "Network"}, {clusterview.DNSRole, "DNS"}, {clusterview.AddonRole, "Add-ons"}} {
+		var parts ordered.Groups[string, *clusterview.Workload]
+		for _, w := range s.Workloads {
+			if w.Role == role[0] {
+				parts.Add(w.Of, w)
+			}
+		}
+		var counts []string
+		for _, name := range parts.Keys {
+			var ready, wanted int32
+			for _, w := range parts.Of[name] {
+				ready, wanted = ready+min(w.Ready, w.Wanted), wanted+w.Wanted
+			}
+			if counts = append(counts, fmt.Sprintf("%s %d/%d", name, ready, wanted)); ready < wanted {
+				short = append(short, name)
+			}
+		}
+		if counts != nil {
+			p.Item(screen.Cell{Text: role[1] + ": "}, screen.Cell{Text: strings.Join(counts, ", ") + " ready."})
+		}
+	}
+	return short
 }

@@ -42,7 +42,7 @@ const KubeRegistry = "registry.k8s.io"
 
 const crioHelpers = "/usr/local/libexec/crio"
 
-// Component is one entry of the catalogue. In File and Tag, {V} is the version and {A} the architecture.
+// Component is one entry of the catalogue. In File, Programs and Tag, {V} is the version and {A} the architecture.
 type Component struct {
 	Name string
 	// Pinned gives the version that goes with a Kubernetes version.
@@ -59,6 +59,10 @@ type Component struct {
 	OtherPrograms string
 	// OldPrefix is what older archives put before some programs' names.
 	OldPrefix string
+	// Idle is true of a program that no service runs, so that another version needs no drain.
+	Idle bool
+	// Index is the Helm repository whose index has the sum of File, a chart.
+	Index string
 
 	Repository, Tag string
 	// OnDemand leaves the pull to the component's pods, since a cluster may run another's in its place.
@@ -66,7 +70,7 @@ type Component struct {
 }
 
 // Components are in the order in which a new node needs them.
-var Components = []Component{
+var Components = append([]Component{
 	kubernetesProgram(Kubeadm, always),
 	kubernetesProgram(Kubelet, always),
 	kubernetesProgram(Kubectl, onControlPlanes),
@@ -115,7 +119,7 @@ var Components = []Component{
 	},
 	kubernetesImage(ControllerManager, onControlPlanes),
 	kubernetesImage(Scheduler, onControlPlanes),
-	kubernetesImage(KubeProxy, func(n Node) bool { return n.KubeProxy }),
+	kubernetesImage(KubeProxy, func(n Node) bool { return n.ProxyMode != "" }),
 	{
 		Name: Flannel, Pinned: fixed(FlannelVersion), Wanted: withNetwork(Flannel),
 		VersionVariable: "flannel_version", SourceVariable: "flannel_image_repo", Repository: "docker.io/flannel/flannel", Tag: "v{V}",
@@ -132,7 +136,7 @@ var Components = []Component{
 		Name: Whereabouts, Pinned: fixed(WhereaboutsVersion), Wanted: func(n Node) bool { return n.Whereabouts }, OnDemand: true,
 		VersionVariable: "whereabouts_version", Repository: "ghcr.io/k8snetworkplumbingwg/whereabouts", Tag: "v{V}",
 	},
-}
+}, addonComponents...)
 
 // Named returns a component's entry.
 func Named(name string) Component {

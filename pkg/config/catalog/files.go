@@ -43,21 +43,27 @@ func (n Node) Files(arch string) (files []Download, problems problem.List) {
 		if c.File == "" || !c.Wanted(n) {
 			continue
 		}
-		file := File{Component: c.Name, Version: n.Version(c.Name), Arch: arch}
-		given := cmp.Or(n.given(c.SumVariable), n.FileChecksums[file.Path()])
-		sum := cmp.Or(given, file.Pinned())
-		if sum == "" {
+		file := n.FileAt(c.Name, n.Version(c.Name), arch)
+		if file.SHA256 == "" {
 			problems.Add(c.VersionVariable, "choose another version, or give the file's SHA-256 sum in file_checksums under "+file.Path(),
-				"Pinion has no checksum for %s on %s", file, arch)
+				"Pinion has no checksum for %s on %s", file.File, arch)
 		}
-		files = append(files, Download{File: file, URL: n.url(file), SHA256: sum, Overridden: given != ""})
+		files = append(files, file)
 	}
 	return files, problems
 }
 
+// FileAt returns a component's file at a version. Its sum is empty where none is known.
+func (n Node) FileAt(name, version, arch string) Download {
+	file := File{Component: name, Version: version, Arch: arch}
+	given := cmp.Or(n.given(Named(name).SumVariable), n.FileChecksums[file.Path()])
+	return Download{File: file, URL: n.url(file), SHA256: cmp.Or(given, file.Pinned()), Overridden: given != ""}
+}
+
 func (n Node) url(file File) string {
 	origin, rest, _ := strings.Cut(file.Path(), "/")
-	mirror := map[string]string{"dl.k8s.io": n.DLK8sIOURL, "github.com": n.GitHubURL, "storage.googleapis.com": n.StorageGoogleAPIsURL}[origin]
+	mirror := map[string]string{"dl.k8s.io": n.DLK8sIOURL, "github.com": n.GitHubURL, "storage.googleapis.com": n.StorageGoogleAPIsURL,
+		"get.helm.sh": n.GetHelmURL}[origin]
 	if mirror != "" {
 		mirror += "/" + rest
 	}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"reflect"
+	"strings"
 	"sync"
 )
 
@@ -12,14 +13,16 @@ type Node struct {
 	Downloads
 	KubeVersion string `json:"kube_version"`
 	// Engine, Network and MultusMode are empty where Pinion installs none.
-	Engine, Network, MultusMode                    string
-	ControlPlane, KubeProxy, APIProxy, Whereabouts bool
+	Engine, Network, MultusMode               string
+	ControlPlane, APIProxy, Whereabouts, Helm bool
+	// ProxyMode is kube-proxy's, or empty where there is none.
+	ProxyMode string
 }
 
 var fieldOf = sync.OnceValue(func() map[string][]int {
 	fields := map[string][]int{}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Node]()) {
-		fields[field.Tag.Get("json")] = field.Index
+		fields[strings.TrimSuffix(field.Tag.Get("json"), ",omitzero")] = field.Index
 	}
 	return fields
 })
@@ -36,4 +39,13 @@ func (n Node) given(variable string) string {
 func (n Node) Version(name string) string {
 	c := Named(name)
 	return cmp.Or(n.given(c.VersionVariable), c.Pinned(n.KubeVersion))
+}
+
+// Keep gives a variable that the inventory leaves unset the value that the cluster runs with.
+func (i *AddonImages) Keep(variable, value string) {
+	for field, slot := range reflect.ValueOf(i).Elem().Fields() {
+		if field.Tag.Get("json") == variable+",omitzero" && slot.IsZero() {
+			slot.SetString(value)
+		}
+	}
 }

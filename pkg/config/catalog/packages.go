@@ -30,6 +30,10 @@ var packages = []Package{
 	{Program: "ip", Debian: "iproute2", RHEL: "iproute", Wanted: always},
 	{Program: "modprobe", Debian: "kmod", RHEL: "kmod", Wanted: always},
 	{Program: "haproxy", Debian: "haproxy", RHEL: "haproxy", Wanted: func(n Node) bool { return n.APIProxy }},
+	// kube-proxy's and Calico's pods bring their own tools. These are for the operator, and for a reset.
+	{Program: "ipset", Debian: "ipset", RHEL: "ipset", Wanted: func(n Node) bool { return n.ProxyMode == "ipvs" || n.Network == "calico" }},
+	{Program: "ipvsadm", Debian: "ipvsadm", RHEL: "ipvsadm", Wanted: func(n Node) bool { return n.ProxyMode == "ipvs" }},
+	{Program: "nft", Debian: "nftables", RHEL: "nftables", Wanted: func(n Node) bool { return n.ProxyMode == "nftables" }},
 	{Program: "dockerd", Debian: "docker.io", RHEL: "docker-ce containerd.io", Wanted: withEngine(names.Docker)},
 	{Program: "docker", Debian: "docker-cli", RHEL: "docker-ce-cli", Wanted: withEngine(names.Docker),
 		// Before Debian 13, and on Ubuntu, docker.io holds the client too.

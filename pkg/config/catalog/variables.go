@@ -22,6 +22,8 @@ type Images struct {
 	WhereaboutsVersion string `json:"whereabouts_version" format:"version" doc:"The version of whereabouts. Unset, it is the pinned one."`
 	EtcdImageTag       string `json:"etcd_image_tag" format:"tag" doc:"The tag of the etcd image. Unset, it is kubeadm's choice."`
 	CoreDNSImageTag    string `json:"coredns_image_tag" format:"tag" doc:"The tag of the CoreDNS image. Unset, it is kubeadm's choice."`
+
+	AddonImages `scope:"control plane"`
 }
 
 // Downloads holds the variables that say where a host's files come from. An empty one leaves the catalogue's value.
@@ -62,4 +64,9 @@ type Downloads struct {
 	CNIChecksum        string `json:"cni_binary_checksum" format:"sha256" doc:"The SHA-256 sum of the CNI plugins archive."`
 	CRIDockerdChecksum string `json:"cri_dockerd_archive_checksum" format:"sha256" doc:"The SHA-256 sum of the cri-dockerd archive."`
 	CRIOChecksum       string `json:"crio_archive_checksum" format:"sha256" doc:"The SHA-256 sum of the CRI-O bundle."`
+
+	HelmVersion     string `json:"helm_version,omitzero" when:"helm_enabled" format:"version" doc:"The version of the helm program. Unset, it is the pinned one."`
+	GetHelmURL      string `json:"get_helm_url,omitzero" when:"helm_enabled" format:"url" secret:"url" doc:"Takes the place of https://get.helm.sh, ahead of files_repo."`
+	HelmDownloadURL string `json:"helm_download_url,omitzero" when:"helm_enabled" format:"url" secret:"url" doc:"The URL of the Helm archive, ahead of files_repo."`
+	HelmChecksum    string `json:"helm_archive_checksum,omitzero" when:"helm_enabled" format:"sha256" doc:"The SHA-256 sum of the Helm archive."`
 }

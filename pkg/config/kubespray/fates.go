@@ -6,8 +6,9 @@ var features = []struct {
 	switches, members string
 	ownFates          bool
 }{
-	{"kube_network_plugin=calico", `calico* typha_* policy_controller_* global_as_num peer_with_* nat_outgoing*`, false},
-	{"kube_network_plugin=cilium", `cilium* upgrade_post_cilium_wait_timeout`, false},
+	{"ipv6_stack enable_dual_stack_networks", `*_ipv6 calico_ip6_* cilium_enable_ipv6*`, false},
+	{"kube_network_plugin=calico", `calico* typha_* policy_controller_* peer_with_*`, true},
+	{"kube_network_plugin=cilium", `cilium* upgrade_post_cilium_wait_timeout`, true},
 	{"kube_network_plugin=kube-ovn", `kube_ovn_*`, false},
 	{"kube_network_plugin=kube-router", `kube_router_*`, false},
 	{"kube_network_plugin=macvlan", `macvlan_* enable_nat_default_gateway`, false},
@@ -21,7 +22,6 @@ var features = []struct {
 	{"gvisor_enabled", `gvisor_*`, false},
 	{"youki_enabled", `youki_*`, false},
 
-	{"ipv6_stack enable_dual_stack_networks", `*_ipv6`, false},
 	{"dns_mode=coredns_dual", `skydns_server_secondary`, false},
 	{"dns_mode=manual", `manual_dns_server`, false},
 	{"kube_vip_enabled", `kube_vip_*`, false},
@@ -46,15 +46,14 @@ var features = []struct {
 	{"auto_renew_certificates", `auto_renew_certificates_*`, false},
 	{"system_upgrade", `system_upgrade_*`, false},
 	{"ntp_enabled", `ntp_*`, false},
-	{"enable_nodelocaldns", `nodelocaldns_* enable_nodelocaldns_secondary`, false},
-	{"enable_coredns_k8s_external", `coredns_k8s_external_zone`, false},
+	{"enable_nodelocaldns_secondary", `nodelocaldns_second*`, false},
+	{"enable_nodelocaldns", `nodelocaldns_* enable_nodelocaldns_secondary`, true},
 
-	{"helm_enabled", `helm_* get_helm_url`, false},
-	{"metrics_server_enabled", `metrics_server_*`, false},
+	{"metrics_server_enabled", `metrics_server_*`, true},
 	// The last five come from the entries of MetalLB's peers and pools.
-	{"metallb_enabled", `metallb_* aggregation_length hold_time peer_port router_id host_subnet`, false},
-	{"cert_manager_enabled", `cert_manager_* ca_cert_content`, false},
-	{"local_path_provisioner_enabled", `local_path_provisioner_*`, false},
+	{"metallb_enabled", `metallb_* aggregation_length hold_time peer_port router_id host_subnet`, true},
+	{"cert_manager_enabled", `cert_manager_* ca_cert_content`, true},
+	{"local_path_provisioner_enabled", `local_path_provisioner_*`, true},
 	{"local_volume_provisioner_enabled", `local_volume_provisioner_*`, false},
 	{"registry_enabled", `registry_*`, false},
 	{"argocd_enabled", `argocd_* yq_*`, false},
@@ -78,12 +77,8 @@ const anyJinja = "JINJA"
 
 const viaAPIFlags = "remove it, and pass the API server's flags in kube_kubeadm_apiserver_extra_args"
 
-var (
-	// unclassified is the verdict on a changed value that no rule names.
-	unclassified    = Verdict{Stops, "its own value for this, which Pinion does not apply", "remove it"}
-	calicoByDefault = Verdict{StopsANewCluster, "asks for Calico while kube_network_plugin is unset, and Pinion can adopt Calico but not build it",
-		"set kube_network_plugin: flannel, or remove the calico_* variables"}
-)
+// unclassified is the verdict on a changed value that no rule names.
+var unclassified = Verdict{Stops, "its own value for this, which Pinion does not apply", "remove it"}
 
 // Rules list variables as NAME or as a glob. NAME=A|B says which values ask for what Pinion does, where that is not
 // just Kubespray's default. What would change security, networking or where data lives is never ignored.
@@ -92,14 +87,15 @@ var Rules = []struct {
 	Variables string
 }{
 	{Verdict{Refused, "Pinion supports IPv4 clusters only", "remove it"}, `ipv4_stack ipv6_stack=false enable_dual_stack_networks`},
-	{Verdict{Refused, "with Cilium, it makes Cilium delete Multus's config", "set it to false, or turn Multus off"}, `cilium_cni_exclusive=false`},
 
 	{Verdict{Stops, "kube-vip", "remove it, and use the local proxy or loadbalancer_apiserver"}, `kube_vip_enabled`},
-	{Verdict{Stops, "another DNS setup than one CoreDNS", "use dns_mode: coredns"}, `dns_mode deploy_coredns`},
+	{Verdict{Stops, "another DNS setup than one CoreDNS", "use dns_mode: coredns"}, `dns_mode deploy_coredns coredns_host_network coredns_port`},
 	{Verdict{Stops, "its own addresses for the DNS and API Services", "remove it"}, `skydns_server=JINJA kube_apiserver_ip=JINJA|10.233.0.1`},
-	{Verdict{Stops, "its own zones or plugins in CoreDNS", "remove it, and edit the ConfigMap kube-system/coredns, which Pinion leaves as it is"},
-		`coredns_additional_* coredns_external_zones coredns_kubernetes_extra_* coredns_rewrite_block enable_coredns_* old_dns_domains
-		dns_etchosts nodelocaldns_external_zones coredns_host_network coredns_port`},
+	{Verdict{Stops, "a setting of Calico's that has no variable in Pinion", "remove it, and use calico_node_extra_envs or calico_extra_values"},
+		`calico_* typha_* peer_with_calico_rr=false policy_controller_*`},
+	{Verdict{Stops, "a setting of Cilium's that has no variable in Pinion", "remove it, and use cilium_extra_values"}, `cilium_* cilium_enable_ipv4=true`},
+	{Verdict{Stops, "MetalLB's pools and peers in their earlier form", "move them into metallb_config"},
+		`metallb_ip_range metallb_peers metallb_additional_address_pools`},
 	{Verdict{Stops, "a cloud provider", "remove it"}, `cloud_provider external_cloud_provider`},
 	{Verdict{Stops, "kubeadm patches", "remove it, and use the kube_kubeadm_*_extra_args variables"}, `kubeadm_patches`},
 	{Verdict{Stops, "Kubespray's authentication and authorization settings", viaAPIFlags},
@@ -124,16 +120,23 @@ var Rules = []struct {
 	{unclassified, `kubelet_enforce_node_allocatable=pods|"" kubelet_config_extra_args_cgroupfs nri_enabled=true containerd_limit_open_file_num=1048576|infinity`},
 	{Verdict{Stops, "SELinux enforcing", "set it to permissive"}, `preinstall_selinux_state=permissive|disabled crio_selinux=false containerd_enable_selinux`},
 
-	{Verdict{Ignored, "Pinion installs no add-ons, and you can add one to the running cluster", ""},
-		`helm_enabled metrics_server_enabled metallb_enabled cert_manager_enabled ingress_*_enabled dashboard_enabled registry_enabled
+	{Verdict{Ignored, "Pinion has no such add-on, and you can put its chart in cluster_addons", ""},
+		`ingress_*_enabled dashboard_enabled registry_enabled
 		*_provisioner_enabled kubelet_csr_approver_enabled=false argocd_enabled gateway_api_enabled krew_enabled node_feature_discovery_enabled deploy_netchecker
 		nvidia_accelerator_enabled scheduler_plugins_enabled prometheus_operator_crds_enabled persistent_volumes_enabled *_csi_enabled
 		csi_snapshot_controller_enabled kubectl_localhost kubectl_alias`},
-	{Verdict{Ignored, "flannel enforces no NetworkPolicy under Kubespray either, and another network has its own switch", ""}, `enable_network_policy=false`},
-	{Verdict{Ignored, "pods resolve names through kubeadm's CoreDNS, which asks the hosts' own name servers", ""},
-		`enable_nodelocaldns=false enable_dns_autoscaler=false upstream_dns_servers nameservers searchdomains ndots resolvconf_mode=none
-		dns_* dnsautoscaler_* coredns_* cache_size disable_host_nameservers disable_ipv6_dns remove_default_searchdomains
-		resolveconf_cloud_init_conf systemd_resolved_disable_stub_listener docker_dns_*`},
+	{Verdict{Ignored, "the same names resolve, through a CoreDNS with kubeadm's name and placement and a fixed number of pods", ""},
+		`enable_dns_autoscaler=false dns_* dnsautoscaler_* coredns_* cache_size enable_nodelocaldns_secondary nodelocaldns_*`},
+	{Verdict{Ignored, "the hosts keep their own name servers and resolver", ""},
+		`disable_host_nameservers disable_ipv6_dns resolveconf_cloud_init_conf systemd_resolved_disable_stub_listener docker_dns_*`},
+	{Verdict{Ignored, "the network's pods keep upstream's resources and probes, and need no tool on the hosts", ""},
+		`calicoctl_* ciliumcli_* calico_ctl_version cilium_cli_version calico_crds_download_url calico_wireguard_packages calico_wireguard_repo calico_cert_dir cilium_cert_dir
+		calico_node_livenessprobe_timeout calico_node_readinessprobe_timeout calico_kubeconfig_wait_timeout calico_iptables_lock_timeout_secs
+		calico_policy_controller_cpu_limit calico_policy_controller_cpu_requests calico_policy_controller_memory_limit calico_policy_controller_memory_requests
+		cilium_rolling_restart_wait_retries_count cilium_rolling_restart_wait_retries_delay_seconds cilium_min_version_required cert_manager_user=1001`},
+	{Verdict{Ignored, "today's Kubespray does nothing with it either", ""},
+		`calico_ipv4pool_ipip=Off|false cilium_hubble_install cilium_hubble_tls_generate cilium_enable_hubble_metrics cilium_enable_remote_node_identity
+		cilium_disable_cnp_status_updates cilium_enable_legacy_services cilium_tofqdns_enable_poller metallb_protocol`},
 	{Verdict{Ignored, "the hosts keep their own names, clocks and system settings", ""},
 		`override_system_hostname=false populate_*_to_hosts_file=false ntp_enabled disable_fapolicyd coreos_* ubuntu_*_unattended_upgrades* sysctl_file_path leave_etc_backup_files`},
 	{Verdict{Ignored, "each host downloads its own files, from upstream or files_repo, and checks their sums", ""},
@@ -161,9 +164,13 @@ var Rules = []struct {
 	{Verdict{Ignored, "renew-certificates.yml and each upgrade renew the certificates, and runs warn before they expire", ""},
 		`auto_renew_certificates kubeadm_upgrade_auto_cert_renewal`},
 	{Verdict{Ignored, "Pinion uses the version that goes with its other components", ""},
-		`etcd_version coredns_version pod_infra_version pod_infra_image_tag flannel_cni_version flannel_init_image_tag crun_version`},
+		`etcd_version coredns_version pod_infra_version pod_infra_image_tag flannel_cni_version flannel_init_image_tag crun_version
+		calico_cni_version calico_policy_version calico_typha_version calico_node_image_tag calico_cni_image_tag calico_policy_image_tag calico_typha_image_tag
+		cilium_image_tag cilium_operator_image_tag cilium_envoy_image_tag cilium_hubble_relay_image_tag cilium_hubble_ui_image_tag cilium_hubble_ui_backend_image_tag
+		cilium_certgen_image_repo cilium_certgen_image_tag nodelocaldns_image_tag metrics_server_image_tag metallb_image_tag cert_manager_*_image_tag
+		local_path_provisioner_image_tag`},
 	{Verdict{Ignored, "the component only logs or measures less", ""},
-		`*_log_level containerd_debug_* containerd_tracing_* crio_*metrics* etcd_experimental_*tracing* kube_apiserver_tracing kubelet_tracing`},
+		`*_log_level calico_node_startup_loglevel calico_felix_log_severity_screen calico_policy_controller_log_level containerd_debug_* containerd_tracing_* crio_*metrics* etcd_experimental_*tracing* kube_apiserver_tracing kubelet_tracing`},
 	{Verdict{Ignored, "it steers Kubespray's own tasks, and Pinion has its own checks, tokens and deadlines", ""},
 		`*_retries *_retry_delay_seconds retry_stagger *_timeout *_tries delete_node_delay_seconds cri_stop_containers_grace_period ignore_assert_errors
 		allow_unsupported_distribution_setup *supported_*distributions redhat_os_family_extensions is_fedora_coreos minimal_*_memory_mb ping_access_ip

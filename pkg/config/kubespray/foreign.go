@@ -4,10 +4,12 @@ package kubespray
 import (
 	_ "embed"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"pinion/pkg/base/decode"
 )
@@ -25,9 +27,8 @@ const (
 	Ignored Fate = "ignored"
 	// Stops draws a warning, and stops a run that sets up hosts of a cluster that is not adopted.
 	Stops Fate = "stops"
-	// StopsWithItsSwitch needs no message of its own, and StopsANewCluster lets a built one be.
+	// StopsWithItsSwitch needs no message of its own.
 	StopsWithItsSwitch Fate = "stops with its switch"
-	StopsANewCluster   Fate = "stops a new cluster"
 	// Refused stops every run.
 	Refused Fate = "refused"
 )
@@ -67,7 +68,9 @@ func eachVariable(visit func(name, standard string)) {
 }
 
 // Defaults returns those of Kubespray's defaults that are plain values.
-func Defaults() map[string]any {
+func Defaults() map[string]any { return maps.Clone(standards()) }
+
+var standards = sync.OnceValue(func() map[string]any {
 	values := map[string]any{}
 	eachVariable(func(name, standard string) {
 		var value any
@@ -76,11 +79,11 @@ func Defaults() map[string]any {
 		}
 	})
 	return values
-}
+})
 
 // AllBut returns Kubespray's variables, without the honoured ones.
 func AllBut(honoured []string) map[string]Foreign {
-	all, defaults, switches := map[string]Foreign{}, Defaults(), map[string]bool{}
+	all, defaults, switches := map[string]Foreign{}, standards(), map[string]bool{}
 	var members, classified []pattern
 	for i, f := range features {
 		members = appendPatterns(members, i, f.members)

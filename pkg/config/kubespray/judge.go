@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"pinion/pkg/base/decode"
 )
@@ -21,14 +20,10 @@ type Setup struct {
 	SiteNames []string
 	// KubeRepository is where Kubernetes' images come from.
 	KubeRepository string
-	// NetworkUnset says that the inventory names no default network.
-	NetworkUnset bool
 	// LocalProxy says that nodes reach the API servers through their own proxy. Ports are its own and theirs.
 	LocalProxy bool
 	Ports      []int
 }
-
-var standards = sync.OnceValue(Defaults)
 
 // isOn reports whether a switch is on in Kubespray's eyes.
 func (s Setup) isOn(featureSwitch string) bool {
@@ -51,14 +46,8 @@ func (s Setup) isOn(featureSwitch string) bool {
 
 // Judge returns the verdict on the variable's value in an inventory that sets it.
 func (f Foreign) Judge(s Setup) Verdict {
-	_, failed := s.Errors[f.Name]
-	switch {
-	case s.NetworkUnset && strings.HasPrefix(f.Name, "calico_"):
-		return calicoByDefault
-	case f.Feature != nil && !slices.ContainsFunc(f.Feature, s.isOn), !failed && f.asksForNothing(s):
+	if _, failed := s.Errors[f.Name]; f.Feature != nil && !slices.ContainsFunc(f.Feature, s.isOn) || !failed && f.asksForNothing(s) {
 		return Verdict{}
-	case f.Name == "cilium_cni_exclusive" && !s.isOn("kube_network_plugin_multus"):
-		return Verdict{Fate: StopsWithItsSwitch}
 	}
 	return f.Verdict
 }

@@ -19,6 +19,8 @@ import (
 type Cluster struct {
 	// Explicit names the variables that the inventory sets, sorted.
 	Explicit []string `json:"explicit"`
+	// CalicoNodes has each Node's part in BGP. No host's copy has it, nor the value of a secret variable.
+	CalicoNodes map[string]CalicoHost `json:"calico_nodes,omitzero"`
 
 	KubeVersion                     string            `json:"kube_version" default:"1.34.3" format:"version" doc:"The Kubernetes version, 1.33 to 1.36, with its patch number."`
 	ClusterName                     string            `json:"cluster_name" default:"cluster.local" format:"dns" doc:"The cluster's name."`
@@ -42,7 +44,13 @@ type Cluster struct {
 	EtcdTuning         `scope:"etcd"`
 	Network
 	NetworkTuning
+	Calico          `scope:"control plane" when:"kube_network_plugin=calico"`
+	Cilium          `scope:"control plane" when:"kube_network_plugin=cilium"`
 	KubeProxyTuning `scope:"control plane"`
+	DNS             `scope:"control plane"`
+	CoreDNS         `scope:"control plane"`
+	NodeLocalDNS    `scope:"control plane" when:"enable_nodelocaldns"`
+	Addons          `scope:"control plane"`
 	catalog.Images
 	Multus
 }

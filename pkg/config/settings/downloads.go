@@ -9,8 +9,10 @@ import (
 
 // Catalog says what any node of the cluster takes from the catalogue.
 func (c Cluster) Catalog() catalog.Node {
-	n := catalog.Node{Images: c.Images, KubeVersion: c.KubeVersion, Network: c.KubeNetworkPlugin,
-		KubeProxy: !c.KubeProxyRemove, APIProxy: c.LoadBalancerAPIServer == nil}
+	n := catalog.Node{Images: c.Images, KubeVersion: c.KubeVersion, Network: c.KubeNetworkPlugin, APIProxy: c.LoadBalancerAPIServer == nil, Helm: c.HelmEnabled}
+	if !c.KubeProxyRemove {
+		n.ProxyMode = c.KubeProxyMode
+	}
 	if c.KubeNetworkPluginMultus {
 		n.MultusMode = c.MultusMode
 		n.Whereabouts = slices.ContainsFunc(c.MultusNetworks, func(network networkspec.Network) bool {

@@ -21,7 +21,7 @@ func (l Loaded) Export() ([]byte, error) {
 	for name, h := range l.Hosts {
 		values := map[string]any{"control_plane": h.ControlPlane, "worker": h.Worker}
 		for _, v := range Variables() {
-			if v.To != "" && v.in(&h, nil).IsZero() {
+			if v.isOptional() && v.in(&h, nil).IsZero() {
 				continue
 			}
 			switch v.field.Tag.Get("secret") {
@@ -37,7 +37,13 @@ func (l Loaded) Export() ([]byte, error) {
 		}
 		hosts[name] = values
 	}
-	text, err := json.MarshalIndent(map[string]any{"hosts": hosts, "warnings": l.Warnings, "not_honoured": l.NotHonoured}, "", "  ")
+	file := map[string]any{"hosts": hosts, "warnings": l.Warnings, "not_honoured": l.NotHonoured}
+	if whole := (Host{Cluster: l.Cluster}); l.Run.SettingsFileAddons {
+		file["addons"] = l.Cluster
+	} else if hidden := whole.unset(Variable.isClusterSecret); hidden != nil {
+		file["addons_left_out"] = hidden
+	}
+	text, err := json.MarshalIndent(file, "", "  ")
 	return append(text, '\n'), err
 }
 
@@ -45,7 +51,7 @@ func (l Loaded) Export() ([]byte, error) {
 func (l Loaded) Verdict() string {
 	var stops []string
 	for _, h := range l.Hosts {
-		for _, p := range slices.Concat(h.AdoptOnly, h.NotForNewCluster) {
+		for _, p := range slices.Concat(h.AdoptOnly, h.NotForImpliedNetwork) {
 			stops = append(stops, p.Variable)
 		}
 	}

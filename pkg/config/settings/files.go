@@ -10,13 +10,21 @@ import (
 )
 
 // resolveFiles makes the controller's paths absolute and reads the manifests.
-func (run *Run) resolveFiles(n Network, inventoryDir string, r *report) {
+func (run *Run) resolveFiles(n *Cluster, inventoryDir string, r *report) {
 	run.ArtifactsDir = ControllerPath("", cmp.Or(run.ArtifactsDir, filepath.Join(inventoryDir, "artifacts")))
 	run.BackupDir = ControllerPath("", cmp.Or(run.BackupDir, filepath.Join(run.ArtifactsDir, "backups")))
 	run.BackupFile, run.SettingsFile = ControllerPath("", run.BackupFile), ControllerPath("", run.SettingsFile)
 	for _, hooks := range [][]string{run.PreDrainHooks, run.PostUpgradeHooks} {
 		for i, name := range hooks {
 			hooks[i] = ControllerPath(inventoryDir, name)
+		}
+	}
+	for i, a := range n.ClusterAddons {
+		if a.IsLocal() {
+			n.ClusterAddons[i].Chart = ControllerPath(inventoryDir, a.Chart)
+		}
+		for j, name := range a.Manifests {
+			a.Manifests[j] = ControllerPath(inventoryDir, name)
 		}
 	}
 	if n.KubeNetworkPlugin != "custom_cni" {

@@ -7,6 +7,7 @@
 //	scope    "engine" for a host's variable on which hosts with the same engine must agree; "control plane" or "etcd" for
 //	         one of the cluster's that is read on those hosts alone. On an embedded section, it holds for its fields
 //	to       makes it a tuning, and says which flags or keys it sets (see tuning.go)
+//	when     NAME or NAME=VALUE: it is read only while that earlier variable is true, or has that value
 //	fixed    for what cannot change once the cluster is built, its name in kubeadm's config
 //	secret   "true" keeps the value out of settings_file; "url" hides only a URL's login
 package settings
@@ -30,8 +31,8 @@ type Host struct {
 	// AdoptOnly is what the inventory asks for that Pinion cannot build. A run that sets up hosts refuses with
 	// these problems, unless the cluster is adopted.
 	AdoptOnly problem.List `json:"adopt_only"`
-	// NotForNewCluster is what only a run that starts the cluster refuses.
-	NotForNewCluster problem.List `json:"not_for_new_cluster,omitempty"`
+	// NotForImpliedNetwork is the same for a default network that is only implied, and so may not be the cluster's.
+	NotForImpliedNetwork problem.List `json:"not_for_implied_network,omitempty"`
 	// AdoptOnlyValues has the items of those variables, for comparing with what an adopted cluster runs.
 	AdoptOnlyValues map[string][]string `json:"adopt_only_values,omitempty"`
 
@@ -42,6 +43,8 @@ type Host struct {
 	catalog.Downloads
 	Proxy
 	Kernel
+	Resolver
+	CalicoHost `when:"peer_with_router"`
 	Kubelet
 	KubeletTuning
 	CPUIsolation
@@ -75,10 +78,14 @@ func (h *Host) validate(vars HostVars, r *report) {
 	h.validateControlPlane(r)
 	h.validateComponents(r)
 	h.validateNetwork(r)
+	h.validateCalico(r)
+	h.validateCilium(r)
+	h.validateDNS(r)
+	h.validateAddons(r)
 	h.validateRegistries(r)
 	h.validateEngineTuning(r)
 	h.validateKernel(r)
-	h.validateKubelet(r)
+	h.validateKubelet(vars, r)
 	h.validateCPUIsolation(r)
 	h.validateCPUPinning(r)
 	h.validateMultus(r)

@@ -58,7 +58,10 @@ type KubeletTuning struct {
 	KubeletSwapBehavior           string    `json:"kubelet_swap_behavior,omitzero" to:"kubelet:memorySwap/swapBehavior" choices:"NoSwap,LimitedSwap" doc:"Whether pods may use swap."`
 }
 
-func (h *Host) validateKubelet(r *report) {
+func (h *Host) validateKubelet(vars HostVars, r *report) {
+	if vars.Values["kube_resolv_conf"] == "" {
+		r.cannotBuild("kube_resolv_conf", "pods without the host's name servers", `remove it, and put resolvConf: "" in kubelet_config_extra_args`)
+	}
 	if h.KubeletShutdownCriticalPods != nil {
 		h.KubeletShutdownGracePeriod = cmp.Or(h.KubeletShutdownGracePeriod, &Duration{time.Minute})
 		if h.KubeletShutdownCriticalPods.Duration > h.KubeletShutdownGracePeriod.Duration {

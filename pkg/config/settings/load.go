@@ -68,12 +68,14 @@ func Load(in Input) (Loaded, problem.List) {
 
 	readOn := map[string][]string{ScopeControlPlane: inventory.ControlPlanes, ScopeEtcd: etcdHosts(in, inventory)}
 
+	network := impliedNetwork(in.Hosts)
+
 	var problems problem.List
 	var nodes []*loadedHost
 	for _, name := range inventory.Nodes {
 		n := &loadedHost{host: Host{Name: name, ControlPlane: controlPlanes.Has(name), Worker: workers.Has(name)}, vars: in.Hosts[name]}
 		n.follow(readOn, in.Hosts)
-		n.load()
+		n.load(network)
 		problems = append(problems, n.report.refusals.On(name)...)
 		nodes = append(nodes, n)
 	}
@@ -85,10 +87,13 @@ func Load(in Input) (Loaded, problem.List) {
 		if !nodes[0].report.refused("kube_pods_subnet", "kube_network_node_prefix") {
 			out.Cluster.checkRoom(len(nodes), &whole)
 		}
-		out.Run.resolveFiles(out.Cluster.Network, in.Hosts[nodes[0].host.Name].InventoryDir, &whole)
+		out.Cluster.gatherCalicoNodes(nodes, &whole)
+		out.Run.resolveFiles(&out.Cluster, in.Hosts[nodes[0].host.Name].InventoryDir, &whole)
 	}
 	for _, n := range nodes {
 		n.host.AdoptOnly = slices.Concat(whole.adoptOnly, n.report.adoptOnly)
+		n.host.keepNetworkUnlessNew()
+		n.host.unset(Variable.isClusterSecret)
 		out.Hosts[n.host.Name] = n.host
 	}
 	out.Run.Inventory = inventory
@@ -105,10 +110,10 @@ type loadedHost struct {
 	report report
 }
 
-func (n *loadedHost) load() {
+func (n *loadedHost) load(network string) {
 	h, vars, r := n.host, n.vars, &n.report
 	decode.Defaults(&n.host)
-	n.host.Groups, n.run = vars.Groups, DefaultRun()
+	n.host.Groups, n.host.KubeNetworkPlugin, n.run = vars.Groups, network, DefaultRun()
 	for _, a := range kubespray.Aliases {
 		if reason, failed := vars.Errors[a.Name]; failed && a.AppliesTo(h.ControlPlane) {
 			r.refusals = append(r.refusals, unevaluated(a.Name, reason, false))
@@ -116,7 +121,9 @@ func (n *loadedHost) load() {
 	}
 	values := kubespray.ApplyAliases(vars.Values, h.ControlPlane)
 	for _, v := range Variables() {
-		if reason, failed := vars.Errors[v.Name]; failed && v.To != "" {
+		if !v.isRead(&n.host) {
+			continue
+		} else if reason, failed := vars.Errors[v.Name]; failed && v.isOptional() {
 			r.cannotApply(unevaluated(v.Name, reason, v.Secret))
 		} else if failed {
 			r.refusals = append(r.refusals, unevaluated(v.Name, reason, v.Secret))
@@ -134,10 +141,7 @@ func (n *loadedHost) load() {
 // assign stores a value and reports whether it counts as set. After a mistake the default stays, so that one
 // mistake is not reported again by later checks.
 func (n *loadedHost) assign(v Variable, value any) bool {
-	if v.To != "" && kubespray.IsEmpty(value) {
-		if v.Name == "kube_resolv_conf" && value == "" {
-			n.report.cannotBuild(v.Name, "pods without the host's name servers", `remove it, and put resolvConf: "" in kubelet_config_extra_args`)
-		}
+	if v.isOptional() && kubespray.IsEmpty(value) {
 		return false // Kubespray's own default for a list may be {}.
 	}
 	if text, isScalar := decode.Scalar(value); value == nil || (isScalar && text == "") {

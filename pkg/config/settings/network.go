@@ -2,10 +2,13 @@ package settings
 
 import (
 	"fmt"
+	"maps"
 	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
+
+	"pinion/pkg/base/problem"
 )
 
 // Network holds the default network and kube-proxy.
@@ -13,7 +16,8 @@ type Network struct {
 	KubePodsSubnet        string   `json:"kube_pods_subnet" fixed:"podSubnet" default:"10.233.64.0/18" format:"cidr" doc:"The addresses of pods."`
 	KubeServiceAddresses  string   `json:"kube_service_addresses" fixed:"serviceSubnet" default:"10.233.0.0/18" format:"cidr" doc:"The addresses of Services."`
 	KubeNetworkNodePrefix int      `json:"kube_network_node_prefix" fixed:"node-cidr-mask-size" default:"24" min:"8" max:"30" doc:"The prefix length of each node's share of kube_pods_subnet."`
-	KubeNetworkPlugin     string   `json:"kube_network_plugin" default:"flannel" choices:"flannel,cni,none,custom_cni,calico,cilium,kube-ovn,kube-router,macvlan,cloud,weave" doc:"The default network. Pinion installs flannel, applies your manifests for custom_cni, and installs none for cni and none. The others it can only adopt."`
+	KubeNetworkPlugin     string   `json:"kube_network_plugin" default:"flannel" choices:"flannel,cni,none,custom_cni,calico,cilium,kube-ovn,kube-router,macvlan,cloud,weave" doc:"The default network. Pinion installs flannel, calico and cilium, applies your manifests for custom_cni, and installs none for cni and none. The others it can only adopt. Unset, any calico_* variable makes a new cluster's calico."`
+	EnableNetworkPolicy   bool     `json:"enable_network_policy" scope:"control plane" default:"true" doc:"Enforce NetworkPolicy under flannel, with kube-network-policies. Calico and Cilium always enforce it."`
 	CustomCNIManifests    []string `json:"custom_cni_manifests" doc:"Manifest files on the controller, applied for custom_cni. A relative path starts at the inventory's directory."`
 	FlannelBackendType    string   `json:"flannel_backend_type" default:"vxlan" choices:"vxlan,host-gw,wireguard" doc:"How flannel carries traffic between nodes."`
 	FlannelInterface      string   `json:"flannel_interface" format:"interface" doc:"The interface that flannel uses."`
@@ -38,9 +42,37 @@ type NetworkTuning struct {
 	FlannelMemoryLimit        string `json:"flannel_memory_limit,omitzero" to:"flannel:resources/limits/memory" format:"quantity" doc:"Its limit of memory."`
 }
 
+// impliedNetwork is the default of kube_network_plugin.
+func impliedNetwork(hosts map[string]HostVars) string {
+	ofCalico := func(name string) bool { return strings.HasPrefix(name, "calico_") }
+	for _, vars := range hosts {
+		if slices.ContainsFunc(slices.Concat(slices.Collect(maps.Keys(vars.Values)), slices.Collect(maps.Keys(vars.Errors)), vars.OtherNames), ofCalico) {
+			return "calico"
+		}
+	}
+	return DefaultNetwork
+}
+
+// DefaultNetwork is that of a new cluster whose inventory neither names nor implies one.
+const DefaultNetwork = "flannel"
+
+// keepNetworkUnlessNew lets what is wrong with an implied Calico stop only a cluster that would get it.
+func (h *Host) keepNetworkUnlessNew() {
+	if h.IsSet("kube_network_plugin") {
+		return
+	}
+	h.AdoptOnly = slices.DeleteFunc(h.AdoptOnly, func(p problem.Problem) bool {
+		ofCalico := strings.HasPrefix(p.Variable, "calico_") || strings.HasPrefix(p.Variable, "typha_")
+		if ofCalico {
+			h.NotForImpliedNetwork = append(h.NotForImpliedNetwork, p)
+		}
+		return ofCalico
+	})
+}
+
 func (h *Host) validateNetwork(r *report) {
-	if !slices.Contains([]string{"flannel", "cni", "none", "custom_cni"}, h.KubeNetworkPlugin) {
-		r.cannotBuild("kube_network_plugin", h.KubeNetworkPlugin+" as its default network", "use flannel, or custom_cni with that network's manifests in custom_cni_manifests")
+	if !slices.Contains([]string{"flannel", "calico", "cilium", "cni", "none", "custom_cni"}, h.KubeNetworkPlugin) {
+		r.cannotBuild("kube_network_plugin", h.KubeNetworkPlugin+" as its default network", "use flannel, calico or cilium, or custom_cni with that network's manifests in custom_cni_manifests")
 	}
 	if h.KubeNetworkPlugin == "custom_cni" && len(h.CustomCNIManifests) == 0 && !r.refused("custom_cni_manifests") {
 		r.cannotBuild("custom_cni_manifests", "a custom_cni with no manifest files", "list the files, or use kube_network_plugin: cni and install the network yourself")

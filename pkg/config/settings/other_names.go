@@ -71,10 +71,9 @@ func checkSpelling(others []string, r *report) {
 func (h *Host) checkForeign(vars HostVars, r *report) {
 	setup := kubespray.Setup{
 		Values: vars.Values, Errors: vars.Errors, SiteNames: vars.OtherNames, KubeRepository: h.Mirror(catalog.KubeRegistry),
-		NetworkUnset: !h.IsSet("kube_network_plugin"),
 		Own: map[string]any{
 			"container_manager": cmp.Or(h.ContainerManager, names.DefaultEngine), "kube_network_plugin": h.KubeNetworkPlugin,
-			"kube_network_plugin_multus": h.KubeNetworkPluginMultus, "kubernetes_audit": h.KubernetesAudit, "kube_encrypt_secret_data": h.KubeEncryptSecretData,
+			"enable_nodelocaldns": h.EnableNodeLocalDNS, "kubernetes_audit": h.KubernetesAudit, "kube_encrypt_secret_data": h.KubeEncryptSecretData,
 		},
 		LocalProxy: h.LoadBalancerAPIServer == nil, Ports: []int{h.APIServerProxyPort, h.KubeAPIServerPort},
 	}
@@ -90,10 +89,6 @@ func (h *Host) checkForeign(vars HostVars, r *report) {
 			r.cannotBuild(name, verdict.Reason, verdict.Fix)
 			h.keepItems(name, vars.Values[name])
 		case kubespray.StopsWithItsSwitch:
-			r.alsoStop = append(r.alsoStop, name)
-		case kubespray.StopsANewCluster:
-			r.warn(name, verdict.Reason)
-			h.NotForNewCluster.Add(name, verdict.Fix, "%s", verdict.Reason)
 			r.alsoStop = append(r.alsoStop, name)
 		case kubespray.Refused:
 			r.refuse(name, verdict.Reason, verdict.Fix)

@@ -61,7 +61,7 @@ func fate(t *testing.T, variable, inventory string) kubespray.Fate {
 	}
 	// Whatever stops must keep the cluster from being built, and whatever is ignored must be in a warning.
 	found, first := loaded.NotHonoured[variable], loaded.Hosts["cp1"]
-	if found == kubespray.Stops && len(first.AdoptOnly)+len(first.NotForNewCluster)+len(problems) == 0 ||
+	if found == kubespray.Stops && len(first.AdoptOnly)+len(first.NotForImpliedNetwork)+len(problems) == 0 ||
 		found == kubespray.Ignored && !strings.Contains(strings.Join(loaded.Warnings, ""), variable) {
 		t.Errorf("%s is %s, with the warnings %q", variable, found, loaded.Warnings)
 	}

@@ -17,6 +17,7 @@ type Run struct {
 	KubeconfigLocalhost bool   `json:"kubeconfig_localhost" doc:"Copy the admin kubeconfig to artifacts_dir on the controller."`
 	ArtifactsDir        string `json:"artifacts_dir" doc:"A directory on the controller. Unset, it is artifacts beside the inventory."`
 	SettingsFile        string `json:"settings_file" doc:"Where to write the normalised settings as JSON, without secrets."`
+	SettingsFileAddons  bool   `json:"settings_file_addons" doc:"Also write the add-ons and their values there, with any secrets in them. pinion bundle needs those."`
 	ClusterID           string `json:"cluster_id" format:"word" doc:"The cluster that the run is for, such as ca-0123456789ab. Unset, it is that of the saved kubeconfig, or else of most control planes."`
 	ForceUnlock         bool   `json:"force_unlock" doc:"Take the cluster's lock from another run."`
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	"pinion/pkg/base/decode"
@@ -32,7 +33,9 @@ type Variable struct {
 	// Fixed is the variable's name in kubeadm's config, if it cannot change once the cluster is built.
 	Fixed string
 	// To is empty unless the variable is a tuning.
-	To      string
+	To string
+	// When is the switch without which the variable is not read, if it has one.
+	When    string
 	Choices []string
 	Secret  bool
 	Type    reflect.Type
@@ -42,22 +45,22 @@ type Variable struct {
 
 // Variables returns the table: Host's variables, the cluster's among them, then Run's, as they are declared.
 var Variables = sync.OnceValue(func() []Variable {
-	return append(declared(reflect.TypeFor[Host](), nil, ScopeHost), declared(reflect.TypeFor[Run](), nil, ScopeRun)...)
+	return append(declared(reflect.TypeFor[Host](), nil, ScopeHost, ""), declared(reflect.TypeFor[Run](), nil, ScopeRun, "")...)
 })
 
 // declared lists the variables of a section and of those that it embeds. index leads to the section.
-func declared(section reflect.Type, index []int, scope string) (rows []Variable) {
+func declared(section reflect.Type, index []int, scope, when string) (rows []Variable) {
 	if section == reflect.TypeFor[Cluster]() {
 		scope = ScopeCluster
 	}
 	for f := range section.Fields() {
 		f.Index = slices.Concat(index, f.Index)
 		if f.Anonymous {
-			rows = append(rows, declared(f.Type, f.Index, cmp.Or(f.Tag.Get("scope"), scope))...)
+			rows = append(rows, declared(f.Type, f.Index, cmp.Or(f.Tag.Get("scope"), scope), cmp.Or(f.Tag.Get("when"), when))...)
 		} else if doc := f.Tag.Get("doc"); doc != "" {
 			rows = append(rows, Variable{
 				Name: decode.Name(f), Section: section.Name(), Doc: doc, Default: decode.DefaultText(f.Tag), Type: f.Type, field: f,
-				Scope: cmp.Or(f.Tag.Get("scope"), scope), Fixed: f.Tag.Get("fixed"), To: f.Tag.Get("to"),
+				Scope: cmp.Or(f.Tag.Get("scope"), scope), Fixed: f.Tag.Get("fixed"), To: f.Tag.Get("to"), When: cmp.Or(f.Tag.Get("when"), when),
 				Choices: decode.Choices(f.Tag), Secret: f.Tag.Get("secret") != "",
 			})
 		}
@@ -76,3 +79,27 @@ func (v Variable) in(h *Host, run *Run) reflect.Value {
 func (v Variable) isTheClusters() bool {
 	return v.Scope == ScopeCluster || v.Scope == ScopeControlPlane || v.Scope == ScopeEtcd
 }
+
+var byName = sync.OnceValue(func() map[string]Variable {
+	table := map[string]Variable{}
+	for _, v := range Variables() {
+		table[v.Name] = v
+	}
+	return table
+})
+
+// isRead reports whether the variable's switch is on.
+func (v Variable) isRead(h *Host) bool {
+	if v.When == "" {
+		return true
+	}
+	name, value, isChoice := strings.Cut(v.When, "=")
+	slot := byName()[name].in(h, nil)
+	return isChoice && slot.String() == value || !isChoice && slot.Bool()
+}
+
+// isOptional is true of a variable that Pinion can leave out of an adopted cluster, and that leaves no trace while unset.
+func (v Variable) isOptional() bool { return v.To != "" || v.When != "" }
+
+// isClusterSecret is true of a variable that only the modules on the cluster are sent.
+func (v Variable) isClusterSecret() bool { return v.isTheClusters() && v.Secret }

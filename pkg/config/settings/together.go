@@ -26,6 +26,9 @@ func (n *loadedHost) follow(readOn map[string][]string, all map[string]HostVars)
 			continue
 		}
 		first := all[hosts[0]]
+		if _, failed := own.Errors[v.Name]; !failed && own.Values[v.Name] == nil && first.Values[v.Name] == nil {
+			continue
+		}
 		if value, given := own.Values[v.Name]; given && first.Values[v.Name] == nil && !kubespray.IsEmpty(value) {
 			n.report.ignore(v.Name, "Kubespray too reads it only on the hosts of the "+v.Scope)
 		}
@@ -39,7 +42,8 @@ func (n *loadedHost) follow(readOn map[string][]string, all map[string]HostVars)
 // checkScopes refuses hosts that disagree on a variable that they must share.
 func checkScopes(nodes []*loadedHost, readOn map[string][]string, r *report) {
 	for _, v := range Variables() {
-		if v.Scope == ScopeHost {
+		// A value that no host sets can differ only through the one that it derives from, which is reported.
+		if v.Scope == ScopeHost || !slices.ContainsFunc(nodes, func(n *loadedHost) bool { return n.host.IsSet(v.Name) }) {
 			continue
 		}
 		var peers ordered.Groups[string, *loadedHost]
@@ -83,7 +87,6 @@ func checkAgreement(v Variable, peers []*loadedHost, r *report) {
 		holders.Add(string(text), n.host.Name)
 		set = set || n.host.IsSet(v.Name)
 	}
-	// A value that no host sets can differ only through the one that it derives from, which is reported.
 	if len(holders.Keys) < 2 || !set {
 		return
 	}
@@ -100,7 +103,7 @@ func checkAgreement(v Variable, peers []*loadedHost, r *report) {
 		message = "hosts with the same container_manager must agree, but it is "
 		fix = "set it once for each engine, beside container_manager"
 	}
-	if found := (problem.Problem{Variable: v.Name, Message: message + strings.Join(sides, " and "), Fix: fix}); v.To != "" {
+	if found := (problem.Problem{Variable: v.Name, Message: message + strings.Join(sides, " and "), Fix: fix}); v.isOptional() {
 		r.cannotApply(found)
 	} else {
 		r.refusals = append(r.refusals, found)

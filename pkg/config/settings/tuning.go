@@ -33,15 +33,34 @@ func (h Host) Tunings() (set []string) {
 	return set
 }
 
-// Withhold unsets the cluster's tunings or else the host's own, and names those that had a value.
-func (h *Host) Withhold(ofCluster bool) (withheld []string) {
+// WithholdClusterTunings unsets the cluster's tunings, and names those that had a value.
+func (h *Host) WithholdClusterTunings() []string {
+	return h.unset(func(v Variable) bool { return v.To != "" && v.isTheClusters() })
+}
+
+// WithholdOwnTunings does the same to the host's own.
+func (h *Host) WithholdOwnTunings() []string {
+	return h.unset(func(v Variable) bool { return v.To != "" && !v.isTheClusters() })
+}
+
+// WithholdDNS does the same to the variables of DNS and of the host's resolver.
+func (h *Host) WithholdDNS() []string {
+	return h.unset(func(v Variable) bool {
+		return slices.Contains([]string{"DNS", "CoreDNS", "NodeLocalDNS", "Resolver"}, v.Section)
+	})
+}
+
+// WithholdUnread unsets the variables whose switch has been turned off since they were read.
+func (h *Host) WithholdUnread() { h.unset(func(v Variable) bool { return !v.isRead(h) }) }
+
+func (h *Host) unset(chosen func(Variable) bool) (had []string) {
 	for _, v := range Variables() {
-		if v.To != "" && v.isTheClusters() == ofCluster && !v.in(h, nil).IsZero() {
+		if chosen(v) && !v.in(h, nil).IsZero() {
 			v.in(h, nil).SetZero()
-			withheld = append(withheld, v.Name)
+			had = append(had, v.Name)
 		}
 	}
-	return withheld
+	return had
 }
 
 // Tuned returns what the tunings set in a component's configuration.

@@ -135,7 +135,7 @@ func transfer(ctx context.Context, client *http.Client, address, sum, part strin
 	if err != nil {
 		return err
 	}
-	if got == sum {
+	if got == sum || sum == AnySum {
 		return nil // It needs no sync: a copy that a crash has damaged fails the sum at the next call.
 	}
 	_ = os.Remove(part)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -41,6 +42,7 @@ func extract(h *host.Host, component catalog.Component, source string) (paths []
 			return nil, err
 		}
 		name := strings.Replace(path.Clean(header.Name), "/"+component.OldPrefix, "/", 1)
+		name = strings.Replace(name, "-"+runtime.GOARCH+"/", "-{A}/", 1)
 		dir := component.Programs[name]
 		if dir == "" && header.Mode&0o100 != 0 && !strings.Contains(name, "/") && name != ".." {
 			dir = component.OtherPrograms

@@ -50,6 +50,17 @@ func Fetch(h *host.Host, s settings.Host, files []catalog.Download) error {
 	if h.Log.Check || len(files) == 0 {
 		return nil
 	}
+	opts, err := Options(h, s)
+	if err != nil {
+		return err
+	}
+	return parallel.Each(h.Ctx, parallel.All, files, func(ctx context.Context, file catalog.Download) error {
+		return explain(s, file, download.Fetch(ctx, file.URL, file.SHA256, h.Path(filepath.Join(downloadDir, file.SHA256)), opts))
+	})
+}
+
+// Options says how a host reaches servers: its proxies and private authorities.
+func Options(h *host.Host, s settings.Host) (download.Options, error) {
 	opts := download.Options{HTTPProxy: s.HTTPProxy, HTTPSProxy: s.HTTPSProxy, NoProxy: s.NoProxy}
 	for variable, path := range map[string]string{"download_ca_file": s.DownloadCAFile, "https_proxy_cert_file": s.HTTPSProxyCertFile} {
 		if path == "" {
@@ -57,13 +68,11 @@ func Fetch(h *host.Host, s settings.Host, files []catalog.Download) error {
 		}
 		pem, err := h.ReadFile(path)
 		if err != nil {
-			return problem.List{{Host: s.Name, Variable: variable, Message: err.Error(), Fix: "name a PEM file on the host"}}
+			return opts, problem.List{{Host: s.Name, Variable: variable, Message: err.Error(), Fix: "name a PEM file on the host"}}
 		}
 		opts.CA = append(append(opts.CA, pem...), '\n')
 	}
-	return parallel.Each(h.Ctx, parallel.All, files, func(ctx context.Context, file catalog.Download) error {
-		return explain(s, file, download.Fetch(ctx, file.URL, file.SHA256, h.Path(filepath.Join(downloadDir, file.SHA256)), opts))
-	})
+	return opts, nil
 }
 
 func explain(s settings.Host, file catalog.Download, err error) error {

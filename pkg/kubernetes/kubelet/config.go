@@ -71,6 +71,9 @@ func Config(s settings.Host, node Node) map[string]any {
 		}
 	}
 	tree.Merge(config, s.Tuned("kubelet"))
+	if s.EnableNodeLocalDNS {
+		config["clusterDNS"] = []any{s.DNSAddress()}
+	}
 	tree.Merge(config, s.KubeletConfigExtraArgs)
 	return config
 }

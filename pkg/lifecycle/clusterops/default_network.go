@@ -1,19 +1,22 @@
 package clusterops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"pinion/pkg/addon/helm"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/lifecycle/addons"
 	"pinion/pkg/lifecycle/plan"
 	"pinion/pkg/network/defaultnet"
 )
 
-// ApplyDefaultNetwork installs the chosen network, the operator's own manifests, or nothing.
+// ApplyDefaultNetwork installs a network whose manifests are Pinion's or the operator's own. Any other is an add-on.
 func ApplyDefaultNetwork(ctx context.Context, c *apiclient.Client, s settings.Cluster, run settings.Run) error {
 	if s.KubeNetworkPlugin == "custom_cni" {
 		for i, text := range run.CustomCNIManifestsText {
@@ -23,14 +26,22 @@ func ApplyDefaultNetwork(ctx context.Context, c *apiclient.Client, s settings.Cl
 		}
 	}
 	driver := defaultnet.Named(s.KubeNetworkPlugin)
-	if driver.Manifests == nil {
+	if !driver.Installed() {
 		return nil
 	}
-	var state plan.Cluster
-	if err := readKubeadmConfig(ctx, c, &state); err != nil {
+	// The plan could not see the network of a cluster that has just been built from a backup.
+	own, ownErr := installedNetwork(ctx, c)
+	releases, err := helm.List(ctx, c)
+	if installed := cmp.Or(own, addons.InstalledNetwork(releases), driver.Name); installed != driver.Name {
+		return fmt.Errorf("kube_network_plugin is %s, but the cluster runs %s and cannot change its default network. Fix: set it to %[2]s", driver.Name, installed)
+	} else if err := cmp.Or(ownErr, err); err != nil || driver.Manifests == nil {
 		return err
 	}
-	manifests, err := driver.Manifests(s, state.Endpoint)
+	endpoint, err := Endpoint(ctx, c)
+	if err != nil {
+		return err
+	}
+	manifests, err := driver.Manifests(s, endpoint)
 	if err != nil {
 		return err
 	}
@@ -51,4 +62,11 @@ func installedNetwork(ctx context.Context, c *apiclient.Client) (string, error) 
 		}
 	}
 	return "", nil
+}
+
+// Endpoint is where nodes reach the API server, as HOST:PORT.
+func Endpoint(ctx context.Context, c *apiclient.Client) (string, error) {
+	var state plan.Cluster
+	err := readKubeadmConfig(ctx, c, &state)
+	return state.Endpoint, err
 }

@@ -11,6 +11,7 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/lifecycle/facts"
+	"pinion/pkg/network/defaultnet"
 )
 
 // managedAnnotation lists the labels and taints that came from the inventory, so that they go when it drops them.
@@ -23,6 +24,8 @@ type managed struct {
 	Format int      `json:"format"`
 	Labels []string `json:"labels,omitempty"`
 	Taints []string `json:"taints,omitempty"`
+	// Annotations are those that the default network reads.
+	Annotations []string `json:"annotations,omitempty"`
 }
 
 // Member is a host as its Node should show it.
@@ -69,10 +72,14 @@ func (m Member) label(node *corev1.Node) (warnings []string) {
 			(slices.Contains(old.Taints, taintID(t)) || slices.Contains(features.StaleTaints, t.Key))
 	})
 
-	for _, key := range slices.Concat(features.StaleAnnotations, []string{managedAnnotation, names.PendingAnnotation}) {
+	for _, key := range slices.Concat(old.Annotations, features.StaleAnnotations, []string{managedAnnotation, names.PendingAnnotation}) {
 		delete(node.Annotations, key)
 	}
-	if len(next.Labels)+len(next.Taints) > 0 {
+	if annotate := defaultnet.Named(m.Settings.KubeNetworkPlugin).NodeAnnotations; annotate != nil && !m.Status.Adopted {
+		maps.Copy(node.Annotations, annotate(m.Settings))
+		next.Annotations = slices.Sorted(maps.Keys(annotate(m.Settings)))
+	}
+	if len(next.Labels)+len(next.Taints)+len(next.Annotations) > 0 {
 		record, _ := json.Marshal(next) // It holds only strings.
 		node.Annotations[managedAnnotation] = string(record)
 	}

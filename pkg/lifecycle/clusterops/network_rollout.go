@@ -18,6 +18,7 @@ import (
 	"pinion/pkg/base/change"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/kubernetes/rollout"
 	"pinion/pkg/network/netdriver"
 )
 
@@ -108,9 +109,9 @@ func (r networkRollout) await(ctx context.Context, since string, patience time.D
 			return err
 		}
 		broken = true
-		if i := slices.IndexFunc(pods, keepsExiting); i >= 0 {
+		if i := slices.IndexFunc(pods, rollout.KeepsExiting); i >= 0 {
 			return wait.Fatal(r.crash(ctx, pods[i]))
-		} else if i := slices.IndexFunc(pods, cannotStart); i >= 0 {
+		} else if i := slices.IndexFunc(pods, rollout.CannotStart); i >= 0 {
 			return fmt.Errorf("on %s: %w", pods[i].Spec.NodeName, apiclient.PodReady(pods[i]))
 		}
 		broken = false
@@ -128,7 +129,7 @@ func templateGeneration(set *appsv1.DaemonSet) string {
 // Where some pod runs, a fault is one node's own, and must not hold up the others.
 func (r networkRollout) runsSomewhere(ctx context.Context, set *appsv1.DaemonSet) error {
 	pods, err := r.newestPods(ctx, set)
-	if err != nil || len(pods) == 0 || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !keepsExiting(pod) }) {
+	if err != nil || len(pods) == 0 || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !rollout.KeepsExiting(pod) }) {
 		return err
 	}
 	return r.crash(ctx, pods[0])
@@ -137,17 +138,6 @@ func (r networkRollout) runsSomewhere(ctx context.Context, set *appsv1.DaemonSet
 func (r networkRollout) newestPods(ctx context.Context, set *appsv1.DaemonSet) ([]*corev1.Pod, error) {
 	selector := metav1.FormatLabelSelector(set.Spec.Selector) + ",pod-template-generation=" + templateGeneration(set)
 	return apiclient.List[corev1.Pod](ctx, r.c.CoreV1().Pods(r.Namespace).List, metav1.ListOptions{LabelSelector: selector})
-}
-
-func keepsExiting(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.RestartCount > 1 && !s.Ready })
-}
-
-func cannotStart(pod *corev1.Pod) bool {
-	containers := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
-	return slices.ContainsFunc(containers, func(s corev1.ContainerStatus) bool {
-		return s.State.Waiting != nil && s.State.Waiting.Reason != "PodInitializing" && s.State.Waiting.Reason != "ContainerCreating"
-	})
 }
 
 // crash gives the pod's own words, if its log can be read.

@@ -20,6 +20,8 @@ import (
 	"pinion/pkg/kubernetes/engine/setup"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
+	"pinion/pkg/network/kernelmods"
+	"pinion/pkg/network/resolver"
 )
 
 // changeEngine moves a node that runs another engine than its settings name, and ends a move that was cut short.
@@ -52,12 +54,16 @@ func (n *Setup) installPrograms() error {
 func (n *Setup) recordTunings() error {
 	if withheld := n.Orders.Withheld; len(withheld) > 0 {
 		n.status.Held = append(n.status.Held, problem.Some(withheld)+" (run upgrade-cluster.yml)")
-		return nil
+		if !tuned.Begun(n.Host) {
+			return nil
+		}
 	}
 	return tuned.Record(n.Host, n.Settings.Tunings())
 }
 
 func (n *Setup) setSysctls() error { return distro.SetSysctls(n.Host, n.Settings) }
+
+func (n *Setup) loadModules() error { return kernelmods.Load(n.Host, n.Settings.Cluster) }
 
 func (n *Setup) installAPIProxy() error { return apiproxy.Apply(n.Host, n.Orders.Proxy) }
 
@@ -80,7 +86,7 @@ func (n *Setup) filesToInstall(name string) ([]catalog.Download, error) {
 	var steps []string
 	for _, file := range all {
 		switch have := install.Version(h, file.Component); {
-		case n.status.Joined && have != "" && have != file.Version:
+		case n.status.Joined && have != "" && have != file.Version && !catalog.Named(file.Component).Idle:
 			upgrades = append(upgrades, file)
 			if file.Component != catalog.Kubeadm && file.Component != catalog.Kubectl {
 				steps = append(steps, fmt.Sprintf("%s %s to %s", file.Component, have, file.Version))
@@ -195,12 +201,14 @@ func (n *Setup) pull() error {
 }
 
 func (n *Setup) configureKubelet(e engine.Info) error {
-	resolvConf := "/etc/resolv.conf"
-	if strings.Contains(n.Host.Text(resolvConf), "127.0.0.53") {
-		resolvConf = "/run/systemd/resolve/resolv.conf" // Inside a pod the stub's address is the pod itself, and CoreDNS would loop.
+	resolvConf, err := resolver.ForPods(n.Host, n.Settings)
+	if err != nil {
+		return err
 	}
 	node := kubelet.Node{IP: n.Facts.IP(n.Settings), Engine: e.Name, Endpoint: e.Endpoint, EngineUnits: engine.Units(), ResolvConf: resolvConf}
-	pending, err := kubelet.Configure(n.Host, n.Settings, node, n.mayDisrupt())
+	s := n.Settings
+	s.KubeResolvConf = "" // That file is resolvConf, or has gone into it.
+	pending, err := kubelet.Configure(n.Host, s, node, n.mayDisrupt())
 	n.status.Pending = append(n.status.Pending, pending...)
 	return err
 }

@@ -1,12 +1,14 @@
 package hostsetup
 
 import (
+	"cmp"
 	"encoding/json"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"pinion/pkg/addon/dns"
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/host"
 	"pinion/pkg/host/leftovers"
@@ -32,8 +34,10 @@ var clusterChain = func() *regexp.Regexp {
 var (
 	// ruleNetwork finds the network in the comment that a CNI plugin gives its jump.
 	ruleNetwork = regexp.MustCompile(`name: \\"([^\\]+)\\" id:`)
-	quoted      = regexp.MustCompile(`"(\\.|[^"\\])*"`)
-	jump        = regexp.MustCompile(` -[jg] (\S+)`)
+	// clusterComment marks the rules that stand in the kernel's own chains, and jump to none of the cluster's.
+	clusterComment = regexp.MustCompile(`--comment "(cali:|cilium[:-]|` + dns.NodeLocalComment + `)`)
+	quoted         = regexp.MustCompile(`"(\\.|[^"\\])*"`)
+	jump           = regexp.MustCompile(` -[jg] (\S+)`)
 )
 
 // parseRule returns the chain that a line of iptables-save declares or adds to, and the one that it jumps to.
@@ -82,7 +86,7 @@ func withoutClusterRules(saved string, going []*driver.Network, theirs []string)
 	for line := range strings.Lines(saved) {
 		chain, target := parseRule(line)
 		enginesRule := slices.ContainsFunc(going, func(n *driver.Network) bool { return n.Rules.MatchString(strings.TrimSpace(line)) })
-		if ours(chain) || ours(target) || enginesRule {
+		if ours(chain) || ours(target) || enginesRule || clusterComment.MatchString(line) {
 			continue
 		}
 		text.WriteString(line)
@@ -96,16 +100,12 @@ func withoutClusterRules(saved string, going []*driver.Network, theirs []string)
 // cleanNetwork removes the cluster's links, network namespaces and rules, and the engines' networks that are going.
 // Every other rule, and each chain's policy, stays. It returns the names of the chains that stay.
 func cleanNetwork(h *host.Host, going ...*driver.Network) (chains []string, err error) {
-	links := append(defaultnet.Leftovers().Links, "kube-ipvs0")
+	links := append(defaultnet.Leftovers().Links, ipvsLink, dns.NodeLocalLink)
 	for _, network := range going {
-		links = append(links, network.Link)
+		links = append(links, regexp.QuoteMeta(network.Link))
 	}
-	for _, link := range links {
-		if _, absent := h.Query("ip", "link", "show", link); absent == nil {
-			if err := h.Run("ip", "link", "delete", link); err != nil {
-				return nil, err
-			}
-		}
+	if err := cmp.Or(removeVirtualServers(h), removeRoutes(h), removeLinks(h, links)); err != nil {
+		return nil, err
 	}
 	// The pods have ended, so a namespace that still has a process is another's.
 	if err := unmountAndDelete(h, slices.DeleteFunc(h.List("/run/netns", "cni-*"), func(file string) bool {
@@ -133,7 +133,7 @@ func cleanNetwork(h *host.Host, going ...*driver.Network) (chains []string, err 
 			}
 		}
 	}
-	return chains, nil
+	return chains, cmp.Or(removeTables(h), removeSets(h))
 }
 
 // othersNetworks names the CNI networks that are not the cluster's: Podman's built-in one, and any whose config stays.

@@ -33,8 +33,8 @@ func Mend(h *host.Host, s settings.Host) (fault, err error) {
 	s.KubeVersion = cmp.Or(install.Version(h, catalog.Kubelet), s.KubeVersion)
 	s.IP = cmp.Or(f.NodeIP, s.IP)
 	if !f.Tuned {
-		s.Withhold(true)
-		s.Withhold(false)
+		s.WithholdClusterTunings()
+		s.WithholdOwnTunings()
 	}
 	n := Setup{Host: h, Settings: s, Facts: f, status: facts.Status{Joined: true, Engine: f.Engine}}
 	takenBack, err := h.EndTrials()

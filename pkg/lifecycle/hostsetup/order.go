@@ -5,6 +5,7 @@ import (
 	"pinion/pkg/cpu/pinning"
 	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/network/multusnode"
+	"pinion/pkg/network/resolver"
 )
 
 // step is one piece of a host's work. It has one of these fields.
@@ -24,6 +25,7 @@ func steps() []step {
 		{build: (*Setup).installPrograms},
 		{build: (*Setup).recordTunings},
 		{build: (*Setup).setSysctls},
+		{build: (*Setup).loadModules},
 		{build: (*Setup).installAPIProxy},
 		{build: (*Setup).keepSwapOff},
 		{build: (*Setup).installKubelet},
@@ -31,6 +33,7 @@ func steps() []step {
 		{feature: pools},
 		{feature: pinning.Feature{Isolation: pools}},
 		{feature: multusnode.Feature{}},
+		{feature: resolver.Feature{}},
 		// The boot entries come after every feature's files, so that no kernel starts on files that are behind it.
 		{always: (*Setup).prepareBoot},
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pinion/pkg/base/problem"
+	"pinion/pkg/config/settings"
 	"pinion/pkg/network/defaultnet"
 )
 
@@ -17,9 +18,10 @@ func (p *planner) checkBuildable() {
 	for _, name := range p.Plan.Hosts {
 		p.Problems = append(p.Problems, p.host(name).AdoptOnly.On(name)...)
 	}
-	if first := p.Plan.First; first != "" && !p.recovers() {
-		p.Problems = append(p.Problems, p.host(first).NotForNewCluster.On(first)...)
+	if p.settings().KubeNetworkPlugin == p.ClusterSettings.KubeNetworkPlugin {
+		p.Problems = append(p.Problems, p.host(p.Plan.APIHost).NotForImpliedNetwork.On(p.Plan.APIHost)...)
 	}
+	p.checkPolicies()
 	if !slices.ContainsFunc(p.Problems, func(found problem.Problem) bool { return found.Variable == "kube_network_plugin" }) {
 		p.checkDefaultNetwork()
 	}
@@ -48,11 +50,17 @@ func (p *planner) checkDefaultNetwork() {
 	wanted, installed := defaultnet.Named(s.KubeNetworkPlugin), defaultnet.Named(p.cluster.DefaultNetwork)
 	broughtAgain := slices.ContainsFunc(p.Run.CustomCNIManifestsText, func(text string) bool { return strings.Contains(text, installed.ConfigMap) })
 	const fix = "set it back, or build a new cluster"
-	switch {
+	switch implied := !p.ClusterSettings.IsSet("kube_network_plugin"); {
+	case implied && installed.Name != "" && installed.Name != wanted.Name:
+		p.refuse(s.Name, "kube_network_plugin", "set it to "+installed.Name, "is unset, so the settings of the cluster's %s have not been read", installed.Name)
+	case implied && p.Plan.First != "" && p.recovers() && wanted.Name != settings.DefaultNetwork:
+		p.refuse(s.Name, "kube_network_plugin", "set it to the network of the cluster that the backup is of", "is unset, and other variables imply %s", wanted.Name)
+	case implied && p.Plan.First != "" && !p.recovers():
+		p.warn("kube_network_plugin is unset, so the new cluster gets %s, which it cannot change later", wanted.Name)
 	case installed.Name != "" && installed.Name != wanted.Name && !broughtAgain:
 		p.refuse(s.Name, "kube_network_plugin", fix, "is %s, but the cluster runs %s and cannot change its default network", wanted.Name, installed.Name)
 	// The wanted one's objects may only have been deleted, or an install may have stopped before them.
-	case wanted.Manifests != nil && installed.Name == "" && !slices.Contains(f.DefaultNetworks, wanted.Name) && node.Ready && !node.Starting:
+	case wanted.Installed() && installed.Name == "" && !slices.Contains(f.DefaultNetworks, wanted.Name) && node.Ready && !node.Starting:
 		p.refuse(s.Name, "kube_network_plugin", fix, "is %s, but the cluster runs another default network and cannot change it", wanted.Name)
 	}
 }

@@ -24,7 +24,7 @@ func (p *planner) check() {
 }
 
 func (p *planner) checkSetup() {
-	p.Problems = append(p.Problems, p.cluster.Problems...)
+	p.Problems = append(p.Problems, p.applying(p.cluster.Problems)...)
 	p.checkHosts()
 	p.warnOfStrayNodes()
 	if p.Plan.Adopted {
@@ -40,7 +40,7 @@ func (p *planner) checkHosts() {
 	seen := map[string]string{}
 	for _, name := range p.Plan.Hosts {
 		s, f := p.host(name), p.Facts[name]
-		p.Problems = append(p.Problems, f.Problems...)
+		p.Problems = append(p.Problems, p.applying(f.Problems)...)
 		for _, id := range [][3]string{
 			{"address " + f.IP(s), "ip", "give each host its own address"},
 			{"machine id " + f.MachineID, "", "empty /etc/machine-id on the clone and reboot it, or list the host only once"},

@@ -35,6 +35,10 @@ type planner struct {
 	clusterID string
 	// withheld has, by host, the tunings that wait for an upgrade.
 	withheld map[string][]string
+	// clusterWaits is true while the cluster's own tunings do.
+	clusterWaits bool
+	// leftOut are the cluster's variables that this run does not apply, so that nothing wrong with them stops it.
+	leftOut []string
 }
 
 // Identify proves who each host is, and chooses the control plane to ask. It must be called again once the run has
@@ -113,7 +117,8 @@ func newPlanner(in Input) *planner {
 	p.Plan = Plan{Action: in.Action, Holder: in.Holder, Stopped: map[string]string{}, NodeNames: map[string]string{},
 		// Ansible resolves delegate_to even for a task that it skips, and refuses an empty name.
 		APIHost: in.Run.Inventory.ControlPlanes[0]}
-	for _, list := range append(p.Plan.scheduled(), &p.Plan.Hosts, &p.Plan.Unreachable, &p.Plan.ProxyUpdates, &p.Plan.LookAt, &p.Plan.Mend) {
+	for _, list := range append(p.Plan.scheduled(), &p.Plan.Hosts, &p.Plan.Unreachable, &p.Plan.ProxyUpdates, &p.Plan.LookAt, &p.Plan.Mend,
+		&p.Plan.AddonHosts, &p.Plan.EarlyDNSHosts, &p.Plan.ResolverHosts) {
 		*list = []string{}
 	}
 	return p
@@ -133,7 +138,9 @@ func (p *planner) decide() {
 	p.fillSettings()
 	p.chooseHosts()
 	p.withholdTunings()
+	p.settleNetwork()
 	p.check()
+	p.listAddonWork()
 	p.orderHosts()
 	p.Progress.Next = Scheduling
 

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 
 	"pinion/pkg/config/settings"
@@ -15,20 +14,23 @@ func (p *planner) withholdTunings() {
 		return p.Facts[name].Joined && p.Facts[name].Tuned || p.does.Upgrades && slices.Contains(p.Plan.Hosts, name)
 	}
 	controlPlanes := p.Run.Inventory.ControlPlanes
-	clusterWaits := slices.ContainsFunc(controlPlanes, untuned) && !slices.ContainsFunc(controlPlanes, tuned)
+	p.clusterWaits = slices.ContainsFunc(controlPlanes, untuned) && !slices.ContainsFunc(controlPlanes, tuned)
 
 	p.withheld = map[string][]string{}
-	if whole := (settings.Host{Cluster: *cmp.Or(p.FilledCluster, &p.ClusterSettings)}); clusterWaits && whole.Withhold(true) != nil {
-		p.FilledCluster = &whole.Cluster
+	if whole := (settings.Host{Cluster: p.settings()}); p.clusterWaits {
+		if p.leftOut = whole.WithholdClusterTunings(); p.leftOut != nil {
+			p.FilledCluster = &whole.Cluster
+		}
 	}
 	for _, name := range p.Run.Inventory.Nodes {
 		s := p.host(name)
 		var ofCluster, own []string
-		if clusterWaits {
-			ofCluster = s.Withhold(true)
+		if p.clusterWaits {
+			s.WithholdClusterTunings()
+			ofCluster = p.leftOut
 		}
-		if untuned(name) && !p.does.Upgrades || clusterWaits && s.ControlPlane {
-			own = s.Withhold(false)
+		if untuned(name) && !p.does.Upgrades || p.clusterWaits && s.ControlPlane {
+			own = s.WithholdOwnTunings()
 		}
 		if len(ofCluster)+len(own) > 0 {
 			p.Outcome.Settings[name] = s

@@ -47,7 +47,7 @@ func TestTuningsWaitForAnUpgradeOnNodesBuiltWithoutThem(t *testing.T) {
 }
 
 func TestAnUnnamedCalicoStopsOnlyANewCluster(t *testing.T) {
-	asks := func(s *settings.Host) { s.NotForNewCluster = problem.List{{Variable: "calico_mtu"}} }
+	asks := func(s *settings.Host) { s.NotForImpliedNetwork = problem.List{{Variable: "calico_mtu"}} }
 	if fresh, built := newWorld(Install, "", "cp1 w1").set(asks).plan(), newWorld(Install, "cp1", "w1").set(asks).plan(); len(fresh.Problems) != 1 || built.Problems != nil {
 		t.Errorf("a new cluster has %v, and a built one %v", fresh.Problems, built.Problems)
 	}

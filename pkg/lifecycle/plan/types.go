@@ -5,6 +5,7 @@ package plan
 import (
 	"time"
 
+	"pinion/pkg/addon"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/apiproxy"
@@ -105,6 +106,12 @@ type Plan struct {
 	JoinWorkers       []string `json:"join_workers"`
 	RollControlPlanes []string `json:"roll_control_planes"`
 	RollWorkers       []string `json:"roll_workers"`
+	// AddonHosts are Hosts again, where the run has any work on add-ons or DNS. EarlyDNSHosts are the same, where a running
+	// cluster is to get node-local DNS before any kubelet names it.
+	AddonHosts    []string `json:"addon_hosts"`
+	EarlyDNSHosts []string `json:"early_dns_hosts"`
+	// ResolverHosts are those that are to ask the cluster's DNS themselves.
+	ResolverHosts []string `json:"resolver_hosts"`
 	// ProxyUpdates are other nodes, whose backend list follows a change of control planes.
 	ProxyUpdates []string        `json:"proxy_updates"`
 	Proxy        apiproxy.Config `json:"proxy"`
@@ -152,6 +159,11 @@ type Cluster struct {
 	ID string `json:"id"`
 	// DefaultNetwork is the one that Pinion has installed, if any.
 	DefaultNetwork string `json:"default_network"`
+	// Addons has the stage of each that Pinion has installed. CoreDNSManaged is true where it has changed CoreDNS.
+	Addons         map[string]addon.Stage `json:"addons,omitempty"`
+	CoreDNSManaged bool                   `json:"coredns_managed,omitempty"`
+	// UnenforcedPolicies are the NetworkPolicies that would come into force with the policy add-on.
+	UnenforcedPolicies []string `json:"unenforced_policies,omitempty"`
 	// Version, without a v, is the API server's.
 	Version string `json:"version"`
 	// Endpoint is where kubelets dial, and ProxyEndpoint where kube-proxy does, as host:port.

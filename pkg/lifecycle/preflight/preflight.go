@@ -21,6 +21,7 @@ import (
 	"pinion/pkg/lifecycle/facts"
 	"pinion/pkg/lifecycle/hostsetup"
 	"pinion/pkg/network/defaultnet"
+	"pinion/pkg/network/kernelmods"
 )
 
 // Check returns every problem of one host.
@@ -56,7 +57,8 @@ func checkBuild(h *host.Host, s settings.Host, f facts.Facts, wanted string) (pr
 		return problems
 	}
 	_, unknownSums := s.CatalogWith(wanted).Files(f.Arch)
-	problems = slices.Concat(unknownSums, checkAddress(s, f), checkEngine(h, s, f, wanted), distro.CheckPackages(h, s, wanted, f.OS), checkKernel(h, s))
+	problems = slices.Concat(unknownSums, checkAddress(s, f), checkEngine(h, s, f, wanted), distro.CheckPackages(h, s, wanted, f.OS), checkKernel(h, s),
+		kernelmods.Check(h, s.Cluster))
 	if f.Tuned || !f.Joined {
 		problems = append(problems, distro.CheckSysctls(h, s)...)
 	}
@@ -150,8 +152,8 @@ func checkFirewall(h *host.Host, s settings.Host) (problems problem.List) {
 	for _, port := range open {
 		rules = append(rules, fmt.Sprintf("-port=%d/tcp", port))
 	}
-	for _, port := range defaultnet.UDPPorts(s.Cluster) {
-		rules = append(rules, fmt.Sprintf("-port=%d/udp", port))
+	for _, port := range defaultnet.Ports(s.Cluster) {
+		rules = append(rules, "-port="+port)
 	}
 	for _, rule := range rules {
 		if _, err := h.Query("firewall-cmd", "--query"+rule); err != nil {

@@ -3,6 +3,7 @@
 package records
 
 import (
+	"pinion/pkg/addon"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/backup"
 	"pinion/pkg/kubernetes/kubeadm"
@@ -14,6 +15,7 @@ import (
 var declared = []record{
 	ofRun[settings.Run]("settings"),
 	ofRun[settings.Cluster]("cluster_settings"),
+	ofRun[addon.LocalFiles]("addon_files"),
 	ofRun[plan.Request]("request"),
 	ofRun[plan.Cluster]("cluster"),
 	ofRun[plan.Plan]("plan"),

@@ -7,6 +7,8 @@ import (
 
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
+	"pinion/pkg/network/calico"
+	"pinion/pkg/network/cilium"
 	"pinion/pkg/network/flannel"
 	"pinion/pkg/network/netdriver"
 )
@@ -16,12 +18,10 @@ const confDir = "/etc/cni/net.d/"
 // All has the choices of kube_network_plugin of which Pinion knows anything.
 var All = []netdriver.Driver{
 	flannel.Driver,
+	calico.Driver,
+	cilium.Driver,
 	{Name: "cni", ByOperator: true},
 	{Name: "none", ByOperator: true},
-	{Name: "calico", ConfigFile: "10-calico.conflist", Plugin: "calico", ConfigMap: "calico-config",
-		Leftovers: netdriver.Leftovers{Files: []string{confDir + "10-calico.conflist", confDir + "calico-kubeconfig"}}},
-	{Name: "cilium", ConfigFile: "05-cilium.conflist", Plugin: "cilium-cni",
-		Leftovers: netdriver.Leftovers{Files: []string{confDir + "05-cilium.conflist"}}},
 	{Name: "kube-ovn", ConfigFile: "01-kube-ovn.conflist", Plugin: "kube-ovn"},
 	{Name: "kube-router", ConfigFile: "10-kuberouter.conflist", ConfigMap: "kube-router-cfg"}, // Its plugin is a plain bridge.
 	{Name: "macvlan", Plugin: "macvlan"},
@@ -36,9 +36,9 @@ func Named(name string) netdriver.Driver {
 	return netdriver.Driver{Name: name}
 }
 
-// UDPPorts returns those that the chosen network needs open between the nodes.
-func UDPPorts(s settings.Cluster) []int {
-	if ports := Named(s.KubeNetworkPlugin).UDPPorts; ports != nil {
+// Ports returns those that the chosen network needs open between the nodes.
+func Ports(s settings.Cluster) []string {
+	if ports := Named(s.KubeNetworkPlugin).Ports; ports != nil {
 		return ports(s)
 	}
 	return nil
@@ -50,6 +50,7 @@ func Leftovers() (all netdriver.Leftovers) {
 		own := d.Leftovers
 		all.Files, all.PodTraces = append(all.Files, own.Files...), append(all.PodTraces, own.PodTraces...)
 		all.Dirs, all.Links, all.Chains = append(all.Dirs, own.Dirs...), append(all.Links, own.Links...), append(all.Chains, own.Chains...)
+		all.Sets, all.Tables, all.Routes = append(all.Sets, own.Sets...), append(all.Tables, own.Tables...), append(all.Routes, own.Routes...)
 	}
 	return all
 }

@@ -4,8 +4,11 @@ package flannel
 import (
 	"cmp"
 	"embed"
+	"fmt"
 	"net"
 
+	"pinion/pkg/addon"
+	"pinion/pkg/base/names"
 	"pinion/pkg/base/render"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
@@ -21,12 +24,13 @@ const vxlanPort = 8472
 var Driver = netdriver.Driver{
 	Name: "flannel", ConfigFile: "10-flannel.conflist", Plugin: "flannel", ConfigMap: "kube-flannel-cfg",
 	Manifests: manifests, Namespace: "kube-flannel", DaemonSet: "kube-flannel-ds", Variables: "flannel_backend_type or flannel_interface",
-	UDPPorts: udpPorts, SubnetFile: "/run/flannel/subnet.env", Bridge: "cni0",
+	Addons: policies, Modules: modules, Ports: ports, SubnetFile: "/run/flannel/subnet.env", Bridge: "cni0",
 	Leftovers: netdriver.Leftovers{
 		Files:     []string{"/etc/cni/net.d/10-flannel.conflist", "/etc/cni/net.d/.flannel", "/opt/cni/bin/flannel", "/opt/cni/bin/.flannel"},
 		PodTraces: []string{"/run/flannel/subnet.env", "/var/lib/cni/flannel", "/var/lib/cni/networks/cbr0", "/var/lib/cni/results/cbr0-*"},
 		Dirs:      []string{"/run/flannel"},
-		Links:     []string{"cni0", "flannel.1", "flannel-wg"},
+		Links:     []string{"cni0", `flannel\.1`, "flannel-wg"},
+		Tables:    []string{"inet kube-network-policies"},
 		Chains:    []string{"FLANNEL-FWD", "FLANNEL-POSTRTG"},
 	},
 }
@@ -42,6 +46,27 @@ func manifests(s settings.Cluster, endpoint string) ([]byte, error) {
 	return render.Template(templates, "flannel.yaml", data)
 }
 
-func udpPorts(s settings.Cluster) []int {
-	return map[string][]int{"vxlan": {*cmp.Or(s.FlannelVXLANPort, new(vxlanPort))}}[s.FlannelBackendType]
+func ports(s settings.Cluster) []string {
+	return map[string][]string{"vxlan": {fmt.Sprint(*cmp.Or(s.FlannelVXLANPort, new(vxlanPort)), "/udp")}, "wireguard": {"51820/udp"}}[s.FlannelBackendType]
+}
+
+// policies returns the controller that flannel's makers use for NetworkPolicy.
+func policies(s addon.Site) []addon.Addon {
+	if !s.EnableNetworkPolicy {
+		return nil
+	}
+	const name = names.PolicyAddon
+	// While it is down, the pods that a policy selects get no new connections.
+	pods := addon.PodPatch(addon.Map{"spec": addon.Map{"priorityClassName": "system-node-critical", "tolerations": []any{addon.Map{"operator": "Exists"}}}})
+	return []addon.Addon{s.FromCatalog(addon.Addon{
+		Name: name, Namespace: "kube-system", Variable: "enable_network_policy", Stage: addon.Network,
+		Patches: []settings.Patches{{"DaemonSet/" + name: pods}}, Sign: addon.Object("rbac.authorization.k8s.io/v1", "ClusterRole", name, nil),
+	}, catalog.NetworkPoliciesManifest, catalog.NetworkPolicies)}
+}
+
+func modules(s settings.Cluster) map[string]string {
+	if !s.EnableNetworkPolicy {
+		return nil
+	}
+	return map[string]string{"nft_queue": "enable_network_policy"}
 }

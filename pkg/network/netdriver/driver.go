@@ -2,7 +2,10 @@
 // never calls the API server, so the programs on the hosts can read it without linking a Kubernetes client.
 package netdriver
 
-import "pinion/pkg/config/settings"
+import (
+	"pinion/pkg/addon"
+	"pinion/pkg/config/settings"
+)
 
 // Driver is one choice of kube_network_plugin. A network that Pinion only adopts needs no more than its CNI config.
 type Driver struct {
@@ -15,12 +18,18 @@ type Driver struct {
 	// ConfigMap holds that config in the cluster.
 	ConfigMap string
 
-	// Manifests renders its objects, for nodes that reach the API server at endpoint. It is nil unless Pinion installs it.
+	// Manifests renders its objects, for nodes that reach the API server at endpoint. It is nil unless they are Pinion's own.
 	Manifests func(s settings.Cluster, endpoint string) ([]byte, error)
+	// Addons describes what it takes from upstream. Without Manifests, the one with its name is the network itself.
+	Addons func(addon.Site) []addon.Addon
+	// Modules names the kernel modules that it needs, each with the variable that asks for it.
+	Modules func(settings.Cluster) map[string]string
+	// NodeAnnotations are what it reads on a host's Node.
+	NodeAnnotations func(settings.Host) map[string]string
 	// DaemonSet, in Namespace, runs it on each node. Variables are those to correct when its pods keep exiting.
 	Namespace, DaemonSet, Variables string
-	// UDPPorts carry its traffic between nodes.
-	UDPPorts func(s settings.Cluster) []int
+	// Ports carry its traffic between nodes, each as NUMBER/PROTOCOL.
+	Ports func(settings.Cluster) []string
 	// SubnetFile is set where pods take their addresses from their Node's podCIDR. It tells the plugin that subnet,
 	// and Bridge then has an address in it.
 	SubnetFile, Bridge string
@@ -28,11 +37,17 @@ type Driver struct {
 	Leftovers Leftovers
 }
 
+// Installed reports whether Pinion installs it.
+func (d Driver) Installed() bool { return d.Manifests != nil || d.Addons != nil }
+
 // Leftovers are what a network puts on a host with no ledger knowing. The last element of a path may be a shell pattern.
 type Leftovers struct {
 	// Files stay at a reset if the host had them before Pinion. PodTraces always go, and Dirs go once they are empty.
 	Files, PodTraces, Dirs []string
-	Links                  []string
-	// Chains name its iptables chains.
-	Chains []string
+	// Links, Chains and Sets are patterns for the names of its links, iptables chains and ipsets.
+	Links, Chains, Sets []string
+	// Tables are its nftables tables, each as FAMILY NAME.
+	Tables []string
+	// Routes is a pattern for those lines of "ip route" that go with none of its links.
+	Routes []string
 }

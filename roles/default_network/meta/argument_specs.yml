@@ -10,6 +10,10 @@ argument_specs:
         description: Manifest files on the controller, applied for custom_cni. A relative path starts at the inventory's directory.
         type: list
         elements: str
+      enable_network_policy:
+        description: Enforce NetworkPolicy under flannel, with kube-network-policies. Calico and Cilium always enforce it.
+        type: bool
+        default: true
       flannel_backend_type:
         description: How flannel carries traffic between nodes.
         type: str
@@ -26,7 +30,7 @@ argument_specs:
         type: int
         default: 24
       kube_network_plugin:
-        description: The default network. Pinion installs flannel, applies your manifests for custom_cni, and installs none for cni and none. The others it can only adopt.
+        description: The default network. Pinion installs flannel, calico and cilium, applies your manifests for custom_cni, and installs none for cni and none. The others it can only adopt. Unset, any calico_* variable makes a new cluster's calico.
         type: str
         default: flannel
         choices:

@@ -223,11 +223,23 @@ argument_specs:
       gcr_image_repo:
         description: Takes the place of gcr.io, ahead of registry_host.
         type: str
+      get_helm_url:
+        description: Takes the place of https://get.helm.sh, ahead of files_repo.
+        type: str
       github_image_repo:
         description: Takes the place of ghcr.io, ahead of registry_host.
         type: str
       github_url:
         description: Takes the place of https://github.com, ahead of files_repo.
+        type: str
+      helm_archive_checksum:
+        description: The SHA-256 sum of the Helm archive.
+        type: str
+      helm_download_url:
+        description: The URL of the Helm archive, ahead of files_repo.
+        type: str
+      helm_version:
+        description: The version of the helm program. Unset, it is the pinned one.
         type: str
       http_proxy:
         description: The proxy for HTTP.

@@ -52,6 +52,491 @@ argument_specs:
       backup_file:
         description: The backup to restore, on the controller.
         type: str
+      calico_advertise_cluster_ips:
+        description: Announce kube_service_addresses.
+        type: bool
+        default: false
+      calico_advertise_service_external_ips:
+        description: The ranges of Services' external addresses to announce.
+        type: list
+        elements: str
+      calico_advertise_service_loadbalancer_ips:
+        description: The ranges of load balancers' addresses to announce.
+        type: list
+        elements: str
+      calico_allow_ip_forwarding:
+        description: Let pods forward packets.
+        type: bool
+        default: false
+      calico_bgp_listen_port:
+        description: The port on which nodes take BGP sessions.
+        type: int
+      calico_cni_image_repo:
+        description: The whole repository of the image of its CNI plugin.
+        type: str
+      calico_cni_name:
+        description: The name of the CNI network. Unset, it is k8s-pod-network. It cannot change later.
+        type: str
+      calico_endpoint_to_host_action:
+        description: 'What becomes of a pod''s traffic to its own host. Unset, it is RETURN: the host''s firewall decides.'
+        type: str
+        choices:
+          - RETURN
+          - ACCEPT
+          - DROP
+      calico_extra_values:
+        description: Patches to the manifest, by KIND/NAME.
+        type: dict
+      calico_feature_control:
+        description: The CNI plugin's feature switches.
+        type: dict
+      calico_feature_detect_override:
+        description: Overrides of what Felix detects, such as ChecksumOffloadBroken=true.
+        type: str
+      calico_felix_chaininsertmode:
+        description: Whether Calico's rules come before the host's own.
+        type: str
+        choices:
+          - Insert
+          - Append
+      calico_felix_floating_ips:
+        description: Route floating addresses to pods.
+        type: str
+        choices:
+          - Enabled
+          - Disabled
+      calico_felix_mtu_iface_pattern:
+        description: A pattern for the interfaces from which Calico works the MTU out.
+        type: str
+      calico_felix_prometheusmetricsenabled:
+        description: Serve Felix's metrics.
+        type: bool
+        default: false
+      calico_felix_prometheusmetricsport:
+        description: Their port.
+        type: int
+      calico_healthhost:
+        description: Where Felix answers health checks.
+        type: str
+      calico_ip_auto_method:
+        description: How a node's address is found, such as interface=eth1. Unset, it is the Node's own.
+        type: str
+      calico_ipam_autoallocateblocks:
+        description: Give a node another block when its own are full.
+        type: bool
+        default: false
+      calico_ipam_host_local:
+        description: Take pods' addresses from their Node's podCIDR, in place of blocks. It cannot change later.
+        type: bool
+        default: false
+      calico_ipam_maxblocksperhost:
+        description: The most blocks for one node.
+        type: int
+      calico_ipam_strictaffinity:
+        description: Never borrow an address from another node's block.
+        type: bool
+        default: false
+      calico_ipip_mode:
+        description: When it goes through IPIP. Unset, it is Never.
+        type: str
+        choices:
+          - Always
+          - CrossSubnet
+          - Never
+      calico_iptables_backend:
+        description: Which iptables Calico uses.
+        type: str
+        choices:
+          - Auto
+          - Legacy
+          - NFT
+      calico_loglevel:
+        description: How much Felix logs.
+        type: str
+        choices:
+          - debug
+          - info
+          - warning
+          - error
+          - fatal
+      calico_mtu:
+        description: The MTU of pods and tunnels. Unset, Calico works it out.
+        type: int
+      calico_network_backend:
+        description: vxlan runs no BGP daemon, and bird does. Unset, it is bird where another variable needs BGP.
+        type: str
+        choices:
+          - vxlan
+          - bird
+          - none
+      calico_nftable_mode:
+        description: Use nftables in its place. Unset, it follows kube_proxy_mode.
+        type: str
+        choices:
+          - Enabled
+          - Disabled
+          - Auto
+      calico_node_cpu_limit:
+        description: Its limit of CPU. 0 is none.
+        type: str
+      calico_node_cpu_requests:
+        description: The CPU that calico-node asks for.
+        type: str
+      calico_node_extra_envs:
+        description: More of its environment.
+        type: dict
+      calico_node_image_repo:
+        description: The whole repository of the image of calico-node.
+        type: str
+      calico_node_memory_limit:
+        description: Its limit of memory.
+        type: str
+      calico_node_memory_requests:
+        description: The memory that it asks for.
+        type: str
+      calico_policy_image_repo:
+        description: The whole repository of the image of calico-kube-controllers.
+        type: str
+      calico_pool_blocksize:
+        description: The prefix length of the blocks that nodes take from it. Unset, it is 26. It cannot change later.
+        type: int
+      calico_pool_cidr:
+        description: Its addresses, within kube_pods_subnet. Unset, it has them all. It cannot change later.
+        type: str
+      calico_pool_name:
+        description: The name of the address pool. Unset, it is default-pool. It cannot change later.
+        type: str
+      calico_typha_image_repo:
+        description: The whole repository of the image of Typha.
+        type: str
+      calico_usage_reporting:
+        description: Send usage reports to Calico's makers. Unset, it is false.
+        type: bool
+        default: false
+      calico_version:
+        description: The version of Calico.
+        type: str
+      calico_veth_mtu:
+        description: The MTU of tunnels, where it is not calico_mtu.
+        type: int
+      calico_vxlan_mode:
+        description: When traffic between nodes goes through VXLAN. Unset, it is Always, or Never with IPIP.
+        type: str
+        choices:
+          - Always
+          - CrossSubnet
+          - Never
+      calico_vxlan_port:
+        description: Its UDP port. Unset, it is 4789.
+        type: int
+      calico_vxlan_vni:
+        description: The VXLAN network's number. Unset, it is 4096.
+        type: int
+      calico_wireguard_enabled:
+        description: Encrypt pods' traffic between nodes.
+        type: bool
+        default: false
+      cert_manager_affinity:
+        description: Their affinity.
+        type: dict
+      cert_manager_cainjector_image_repo:
+        description: The whole repository of the image of its CA injector.
+        type: str
+      cert_manager_controller_extra_args:
+        description: More flags for its controller.
+        type: list
+        elements: str
+      cert_manager_controller_image_repo:
+        description: The whole repository of the image of its controller.
+        type: str
+      cert_manager_dns_config:
+        description: Its dnsConfig.
+        type: dict
+      cert_manager_dns_policy:
+        description: The controller's dnsPolicy.
+        type: str
+        choices:
+          - ClusterFirst
+          - ClusterFirstWithHostNet
+          - Default
+          - None
+      cert_manager_enabled:
+        description: Install cert-manager.
+        type: bool
+        default: false
+      cert_manager_extra_values:
+        description: More values for the chart, which win over all others.
+        type: dict
+      cert_manager_http_proxy:
+        description: Its proxy for HTTP. Unset, it is http_proxy.
+        type: str
+      cert_manager_https_proxy:
+        description: Its proxy for HTTPS. Unset, it is https_proxy.
+        type: str
+      cert_manager_leader_election_namespace:
+        description: The namespace of its leases.
+        type: str
+      cert_manager_namespace:
+        description: Its namespace. Unset, it is cert-manager. It cannot change while cert-manager is installed.
+        type: str
+      cert_manager_no_proxy:
+        description: What it reaches directly. Unset, it is no_proxy.
+        type: str
+      cert_manager_nodeselector:
+        description: Their nodes.
+        type: dict
+      cert_manager_tolerations:
+        description: The tolerations of its pods.
+        type: list
+        elements: raw
+      cert_manager_trusted_internal_ca:
+        description: The PEM text of an authority that it trusts, as for your own ACME server.
+        type: str
+      cert_manager_version:
+        description: The version of cert-manager.
+        type: str
+      cert_manager_webhook_image_repo:
+        description: The whole repository of the image of its webhook.
+        type: str
+      cilium_agent_extra_args:
+        description: More flags for the agent.
+        type: list
+        elements: str
+      cilium_agent_extra_volume_mounts:
+        description: Their mounts.
+        type: list
+        elements: raw
+      cilium_agent_extra_volumes:
+        description: More volumes for it.
+        type: list
+        elements: raw
+      cilium_auto_direct_node_routes:
+        description: With native routing, route to the other nodes of the same subnet.
+        type: bool
+        default: false
+      cilium_bgp_advertisements:
+        description: CiliumBGPAdvertisements, likewise.
+        type: list
+        elements: dict
+      cilium_bgp_cluster_configs:
+        description: 'CiliumBGPClusterConfigs: a list of name, labels and spec.'
+        type: list
+        elements: dict
+      cilium_bgp_node_config_overrides:
+        description: CiliumBGPNodeConfigOverrides, likewise.
+        type: list
+        elements: dict
+      cilium_bgp_peer_configs:
+        description: CiliumBGPPeerConfigs, likewise.
+        type: list
+        elements: dict
+      cilium_cgroup_auto_mount:
+        description: Let Cilium mount cgroup v2.
+        type: bool
+        default: false
+      cilium_cgroup_host_root:
+        description: Where.
+        type: str
+      cilium_cluster_id:
+        description: Its number there.
+        type: int
+      cilium_cluster_name:
+        description: The cluster's name in a cluster mesh.
+        type: str
+      cilium_cni_exclusive:
+        description: Let Cilium rename other CNI configs. Unset, it is false, which Multus needs.
+        type: bool
+        default: false
+      cilium_config_extra_vars:
+        description: More keys for the ConfigMap cilium-config.
+        type: dict
+      cilium_cpu_limit:
+        description: Its limit of CPU.
+        type: str
+      cilium_cpu_requests:
+        description: The CPU that the agent asks for.
+        type: str
+      cilium_debug:
+        description: Log more.
+        type: bool
+        default: false
+      cilium_enable_bandwidth_manager:
+        description: Enforce pods' bandwidth annotations.
+        type: bool
+        default: false
+      cilium_enable_bandwidth_manager_bbr:
+        description: Give pods BBR congestion control.
+        type: bool
+        default: false
+      cilium_enable_bgp_control_plane:
+        description: Speak BGP.
+        type: bool
+        default: false
+      cilium_enable_bpf_masquerade:
+        description: Do that in BPF, in place of iptables.
+        type: bool
+        default: false
+      cilium_enable_host_firewall:
+        description: Enforce policies on the hosts too.
+        type: bool
+        default: false
+      cilium_enable_host_legacy_routing:
+        description: Send pods' traffic through the host's network stack.
+        type: bool
+        default: false
+      cilium_enable_hubble:
+        description: Run Hubble and its relay.
+        type: bool
+        default: false
+      cilium_enable_hubble_ui:
+        description: Run its UI. Unset, it follows cilium_enable_hubble.
+        type: bool
+        default: false
+      cilium_enable_ipv4_masquerade:
+        description: Masquerade traffic that leaves the cluster.
+        type: bool
+        default: false
+      cilium_enable_portmap:
+        description: Serve hostPort with the portmap plugin.
+        type: bool
+        default: false
+      cilium_enable_prometheus:
+        description: Serve the agent's metrics.
+        type: bool
+        default: false
+      cilium_encryption_enabled:
+        description: Encrypt pods' traffic between nodes.
+        type: bool
+        default: false
+      cilium_encryption_node_encryption:
+        description: With WireGuard, also encrypt the nodes' own traffic.
+        type: bool
+        default: false
+      cilium_encryption_type:
+        description: With what. Unset, it is ipsec.
+        type: str
+        choices:
+          - ipsec
+          - wireguard
+      cilium_envoy_image_repo:
+        description: The whole repository of the image of its Envoy.
+        type: str
+      cilium_extra_values:
+        description: More values for the chart, which win over all others.
+        type: dict
+      cilium_gateway_api_enabled:
+        description: Serve the Gateway API, whose CRDs you install.
+        type: bool
+        default: false
+      cilium_hubble_metrics:
+        description: The metrics that Hubble serves.
+        type: list
+        elements: str
+      cilium_hubble_relay_image_repo:
+        description: The whole repository of the image of Hubble's relay.
+        type: str
+      cilium_hubble_ui_backend_image_repo:
+        description: The whole repository of the image of that UI's backend.
+        type: str
+      cilium_hubble_ui_image_repo:
+        description: The whole repository of the image of Hubble's UI.
+        type: str
+      cilium_image_repo:
+        description: The whole repository of the image of its agent.
+        type: str
+      cilium_ipam_mode:
+        description: Where pods' addresses come from. Unset, it is cluster-pool. It cannot change later.
+        type: str
+      cilium_ipsec_key:
+        description: The line of IPsec's key, as it is or in base64.
+        type: str
+      cilium_kube_proxy_replacement:
+        description: true has Cilium serve Services, and installs no kube-proxy. strict is true, and the other words are false.
+        type: str
+        choices:
+          - "true"
+          - "false"
+          - strict
+          - partial
+          - probe
+          - disabled
+      cilium_l2announcements:
+        description: Answer ARP for the Services that a CiliumL2AnnouncementPolicy selects. It needs cilium_kube_proxy_replacement.
+        type: bool
+        default: false
+      cilium_loadbalancer_ip_pools:
+        description: 'Addresses for load balancers: a list of name, with cidrs or ranges (start, stop).'
+        type: list
+        elements: dict
+      cilium_loadbalancer_mode:
+        description: How it returns a Service's answers.
+        type: str
+        choices:
+          - snat
+          - dsr
+          - hybrid
+      cilium_memory_limit:
+        description: Its limit of memory.
+        type: str
+      cilium_memory_requests:
+        description: The memory that it asks for.
+        type: str
+      cilium_monitor_aggregation:
+        description: How many of a connection's events are merged.
+        type: str
+        choices:
+          - none
+          - low
+          - medium
+          - maximum
+      cilium_mtu:
+        description: The MTU of the nodes' network. Unset, Cilium finds it.
+        type: int
+      cilium_native_routing_cidr:
+        description: The addresses that are reached without masquerading. Unset, with native routing, it is the pods'.
+        type: str
+      cilium_operator_extra_args:
+        description: More flags for the operator.
+        type: list
+        elements: str
+      cilium_operator_image_repo:
+        description: The whole repository of the image of its operator, less the ending -generic.
+        type: str
+      cilium_operator_replicas:
+        description: The operator's pods. Unset, they are 2, or 1 on a single node.
+        type: int
+      cilium_operator_tolerations:
+        description: Their tolerations. Unset, they tolerate everything.
+        type: list
+        elements: raw
+      cilium_policy_audit_mode:
+        description: Log what policies would drop, and drop nothing.
+        type: bool
+        default: false
+      cilium_pool_cidr:
+        description: That pool. Unset, it is kube_pods_subnet. It cannot change later.
+        type: str
+      cilium_pool_mask_size:
+        description: The prefix length of each node's share. Unset, it is kube_network_node_prefix. It cannot change later.
+        type: int
+      cilium_preallocate_bpf_maps:
+        description: Allocate the BPF maps' memory at the start.
+        type: bool
+        default: false
+      cilium_tunnel_mode:
+        description: The tunnel between nodes, or disabled for native routing. Unset, it is vxlan.
+        type: str
+        choices:
+          - vxlan
+          - geneve
+          - disabled
+      cilium_version:
+        description: The version of Cilium.
+        type: str
+      cluster_addons:
+        description: Your own charts and manifests, installed in this order. docs/addons.md has the keys.
+        type: list
+        elements: dict
       cluster_id:
         description: The cluster that the run is for, such as ca-0123456789ab. Unset, it is that of the saved kubeconfig, or else of most control planes.
         type: str
@@ -159,11 +644,40 @@ argument_specs:
         description: Its mounts, as in apiserver_extra_volumes.
         type: list
         elements: dict
+      coredns_additional_configs:
+        description: More lines for the Corefile's main block.
+        type: str
+      coredns_additional_error_config:
+        description: Lines for its errors plugin.
+        type: str
+      coredns_default_zone_cache_block:
+        description: Its cache plugin. Unset, it is cache 30.
+        type: str
+      coredns_external_zones:
+        description: 'Zones with servers of their own: a list of zones, nameservers, cache and rewrite.'
+        type: list
+        elements: dict
       coredns_image_repo:
         description: The whole repository of the CoreDNS image.
         type: str
       coredns_image_tag:
         description: The tag of the CoreDNS image. Unset, it is kubeadm's choice.
+        type: str
+      coredns_k8s_external_zone:
+        description: In which zone. Unset, it is k8s_external.local.
+        type: str
+      coredns_kubernetes_extra_domains:
+        description: More zones for the kubernetes plugin.
+        type: str
+      coredns_kubernetes_extra_opts:
+        description: More options for it.
+        type: list
+        elements: str
+      coredns_replicas:
+        description: The number of CoreDNS's pods.
+        type: int
+      coredns_rewrite_block:
+        description: Its rewrite rules.
         type: str
       cpu_isolation_enabled:
         description: Divide the host's cores into pools.
@@ -294,9 +808,37 @@ argument_specs:
       dl_k8s_io_url:
         description: Takes the place of https://dl.k8s.io, ahead of files_repo.
         type: str
+      dns_attempts:
+        description: Its option attempts. Unset, it is 2.
+        type: int
+      dns_cpu_limit:
+        description: Its limit of CPU.
+        type: str
+      dns_cpu_requests:
+        description: The CPU that each asks for.
+        type: str
       dns_domain:
         description: The DNS domain of Services. Unset, it is cluster_name.
         type: str
+      dns_etchosts:
+        description: Lines as in /etc/hosts, which the cluster's DNS answers from.
+        type: str
+      dns_extra_tolerations:
+        description: More tolerations for them.
+        type: list
+        elements: raw
+      dns_memory_limit:
+        description: Its limit of memory.
+        type: str
+      dns_memory_requests:
+        description: The memory that it asks for.
+        type: str
+      dns_timeout:
+        description: Its option timeout. Unset, it is 2.
+        type: int
+      dns_upstream_forward_extra_opts:
+        description: Options of CoreDNS's forward plugin for them.
+        type: dict
       docker_image_repo:
         description: Takes the place of docker.io, ahead of registry_host.
         type: str
@@ -354,6 +896,26 @@ argument_specs:
         default: 360s
       enable_cdi:
         description: Let containerd give containers the devices that CDI files describe.
+        type: bool
+        default: false
+      enable_coredns_k8s_endpoint_pod_names:
+        description: Name an endpoint after its pod.
+        type: bool
+        default: false
+      enable_coredns_k8s_external:
+        description: Answer for Services' external addresses.
+        type: bool
+        default: false
+      enable_coredns_reverse_dns_lookups:
+        description: Answer for the addresses of Services and pods. Unset, it is true.
+        type: bool
+        default: false
+      enable_network_policy:
+        description: Enforce NetworkPolicy under flannel, with kube-network-policies. Calico and Cilium always enforce it.
+        type: bool
+        default: true
+      enable_nodelocaldns:
+        description: Run a DNS cache on every node, and give new pods its address.
         type: bool
         default: false
       etcd_compaction_retention:
@@ -475,11 +1037,30 @@ argument_specs:
       gcr_image_repo:
         description: Takes the place of gcr.io, ahead of registry_host.
         type: str
+      get_helm_url:
+        description: Takes the place of https://get.helm.sh, ahead of files_repo.
+        type: str
       github_image_repo:
         description: Takes the place of ghcr.io, ahead of registry_host.
         type: str
       github_url:
         description: Takes the place of https://github.com, ahead of files_repo.
+        type: str
+      global_as_num:
+        description: The nodes' AS number. Unset, it is 64512.
+        type: int
+      helm_archive_checksum:
+        description: The SHA-256 sum of the Helm archive.
+        type: str
+      helm_download_url:
+        description: The URL of the Helm archive, ahead of files_repo.
+        type: str
+      helm_enabled:
+        description: Install the helm program on the control planes. Pinion itself does not need it.
+        type: bool
+        default: false
+      helm_version:
+        description: The version of the helm program. Unset, it is the pinned one.
         type: str
       http_proxy:
         description: The proxy for HTTP.
@@ -587,7 +1168,7 @@ argument_specs:
         type: int
         default: 24
       kube_network_plugin:
-        description: The default network. Pinion installs flannel, applies your manifests for custom_cni, and installs none for cni and none. The others it can only adopt.
+        description: The default network. Pinion installs flannel, calico and cilium, applies your manifests for custom_cni, and installs none for cni and none. The others it can only adopt. Unset, any calico_* variable makes a new cluster's calico.
         type: str
         default: flannel
         choices:
@@ -606,6 +1187,9 @@ argument_specs:
         description: Run Multus. false removes Pinion's Multus and leaves any other alone.
         type: bool
         default: true
+      kube_network_policies_version:
+        description: The version of kube-network-policies.
+        type: str
       kube_override_hostname:
         description: The name of the Node object. Unset, it is the inventory hostname.
         type: str
@@ -879,6 +1463,171 @@ argument_specs:
       loadbalancer_apiserver:
         description: Your own load balancer in front of the API servers, as address and port. Unset, every node runs a local proxy.
         type: dict
+      local_as:
+        description: The node's own AS number, in place of global_as_num.
+        type: int
+      local_path_provisioner_claim_root:
+        description: The directory of new volumes. Unset, it is /opt/local-path-provisioner.
+        type: str
+      local_path_provisioner_debug:
+        description: Log more.
+        type: bool
+        default: false
+      local_path_provisioner_enabled:
+        description: Install the local-path provisioner, for volumes on a node's own disk.
+        type: bool
+        default: false
+      local_path_provisioner_extra_values:
+        description: Patches to the manifest, by KIND/NAME.
+        type: dict
+      local_path_provisioner_helper_image_repo:
+        description: The whole repository of the image of the pods that make and delete its volumes.
+        type: str
+      local_path_provisioner_helper_image_tag:
+        description: That image's tag. Unset, it is 1.37.
+        type: str
+      local_path_provisioner_image_repo:
+        description: The whole repository of the image of that provisioner.
+        type: str
+      local_path_provisioner_is_default_storageclass:
+        description: Make that the default class. Unset, it is true.
+        type: bool
+        default: false
+      local_path_provisioner_namespace:
+        description: Its namespace. Unset, it is local-path-storage. It cannot change while the provisioner is installed.
+        type: str
+      local_path_provisioner_reclaim_policy:
+        description: What becomes of a volume when its claim is deleted. Unset, it is Delete. It cannot change while the provisioner is installed.
+        type: str
+        choices:
+          - Delete
+          - Retain
+      local_path_provisioner_resources:
+        description: The requests and limits of its pod.
+        type: dict
+      local_path_provisioner_storage_class:
+        description: The name of its StorageClass. Unset, it is local-path.
+        type: str
+      local_path_provisioner_version:
+        description: The version of the local-path provisioner.
+        type: str
+      metallb_config:
+        description: Its address_pools, and which of them it announces by layer2 or, with layer3, by BGP. docs/addons.md has an example.
+        type: dict
+      metallb_controller_image_repo:
+        description: The whole repository of the image of its controller.
+        type: str
+      metallb_controller_nodeselector:
+        description: The controller's nodes.
+        type: dict
+      metallb_controller_tolerations:
+        description: Its tolerations.
+        type: list
+        elements: raw
+      metallb_enabled:
+        description: Install MetalLB, for Services of the type LoadBalancer.
+        type: bool
+        default: false
+      metallb_extra_values:
+        description: More values for the chart, which win over all others.
+        type: dict
+      metallb_loadbalancer_class:
+        description: Serve only the Services of this loadBalancerClass.
+        type: str
+      metallb_log_level:
+        description: How much it logs.
+        type: str
+        choices:
+          - all
+          - debug
+          - info
+          - warn
+          - error
+          - none
+      metallb_memberlist_port:
+        description: The port on which its speakers watch each other.
+        type: int
+      metallb_namespace:
+        description: Its namespace. Unset, it is metallb-system. It cannot change while MetalLB is installed.
+        type: str
+      metallb_port:
+        description: The port of its metrics.
+        type: int
+      metallb_speaker_enabled:
+        description: false only gives out addresses, for Calico to announce.
+        type: bool
+        default: false
+      metallb_speaker_image_repo:
+        description: The whole repository of the image of its speaker.
+        type: str
+      metallb_speaker_nodeselector:
+        description: The speakers' nodes.
+        type: dict
+      metallb_speaker_tolerations:
+        description: Their tolerations.
+        type: list
+        elements: raw
+      metallb_version:
+        description: The version of MetalLB.
+        type: str
+      metrics_server_chart_version:
+        description: The version of metrics-server's chart.
+        type: str
+      metrics_server_container_port:
+        description: The port that it serves on. Unset, it is 10250, or 4443 on the host's network.
+        type: int
+      metrics_server_enabled:
+        description: Install metrics-server, for kubectl top and autoscalers.
+        type: bool
+        default: false
+      metrics_server_extra_affinity:
+        description: Their affinity.
+        type: dict
+      metrics_server_extra_tolerations:
+        description: Their tolerations, beside that of the control planes' taint.
+        type: list
+        elements: raw
+      metrics_server_extra_values:
+        description: More values for the chart, which win over all others.
+        type: dict
+      metrics_server_host_network:
+        description: Run it on the host's network.
+        type: bool
+        default: false
+      metrics_server_image_repo:
+        description: The whole repository of the image of metrics-server.
+        type: str
+      metrics_server_kubelet_insecure_tls:
+        description: Do not verify kubelets' certificates. Unset, it is true, since those are self-signed.
+        type: bool
+        default: false
+      metrics_server_kubelet_preferred_address_types:
+        description: Which of a Node's addresses it dials.
+        type: str
+      metrics_server_limits_cpu:
+        description: Its limit of CPU.
+        type: str
+      metrics_server_limits_memory:
+        description: Its limit of memory.
+        type: str
+      metrics_server_metric_resolution:
+        description: How often it does.
+        type: dict
+      metrics_server_nodeselector:
+        description: Their nodes.
+        type: dict
+      metrics_server_replicas:
+        description: The number of its pods.
+        type: int
+      metrics_server_requests_cpu:
+        description: The CPU that each asks for.
+        type: str
+      metrics_server_requests_memory:
+        description: The memory that it asks for.
+        type: str
+      metrics_server_version:
+        description: The version of metrics-server.
+        type: str
       multus_cni_bin_dir:
         description: Where the Multus pod mounts the plugin directory. Unset, it is /host/opt/cni/bin.
         type: str
@@ -952,6 +1701,17 @@ argument_specs:
       multus_version:
         description: The version of Multus. Unset, it is the pinned one.
         type: str
+      nameservers:
+        description: With host_resolvconf, servers that come before the host's own.
+        type: list
+        elements: str
+      nat_outgoing:
+        description: Masquerade traffic that leaves the pool. Unset, it is true.
+        type: bool
+        default: false
+      ndots:
+        description: With host_resolvconf, the host's option ndots. Unset, it is 2.
+        type: int
       no_proxy:
         description: Hosts that bypass the proxy, separated by commas. Unset, it is the nodes, the load balancer, both subnets, loopback and the cluster's domains.
         type: str
@@ -969,6 +1729,49 @@ argument_specs:
         description: Taints for the Node, each as key=value:Effect or key:Effect.
         type: list
         elements: str
+      nodelocaldns_additional_configs:
+        description: More lines for its Corefile's main block.
+        type: str
+      nodelocaldns_cpu_requests:
+        description: The CPU that it asks for.
+        type: str
+      nodelocaldns_external_zones:
+        description: Zones with servers of their own, as in coredns_external_zones.
+        type: list
+        elements: dict
+      nodelocaldns_extra_values:
+        description: Patches to the manifest, by KIND/NAME.
+        type: dict
+      nodelocaldns_health_port:
+        description: The port of its health check. Unset, it is 9254.
+        type: int
+      nodelocaldns_image_repo:
+        description: The whole repository of the image of node-local DNS.
+        type: str
+      nodelocaldns_ip:
+        description: Its address. Unset, it is 169.254.25.10. It cannot change while the cache is installed.
+        type: str
+      nodelocaldns_memory_limit:
+        description: Its limit of memory.
+        type: str
+      nodelocaldns_memory_requests:
+        description: The memory that it asks for.
+        type: str
+      nodelocaldns_version:
+        description: The version of node-local DNS.
+        type: str
+      old_dns_domains:
+        description: Further domains under which Services resolve.
+        type: list
+        elements: str
+      peer_with_router:
+        description: Peer with the routers in peers, in place of the other nodes.
+        type: bool
+        default: false
+      peers:
+        description: 'The node''s routers: a list of router_id and as, with any of name, scope (node or global), filters, sourceaddress and numallowedlocalasnumbers.'
+        type: list
+        elements: dict
       pod_infra_image_repo:
         description: The whole repository of the pause image.
         type: str
@@ -1000,6 +1803,10 @@ argument_specs:
       registry_username:
         description: The user at registry_host.
         type: str
+      remove_default_searchdomains:
+        description: Leave the domains of Services out of the host's search list.
+        type: bool
+        default: false
       reset_confirmation:
         description: yes answers reset.yml's question.
         type: bool
@@ -1008,6 +1815,13 @@ argument_specs:
         description: Reset a removed host. Set it to false for a dead one.
         type: bool
         default: true
+      resolvconf_mode:
+        description: host_resolvconf has the host itself ask the cluster's DNS first. Unset, it is none.
+        type: str
+        choices:
+          - none
+          - host_resolvconf
+          - docker_dns
       runc_binary_checksum:
         description: The SHA-256 sum of runc.
         type: str
@@ -1021,9 +1835,17 @@ argument_specs:
         description: Its mounts, as in apiserver_extra_volumes.
         type: list
         elements: dict
+      searchdomains:
+        description: More search domains for pods, and with host_resolvconf for the host.
+        type: list
+        elements: str
       settings_file:
         description: Where to write the normalised settings as JSON, without secrets.
         type: str
+      settings_file_addons:
+        description: Also write the add-ons and their values there, with any secrets in them. pinion bundle needs those.
+        type: bool
+        default: false
       skip_confirmation:
         description: Do not ask before removing or resetting.
         type: bool
@@ -1051,6 +1873,13 @@ argument_specs:
       system_pid_reserved:
         description: Process ids kept for it.
         type: str
+      typha_enabled:
+        description: Put Typha between the nodes and the API server, which suits more than 50 nodes.
+        type: bool
+        default: false
+      typha_replicas:
+        description: The number of its pods.
+        type: int
       upgrade_node_always_cordon:
         description: Drain also a node that is not Ready or is already cordoned.
         type: bool
@@ -1077,6 +1906,10 @@ argument_specs:
         description: Uncordon a node whose drain failed.
         type: bool
         default: true
+      upstream_dns_servers:
+        description: The servers that the cluster's DNS asks for other names. Unset, they are those of the host.
+        type: list
+        elements: str
       whereabouts_reconcile_schedule:
         description: When the whereabouts addresses of pods that vanished are freed, in cron's five fields.
         type: str

@@ -13,6 +13,7 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/kubernetes/kubelet"
+	"pinion/pkg/lifecycle/addons"
 	"pinion/pkg/lifecycle/clusterops"
 	"pinion/pkg/lifecycle/plan"
 	"pinion/pkg/network/multus"
@@ -22,12 +23,13 @@ type clusterStateInput struct {
 	Plan     plan.Plan
 	Run      settings.Run
 	Settings settings.Host
+	Cluster  settings.Cluster
 }
 
 var clusterStateModule = protocol.Define(protocol.Spec{
 	Name:        "cluster_state",
 	Summary:     "Read what a plan needs of the cluster",
-	Description: []string{"Reads the version, the Nodes, the lock, and what stands in Multus's way. It changes nothing."},
+	Description: []string{"Reads the version, the Nodes, the lock, the add-ons, and what stands in their way or Multus's. It changes nothing."},
 }, func(call *protocol.Call, in clusterStateInput) (out struct{ State *plan.Cluster }, err error) {
 	var state plan.Cluster
 	var c *apiclient.Client
@@ -51,8 +53,10 @@ var clusterStateModule = protocol.Define(protocol.Spec{
 			return out, err
 		}
 	}
-	state.Problems, err = multus.Preflight(call.Ctx, c, in.Settings, in.Run)
-	return out, err
+	if state.Problems, err = multus.Preflight(call.Ctx, c, in.Settings, in.Run); err != nil || c == nil || !in.Plan.Does().SetsUp {
+		return out, err
+	}
+	return out, addons.Survey(call.Ctx, c, in.Cluster, &state)
 })
 
 // apiServerFlags reads the static pods of the API servers, by Node.

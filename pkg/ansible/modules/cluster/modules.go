@@ -5,7 +5,7 @@ import "pinion/pkg/ansible/protocol"
 
 // Modules is every module of this package.
 var Modules = protocol.Set{
-	clusterStateModule, clusterLockModule, clusterRestoredModule, adminKubeconfigModule, joinTokenModule, defaultNetworkModule,
+	clusterStateModule, clusterLockModule, clusterRestoredModule, adminKubeconfigModule, joinTokenModule, defaultNetworkModule, addonsModule,
 	nodeLabelsModule, nodeDrainModule, nodeReleaseModule, nodeMissingModule, nodeDeleteModule, nodeDisownModule,
 	multusModule, multusTakeoverModule, multusCanaryModule, whereaboutsFreeModule,
 	verifyModule, summaryModule,

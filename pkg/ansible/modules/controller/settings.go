@@ -5,9 +5,11 @@ import (
 	"os"
 	"time"
 
+	"pinion/pkg/addon"
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/base/atomicfile"
 	"pinion/pkg/config/settings"
+	"pinion/pkg/lifecycle/addons"
 )
 
 type settingsOutput struct {
@@ -16,9 +18,10 @@ type settingsOutput struct {
 	Verdict   string                        `json:"verdict,omitempty" doc:"Whether Pinion can build the cluster, or only adopt it."`
 	Want      *settings.Want                `json:"_pinion_want,omitempty"`
 
-	Hosts   map[string]settings.Host
-	Run     *settings.Run
-	Cluster *settings.Cluster
+	Hosts      map[string]settings.Host
+	Run        *settings.Run
+	Cluster    *settings.Cluster
+	AddonFiles *addon.LocalFiles
 }
 
 var settingsModule = protocol.Define(protocol.Spec{
@@ -46,6 +49,10 @@ func loadSettings(call *protocol.Call, _ protocol.None) (result settingsOutput, 
 		return settingsOutput{Want: new(settings.Wanted())}, nil
 	}
 	loaded, problems := settings.Load(in)
+	var files addon.LocalFiles
+	if len(problems) == 0 {
+		files, problems = addons.ReadLocal(loaded.Cluster)
+	}
 	for _, warning := range loaded.Warnings {
 		call.Log.Warn("%s", warning)
 	}
@@ -59,7 +66,7 @@ func loadSettings(call *protocol.Call, _ protocol.None) (result settingsOutput, 
 	}
 	loaded.Run.Started = time.Now()
 	facts := map[string]settings.Inventory{"pinion_inventory": loaded.Run.Inventory}
-	return settingsOutput{Facts: facts, Verdict: loaded.Verdict(), Additions: loaded.Additions, Hosts: loaded.Hosts, Run: &loaded.Run, Cluster: &loaded.Cluster}, nil
+	return settingsOutput{Facts: facts, Verdict: loaded.Verdict(), Additions: loaded.Additions, Hosts: loaded.Hosts, Run: &loaded.Run, Cluster: &loaded.Cluster, AddonFiles: &files}, nil
 }
 
 // writeSettings writes a report that was asked for, so it also runs in check mode and is no change.

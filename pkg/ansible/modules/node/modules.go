@@ -12,7 +12,7 @@ import (
 // Modules is every module of this package.
 var Modules = protocol.Set{
 	nodeFactsModule, preflightModule, nodeSetupModule, nodeJoinModule, nodeRebootModule, nodeRegisterModule, nodeResetModule,
-	controlPlaneKeysModule, controlPlaneMendModule, apiProxyModule,
+	controlPlaneKeysModule, controlPlaneMendModule, apiProxyModule, hostResolverModule,
 	certificatesModule, kubeletCertificateModule, kubeletCertificateSignModule,
 	etcdMemberModule, etcdSnapshotModule, etcdRestoreModule,
 	kernelArgsModule, pinningVerifyModule,

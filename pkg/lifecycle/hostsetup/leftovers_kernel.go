@@ -1,0 +1,97 @@
+package hostsetup
+
+import (
+	"net"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pinion/pkg/host"
+	"pinion/pkg/network/defaultnet"
+)
+
+// Each of these asks a tool for what the kernel has. Without the tool, the cluster has made none of it.
+
+// ipvsLink has the address of each Service in kube-proxy's ipvs mode.
+const ipvsLink = "kube-ipvs0"
+
+func whole(patterns []string) *regexp.Regexp {
+	return regexp.MustCompile(`^(` + strings.Join(patterns, "|") + `)$`)
+}
+
+func removeLinks(h *host.Host, patterns []string) error {
+	ours := whole(patterns)
+	// Deleting one end of a pair takes the other.
+	for _, dir := range h.List("/sys/class/net", "*") {
+		if link := path.Base(dir); ours.MatchString(link) && h.Exists(dir) {
+			if err := h.Run("ip", "link", "delete", link); err != nil && h.Exists(dir) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func removeRoutes(h *host.Host) error {
+	ours := regexp.MustCompile(strings.Join(defaultnet.Leftovers().Routes, "|"))
+	table, _ := h.Query("ip", "-4", "route", "show")
+	for line := range strings.Lines(table) {
+		if ours.MatchString(strings.TrimRight(line, "\n")) {
+			route := slices.DeleteFunc(strings.Fields(line), func(word string) bool { return word == "linkdown" })
+			if err := h.Run(append([]string{"ip", "route", "delete"}, route...)...); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// removeVirtualServers takes kube-proxy's out of ipvs, where keepalived may have others.
+func removeVirtualServers(h *host.Host) error {
+	if !h.Exists("/sys/class/net/" + ipvsLink) {
+		return nil
+	}
+	addresses, _ := h.Query("ip", "-4", "address", "show", ipvsLink)
+	sets, _ := h.Query("ipset", "save")
+	servers, _ := h.Query("ipvsadm", "--save", "--numeric")
+	for line := range strings.Lines(servers) {
+		words := strings.Fields(line)
+		if len(words) < 3 || words[0] != "-A" {
+			continue
+		}
+		address, port, _ := net.SplitHostPort(words[2])
+		if strings.Contains(addresses, "inet "+address+"/") || regexp.MustCompile(`(?m)^add KUBE-NODE-PORT-\w+ `+port+`$`).MatchString(sets) {
+			if err := h.Run("ipvsadm", "--delete-service", words[1], words[2]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func removeTables(h *host.Host) error {
+	tables, _ := h.Query("nft", "list", "tables")
+	for _, table := range defaultnet.Leftovers().Tables {
+		if strings.Contains(tables+"\n", "table "+table+"\n") {
+			if err := h.Run(append([]string{"nft", "delete", "table"}, strings.Fields(table)...)...); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// removeSets comes after the rules that name them.
+func removeSets(h *host.Host) error {
+	ours := whole(append(defaultnet.Leftovers().Sets, "KUBE-.+"))
+	sets, _ := h.Query("ipset", "list", "-name")
+	for name := range strings.FieldsSeq(sets) {
+		if ours.MatchString(name) {
+			if err := h.Run("ipset", "destroy", name); err != nil {
+				h.Log.Warn("%v", err) // A rule of someone else's may name it.
+			}
+		}
+	}
+	return nil
+}
