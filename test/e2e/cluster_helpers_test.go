@@ -1,4 +1,4 @@
-//go:build lab || lifecycle || drills
+//go:build lab || lifecycle || drills || vm
 
 package e2e
 

@@ -1,4 +1,4 @@
-//go:build lifecycle
+//go:build lab || lifecycle || vm
 
 package e2e
 

@@ -1,0 +1,81 @@
+//go:build lab
+
+package e2e
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"pinion/internal/lab/parts"
+	"pinion/pkg/base/names"
+	"pinion/test/labtest"
+)
+
+func TestAddons(t *testing.T) {
+	c := labtest.Shared(t)
+	c.Spoil(t)
+	c.AddExtras(t, parts.ExtraMetricsServer)
+	addonChart(t, c)
+	addonFile(t, c, "files/pages.yaml", "\ufeffapiVersion: example.com/v1\r\nkind: Page\r\nmetadata: {name: home}\r\n---\r\n"+
+		"apiVersion: v1\r\nkind: ConfigMap\r\nmetadata: {name: note}\r\ndata: {text: '{{ .Values }}'}\r\n")
+	run := func(t *testing.T, values labtest.Vars) labtest.Result {
+		c.SetVars("all", labtest.Vars{"metrics_server_enabled": true, "cluster_addons": []labtest.Vars{
+			{"name": "web", "namespace": "site", "chart": "charts/web", "values": values},
+			{"name": "pages", "namespace": "site", "manifests": []string{"files/pages.yaml"}},
+		}})
+		return c.Playbook(t, "cluster.yml")
+	}
+	requireServes := func(t *testing.T, result labtest.Result, status int, want string) {
+		t.Helper()
+		if result.Status != status {
+			t.Fatalf("the run ended with %d:\n%s", result.Status, result.Output)
+		}
+		if got := c.Exec(t, "site", clusterPod(t, c, "site", "app=web").Name, "wget -qO- localhost"); strings.TrimSpace(got) != want {
+			t.Errorf("it serves %q, want %q", got, want)
+		}
+	}
+
+	scenarioStep(t, "they are installed", func(t *testing.T) {
+		requireServes(t, run(t, labtest.Vars{"text": "one"}), 0, "one")
+		if got := c.Kubectl(t, "get", "-n", "site", "configmap/note", "page/home", "-o", "jsonpath={.items[*].data.text}"); got != "{{ .Values }}" {
+			t.Errorf("the manifest's text became %q", got)
+		}
+		labtest.Eventually(t, 2*time.Minute, "kubectl top", func() error {
+			out, err := c.TryKubectl("top", "nodes", "--no-headers")
+			if len(regexp.MustCompile(`\d+Mi`).FindAllString(out, -1)) != len(c.Nodes()) {
+				return fmt.Errorf("got %q (%w)", out, err)
+			}
+			return nil
+		})
+		out, _ := doctorRun(t, c, "status")
+		labtest.Result{Output: out}.RequireText(t, "Network: flannel", "DNS: coredns 2/2", "Add-ons: metrics-server 1/1, web 1/1 ready.")
+	})
+	scenarioStep(t, "a rerun changes and downloads nothing", func(t *testing.T) {
+		if requests := c.Requests(t, func() { run(t, labtest.Vars{"text": "one"}).RequireUnchanged(t) }); len(requests) > 0 {
+			t.Errorf("it asked the mirror for %v", requests)
+		}
+	})
+	scenarioStep(t, "a change arrives, and a deleted object comes back", func(t *testing.T) {
+		c.Kubectl(t, "delete", "-n", "site", "configmap/note")
+		requireServes(t, run(t, labtest.Vars{"text": "two"}), 0, "two")
+		c.Kubectl(t, "get", "-n", "site", "configmap/note")
+	})
+	scenarioStep(t, "a broken change is named and rolled back", func(t *testing.T) {
+		result := run(t, labtest.Vars{"text": "three", "first": "echo no licence file; exit 1"})
+		requireServes(t, result, 2, "two")
+		clusterRequireRefusal(t, result, "cluster_addons: the add-on web failed", "no licence file", "rolled back to revision 2")
+		run(t, labtest.Vars{"text": "two"}).RequireUnchanged(t)
+	})
+	scenarioStep(t, "they are removed, but for definitions and volumes", func(t *testing.T) {
+		c.SetVars("all", labtest.Vars{"metrics_server_enabled": nil, "cluster_addons": nil})
+		c.MustPlaybook(t, "cluster.yml")
+		left := c.Kubectl(t, "get", "-A", "-o", "name", "-l", names.AddonLabel, "deployments,configmaps,secrets,apiservices,pages,pvc,crd")
+		if want := "persistentvolumeclaim/data\ncustomresourcedefinition.apiextensions.k8s.io/pages.example.com\n"; left != want {
+			t.Errorf("left:\n%s", left)
+		}
+		c.Playbook(t, "cluster.yml").RequireUnchanged(t)
+	})
+}
