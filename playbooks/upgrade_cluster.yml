@@ -1,5 +1,5 @@
 ---
-# Upgrades Kubernetes, the engines, Multus and Pinion's own programs, with one drain a node.
+# Upgrades Kubernetes, the engines, the networks, add-ons and Pinion's own programs, with one drain a node.
 - name: Settings and preflight
   ansible.builtin.import_playbook: prepare.yml
   vars:

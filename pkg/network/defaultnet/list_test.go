@@ -3,9 +3,9 @@ package defaultnet
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"pinion/pkg/base/change"
@@ -16,17 +16,28 @@ import (
 func TestTheInventoryCanChooseEachNetworkAndBuildThoseThatPinionInstalls(t *testing.T) {
 	for _, d := range All {
 		s := settingstest.Host(t, map[string]any{"kube_network_plugin": d.Name})
-		if buildable := d.Manifests != nil || d.ByOperator; buildable != (len(s.AdoptOnly) == 0) {
+		if buildable := d.Installed() || d.ByOperator; buildable != (len(s.AdoptOnly) == 0) {
 			t.Errorf("%s: its driver can build it: %t, but the settings say %v", d.Name, buildable, s.AdoptOnly)
 		}
 	}
 }
 
-func TestOnlyVXLANNeedsItsPort(t *testing.T) {
-	for want, vars := range map[bool]map[string]any{true: nil, false: {"flannel_backend_type": "host-gw"}} {
-		if ports := UDPPorts(settingstest.Host(t, vars).Cluster); slices.Contains(ports, 8472) != want {
-			t.Errorf("%v: got %v", vars, ports)
+func TestEachNetworkNamesThePortsThatItUses(t *testing.T) {
+	for want, vars := range map[string]map[string]any{
+		"[8472/udp]": nil, "[]": {"flannel_backend_type": "host-gw"},
+		"[4789/udp]": {"kube_network_plugin": "calico"}, "[179/tcp 5473/tcp]": {"calico_ipip_mode": "Always", "typha_enabled": true},
+		"[4240/tcp 6081/udp 4244/tcp]": {"kube_network_plugin": "cilium", "cilium_tunnel_mode": "geneve", "cilium_enable_hubble": true},
+	} {
+		if got := fmt.Sprint(Ports(settingstest.Host(t, vars).Cluster)); got != want {
+			t.Errorf("%v: got %s", vars, got)
 		}
+	}
+}
+
+func TestANodesOwnASGoesOnItsNode(t *testing.T) {
+	s := settingstest.Host(t, map[string]any{"kube_network_plugin": "calico", "local_as": 4200000000})
+	if got := fmt.Sprint(Named("calico").NodeAnnotations(s)); got != "map[projectcalico.org/ASNumber:4200000000]" {
+		t.Errorf("got %s", got)
 	}
 }
 

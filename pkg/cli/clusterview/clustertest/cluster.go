@@ -30,11 +30,12 @@ import (
 
 // Cluster is a set of objects.
 type Cluster struct {
-	Nodes      []*corev1.Node
-	DaemonSets []*appsv1.DaemonSet
-	Pods       []*corev1.Pod
-	ConfigMaps []*corev1.ConfigMap
-	Events     []*corev1.Event
+	Nodes       []*corev1.Node
+	DaemonSets  []*appsv1.DaemonSet
+	Deployments []*appsv1.Deployment
+	Pods        []*corev1.Pod
+	ConfigMaps  []*corev1.ConfigMap
+	Events      []*corev1.Event
 	// Networks maps namespace/name to a config. With nil, the cluster has no such CRD.
 	Networks map[string]string
 	Lock     *plan.Holder

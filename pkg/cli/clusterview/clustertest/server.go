@@ -16,6 +16,7 @@ import (
 	"sync"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -108,6 +109,10 @@ func (c *Cluster) read(resource string, r *http.Request) any {
 		return page(r, "v1", "Event", c.Events)
 	case resource == "daemonsets":
 		return page(r, "apps/v1", "DaemonSet", c.DaemonSets)
+	case resource == "deployments":
+		return page(r, "apps/v1", "Deployment", c.Deployments)
+	case resource == "statefulsets":
+		return page(r, "apps/v1", "StatefulSet", []*appsv1.StatefulSet{})
 	case resource == multus.Definitions.Resource && c.Networks != nil:
 		var items []*unstructured.Unstructured
 		for _, key := range slices.Sorted(maps.Keys(c.Networks)) {
