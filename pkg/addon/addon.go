@@ -104,7 +104,7 @@ type Site struct {
 // FromCatalog starts the description of one of upstream's add-ons, with its file and its images.
 func (s Site) FromCatalog(a Addon, file string, images ...string) Addon {
 	n := s.Catalog()
-	a.Source, a.Mirror, a.Versions = Source{Component: file, Version: n.Version(file)}, s.registries(), map[string]string{}
+	a.Source, a.Mirror, a.Versions = Source{Component: file, Version: n.Version(file)}, s.Registries(), map[string]string{}
 	for _, name := range images {
 		a.Images = append(a.Images, Image{Upstream: catalog.Named(name).Repository, Site: n.Repository(name), Tag: n.Tag(name)})
 	}
@@ -125,7 +125,7 @@ func (s Site) Own() (all []Addon) {
 			a.Source = Source{Address: item.Chart, Repository: item.Repository, Version: item.Version, SHA256: item.SHA256, Username: item.Username, Password: item.Password}
 		}
 		if item.MirrorImages {
-			a.Mirror = s.registries()
+			a.Mirror = s.Registries()
 		}
 		all = append(all, a)
 	}

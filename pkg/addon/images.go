@@ -13,12 +13,6 @@ import (
 // Image is one of the catalogue's. With no Tag, it keeps the one that upstream gives it.
 type Image struct{ Upstream, Site, Tag string }
 
-// registries has only what says where images come from, so that no other variable changes a digest.
-func (s Site) registries() catalog.Images {
-	return catalog.Images{RegistryHost: s.RegistryHost, KubeImageRepo: s.KubeImageRepo, GCRImageRepo: s.GCRImageRepo,
-		DockerImageRepo: s.DockerImageRepo, QuayImageRepo: s.QuayImageRepo, GitHubImageRepo: s.GitHubImageRepo}
-}
-
 // Upstream returns the add-on with every image under upstream's name.
 func (a Addon) Upstream() Addon {
 	a.Mirror, a.Images = catalog.Images{}, slices.Clone(a.Images)
@@ -42,10 +36,7 @@ func (a Addon) Locate(image string) string {
 			return own.Site + version
 		}
 	}
-	m := a.Mirror
-	atSite := slices.ContainsFunc([]string{m.RegistryHost, m.KubeImageRepo, m.GCRImageRepo, m.DockerImageRepo, m.QuayImageRepo, m.GitHubImageRepo},
-		func(place string) bool { return strings.HasPrefix(named.Name(), place+"/") })
-	if mirrored := m.Mirror(named.Name()); !atSite && mirrored != named.Name() {
+	if mirrored := a.Mirror.Mirror(named.Name()); !a.Mirror.Holds(named.Name()) && mirrored != named.Name() {
 		return mirrored + version
 	}
 	return image

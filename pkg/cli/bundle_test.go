@@ -57,7 +57,13 @@ func bundleOrigin(t *testing.T) (address, settingsFile string) {
 	for path := range needs.Files {
 		bundleMust(0, w.AddFile(path, func(w io.Writer) error { _, err := io.WriteString(w, path); return err }))
 	}
-	for _, image := range append(needs.Images, "busybox:1.37") {
+	// Only the add-on's own file names its second image.
+	const policies = "github.com/kubernetes-sigs/kube-network-policies/raw/v0.8.0/install.yaml"
+	bundleMust(0, w.AddFile(policies, func(w io.Writer) error {
+		_, err := io.WriteString(w, "---\n{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: kube-network-policies}, spec: {template: {spec: {containers: [{name: a, image: sidecar}]}}}}")
+		return err
+	}))
+	for _, image := range append(needs.Images, "busybox:1.37", "sidecar", "registry.k8s.io/networking/kube-network-policies:v0.8.0") {
 		bundleMust(0, w.AddImage(image, bundleMust(mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: "amd64"}))))
 	}
 	b := bundleMust(w.Commit())
@@ -82,7 +88,7 @@ func TestBundleCreateServePush(t *testing.T) {
 	if _, err := os.Stat(dir); err == nil {
 		t.Error("--list made the directory")
 	}
-	if err := runBundle(t.Context(), &out, create...); err != nil || !regexp.MustCompile(`holds 7 files and \d+ images for amd64.\n.*\n  debian: .*iptables`).MatchString(out.String()) {
+	if err := runBundle(t.Context(), &out, create...); err != nil || !regexp.MustCompile(`(?s)holds 8 files and \d+ images for amd64.*file_checksums:\n +"github.com/kubernetes-sigs/kube-network-policies.*\n  debian: .*iptables`).MatchString(out.String()) {
 		t.Fatalf("create gave %v: %s", err, &out)
 	}
 
@@ -99,6 +105,7 @@ func TestBundleCreateServePush(t *testing.T) {
 			address = strings.Trim(value, `"`)
 		}
 	}
+	go func() { _, _ = io.Copy(io.Discard, printed) }()
 	if address == "" {
 		t.Fatalf("serve printed no address: %v", <-served)
 	}
@@ -116,8 +123,10 @@ func TestBundleCreateServePush(t *testing.T) {
 	if err := runBundle(t.Context(), io.Discard, "push", dir, target); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := remote.Head(bundleMust(name.ParseReference(target + "/library/busybox:1.37"))); err != nil {
-		t.Error(err)
+	for _, image := range []string{"busybox:1.37", "sidecar"} {
+		if _, err := remote.Head(bundleMust(name.ParseReference(target + "/library/" + image))); err != nil {
+			t.Error(err)
+		}
 	}
 
 	b := bundleMust(bundle.Open(dir))

@@ -21,9 +21,9 @@ var engineLists = []string{
 	"pkg/ansible/modules/cluster/multus.go",
 }
 
-// otherMeanings are the same letters in the name of a registry, a protocol, a login, a way to run etcd, a type of
+// otherMeanings are the same letters in the name of a registry, a protocol, a login, a way to run etcd, a resolver's mode, a type of
 // kubelet's, and a sample CNI network that any host may have.
-var otherMeanings = regexp.MustCompile(`docker\.io|Docker Hub|Docker-[A-Z]|docker login|docker (or|and) podman|kubeadm,host,docker|ContainerDevices|` +
+var otherMeanings = regexp.MustCompile(`docker\.io|Docker Hub|Docker-[A-Z]|docker login|docker (or|and) podman|kubeadm,host,docker|ContainerDevices|docker_dns|` +
 	`name == "crio" \|\| name == "podman"|CRI-O's or podman's`)
 
 func TestAComponentIsNamedOnlyInItsFolderAndWhereItIsChosen(t *testing.T) {

@@ -34,7 +34,8 @@ func (r registries) program(component, path string, built *step, name string) im
 
 func metricsServer(r registries) bundleSpec {
 	const module = "sigs.k8s.io/metrics-server"
-	built := goBuild{Require: requires(module, catalog.MetricsServer), Packages: []string{module + "/cmd/metrics-server"},
+	// Its generated OpenAPI names suit only its own Kubernetes libraries.
+	built := goBuild{Require: map[string]string{module: "v" + pinned.Version(catalog.MetricsServer)}, Packages: []string{module + "/cmd/metrics-server"},
 		Trees: []moduleFile{{Module: module, Path: "charts/metrics-server", To: "chart"}}}.step("metrics-server")
 	return bundleSpec{
 		Files:  []fileSpec{{Path: pinnedPath(catalog.MetricsServerChart), Tree: &source{built, "chart"}}},

@@ -7,12 +7,11 @@ import (
 
 	"pinion/pkg/addon"
 	addonsource "pinion/pkg/addon/source"
-	"pinion/pkg/lifecycle/addons"
-
 	"pinion/pkg/base/names"
 	"pinion/pkg/cli/bundle"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
+	"pinion/pkg/lifecycle/addons"
 )
 
 // upstream takes the parts from upstream's releases and images, as "pinion bundle create" does.
@@ -105,7 +104,9 @@ func (u upstream) addon(c *cache, extra addonExtra) *step {
 	wanted := addons.Wanted(site)
 	return &step{name: "upstream-" + extra.name, recipe: wanted, resumes: true, make: func(ctx context.Context, dir string) error {
 		needs := bundle.Needs{Files: map[string]string{}, Architectures: []string{"amd64"}}
-		if err := needs.AddAddons(ctx, wanted, site.KubeVersion, &addonsource.Fetcher{Options: u.source.Download}); err != nil {
+		from := addonsource.Fetcher{Options: u.source.Download, Site: site.Catalog()}
+		from.Site.FilesRepo, from.Site.FileChecksums = u.source.FilesRepo, u.settings.FileChecksums
+		if err := needs.AddAddons(ctx, wanted, site.KubeVersion, &from); err != nil {
 			return err
 		}
 		return u.bundle(c, "", needs).make(ctx, dir)

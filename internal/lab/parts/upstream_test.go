@@ -54,7 +54,11 @@ func smallUpstream(t *testing.T) (upstream, *httptest.Server) {
 		}
 		spec.Files = append(spec.Files, f)
 	}
-	for _, image := range append(needs.Images, BusyboxImage, "ghcr.io/"+WhereaboutsImage) {
+	manifest := &step{name: "manifest", make: func(_ context.Context, dir string) error {
+		return os.WriteFile(filepath.Join(dir, "text"), []byte("---\n{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: kube-network-policies}}"), 0o644)
+	}}
+	spec.Files = append(spec.Files, fileSpec{Path: pinnedPath(catalog.NetworkPoliciesManifest), Program: &source{manifest, "text"}})
+	for _, image := range append(needs.Images, BusyboxImage, "ghcr.io/"+WhereaboutsImage, pinned.Image(catalog.NetworkPolicies)) {
 		spec.Images = append(spec.Images, imageSpec{Name: image, Members: place("usr/local/bin", programs, ".", "etcd", "kube-apiserver")})
 	}
 	c := newCache(t, t.TempDir())
@@ -90,7 +94,8 @@ func TestPartsFromUpstream(t *testing.T) {
 	wrapper := filepath.Join(t.TempDir(), "wrapper")
 	check(t, os.WriteFile(wrapper, []byte("wrapper"), 0o755))
 	var progress bytes.Buffer
-	opts := Options{CacheDir: t.TempDir(), Extras: extras, Progress: &progress, Runc: func(context.Context) (string, error) { return wrapper, nil }}
+	opts := Options{CacheDir: t.TempDir(), Extras: []string{ExtraKubernetes133, ExtraWhereabouts, ExtraAnsible216, ExtraAPIServer, ExtraNetworkPolicies},
+		Progress: &progress, Runc: func(context.Context) (string, error) { return wrapper, nil }}
 	set, err := ensure(t.Context(), opts, u.gather)
 	check(t, err)
 
@@ -115,7 +120,7 @@ func TestPartsFromUpstream(t *testing.T) {
 		}
 		return response.Body
 	}
-	for _, image := range []string{BusyboxImage, WhereaboutsImage, "kube-apiserver:v" + PreviousKubeVersion, "k8snetworkplumbingwg/multus-cni:v" + multusVersion + "-thick"} {
+	for _, image := range []string{BusyboxImage, WhereaboutsImage, "networking/kube-network-policies:v0.8.0", "kube-apiserver:v" + PreviousKubeVersion, "k8snetworkplumbingwg/multus-cni:v" + multusVersion + "-thick"} {
 		get("/v2/" + strings.Replace(image, ":", "/manifests/", 1))
 	}
 	sums := set.Vars["file_checksums"].(map[string]string)

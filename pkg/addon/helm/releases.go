@@ -20,7 +20,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/tools/clientcmd"
@@ -115,12 +114,8 @@ func (all Releases) Of(namespace, name string) Release {
 
 // List reads the labels of every release's revisions, and none of their content.
 func List(ctx context.Context, c *apiclient.Client) (all Releases, err error) {
-	client, err := metadata.NewForConfig(c.Config)
-	if err != nil {
-		return nil, err
-	}
 	found := map[[2]string][]revision{}
-	secrets := client.Resource(corev1.SchemeGroupVersion.WithResource("secrets"))
+	secrets := c.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("secrets"))
 	err = apiclient.Each(ctx, secrets.List, metav1.ListOptions{LabelSelector: "owner=helm"}, func(secret *metav1.PartialObjectMetadata) error {
 		key := [2]string{secret.Namespace, secret.Labels["name"]}
 		number, _ := strconv.Atoi(secret.Labels["version"])

@@ -23,10 +23,10 @@ func TestRequestsGrowByThePageAlone(t *testing.T) {
 		want  string
 		nodes int
 	}{
-		"the table": {clusterview.Scope{}, "daemonsets nodes nodes pods pods pods pods", 604},
+		"the table": {clusterview.Scope{}, "daemonsets deployments deployments nodes nodes pods pods pods pods statefulsets", 604},
 		"one node":  {clusterview.Scope{Node: "n599"}, "daemonsets nodes pods", 1},
 		"doctor": {clusterview.Scope{Everything: true},
-			strings.Repeat("configmaps ", 5) + "daemonsets leases network-attachment-definitions nodes nodes pods pods", 604},
+			strings.Repeat("configmaps ", 5) + "daemonsets deployments deployments leases network-attachment-definitions nodes nodes pods pods statefulsets", 604},
 	} {
 		server := c.Serve(t)
 		s := server.Take(test.scope)

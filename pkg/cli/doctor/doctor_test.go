@@ -68,7 +68,7 @@ func TestNodes(t *testing.T) {
 
 func TestWhatCannotBeReadIsNotChecked(t *testing.T) {
 	refuse := func(resource string, code int) func(cluster) { return func(c cluster) { c.Refuse[resource] = code } }
-	const needMultus = "-multus-missing,multus-duplicate,multus-propagation,multus-host-pid,cni-version,multus-not-ready,cilium-exclusive"
+	const needMultus = "-default-network,multus-missing,multus-duplicate,multus-propagation,multus-host-pid,cni-version,multus-not-ready,cilium-exclusive,dns,addon"
 	run(t, []scenario{
 		{name: "DaemonSets", spoil: refuse("daemonsets", http.StatusForbidden), want: needMultus, says: "reading daemonsets|viewer-role.yaml"},
 		{name: "pods", spoil: refuse("pods", http.StatusForbidden),

@@ -24,6 +24,9 @@ const (
 	LocalPathManifest, LocalPath, LocalPathHelper         = "local-path-manifest", "local-path-provisioner", "local-path-helper"
 )
 
+// CalicoImagesPlugins are the CNI plugins in Calico's image that are not its own.
+const CalicoImagesPlugins = "bandwidth,flannel,host-local,loopback,portmap,tuning"
+
 // NoArch is the architecture of a chart or a manifest.
 const NoArch = "-"
 

@@ -131,3 +131,18 @@ func TestJinjaSeesThePinnedVersions(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestHelmGoesOnTheControlPlanesThatAskForIt(t *testing.T) {
+	sum := strings.Repeat("a", 64)
+	for want, given := range map[string]vars{
+		"https://get.helm.sh/helm-v3.17.0-linux-arm64.tar.gz": {"helm_version": "3.17.0"},
+		"http://h/helm-v3.18.4-linux-arm64.tar.gz":            {"get_helm_url": "http://h"},
+		"http://site/file " + sum:                             {"helm_download_url": "http://site/file", "helm_archive_checksum": sum},
+	} {
+		given["helm_enabled"] = true
+		files, problems := settingstest.Host(t, given).CatalogWith(names.DefaultEngine).Files("arm64")
+		if problems != nil || !slices.ContainsFunc(files, func(f catalog.File) bool { return strings.HasPrefix(f.URL+" "+f.SHA256, want) }) {
+			t.Errorf("%v gives %v, %v", given, files, problems)
+		}
+	}
+}

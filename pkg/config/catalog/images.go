@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -62,4 +63,16 @@ func (i Images) InsecureRegistries() []string {
 		return []string{RegistryOf(i.RegistryHost)}
 	}
 	return nil
+}
+
+// Registries has only what says where images come from.
+func (i Images) Registries() Images {
+	return Images{RegistryHost: i.RegistryHost, KubeImageRepo: i.KubeImageRepo, GCRImageRepo: i.GCRImageRepo,
+		DockerImageRepo: i.DockerImageRepo, QuayImageRepo: i.QuayImageRepo, GitHubImageRepo: i.GitHubImageRepo}
+}
+
+// Holds reports whether a repository is in one of the site's registries.
+func (i Images) Holds(repository string) bool {
+	return slices.ContainsFunc([]string{i.RegistryHost, i.KubeImageRepo, i.GCRImageRepo, i.DockerImageRepo, i.QuayImageRepo, i.GitHubImageRepo},
+		func(place string) bool { return strings.HasPrefix(repository, place+"/") })
 }

@@ -101,6 +101,15 @@ func TestValuesAreNormalised(t *testing.T) {
 	}
 }
 
+func TestTheSettingsFileHasAnAddonsValuesOnlyWhenAsked(t *testing.T) {
+	for _, asked := range []bool{false, true} {
+		text, err := accepted(t, input(t, fmt.Sprint("cluster_addons: [{name: a, chart: b, values: {c: hunter2}}]\nsettings_file_addons: ", asked), "")).Export()
+		if err != nil || strings.Contains(string(text), "hunter2") != asked || strings.Contains(string(text), "addons_left_out") == asked {
+			t.Errorf("asked: %t, got %s (%v)", asked, text, err)
+		}
+	}
+}
+
 func TestOneMistakeGivesOneMessage(t *testing.T) {
 	const isolated = "cpu_isolation_enabled: true\n"
 	for _, c := range []struct{ all, worker, want string }{
@@ -168,8 +177,8 @@ loadbalancer_apiserver_localhost: true, etcd_deployment_type: kubeadm, nodelocal
 	if got := accepted(t, input(t, quiet, "")).Warnings; len(got) > 0 {
 		t.Errorf("warned of what Pinion does anyway: %q", got)
 	}
-	want := []string{"helm_enabled, metallb_enabled: ignored, since Pinion installs no add-ons, and you can add one to the running cluster"}
-	if diff := cmp.Diff(want, accepted(t, input(t, "helm_enabled: true", "metallb_enabled: yes")).Warnings); diff != "" {
+	want := []string{"argocd_enabled, registry_enabled: ignored, since " + "REASON"}
+	if diff := cmp.Diff(want, accepted(t, input(t, "argocd_enabled: true", "registry_enabled: yes")).Warnings); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -178,7 +187,7 @@ func TestWhatCanOnlyBeAdoptedIsAWarningWithAStoredRefusal(t *testing.T) {
 	separate := input(t, "etcd_deployment_type: host", "")
 	separate.Groups[groupEtcd] = []string{"e1"}
 	for variable, in := range map[string]Input{
-		"kube_network_plugin": input(t, "kube_network_plugin: calico", ""),
+		"kube_network_plugin": input(t, "kube_network_plugin: kube-ovn", ""),
 		"kube_oidc_auth":      input(t, "kube_oidc_auth: true", ""),
 		"etcd":                separate,
 	} {

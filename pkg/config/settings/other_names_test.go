@@ -77,16 +77,15 @@ func TestTheFateOfAVariable(t *testing.T) {
 			"audit_policy_custom_rules: '- level: None', kubernetes_audit: true", "authorization_modes: [AlwaysAllow]", "authorization_modes: []",
 			"kubelet_authorization_mode_webhook: 'no'", "kube_cert_validity_period: 24h", "kubeadm_init_phases_skip: [addon/kube-proxy]",
 			"containerd_storage_dir: /data", "docker_daemon_graph: /data, container_manager: docker", "containerd_snapshotter: zfs",
-			"skydns_server: 10.233.0.53", "coredns_external_zones: [{zones: [a.example]}]", "flannel_vxlan_vni: 7",
-			"calico_ipip_mode: Always", "calico_mtu: 1400, kube_network_plugin: calico", "kube_network_plugin: cilium",
-			"skydns_server: '{{ site_dns }}', site_dns: 10.233.0.53", "kube_cert_dir: /data/pki", "dns_etchosts: 192.0.2.1 a", "kube_resolv_conf: ''",
+			"skydns_server: 10.233.0.53", "flannel_vxlan_vni: 7",
+			"calico_datastore: etcd", "calico_bpf_enabled: true, kube_network_plugin: calico", "kube_network_plugin: kube-ovn",
+			"skydns_server: '{{ site_dns }}', site_dns: 10.233.0.53", "kube_cert_dir: /data/pki", "kube_resolv_conf: ''",
 			"containerd_runc_runtime: {name: runc, type: io.containerd.runc.v2, options: {Root: /a}}", "kube_proxy_image_repo: r.example/proxy",
 			"docker_log_opts: --log-driver journald", "docker_log_opts: --log-opt max-file=3",
 		},
 		kubespray.Ignored: {
 			"download_run_once: true", "yum_repo: 'http://mirror'", "ip6: '2001:db8::1'", "auto_renew_certificates: true", "isolcpus_enabled: true",
-			"argocd_enabled: true", "metallb_namespace: lb, metallb_enabled: true", "enable_nodelocaldns: true", "nodelocaldns_ip: 169.254.0.1",
-			"download_run_once: '{{ mine }}'", "enable_network_policy: true",
+			"argocd_enabled: true", "download_run_once: '{{ mine }}'",
 		},
 		kubespray.Moot: {
 			"kubeadm_patches: {enabled: false, source_dir: /srv}", "kubeadm_patches: []", "kube_oidc_auth: 'False'", "kube_oidc_url: 'https://a'",
@@ -146,6 +145,18 @@ func TestEveryNameInKubespraysListHasAFate(t *testing.T) {
 	for line := range strings.Lines(string(text)) {
 		if name := strings.TrimSpace(line); !strings.HasPrefix(name, "#") && !isKnown(name) {
 			t.Errorf("%s is neither honoured nor judged", name)
+		}
+	}
+}
+
+func TestTheVariablesThatPublicInventoriesUseAreHonoured(t *testing.T) {
+	for name := range strings.FieldsSeq(`calico_vxlan_mode calico_ipip_mode peers calico_mtu calico_pool_blocksize calico_ip_auto_method
+		cilium_tunnel_mode cilium_kube_proxy_replacement cilium_encryption_enabled cilium_enable_hubble cilium_l2announcements
+		enable_network_policy cluster_addons metrics_server_enabled metallb_enabled metallb_config cert_manager_enabled helm_enabled
+		local_path_provisioner_enabled enable_nodelocaldns upstream_dns_servers searchdomains coredns_external_zones resolvconf_mode
+		kube_proxy_mode apiserver_extra_volumes controller_manager_extra_volumes scheduler_extra_volumes additional_sysctl`) {
+		if _, judged := foreign()[name]; judged || !slices.Contains(ownNames(), name) {
+			t.Errorf("%s is not", name)
 		}
 	}
 }

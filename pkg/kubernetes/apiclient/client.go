@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -28,7 +29,8 @@ var ErrNoCluster = errors.New("no cluster")
 // Client is one connection to a cluster. Its writing methods honour check mode and record to Log.
 type Client struct {
 	kubernetes.Interface
-	Dynamic dynamic.Interface
+	Dynamic  dynamic.Interface
+	Metadata metadata.Interface
 	// Config holds its certificates as data, also where they came from files.
 	Config *rest.Config
 	Log    *change.Log
@@ -71,10 +73,11 @@ func New(config *rest.Config, log *change.Log) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{Interface: typed, Dynamic: untyped, Config: config, Log: log}, nil
+	heads, err := metadata.NewForConfig(config)
+	return &Client{Interface: typed, Dynamic: untyped, Metadata: heads, Config: config, Log: log}, err
 }
 
 // WithLog returns the same connection with another log, to try a change out or to leave it unreported.
 func (c *Client) WithLog(log *change.Log) *Client {
-	return &Client{Interface: c.Interface, Dynamic: c.Dynamic, Config: c.Config, Log: log}
+	return &Client{Interface: c.Interface, Dynamic: c.Dynamic, Metadata: c.Metadata, Config: c.Config, Log: log}
 }

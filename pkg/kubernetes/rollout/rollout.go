@@ -216,6 +216,9 @@ func LogEnd(ctx context.Context, c *apiclient.Client, pod *corev1.Pod) string {
 // Trouble says why a pod is not ready.
 func Trouble(ctx context.Context, c *apiclient.Client, pod *corev1.Pod) error {
 	err := fmt.Errorf("the pod %s/%w", pod.Namespace, cmp.Or(apiclient.PodReady(pod), errors.New(pod.Name)))
+	if KeepsExiting(pod) {
+		err = fmt.Errorf("the pod %s/%s keeps exiting", pod.Namespace, pod.Name)
+	}
 	if log := LogEnd(ctx, c, pod); log != "" {
 		return fmt.Errorf("%w\nits log on %s ends:\n%s", err, pod.Spec.NodeName, log)
 	}

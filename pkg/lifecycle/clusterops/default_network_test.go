@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	dynamicfake "k8s.io/client-go/dynamic/fake"
 	"k8s.io/client-go/kubernetes/fake"
+	metadatafake "k8s.io/client-go/metadata/fake"
 	"k8s.io/client-go/rest"
 	clienttesting "k8s.io/client-go/testing"
 
@@ -73,7 +74,8 @@ func newFlannelCluster(t *testing.T) *flannelCluster {
 		}
 		return true, f.objects[kind].DeepCopy(), nil
 	})
-	f.client = &apiclient.Client{Interface: f.server, Dynamic: untyped, Config: &rest.Config{Host: "https://127.0.0.1:6444"}}
+	f.client = &apiclient.Client{Interface: f.server, Dynamic: untyped, Metadata: metadatafake.NewSimpleMetadataClient(runtime.NewScheme()),
+		Config: &rest.Config{Host: "https://127.0.0.1:6444"}}
 	return f
 }
 

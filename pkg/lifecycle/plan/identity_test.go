@@ -150,7 +150,9 @@ func TestWhatCannotBeAppliedIsRefusedOnPinionsOwnCluster(t *testing.T) {
 	oidc := func(s *settings.Host) {
 		s.AdoptOnly = problem.List{{Variable: "kube_oidc_auth", Message: "cannot build it"}}
 	}
-	plugin := func(name string) func(*settings.Host) { return func(s *settings.Host) { s.KubeNetworkPlugin = name } }
+	plugin := func(name string) func(*settings.Host) {
+		return func(s *settings.Host) { s.KubeNetworkPlugin, s.Explicit = name, []string{"kube_network_plugin"} }
+	}
 	flannel := func(w *world) { w.Cluster.DefaultNetwork = "flannel" }
 	ready := func(n *Node) { n.Ready = true }
 	refused(t, newWorld(Install, "cp1", "").set(oidc), "cp1: kube_oidc_auth")

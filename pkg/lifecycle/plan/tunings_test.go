@@ -24,7 +24,9 @@ func TestTuningsWaitForAnUpgradeOnNodesBuiltWithoutThem(t *testing.T) {
 		"that of a worker alone": {Upgrade, "cp1 cp2 w1", "", "", "w1", none + none + none + "false"},
 		"an upgrade cut short":   {Install, "cp1 cp2 w1", "", "cp1", "", none + own + own + "true"},
 	} {
-		w := newWorld(c.action, c.nodes, c.bare).version("1.33.4").set(func(s *settings.Host) { s.Profiling, s.KubeLogLevel = new(false), new(2) })
+		w := newWorld(c.action, c.nodes, c.bare).version("1.33.4").set(func(s *settings.Host) {
+			s.Profiling, s.KubeLogLevel, s.EnableNetworkPolicy = new(false), new(2), false
+		})
 		for host := range strings.FieldsSeq(c.tuned) {
 			f := w.Facts[host]
 			f.Tuned = true
@@ -47,8 +49,11 @@ func TestTuningsWaitForAnUpgradeOnNodesBuiltWithoutThem(t *testing.T) {
 }
 
 func TestAnUnnamedCalicoStopsOnlyANewCluster(t *testing.T) {
-	asks := func(s *settings.Host) { s.NotForImpliedNetwork = problem.List{{Variable: "calico_mtu"}} }
-	if fresh, built := newWorld(Install, "", "cp1 w1").set(asks).plan(), newWorld(Install, "cp1", "w1").set(asks).plan(); len(fresh.Problems) != 1 || built.Problems != nil {
+	asks := func(s *settings.Host) {
+		s.KubeNetworkPlugin, s.NotForImpliedNetwork = "calico", problem.List{{Variable: "calico_datastore"}}
+	}
+	flannel := func(w *world) { w.Cluster.DefaultNetwork = "flannel" }
+	if fresh, built := newWorld(Install, "", "cp1 w1").set(asks).plan(), newWorld(Install, "cp1", "w1").set(asks).with(flannel).plan(); len(fresh.Problems) != 1 || built.Problems != nil {
 		t.Errorf("a new cluster has %v, and a built one %v", fresh.Problems, built.Problems)
 	}
 }

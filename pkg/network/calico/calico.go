@@ -96,12 +96,9 @@ func pods(s addon.Site, config map[string]string) addon.Map {
 		node["readinessProbe"] = addon.Map{"exec": addon.Map{"command": []string{"/bin/calico-node", "-felix-ready"}}}
 	}
 	// The image has copies of the plugins that Pinion installs, and would put them in their place.
-	installer := addon.Map{"name": "install-cni", "env": environment(map[string]string{"SKIP_CNI_BINARIES": othersPlugins})}
+	installer := addon.Map{"name": "install-cni", "env": environment(map[string]string{"SKIP_CNI_BINARIES": catalog.CalicoImagesPlugins})}
 	return addon.PodPatch(addon.Map{"metadata": addon.RestartOn(fmt.Sprint(config)), "spec": addon.Map{"containers": []any{node}, "initContainers": []any{installer}}})
 }
-
-// othersPlugins are those of the image that are not Calico's own.
-const othersPlugins = "bandwidth,host-local,loopback,portmap,tuning," + catalog.Flannel
 
 func environment(values map[string]string) (list []any) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {

@@ -35,7 +35,7 @@ func TestEachNetworkNamesThePortsThatItUses(t *testing.T) {
 }
 
 func TestANodesOwnASGoesOnItsNode(t *testing.T) {
-	s := settingstest.Host(t, map[string]any{"kube_network_plugin": "calico", "local_as": 4200000000})
+	s := settingstest.Host(t, map[string]any{"kube_network_plugin": "calico", "peer_with_router": true, "local_as": 4200000000})
 	if got := fmt.Sprint(Named("calico").NodeAnnotations(s)); got != "map[projectcalico.org/ASNumber:4200000000]" {
 		t.Errorf("got %s", got)
 	}
