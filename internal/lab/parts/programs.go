@@ -53,8 +53,8 @@ var (
 		"main/bridge", "main/loopback", "main/macvlan", "main/ipvlan", "main/vlan", "main/host-device",
 		"ipam/host-local", "ipam/static", "meta/portmap", "meta/bandwidth", "meta/tuning",
 	}
-	// corednsPlugins are those of kubeadm's Corefile. The full set brings in several cloud SDKs.
-	corednsPlugins = []string{"cache", "errors", "forward", "health", "kubernetes", "loadbalance", "loop", "metrics", "ready", "reload"}
+	// corednsPlugins are those of kubeadm's Corefile, and of the usual DNS variables. The full set brings in several cloud SDKs.
+	corednsPlugins = []string{"cache", "errors", "forward", "health", "hosts", "kubernetes", "loadbalance", "loop", "metrics", "ready", "reload", "rewrite"}
 )
 
 // pauseSource does what upstream's pause does: it waits for a signal and leaves no zombies. With -v, as in the Job

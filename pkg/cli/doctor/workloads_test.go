@@ -13,7 +13,7 @@ import (
 
 // crashing adds a pod with these labels on cp1, and returns what selects it.
 func (c cluster) crashing(labels map[string]string) *metav1.LabelSelector {
-	pod := clustertest.Pod("kube-system", "part", "w1")
+	pod := clustertest.Pod("kube-system", "part", "cp1")
 	pod.Labels = labels
 	crash(pod)
 	c.Pods = append(c.Pods, pod)

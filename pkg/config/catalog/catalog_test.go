@@ -141,7 +141,7 @@ func TestHelmGoesOnTheControlPlanesThatAskForIt(t *testing.T) {
 	} {
 		given["helm_enabled"] = true
 		files, problems := settingstest.Host(t, given).CatalogWith(names.DefaultEngine).Files("arm64")
-		if problems != nil || !slices.ContainsFunc(files, func(f catalog.File) bool { return strings.HasPrefix(f.URL+" "+f.SHA256, want) }) {
+		if problems != nil || !slices.ContainsFunc(files, func(f catalog.Download) bool { return strings.HasPrefix(f.URL+" "+f.SHA256, want) }) {
 			t.Errorf("%v gives %v, %v", given, files, problems)
 		}
 	}
