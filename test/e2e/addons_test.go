@@ -73,7 +73,7 @@ func TestAddons(t *testing.T) {
 		c.SetVars("all", labtest.Vars{"metrics_server_enabled": nil, "cluster_addons": nil})
 		c.MustPlaybook(t, "cluster.yml")
 		left := c.Kubectl(t, "get", "-A", "-o", "name", "-l", names.AddonLabel, "deployments,configmaps,secrets,apiservices,pages,pvc,crd")
-		if want := "persistentvolumeclaim/data\ncustomresourcedefinition.apiextensions.k8s.io/pages.example.com\n"; left != want {
+		if want := "persistentvolumeclaim/data\ncustomresourcedefinition.apiextensions.k8s.io/pages.example.com"; left != want {
 			t.Errorf("left:\n%s", left)
 		}
 		c.Playbook(t, "cluster.yml").RequireUnchanged(t)

@@ -3,7 +3,9 @@
 package e2e
 
 import (
+	"errors"
 	"testing"
+	"time"
 
 	"pinion/internal/lab/parts"
 	"pinion/pkg/config/catalog"
@@ -19,7 +21,8 @@ func TestCalico(t *testing.T) {
 		c.SSH(t, node, "apt-get update -qq && apt-get install -qq -y --no-install-recommends iptables ipset >/dev/null 2>&1")
 		bare[node] = resetState(t, c, node)
 	}
-	c.SetVars("all", labtest.Vars{"kube_version": parts.PreviousKubeVersion, "calico_mtu": 1400, "calico_pool_blocksize": 27})
+	c.SetVars("all", labtest.Vars{"kube_version": parts.PreviousKubeVersion, "calico_mtu": 1400, "calico_pool_blocksize": 27,
+		"dns_etchosts": "192.0.2.7 printer", "dns_memory_limit": "200Mi"})
 	check := func(t *testing.T) {
 		networkCheck(t, c, "default", "w1", "w2")
 		networkCheck(t, c, "default", "w2", "w1")
@@ -37,14 +40,26 @@ func TestCalico(t *testing.T) {
 		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", "calico_pool_blocksize=26"), "calico_pool_blocksize", "installed with 27")
 		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", "kube_network_plugin=flannel"), "the cluster runs calico")
 	})
-	scenarioStep(t, "it survives a reboot and an upgrade", func(t *testing.T) {
+	scenarioStep(t, "it survives a reboot, and a restore from before that", func(t *testing.T) {
+		file, before := backupTake(t, c, t.TempDir()), clusterPod(t, c, "default", "work=w1")
 		c.Reboot(t, "w1")
-		c.Kubectl(t, "delete", "pods", "--all")
+		labtest.Eventually(t, 3*time.Minute, "a new address", func() error {
+			if clusterPod(t, c, "default", "work=w1").Status.PodIP == before.Status.PodIP {
+				return errors.New("the pod has its old one")
+			}
+			return nil
+		})
 		networkCheck(t, c, "default", "w1", "w2")
+		c.MustPlaybook(t, "restore.yml", "-e", "skip_confirmation=true backup_file="+file).RequireText(t, "default/client-w1 has another address")
+		c.Exec(t, "default", "client-w2", "ping -c 1 -w 30 "+clusterPod(t, c, "default", "work=w1").Status.PodIP)
+	})
+	scenarioStep(t, "it survives an upgrade", func(t *testing.T) {
 		c.Kubectl(t, "delete", "pods,deployments", "--all")
 		c.SetVars("all", labtest.Vars{"kube_version": parts.KubeVersion})
 		c.MustPlaybook(t, "upgrade-cluster.yml")
 		check(t)
+		networkCheckLookup(t, c, "default", "client-w1", "printer", "192.0.2.7")
+		c.Playbook(t, "cluster.yml").RequireUnchanged(t)
 	})
 	scenarioStep(t, "it changes to BGP with a peer and an AS for each node", func(t *testing.T) {
 		c.SetVars("all", labtest.Vars{"calico_vxlan_mode": "Never", "peer_with_router": true})

@@ -23,8 +23,9 @@ var pinned catalog.Node
 
 func pinnedPath(component string) string { return filePath(component, pinned.Version(component)) }
 
+// requires leaves out the shared modules, with which metrics-server and MetalLB do not work.
 func requires(module, component string) map[string]string {
-	return withShared(map[string]string{module: "v" + pinned.Version(component)})
+	return map[string]string{module: "v" + pinned.Version(component)}
 }
 
 // program is an image that runs one program, which lies where upstream's image has it.
@@ -34,8 +35,7 @@ func (r registries) program(component, path string, built *step, name string) im
 
 func metricsServer(r registries) bundleSpec {
 	const module = "sigs.k8s.io/metrics-server"
-	// Its generated OpenAPI names suit only its own Kubernetes libraries.
-	built := goBuild{Require: map[string]string{module: "v" + pinned.Version(catalog.MetricsServer)}, Packages: []string{module + "/cmd/metrics-server"},
+	built := goBuild{Require: requires(module, catalog.MetricsServer), Packages: []string{module + "/cmd/metrics-server"},
 		Trees: []moduleFile{{Module: module, Path: "charts/metrics-server", To: "chart"}}}.step("metrics-server")
 	return bundleSpec{
 		Files:  []fileSpec{{Path: pinnedPath(catalog.MetricsServerChart), Tree: &source{built, "chart"}}},
@@ -55,7 +55,7 @@ func metalLB(r registries) bundleSpec {
 
 func localPath(r registries) bundleSpec {
 	const module, name = "github.com/rancher/local-path-provisioner", "local-path-provisioner"
-	built := goBuild{Require: requires(module, catalog.LocalPath), Packages: []string{module},
+	built := goBuild{Require: withShared(requires(module, catalog.LocalPath)), Packages: []string{module},
 		Copies: []moduleFile{{Module: module, Path: "deploy/local-path-storage.yaml", To: "manifest.yaml"}}}.step(name)
 	return bundleSpec{
 		Files:  []fileSpec{{Path: pinnedPath(catalog.LocalPathManifest), Program: &source{built, "manifest.yaml"}}},
@@ -65,7 +65,7 @@ func localPath(r registries) bundleSpec {
 
 func networkPolicies(r registries) bundleSpec {
 	const module = "sigs.k8s.io/kube-network-policies"
-	built := goBuild{Require: requires(module, catalog.NetworkPolicies), Packages: []string{module + "/cmd"},
+	built := goBuild{Require: withShared(requires(module, catalog.NetworkPolicies)), Packages: []string{module + "/cmd"},
 		Copies: []moduleFile{{Module: module, Path: "install.yaml", To: "manifest.yaml"}}}.step("network-policies")
 	image := r.program(catalog.NetworkPolicies, "usr/bin/netpol", built, "cmd")
 	image.Entrypoint = nil // The manifest names the program among its arguments.

@@ -170,7 +170,7 @@ var Rules = []struct {
 		cilium_certgen_image_repo cilium_certgen_image_tag nodelocaldns_image_tag metrics_server_image_tag metallb_image_tag cert_manager_*_image_tag
 		local_path_provisioner_image_tag`},
 	{Verdict{Ignored, "the component only logs or measures less", ""},
-		`*_log_level calico_node_startup_loglevel calico_felix_log_severity_screen calico_policy_controller_log_level containerd_debug_* containerd_tracing_* crio_*metrics* etcd_experimental_*tracing* kube_apiserver_tracing kubelet_tracing`},
+		`*_log_level calico_node_startup_loglevel calico_felix_log_severity_screen calico_policy_controller_log_level containerd_debug_* containerd_tracing_* etcd_experimental_*tracing* kube_apiserver_tracing kubelet_tracing`},
 	{Verdict{Ignored, "it steers Kubespray's own tasks, and Pinion has its own checks, tokens and deadlines", ""},
 		`*_retries *_retry_delay_seconds retry_stagger *_timeout *_tries delete_node_delay_seconds cri_stop_containers_grace_period ignore_assert_errors
 		allow_unsupported_distribution_setup *supported_*distributions redhat_os_family_extensions is_fedora_coreos minimal_*_memory_mb ping_access_ip

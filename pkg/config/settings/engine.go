@@ -48,6 +48,12 @@ type EngineTuning struct {
 	ContainerdEnableCDI             *bool             `json:"enable_cdi,omitzero" to:"containerd:plugins/io.containerd.cri.v1.runtime/enable_cdi" doc:"Let containerd give containers the devices that CDI files describe."`
 	ContainerdPullProgressTimeout   *Duration         `json:"containerd_image_pull_progress_timeout,omitzero" to:"containerd:plugins/io.containerd.cri.v1.images/image_pull_progress_timeout" doc:"How long a pull may stand still."`
 	ContainerdDiscardUnpackedLayers *bool             `json:"containerd_discard_unpacked_layers,omitzero" to:"containerd:plugins/io.containerd.cri.v1.images/discard_unpacked_layers" doc:"Delete an image's compressed layers once they are unpacked."`
+	CRIOLogLevel                    string            `json:"crio_log_level,omitzero" to:"crio:runtime/log_level" choices:"trace,debug,info,warn,error,fatal,panic" doc:"How much CRI-O logs."`
+	CRIOMetrics                     *bool             `json:"crio_enable_metrics,omitzero" to:"crio:metrics/enable_metrics" doc:"Have it serve metrics, on the host's loopback."`
+	CRIOMetricsPort                 *int              `json:"crio_metrics_port,omitzero" to:"crio:metrics/metrics_port" min:"1" max:"65535" doc:"Their port."`
+	CRIOPullProgressTimeout         *Duration         `json:"crio_pull_progress_timeout,omitzero" to:"crio:image/pull_progress_timeout" doc:"How long a pull may stand still."`
+	CRIOCapabilities                []string          `json:"crio_default_capabilities,omitzero" to:"crio:runtime/default_capabilities" format:"word" doc:"The capabilities that a container has without asking."`
+	CRIOSeccompProfile              string            `json:"crio_seccomp_profile,omitzero" to:"crio:runtime/seccomp_profile" format:"path" doc:"A file on the host with the profile RuntimeDefault."`
 	DockerLogOpts                   string            `json:"docker_log_opts,omitzero" to:"-" doc:"How Docker rotates containers' logs, as in --log-opt max-size=50m --log-opt max-file=5. A change drains the node."`
 }
 
@@ -124,7 +130,7 @@ func (h Host) Logins() map[string]string {
 }
 
 // ownEngine starts the names of the variables that only one engine reads.
-var ownEngine = map[string]string{"containerd_": names.Containerd, "enable_cdi": names.Containerd, "docker_": names.Docker}
+var ownEngine = map[string]string{"containerd_": names.Containerd, "enable_cdi": names.Containerd, "docker_": names.Docker, "crio_": names.CRIO}
 
 func (h *Host) validateEngineTuning(r *report) {
 	for _, v := range Variables() {

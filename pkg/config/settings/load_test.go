@@ -177,7 +177,7 @@ loadbalancer_apiserver_localhost: true, etcd_deployment_type: kubeadm, nodelocal
 	if got := accepted(t, input(t, quiet, "")).Warnings; len(got) > 0 {
 		t.Errorf("warned of what Pinion does anyway: %q", got)
 	}
-	want := []string{"argocd_enabled, registry_enabled: ignored, since " + "REASON"}
+	want := []string{"argocd_enabled, registry_enabled: ignored, since Pinion has no such add-on, and you can put its chart in cluster_addons"}
 	if diff := cmp.Diff(want, accepted(t, input(t, "argocd_enabled: true", "registry_enabled: yes")).Warnings); diff != "" {
 		t.Error(diff)
 	}

@@ -89,7 +89,34 @@ func (r Restored) Await(ctx context.Context, c *apiclient.Client) (table string,
 	if errors.As(err, new(problem.List)) {
 		err = nil // The table says it.
 	}
+	if err == nil {
+		err = replaceStrayPods(ctx, c, defaultnet.Named(r.Settings.KubeNetworkPlugin).AddressAnnotation)
+	}
 	return table, faults, err
+}
+
+// replaceStrayPods deletes the pods that have got another address since the backup. The restored network routes nothing
+// to that address, and takes it for free. Their kubelets have reported by now.
+func replaceStrayPods(ctx context.Context, c *apiclient.Client, annotation string) error {
+	if annotation == "" {
+		return nil
+	}
+	var stray []metav1.ObjectMeta
+	err := c.EachPod(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running"}, func(pod *corev1.Pod) {
+		if recorded, _, _ := strings.Cut(pod.Annotations[annotation], "/"); recorded != "" && pod.Status.PodIP != "" && recorded != pod.Status.PodIP {
+			stray = append(stray, pod.ObjectMeta)
+		}
+	})
+	for _, pod := range stray {
+		if metav1.GetControllerOf(&pod) == nil {
+			c.Log.Warn("The pod %s/%s has another address than in the backup, and no network until you make it anew.", pod.Namespace, pod.Name)
+			continue
+		}
+		err = errors.Join(err, c.Log.Do("replace the pod "+pod.Namespace+"/"+pod.Name+", which has another address than in the backup", func() error {
+			return apiclient.IgnoreNotFound(c.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(string(pod.UID))))
+		}))
+	}
+	return err
 }
 
 func readSignsOfLife(ctx context.Context, c *apiclient.Client) (map[string]*signsOfLife, error) {

@@ -34,6 +34,9 @@ type Driver struct {
 	// and Bridge then has an address in it.
 	SubnetFile, Bridge string
 
+	// AddressAnnotation is set where the cluster's objects are the record of pods' addresses. It has a pod's, as a CIDR.
+	AddressAnnotation string
+
 	Leftovers Leftovers
 }
 

@@ -787,13 +787,41 @@ argument_specs:
       crio_archive_checksum:
         description: The SHA-256 sum of the CRI-O bundle.
         type: str
+      crio_default_capabilities:
+        description: The capabilities that a container has without asking.
+        type: list
+        elements: str
       crio_download_url:
         description: The URL of the CRI-O bundle, ahead of files_repo.
         type: str
+      crio_enable_metrics:
+        description: Have it serve metrics, on the host's loopback.
+        type: bool
+        default: false
       crio_insecure_registries:
         description: Registries that CRI-O reaches without verified TLS.
         type: list
         elements: str
+      crio_log_level:
+        description: How much CRI-O logs.
+        type: str
+        choices:
+          - trace
+          - debug
+          - info
+          - warn
+          - error
+          - fatal
+          - panic
+      crio_metrics_port:
+        description: Their port.
+        type: int
+      crio_pull_progress_timeout:
+        description: How long a pull may stand still.
+        type: dict
+      crio_seccomp_profile:
+        description: A file on the host with the profile RuntimeDefault.
+        type: str
       crio_version:
         description: The version of CRI-O. Unset, it is the pinned one.
         type: str

@@ -47,7 +47,7 @@ func (d Driver) Configure(h *host.Host, s settings.Host) error {
 	if !h.Exists(policyFile) { // An operator's own signature policy stays.
 		files[policyFile] = "crio-policy.json"
 	}
-	return rendered.Write(h, templates, files, map[string]any{
+	return rendered.Write(h, templates, files, map[string]any{"Tuned": s.Tuned(names.CRIO),
 		"Pause": s.Catalog().Image(catalog.Pause), "Insecure": ordered.Unique(s.InsecureRegistries(), s.CRIOInsecureRegistries)})
 }
 
