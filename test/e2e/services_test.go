@@ -43,7 +43,7 @@ func TestBalancersStorageAndDNS(t *testing.T) {
 			}
 			return nil
 		})
-		c.Kubectl(t, "get", "-n", "metallb-system", "bgppeer/router", "bgpadvertisement/router-external", "bgpadvertisement/router-local")
+		c.Kubectl(t, "get", "-n", "metallb-system", "bgppeer.metallb.io/router", "bgpadvertisement/router-external", "bgpadvertisement/router-local")
 	})
 	t.Run("pods and hosts resolve the site's names and the cluster's", func(t *testing.T) {
 		networkCheckLookup(t, c, "default", "client-w1", "printer", "192.0.2.7")

@@ -10,6 +10,7 @@ import (
 
 	"pinion/pkg/addon"
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/tree"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
 )
@@ -75,15 +76,20 @@ func localPath(s addon.Site) []addon.Addon {
 	namespace, policy := cmp.Or(s.LocalPathNamespace, upstreamNamespace), cmp.Or(s.LocalPathReclaimPolicy, "Delete")
 	config, _ := json.Marshal(addon.Map{"nodePathMap": []any{
 		addon.Map{"node": "DEFAULT_PATH_FOR_NON_LISTED_NODES", "paths": []string{cmp.Or(s.LocalPathRoot, "/opt/"+name)}}}})
-	command := []string{name, "--debug=" + strconv.FormatBool(s.LocalPathDebug), "start", "--config", "/etc/config/config.json",
-		"--helper-image", s.Catalog().Image(catalog.LocalPathHelper)}
+	command := []string{name, "--debug=" + strconv.FormatBool(s.LocalPathDebug), "start", "--config", "/etc/config/config.json"}
+	// The helper's image stands inside a text, and wins over the provisioner's flag. It must also run on a full disk, to delete a volume.
+	helper, _ := json.Marshal(addon.Object("v1", "Pod", "helper-pod", addon.Map{"spec": addon.Map{
+		"priorityClassName": "system-node-critical", "tolerations": []any{addon.Map{"key": "node.kubernetes.io/disk-pressure", "operator": "Exists"}},
+		"containers": []any{addon.Map{"name": "helper-pod", "image": s.Catalog().Image(catalog.LocalPathHelper), "imagePullPolicy": "IfNotPresent"}}}}))
+	pods := addon.ContainerPatch(addon.Map{"name": name, "command": command, "resources": s.LocalPathResources})
+	tree.Merge(pods, addon.PodPatch(addon.Map{"metadata": addon.RestartOn(string(helper) + string(config))}))
 	isDefault := addon.Map{"storageclass.kubernetes.io/is-default-class": strconv.FormatBool(*cmp.Or(s.LocalPathIsDefault, new(true)))}
 	return []addon.Addon{s.FromCatalog(addon.Addon{
 		Name: name, Namespace: namespace, Variable: "local_path_provisioner_enabled", Stage: addon.Late,
 		Replace: []string{upstreamNamespace, strconv.Quote(namespace)},
 		Patches: []settings.Patches{{
-			"ConfigMap/local-path-config": {"data": addon.Map{"config.json": string(config)}},
-			"Deployment/" + name:          addon.ContainerPatch(addon.Map{"name": name, "command": command, "resources": s.LocalPathResources}),
+			"ConfigMap/local-path-config": {"data": addon.Map{"config.json": string(config), "helperPod.yaml": string(helper)}},
+			"Deployment/" + name:          pods,
 			"StorageClass/local-path":     {"metadata": addon.Map{"name": cmp.Or(s.LocalPathClass, "local-path"), "annotations": isDefault}, "reclaimPolicy": policy},
 		}, s.LocalPathExtraValues},
 		Fixed: map[string]string{"local_path_provisioner_namespace": namespace, "local_path_provisioner_reclaim_policy": policy},

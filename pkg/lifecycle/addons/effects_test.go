@@ -300,7 +300,7 @@ func TestLocalPathsVariables(t *testing.T) {
 		local_path_provisioner_extra_values: {StorageClass/local-path: {a: b}} => StorageClass/local-path.a=b
 		local_path_provisioner_version: 0.0.32 => Source.Version=0.0.32
 		local_path_provisioner_image_repo: r.example/a => Images.Site=r.example/a
-		local_path_provisioner_helper_image_repo: r.example/a, local_path_provisioner_helper_image_tag: b => command=r.example/a:b`)
+		local_path_provisioner_helper_image_repo: r.example/a, local_path_provisioner_helper_image_tag: b => helper-pod.image=r.example/a:b`)
 }
 
 func TestNodeLocalDNSsVariables(t *testing.T) {
