@@ -27,6 +27,13 @@
   vars:
     pinion_batch: 20%
 
+- name: Save the kubeconfig that kubeadm has renewed
+  hosts: "{{ lookup('pinion.cluster.hosts', 'roll_control_planes') }}"
+  gather_facts: false
+  become: true
+  roles:
+    - pinion.cluster.kubeconfig
+
 - name: Add-ons
   ansible.builtin.import_playbook: steps/addons.yml
 
