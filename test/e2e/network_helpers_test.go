@@ -32,22 +32,24 @@ func networkCheck(t *testing.T, c *labtest.Cluster, ns, node, peer string) {
 // networkCheckPolicy shows that a policy cuts clusterCheckPlainPod's client off its server for as long as it exists.
 func networkCheckPolicy(t *testing.T, c *labtest.Cluster, ns, node string) {
 	t.Helper()
-	address := clusterPod(t, c, ns, "server="+node).Status.PodIP
-	expect := func(want string) {
-		t.Helper()
-		labtest.Eventually(t, 2*time.Minute, "the server to be "+want, func() error {
-			got, err := c.TryKubectl("exec", "-n", ns, "client-"+node, "--", "sh", "-c", "wget -T 5 -qO /dev/null "+address+" && echo reached || echo blocked")
-			if strings.TrimSpace(got) != want {
-				return fmt.Errorf("it is %q (%w)", got, err)
-			}
-			return nil
-		})
-	}
-	expect("reached")
+	networkExpect(t, c, ns, node, "reached")
 	c.Apply(t, networkDenyAll, "-n", ns)
-	expect("blocked")
+	networkExpect(t, c, ns, node, "blocked")
 	c.Kubectl(t, "delete", "-n", ns, "networkpolicy", "deny-all")
-	expect("reached")
+	networkExpect(t, c, ns, node, "reached")
+}
+
+// networkExpect waits until that server is "reached" or "blocked".
+func networkExpect(t *testing.T, c *labtest.Cluster, ns, node, want string) {
+	t.Helper()
+	address := clusterPod(t, c, ns, "server="+node).Status.PodIP
+	labtest.Eventually(t, 2*time.Minute, "the server to be "+want, func() error {
+		got, err := c.TryKubectl("exec", "-n", ns, "client-"+node, "--", "sh", "-c", "wget -T 5 -qO /dev/null "+address+" && echo reached || echo blocked")
+		if strings.TrimSpace(got) != want {
+			return fmt.Errorf("it is %q (%w)", got, err)
+		}
+		return nil
+	})
 }
 
 const networkDenyAll = "---\n{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: deny-all}, spec: {podSelector: {}, policyTypes: [Ingress]}}"

@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/nftables"
+
 	"pinion/pkg/host"
 	"pinion/pkg/network/defaultnet"
 )
 
-// Each of these asks a tool for what the kernel has. Without the tool, the cluster has made none of it.
+// Where one of these asks a tool and the host lacks it, the cluster has made nothing of that kind.
 
 // ipvsLink has the address of each Service in kube-proxy's ipvs mode.
 const ipvsLink = "kube-ipvs0"
@@ -70,11 +72,17 @@ func removeVirtualServers(h *host.Host) error {
 	return nil
 }
 
+// removeTables asks the kernel itself, since pods make these tables on hosts that have no nft.
 func removeTables(h *host.Host) error {
-	tables, _ := h.Query("nft", "list", "tables")
-	for _, table := range defaultnet.Leftovers().Tables {
-		if strings.Contains(tables+"\n", "table "+table+"\n") {
-			if err := h.Run(append([]string{"nft", "delete", "table"}, strings.Fields(table)...)...); err != nil {
+	if !h.Live() {
+		return nil
+	}
+	var kernel nftables.Conn
+	families := map[nftables.TableFamily]string{nftables.TableFamilyINet: "inet", nftables.TableFamilyIPv4: "ip", nftables.TableFamilyIPv6: "ip6", nftables.TableFamilyARP: "arp"}
+	tables, _ := kernel.ListTables() // A kernel without nftables has none.
+	for _, table := range tables {
+		if name := families[table.Family] + " " + table.Name; slices.Contains(defaultnet.Leftovers().Tables, name) {
+			if err := h.Log.Do("delete the nftables table "+name, func() error { kernel.DelTable(table); return kernel.Flush() }); err != nil {
 				return err
 			}
 		}

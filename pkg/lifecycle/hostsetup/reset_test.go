@@ -269,18 +269,17 @@ func TestResetClearsTheKernelOfTheClustersNetworkAlone(t *testing.T) {
 		links["/sys/class/net/"+link] = ""
 	}
 	m := builtMachine(t, workerFiles, links)
-	maps.Copy(m.answers, map[string]string{"ip link": "", "ip route delete": "", "nft delete": "",
-		"ip -4 route":     "default via 192.0.2.1 dev eth0\nblackhole 10.233.64.0/26 proto 80 \n198.51.100.0/24 via 192.0.2.2 dev eth0 proto bird \n",
-		"ip -4 address":   "inet 10.233.0.1/32 scope global kube-ipvs0",
-		"ipvsadm --save":  "-A -t 10.233.0.1:443 -s rr\n-A -t 192.0.2.5:30080 -s rr\n-A -t 192.0.2.9:443 -s rr\n",
-		"ipset save":      "add KUBE-NODE-PORT-TCP 30080\n",
-		"ipset list":      "KUBE-CLUSTER-IP\ncali40all-ipam-pools\nblocked\n",
-		"nft list tables": "table inet filter\ntable inet kube-network-policies\n"})
+	maps.Copy(m.answers, map[string]string{"ip link": "", "ip route delete": "",
+		"ip -4 route":    "default via 192.0.2.1 dev eth0\nblackhole 10.233.64.0/26 proto 80 \n198.51.100.0/24 via 192.0.2.2 dev eth0 proto bird \n",
+		"ip -4 address":  "inet 10.233.0.1/32 scope global kube-ipvs0",
+		"ipvsadm --save": "-A -t 10.233.0.1:443 -s rr\n-A -t 192.0.2.5:30080 -s rr\n-A -t 192.0.2.9:443 -s rr\n",
+		"ipset save":     "add KUBE-NODE-PORT-TCP 30080\n",
+		"ipset list":     "KUBE-CLUSTER-IP\ncali40all-ipam-pools\nblocked\n"})
 	m.reset(t)
 	got := slices.DeleteFunc(m.ran, func(line string) bool { return !strings.Contains(line, "delete") && !strings.Contains(line, "destroy") })
 	if diff := cmp.Diff([]string{"ipvsadm --delete-service -t 10.233.0.1:443", "ipvsadm --delete-service -t 192.0.2.5:30080",
 		"ip route delete blackhole 10.233.64.0/26 proto 80", "ip link delete cali0123456789a", "ip link delete kube-ipvs0", "ip link delete vxlan.calico",
-		"nft delete table inet kube-network-policies", "ipset destroy KUBE-CLUSTER-IP", "ipset destroy cali40all-ipam-pools"}, got); diff != "" {
+		"ipset destroy KUBE-CLUSTER-IP", "ipset destroy cali40all-ipam-pools"}, got); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"time"
 
 	"pinion/pkg/addon"
 	"pinion/pkg/base/tree"
@@ -58,8 +59,9 @@ func addons(s addon.Site) []addon.Addon {
 	}
 	a := s.FromCatalog(addon.Addon{
 		Name: name, Namespace: namespace, Variable: "kube_network_plugin", Stage: addon.Network, Essential: true,
-		Values: addon.Layered(values, s.Tuned(name), s.CiliumExtraValues),
-		Fixed:  map[string]string{"cilium_ipam_mode": cmp.Or(s.CiliumIPAMMode, "cluster-pool"), "cilium_pool_cidr": pool, "cilium_pool_mask_size": strconv.Itoa(mask)},
+		Timeout: 15 * time.Minute, // The agent's own probe gives it ten, after a large image.
+		Values:  addon.Layered(values, s.Tuned(name), s.CiliumExtraValues),
+		Fixed:   map[string]string{"cilium_ipam_mode": cmp.Or(s.CiliumIPAMMode, "cluster-pool"), "cilium_pool_cidr": pool, "cilium_pool_mask_size": strconv.Itoa(mask)},
 	}, catalog.CiliumChart, images...)
 	operator := &a.Images[0]
 	operator.Upstream, operator.Site = operator.Upstream+"-generic", operator.Site+"-generic"
