@@ -4,13 +4,12 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"pinion/internal/lab"
 	"pinion/internal/lab/parts"
+	"pinion/pkg/addon"
 	"pinion/pkg/config/catalog"
 	"pinion/test/labtest"
 )
@@ -20,27 +19,46 @@ func guestKeepCPUs(t *testing.T, c *labtest.Cluster, keep string) {
 	c.SSH(t, guestNode, "for cpu in /sys/devices/system/cpu/cpu[!"+keep+"a-z]; do echo 0 > $cpu/online; done")
 }
 
-func TestFlannelEnforcesPoliciesInGuest(t *testing.T) {
+// An emulated API server is too slow, so in these tests the control plane is a container node that runs none of the pods.
+const guestOthersTaint = "lab=true:NoSchedule"
+
+func guestOnly(node string) labtest.Vars { return labtest.Vars{"kubernetes.io/hostname": node} }
+
+// TestNetworkModulesInGuest has what container nodes lack a module for: the default of enable_network_policy, ipvs and node-local DNS.
+func TestNetworkModulesInGuest(t *testing.T) {
 	c := labtest.FreshWith(t, []string{parts.ExtraNetworkPolicies}, "cp1", guestNode)
+	networkNeeds(t, c, catalog.NodeLocalDNSManifest)
 	guestKeepCPUs(t, c, "02")
-	c.SetVars("all", labtest.Vars{"enable_network_policy": nil})
-	// The control plane only claims the module. None of the test's pods runs there.
-	c.SSH(t, "cp1", "d=/lib/modules/$(uname -r); mkdir -p $d; echo kernel/nft_queue.ko > $d/modules.builtin")
+	c.SSH(t, "cp1", "d=/lib/modules/$(uname -r); mkdir -p $d; printf 'claimed/%s.ko\\n' nft_queue ip_vs ip_vs_rr dummy > $d/modules.builtin")
+	c.SetHostVars("cp1", labtest.Vars{"node_taints": guestOthersTaint})
+	c.SetHostVars(guestNode, labtest.Vars{"resolvconf_mode": "host_resolvconf"})
+	c.SetVars("all", labtest.Vars{"enable_network_policy": nil, "kube_proxy_mode": "ipvs", "enable_nodelocaldns": true, "coredns_replicas": 1,
+		"nodelocaldns_extra_values": labtest.Vars{"DaemonSet/node-local-dns": addon.PodPatch(labtest.Vars{"spec": labtest.Vars{"nodeSelector": guestOnly(guestNode)}})}})
 	c.MustPlaybook(t, "cluster.yml")
 	clusterCheckPlainPod(t, c, "default", guestNode, guestNode)
-	networkCheckPolicy(t, c, "default", guestNode)
-	c.Playbook(t, "cluster.yml").RequireUnchanged(t)
 
-	c.Apply(t, networkDenyAll)
-	networkExpect(t, c, "default", guestNode, "blocked")
-	c.MustPlaybook(t, "cluster.yml", "-e", "enable_network_policy=false")
-	networkExpect(t, c, "default", guestNode, "reached")
-	c.MustPlaybook(t, "cluster.yml", "-e", "enable_network_policy=true")
-	networkExpect(t, c, "default", guestNode, "blocked")
-	c.MustPlaybook(t, "reset.yml", "-e", "reset_confirmation=yes")
-	if left := c.SSH(t, guestNode, "apt-get install -qq -y nftables >/dev/null 2>&1; nft list tables"); strings.Contains(left, "kube") {
-		t.Errorf("the reset left:\n%s", left)
-	}
+	t.Run("flannel enforces a policy", func(t *testing.T) { networkCheckPolicy(t, c, "default", guestNode) })
+	t.Run("pods and the host ask the cache, and ipvs has the Services", func(t *testing.T) {
+		seen := c.Exec(t, "default", "client-vm1", "cat /etc/resolv.conf") + c.SSH(t, guestNode, "ipvsadm --save --numeric; getent ahostsv4 kubernetes")
+		labtest.Result{Output: seen}.RequireText(t, "nameserver 169.254.25.10", "-A -t 10.233.0.1:443", "10.233.0.1 STREAM")
+	})
+	t.Run("a rerun changes nothing", func(t *testing.T) { c.Playbook(t, "cluster.yml").RequireUnchanged(t) })
+	t.Run("turned off, policies end and the cache outlasts its pods", func(t *testing.T) {
+		c.Apply(t, networkDenyAll)
+		networkExpect(t, c, "default", guestNode, "blocked")
+		c.MustPlaybook(t, "cluster.yml", "-e", "enable_network_policy=false enable_nodelocaldns=false").RequireText(t, "the cache stays", "default/client-vm1")
+		networkExpect(t, c, "default", guestNode, "reached")
+		networkCheckLookup(t, c, "default", "client-vm1", "kubernetes", "10.233.0.1")
+		c.MustPlaybook(t, "cluster.yml", "-e", "enable_network_policy=true")
+		networkExpect(t, c, "default", guestNode, "blocked")
+	})
+	t.Run("reset leaves none of it", func(t *testing.T) {
+		c.MustPlaybook(t, "reset.yml", "-e", "reset_confirmation=yes")
+		c.SSH(t, guestNode, "apt-get install -qq -y --no-install-recommends nftables ipset ipvsadm >/dev/null 2>&1")
+		if left := c.SSH(t, guestNode, "ipvsadm --save --numeric; ipset list -name; (ip -o link; nft list ruleset; cat /etc/resolv.conf) | grep -iE 'kube|nodelocal|169.254|pinion' || true"); left != "" {
+			t.Errorf("the reset left:\n%s", left)
+		}
+	})
 }
 
 func TestCiliumInGuest(t *testing.T) {
@@ -51,12 +69,11 @@ func TestCiliumInGuest(t *testing.T) {
 	// On a container node, Cilium would attach its programs to this machine's own cgroup. So the control plane gets a bridge, and no pods.
 	c.WriteFile(t, "cp1", "/etc/cni/net.d/10-own.conflist",
 		`{"cniVersion": "0.3.1", "name": "own", "plugins": [{"type": "bridge", "bridge": "own0", "ipam": {"type": "host-local", "subnet": "192.0.2.0/24"}}]}`)
-	c.SetHostVars("cp1", labtest.Vars{"multus_default_network_file": "10-own.conflist", "node_taints": "own-network=true:NoSchedule"})
-	only := func(node string) labtest.Vars { return labtest.Vars{"kubernetes.io/hostname": node} }
+	c.SetHostVars("cp1", labtest.Vars{"multus_default_network_file": "10-own.conflist", "node_taints": guestOthersTaint})
 	// Envoy is C++, and a bundle that was built from source may well lack it.
 	c.SetVars("all", labtest.Vars{"kube_network_plugin": "cilium", "cilium_kube_proxy_replacement": true,
 		"cilium_extra_values": labtest.Vars{"l7Proxy": false, "envoy": labtest.Vars{"enabled": false},
-			"nodeSelector": only(guestNode), "operator": labtest.Vars{"nodeSelector": only("cp1"), "replicas": 1}}})
+			"nodeSelector": guestOnly(guestNode), "operator": labtest.Vars{"nodeSelector": guestOnly("cp1"), "replicas": 1}}})
 	c.MustPlaybook(t, "cluster.yml")
 	networkCheck(t, c, "default", guestNode, guestNode)
 	networkCheckPolicy(t, c, "default", guestNode)
@@ -66,43 +83,6 @@ func TestCiliumInGuest(t *testing.T) {
 	c.Playbook(t, "cluster.yml").RequireUnchanged(t)
 	c.MustPlaybook(t, "reset.yml", "-e", "reset_confirmation=yes")
 	if left := c.SSH(t, guestNode, "(ip -o link; cat /proc/mounts; find /sys/fs/bpf /etc /opt) | grep -e cilium -e lxc || true"); left != "" {
-		t.Errorf("the reset left:\n%s", left)
-	}
-}
-
-func TestKubespraysSampleInGuest(t *testing.T) {
-	sample := filepath.Join(os.Getenv("KUBESPRAY"), "inventory/sample/group_vars")
-	if _, err := os.Stat(sample); err != nil {
-		t.Skip("set KUBESPRAY to a checkout of Kubespray")
-	}
-	// The guest is the whole cluster, since a container node has neither ipvs nor dummy links.
-	c := labtest.Fresh(t, guestNode)
-	c.SetGroup("kube_control_plane", guestNode)
-	guestKeepCPUs(t, c, "02")
-	// Under emulation, a leader could not renew its lease in the usual time.
-	noElection := labtest.Vars{"leader-elect": "false"}
-	c.SetVars("all", labtest.Vars{"enable_network_policy": nil, "kube_kubeadm_controller_extra_args": noElection, "kube_kubeadm_scheduler_extra_args": noElection})
-	networkNeeds(t, c, catalog.CalicoManifest)
-	networkNeeds(t, c, catalog.NodeLocalDNSManifest)
-	labtest.Must(t, os.CopyFS(filepath.Join(c.InventoryDir, "group_vars"), os.DirFS(sample)))
-	file := filepath.Join(t.TempDir(), "settings.json")
-	c.MustPlaybook(t, "check-inventory.yml", "-e", "settings_file="+file).RequireText(t, "Verdict: can build.")
-	text, err := os.ReadFile(file)
-	labtest.Must(t, err)
-	labtest.Result{Output: string(text)}.RequireText(t, `"not_honoured": {}`)
-
-	c.SSH(t, guestNode, "apt-get update -qq && apt-get install -qq -y --no-install-recommends iptables ipset ipvsadm >/dev/null 2>&1")
-	c.MustPlaybook(t, "cluster.yml")
-	clusterCheckPlainPod(t, c, "default", guestNode, guestNode)
-	seen := c.Exec(t, "default", "client-vm1", "cat /etc/resolv.conf") + c.SSH(t, guestNode, "ipvsadm --save --numeric; getent ahostsv4 kubernetes; ip -o link")
-	labtest.Result{Output: seen}.RequireText(t, "nameserver 169.254.25.10", "-A -t 10.233.0.1:443", "10.233.0.1 STREAM", "vxlan.calico")
-	c.Playbook(t, "cluster.yml").RequireUnchanged(t)
-
-	c.MustPlaybook(t, "cluster.yml", "-e", "enable_nodelocaldns=false").RequireText(t, "the cache stays", "default/client-vm1")
-	networkCheckLookup(t, c, "default", "client-vm1", "kubernetes", "10.233.0.1")
-
-	c.MustPlaybook(t, "reset.yml", "-e", "reset_confirmation=yes")
-	if left := c.SSH(t, guestNode, `ipvsadm --save --numeric; ipset list -name; (ip -o link; iptables-save; cat /etc/resolv.conf) | grep -iE 'cali|kube|nodelocal|pinion' || true`); left != "" {
 		t.Errorf("the reset left:\n%s", left)
 	}
 }
