@@ -19,8 +19,13 @@ func guestKeepCPUs(t *testing.T, c *labtest.Cluster, keep string) {
 	c.SSH(t, guestNode, "for cpu in /sys/devices/system/cpu/cpu[!"+keep+"a-z]; do echo 0 > $cpu/online; done")
 }
 
-// An emulated API server is too slow, so in these tests the control plane is a container node that runs none of the pods.
-const guestOthersTaint = "lab=true:NoSchedule"
+// guestAsOnlyWorker keeps pods off the control plane, a container node, since an emulated API server is too slow.
+// Nothing can serve Services there in these tests, so a rule gives Multus the one that it needs.
+func guestAsOnlyWorker(t *testing.T, c *labtest.Cluster) {
+	c.SetHostVars("cp1", labtest.Vars{"node_taints": "lab=true:NoSchedule"})
+	c.SSH(t, "cp1", "apt-get update -qq && apt-get install -qq -y --no-install-recommends iptables >/dev/null 2>&1 && "+
+		"iptables -t nat -I OUTPUT -d 10.233.0.1 -p tcp -j DNAT --to "+labtest.Address(t, "cp1")+":6443")
+}
 
 func guestOnly(node string) labtest.Vars { return labtest.Vars{"kubernetes.io/hostname": node} }
 
@@ -30,7 +35,7 @@ func TestNetworkModulesInGuest(t *testing.T) {
 	networkNeeds(t, c, catalog.NodeLocalDNSManifest)
 	guestKeepCPUs(t, c, "02")
 	c.SSH(t, "cp1", "d=/lib/modules/$(uname -r); mkdir -p $d; printf 'claimed/%s.ko\\n' nft_queue ip_vs ip_vs_rr dummy > $d/modules.builtin")
-	c.SetHostVars("cp1", labtest.Vars{"node_taints": guestOthersTaint})
+	guestAsOnlyWorker(t, c)
 	c.SetHostVars(guestNode, labtest.Vars{"resolvconf_mode": "host_resolvconf"})
 	c.SetVars("all", labtest.Vars{"enable_network_policy": nil, "kube_proxy_mode": "ipvs", "enable_nodelocaldns": true, "coredns_replicas": 1,
 		"nodelocaldns_extra_values": labtest.Vars{"DaemonSet/node-local-dns": addon.PodPatch(labtest.Vars{"spec": labtest.Vars{"nodeSelector": guestOnly(guestNode)}})}})
@@ -69,7 +74,8 @@ func TestCiliumInGuest(t *testing.T) {
 	// On a container node, Cilium would attach its programs to this machine's own cgroup. So the control plane gets a bridge, and no pods.
 	c.WriteFile(t, "cp1", "/etc/cni/net.d/10-own.conflist",
 		`{"cniVersion": "0.3.1", "name": "own", "plugins": [{"type": "bridge", "bridge": "own0", "ipam": {"type": "host-local", "subnet": "192.0.2.0/24"}}]}`)
-	c.SetHostVars("cp1", labtest.Vars{"multus_default_network_file": "10-own.conflist", "node_taints": guestOthersTaint})
+	c.SetHostVars("cp1", labtest.Vars{"multus_default_network_file": "10-own.conflist"})
+	guestAsOnlyWorker(t, c)
 	// Envoy is C++, and a bundle that was built from source may well lack it.
 	c.SetVars("all", labtest.Vars{"kube_network_plugin": "cilium", "cilium_kube_proxy_replacement": true,
 		"cilium_extra_values": labtest.Vars{"l7Proxy": false, "envoy": labtest.Vars{"enabled": false},

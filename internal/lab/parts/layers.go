@@ -16,7 +16,7 @@ import (
 const (
 	// shellLayer has busybox and glibc, and is the base of every image but pause.
 	shellLayer = "shell.tar"
-	// netfilterLayer adds iptables, nft and conntrack.
+	// netfilterLayer adds iptables, nft, conntrack and ipset.
 	netfilterLayer = "netfilter.tar"
 
 	libDir = "usr/lib/x86_64-linux-gnu"
@@ -65,7 +65,7 @@ func shellEntries(ctx context.Context, root string) ([]entry, error) {
 }
 
 func netfilterEntries(root string) ([]entry, error) {
-	files := []string{"usr/sbin/xtables-nft-multi", "usr/sbin/nft", "usr/sbin/conntrack"}
+	files := []string{"usr/sbin/xtables-nft-multi", "usr/sbin/nft", "usr/sbin/conntrack", "usr/sbin/ipset"}
 	extensions, err := os.ReadDir(filepath.Join(root, libDir, "xtables"))
 	if err != nil {
 		return nil, err

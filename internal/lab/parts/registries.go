@@ -18,7 +18,7 @@ type registries struct {
 func fromRegistries(ctx context.Context, c *cache, opts Options) (*Set, error) {
 	r := registries{
 		cache:  c,
-		debian: debian("debian-packages", "busybox-static", "iptables", "nftables", "conntrack", "netbase", "etcd-server", "etcd-client"),
+		debian: debian("debian-packages", "busybox-static", "iptables", "nftables", "conntrack", "ipset", "netbase", "etcd-server", "etcd-client"),
 		tools:  toolsBuild().step("go-tools"),
 	}
 	r.layers = c.baseLayers(r.debian)
