@@ -96,7 +96,7 @@ var serverForm = regexp.MustCompile(`^(?:(?:dns|tls)://)?(?:\[(.+)\]:\d+|([\d.]+
 func (h *Host) validateDNS(r *report) {
 	checkServers := func(variable string, servers []string) {
 		for _, server := range servers {
-			if address, err := netip.ParseAddr(serverForm.ReplaceAllString(server, "$1$2$3")); err != nil && !(path.IsAbs(server) && decode.Fits("word", server)) {
+			if address, err := netip.ParseAddr(serverForm.ReplaceAllString(server, "$1$2$3")); err != nil && (!path.IsAbs(server) || !decode.Fits("word", server)) {
 				r.refuse(variable, decode.Show(server, false)+" is not the address of a server", "write it like 192.0.2.53 or 192.0.2.53:5353, one to an item")
 			} else if address.IsLoopback() && variable != "nodelocaldns_external_zones" || server == h.DNSAddress() {
 				r.cannotBuild(variable, "a DNS that would ask itself, at "+server, "name a server on the network")
