@@ -76,7 +76,7 @@ func TestAnInventoryFrom2020(t *testing.T) {
 
 	c := check(t, given("cnf-testbed-2020/hosts.yml"), "-vvv", "-e", "kube_version=1.34.3")
 	c.has("aio", map[string]string{"kubelet_cpu_manager_policy": `"static"`, "container_manager": `"docker"`})
-	c.says("cert_manager_enabled, ingress_nginx_enabled: ignored").omits(password)
+	c.says("ingress_nginx_enabled: ignored").omits(password)
 	if strings.Contains(c.file, password) || len(c.Warnings) > 5 {
 		t.Errorf("the settings file has the password or too many warnings: %q", c.Warnings)
 	}

@@ -11,7 +11,8 @@ func TestTheCheckEndsWithAVerdictAndListsWhatIsNotHonoured(t *testing.T) {
 	for variables, want := range map[string][2]string{
 		"event_ttl_duration: 4h\ncpu_cores: 4\nkubeadm_patches: {enabled: false}": {"can build.", "map[]"},
 		"argocd_enabled: true\nargocd_admin_password: '{{ 1 / 0 }}'":              {"can build.", "map[argocd_admin_password:ignored argocd_enabled:ignored]"},
-		"kube_network_plugin: calico\ncalico_mtu: 1400":                           {"can adopt only", "map[calico_mtu:stops kube_network_plugin:stops]"},
+		"kube_network_plugin: calico\ncalico_mtu: 1400":                           {"can build.", "map[]"},
+		"kube_network_plugin: kube-ovn":                                           {"can adopt only", "map[kube_network_plugin:stops]"},
 		"containerd_snapshotter: '{{ ansible_facts.fs }}'":                        {"can adopt only", "map[containerd_snapshotter:stops]"},
 		"containerd_snapshotter: '{{ mine }}'\nmine: overlayfs":                   {"can build.", "map[]"},
 	} {

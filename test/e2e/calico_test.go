@@ -4,12 +4,9 @@ package e2e
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
-	"pinion/internal/lab"
 	"pinion/internal/lab/parts"
 	"pinion/pkg/config/catalog"
 	"pinion/test/labtest"
@@ -89,28 +86,4 @@ func TestCalico(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestKubespraysSample(t *testing.T) {
-	sample := filepath.Join(os.Getenv("KUBESPRAY"), "inventory/sample/group_vars")
-	if _, err := os.Stat(sample); err != nil {
-		t.Skip("set KUBESPRAY to a checkout of Kubespray")
-	}
-	c := labtest.Fresh(t, "cp1", "w1")
-	networkNeeds(t, c, catalog.CalicoManifest)
-	c.SetGroup(lab.IsolatedGroup)
-	c.SetVars("all", labtest.Vars{"enable_network_policy": nil})
-	labtest.Must(t, os.CopyFS(filepath.Join(c.InventoryDir, "group_vars"), os.DirFS(sample)))
-	file := filepath.Join(t.TempDir(), "settings.json")
-	c.MustPlaybook(t, "check-inventory.yml", "-e", "settings_file="+file).RequireText(t, "Verdict: can build.")
-	text, err := os.ReadFile(file)
-	labtest.Must(t, err)
-	labtest.Result{Output: string(text)}.RequireText(t, `"not_honoured": {}`)
-
-	// Container nodes have neither ipvs nor dummy links. TestNetworkModulesInGuest has these two.
-	overrides := []string{"-e", "kube_proxy_mode=iptables enable_nodelocaldns=false"}
-	c.MustPlaybook(t, "cluster.yml", overrides...)
-	clusterCheckPlainPod(t, c, "default", "w1", "w1")
-	labtest.Result{Output: c.SSH(t, "w1", "getent ahostsv4 kubernetes; ip -o link")}.RequireText(t, "10.233.0.1 STREAM", "vxlan.calico")
-	c.Playbook(t, "cluster.yml", overrides...).RequireUnchanged(t)
 }

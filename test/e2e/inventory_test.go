@@ -6,17 +6,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"gopkg.in/yaml.v3"
 
+	"pinion/pkg/config/catalog"
 	"pinion/test/labtest"
 )
 
 func TestKubespraysSampleInventoryBuildsACluster(t *testing.T) {
 	checkout := kubesprayCheckout(t)
 	c := labtest.Fresh(t, "cp1", "w1")
+	networkNeeds(t, c, catalog.CalicoManifest)
+	c.SetVars("all", labtest.Vars{"enable_network_policy": nil})
 	dir := filepath.Join(t.TempDir(), "sample")
 	if err := os.CopyFS(dir, os.DirFS(filepath.Join(checkout, "inventory/sample"))); err != nil {
 		t.Fatal(err)
@@ -34,16 +36,19 @@ func TestKubespraysSampleInventoryBuildsACluster(t *testing.T) {
 	}
 	inventory := filepath.Join(dir, "inventory.ini")
 
-	calico := c.Playbook(t, "cluster.yml", "-i", inventory)
-	if calico.Status == 0 || !strings.Contains(calico.Output, "cannot build a cluster that has calico") {
-		t.Fatalf("the sample's Calico was not refused:\n%s", calico.Output)
-	}
-	c.SSH(t, "cp1", "test ! -e /etc/kubernetes")
+	file := filepath.Join(t.TempDir(), "settings.json")
+	c.MustPlaybook(t, "check-inventory.yml", "-i", inventory, "-e", "settings_file="+file).RequireText(t, "Verdict: can build.")
+	text, err := os.ReadFile(file)
+	labtest.Must(t, err)
+	labtest.Result{Output: string(text)}.RequireText(t, `"not_honoured": {}`)
 
-	c.MustPlaybook(t, "cluster.yml", "-i", inventory, "-e", "kube_network_plugin=flannel", "-e", "kube_proxy_mode=iptables")
+	// Container nodes have neither ipvs nor dummy links. TestNetworkModulesInGuest has these two.
+	args := []string{"-i", inventory, "-e", "kube_proxy_mode=iptables enable_nodelocaldns=false"}
+	c.MustPlaybook(t, "cluster.yml", args...)
 	c.Kubeconfig = filepath.Join(dir, "artifacts/admin.conf")
-	c.Kubectl(t, "wait", "--for=condition=Ready", "--timeout=120s", "node/cp1", "node/w1")
-	c.Kubectl(t, "-n", "kube-system", "rollout", "status", "--timeout=120s", "deployment/coredns")
+	clusterCheckPlainPod(t, c, "default", "w1", "w1")
+	labtest.Result{Output: c.SSH(t, "w1", "getent ahostsv4 kubernetes; ip -o link")}.RequireText(t, "10.233.0.1 STREAM", "vxlan.calico")
+	c.Playbook(t, "cluster.yml", args...).RequireUnchanged(t)
 	if _, err := os.Stat(filepath.Join(dir, "credentials")); err == nil {
 		t.Error("the sample's password lookup was evaluated")
 	}
