@@ -20,7 +20,7 @@ func BenchmarkAddons(b *testing.B) {
 			c.SetVars("all", vars)
 			c.MustPlaybook(b, "cluster.yml")
 			speedSettle(b, c)
-			for range speedRounds + 1 {
+			for range speedRounds {
 				times.measure(b, []string{"without", "with"}[i], func() { c.Playbook(b, "cluster.yml").RequireUnchanged(b) })
 			}
 		}
