@@ -81,6 +81,8 @@ plugin_routing:
       action_plugin: pinion.cluster.run
     plan:
       action_plugin: pinion.cluster.run
+    policy_rules:
+      action_plugin: pinion.cluster.run
     preflight:
       action_plugin: pinion.cluster.run
     settings:

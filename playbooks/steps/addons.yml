@@ -7,6 +7,15 @@
   roles:
     - pinion.cluster.addons
 
+- name: Hosts that no longer enforce NetworkPolicy
+  hosts: "{{ lookup('pinion.cluster.hosts', 'policy_hosts') }}"
+  gather_facts: false
+  become: true
+  tags: [addons, apps]
+  tasks:
+    - name: Delete the rules that its controller has left
+      pinion.cluster.policy_rules:
+
 - name: Hosts that resolve the cluster's names
   hosts: "{{ lookup('pinion.cluster.hosts', 'resolver_hosts') }}"
   gather_facts: false

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -46,7 +47,7 @@ func networkExpect(t *testing.T, c *labtest.Cluster, ns, node, want string) {
 	labtest.Eventually(t, 2*time.Minute, "the server to be "+want, func() error {
 		got, err := c.TryKubectl("exec", "-n", ns, "client-"+node, "--", "sh", "-c", "wget -T 5 -qO /dev/null "+address+" && echo reached || echo blocked")
 		if strings.TrimSpace(got) != want {
-			return fmt.Errorf("it is %q (%w)", got, err)
+			return errors.Join(fmt.Errorf("it is %q", got), err)
 		}
 		return nil
 	})
@@ -63,4 +64,10 @@ func networkCheckLookup(t *testing.T, c *labtest.Cluster, ns, pod, name, want st
 		}
 		return nil
 	})
+}
+
+// networkClaimModules gets a container node past preflight, whatever its kernel has.
+func networkClaimModules(t *testing.T, c *labtest.Cluster, node, modules string) {
+	t.Helper()
+	c.SSH(t, node, "d=/lib/modules/$(uname -r); mkdir -p $d; printf 'claimed/%s.ko\\n' "+modules+" > $d/modules.builtin")
 }

@@ -34,7 +34,7 @@ func TestNetworkModulesInGuest(t *testing.T) {
 	c := labtest.FreshWith(t, []string{parts.ExtraNetworkPolicies}, "cp1", guestNode)
 	networkNeeds(t, c, catalog.NodeLocalDNSManifest)
 	guestKeepCPUs(t, c, "02")
-	c.SSH(t, "cp1", "d=/lib/modules/$(uname -r); mkdir -p $d; printf 'claimed/%s.ko\\n' nft_queue ip_vs ip_vs_rr dummy > $d/modules.builtin")
+	networkClaimModules(t, c, "cp1", "nft_queue ip_vs ip_vs_rr dummy")
 	guestAsOnlyWorker(t, c)
 	c.SetHostVars(guestNode, labtest.Vars{"resolvconf_mode": "host_resolvconf"})
 	c.SetVars("all", labtest.Vars{"enable_network_policy": nil, "kube_proxy_mode": "ipvs", "enable_nodelocaldns": true, "coredns_replicas": 1,

@@ -15,7 +15,7 @@ import (
 )
 
 func TestBalancersStorageAndDNS(t *testing.T) {
-	c := labtest.FreshWith(t, []string{parts.ExtraMetalLB, parts.ExtraLocalPath}, "cp1", "w1")
+	c := labtest.FreshWith(t, []string{parts.ExtraMetalLB, parts.ExtraLocalPath, parts.ExtraNetworkPolicies}, "cp1", "w1")
 	const balancer = "10.99.0.240"
 	c.SetVars("all", labtest.Vars{
 		"kube_proxy_mode": "nftables", "local_path_provisioner_enabled": true, "local_path_provisioner_claim_root": "/srv/volumes", "metallb_enabled": true,
@@ -28,6 +28,11 @@ func TestBalancersStorageAndDNS(t *testing.T) {
 		"upstream_dns_servers": []string{lab.Gateway}, "dns_etchosts": "192.0.2.7 printer.site.example", "searchdomains": []string{"site.example"},
 		"resolvconf_mode": "host_resolvconf", "coredns_replicas": 1,
 	})
+	// The controller of NetworkPolicy runs here, but can make no rule. TestNetworkModulesInGuest has it at work.
+	c.SetVars("all", labtest.Vars{"enable_network_policy": nil})
+	for _, node := range c.Nodes() {
+		networkClaimModules(t, c, node, "nft_queue")
+	}
 	hostsOwn := c.SSH(t, "w1", "cat /etc/resolv.conf")
 	c.MustPlaybook(t, "cluster.yml")
 	clusterCheckPlainPod(t, c, "default", "w1", "w1")
@@ -65,11 +70,15 @@ spec:
   containers: [{name: main, image: %q, command: [sleep, "9999"], volumeMounts: [{name: data, mountPath: /data}]}]
   volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]`, c.Image))
 		c.Exec(t, "default", clusterPod(t, c, "default", "app=writer").Name, "echo kept > /data/file")
-		c.SetVars("all", labtest.Vars{"local_path_provisioner_enabled": false, "metallb_enabled": false, "upstream_dns_servers": nil, "dns_etchosts": nil,
+		c.SSH(t, "w1", "nft add table inet kube-network-policies; nft add table inet mine")
+		c.SetVars("all", labtest.Vars{"enable_network_policy": false, "local_path_provisioner_enabled": false, "metallb_enabled": false, "upstream_dns_servers": nil, "dns_etchosts": nil,
 			"searchdomains": nil, "resolvconf_mode": nil, "coredns_replicas": nil})
 		c.MustPlaybook(t, "cluster.yml")
 		if got := c.SSH(t, "w1", "cat /srv/volumes/*/file /etc/resolv.conf"); got != "kept\n"+hostsOwn {
 			t.Errorf("the volume and the resolver have %q", got)
+		}
+		if tables := c.SSH(t, "w1", "nft list tables"); strings.Contains(tables, "policies") || !strings.Contains(tables, "mine") {
+			t.Errorf("w1 has\n%s", tables)
 		}
 		if left := c.Kubectl(t, "get", "-A", "-o", "name", "-l", names.AddonLabel, "deployments,daemonsets,storageclasses,ipaddresspools,secrets"); left != "" {
 			t.Errorf("left:\n%s", left)
@@ -84,6 +93,9 @@ spec:
 func TestAddonsWaitForAnUpgradeOfTheFirstReleasesCluster(t *testing.T) {
 	c := labtest.FreshWith(t, []string{parts.ExtraLocalPath}, "cp1", "w1")
 	c.SetVars("all", labtest.Vars{"enable_network_policy": nil, "local_path_provisioner_enabled": true, "upstream_dns_servers": []string{lab.Gateway}, "calico_mtu": 1400})
+	for _, node := range c.Nodes() {
+		networkClaimModules(t, c, node, "nft_queue")
+	}
 	c.At(t, labtest.FirstRelease).MustPlaybook(t, "cluster.yml")
 	c.Apply(t, networkDenyAll)
 	corefile := func() string {

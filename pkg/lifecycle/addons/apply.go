@@ -136,10 +136,17 @@ func (run Run) isAnothers(ctx context.Context, a addon.Addon, r helm.Release) (b
 
 func (run Run) remove(ctx context.Context, r helm.Release, stage addon.Stage) error {
 	switch {
-	case r.Stage() == addon.DNS && stage == addon.Late:
+	// Each host must still be told of these two, so they go last, and only in a run that has every host.
+	case (r.Stage() == addon.DNS || r.Name == names.PolicyAddon) && stage != addon.Late:
+		return nil
+	case (r.Stage() == addon.DNS || r.Name == names.PolicyAddon) && !run.EveryNode:
+		run.Client.Log.Warn("%s: %s stays until a run has reached every node", r.Variable(), r.Name)
+		return nil
+	case r.Name == names.PolicyAddon:
+	case r.Stage() == addon.DNS:
 		return run.retire(ctx, r)
 	// The plan refuses a change of network. A network is never removed, whatever a run without a plan says.
-	case r.Stage() != stage || stage == addon.DNS || InstalledNetwork(helm.Releases{r}) != "":
+	case r.Stage() != stage || InstalledNetwork(helm.Releases{r}) != "":
 		return nil
 	}
 	return r.Remove(run.Client)
@@ -147,10 +154,6 @@ func (run Run) remove(ctx context.Context, r helm.Release, stage addon.Stage) er
 
 // retire removes node-local DNS once no pod has its address.
 func (run Run) retire(ctx context.Context, r helm.Release) error {
-	if !run.EveryNode {
-		run.Client.Log.Warn("enable_nodelocaldns: the cache stays until a run has reached every node")
-		return nil
-	}
 	since, err := r.Retire(ctx, run.Client)
 	if err != nil {
 		return err

@@ -72,19 +72,22 @@ func removeVirtualServers(h *host.Host) error {
 	return nil
 }
 
-// removeTables asks the kernel itself, since pods make these tables on hosts that have no nft.
-func removeTables(h *host.Host) error {
+// tablesAmong asks the kernel itself, since pods make these tables on hosts that have no nft. Each name is FAMILY NAME.
+func tablesAmong(h *host.Host, names ...string) []*nftables.Table {
 	if !h.Live() {
 		return nil
 	}
-	var kernel nftables.Conn
 	families := map[nftables.TableFamily]string{nftables.TableFamilyINet: "inet", nftables.TableFamilyIPv4: "ip", nftables.TableFamilyIPv6: "ip6", nftables.TableFamilyARP: "arp"}
-	tables, _ := kernel.ListTables() // A kernel without nftables has none.
+	tables, _ := new(nftables.Conn).ListTables() // A kernel without nftables has none.
+	return slices.DeleteFunc(tables, func(t *nftables.Table) bool { return !slices.Contains(names, families[t.Family]+" "+t.Name) })
+}
+
+func removeTables(h *host.Host, tables []*nftables.Table) error {
 	for _, table := range tables {
-		if name := families[table.Family] + " " + table.Name; slices.Contains(defaultnet.Leftovers().Tables, name) {
-			if err := h.Log.Do("delete the nftables table "+name, func() error { kernel.DelTable(table); return kernel.Flush() }); err != nil {
-				return err
-			}
+		var kernel nftables.Conn
+		kernel.DelTable(table)
+		if err := h.Log.Do("delete the nftables table "+table.Name, kernel.Flush); err != nil {
+			return err
 		}
 	}
 	return nil

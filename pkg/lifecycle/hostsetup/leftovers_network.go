@@ -133,7 +133,7 @@ func cleanNetwork(h *host.Host, going ...*driver.Network) (chains []string, err 
 			}
 		}
 	}
-	return chains, cmp.Or(removeTables(h), removeSets(h))
+	return chains, cmp.Or(removeTables(h, tablesAmong(h, defaultnet.Leftovers().Tables...)), removeSets(h))
 }
 
 // othersNetworks names the CNI networks that are not the cluster's: Podman's built-in one, and any whose config stays.

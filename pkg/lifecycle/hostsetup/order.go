@@ -26,6 +26,7 @@ func steps() []step {
 		{build: (*Setup).recordTunings},
 		{build: (*Setup).setSysctls},
 		{build: (*Setup).loadModules},
+		{build: (*Setup).clearPolicyRules},
 		{build: (*Setup).installAPIProxy},
 		{build: (*Setup).keepSwapOff},
 		{build: (*Setup).installKubelet},

@@ -92,6 +92,11 @@ func (p *planner) listAddonWork() {
 		return
 	}
 	installed := slices.ContainsFunc(slices.Collect(maps.Values(p.cluster.Addons)), func(stage addon.Stage) bool { return stage != addon.Network })
+	if p.cluster.Addons[names.PolicyAddon] == addon.Network && !WantsPolicyAddon(s) && !p.Plan.Adopted {
+		if installed = true; len(p.Plan.Hosts) == len(p.Run.Inventory.Nodes) {
+			p.Plan.PolicyHosts = p.Plan.Hosts
+		}
+	}
 	if installed || p.cluster.CoreDNSManaged || s.WantsLateAddons() {
 		p.Plan.AddonHosts = p.Plan.Hosts
 	}

@@ -55,3 +55,13 @@ func TestOnlyAClusterWithAddonsGetsTheirPlay(t *testing.T) {
 	has.Cluster.Addons = map[string]addon.Stage{"web": addon.Late}
 	equal(t, fmt.Sprint(accept(t, newWorld(Install, "cp1", "")).Plan.AddonHosts, accept(t, asks).Plan.AddonHosts, accept(t, has).Plan.AddonHosts), "[] [cp1] [cp1]")
 }
+
+func TestHostsLoseThePolicyRulesOnlyInARunWithAllOfThem(t *testing.T) {
+	off := func() *world {
+		w := newWorld(Install, "cp1 w1", "").set(func(s *settings.Host) { s.EnableNetworkPolicy = false })
+		w.Cluster.Addons = map[string]addon.Stage{names.PolicyAddon: addon.Network}
+		return w
+	}
+	whole, part := accept(t, off()).Plan, accept(t, off().limit("w1")).Plan
+	equal(t, fmt.Sprint(whole.AddonHosts, whole.PolicyHosts, part.PolicyHosts), "[cp1 w1] [cp1 w1] []")
+}

@@ -110,6 +110,8 @@ type Plan struct {
 	// cluster is to get node-local DNS before any kubelet names it.
 	AddonHosts    []string `json:"addon_hosts"`
 	EarlyDNSHosts []string `json:"early_dns_hosts"`
+	// PolicyHosts are to lose the rules of a controller of NetworkPolicy that this run removes.
+	PolicyHosts []string `json:"policy_hosts"`
 	// ResolverHosts are those that are to ask the cluster's DNS themselves.
 	ResolverHosts []string `json:"resolver_hosts"`
 	// ProxyUpdates are other nodes, whose backend list follows a change of control planes.

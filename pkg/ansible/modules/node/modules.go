@@ -12,7 +12,7 @@ import (
 // Modules is every module of this package.
 var Modules = protocol.Set{
 	nodeFactsModule, preflightModule, nodeSetupModule, nodeJoinModule, nodeRebootModule, nodeRegisterModule, nodeResetModule,
-	controlPlaneKeysModule, controlPlaneMendModule, apiProxyModule, hostResolverModule,
+	controlPlaneKeysModule, controlPlaneMendModule, apiProxyModule, hostResolverModule, policyRulesModule,
 	certificatesModule, kubeletCertificateModule, kubeletCertificateSignModule,
 	etcdMemberModule, etcdSnapshotModule, etcdRestoreModule,
 	kernelArgsModule, pinningVerifyModule,
