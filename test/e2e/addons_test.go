@@ -71,6 +71,7 @@ func TestAddons(t *testing.T) {
 	})
 	scenarioStep(t, "they are removed, but for definitions and volumes", func(t *testing.T) {
 		c.SetVars("all", labtest.Vars{"metrics_server_enabled": nil, "cluster_addons": nil})
+		c.MustPlaybook(t, "cluster.yml", "-e", "cluster_addon=misspelt").RequireText(t, "web stays", "pages stays")
 		c.MustPlaybook(t, "cluster.yml")
 		left := c.Kubectl(t, "get", "-A", "-o", "name", "-l", names.AddonLabel, "deployments,configmaps,secrets,apiservices,pages,pvc,crd")
 		if want := "persistentvolumeclaim/data\ncustomresourcedefinition.apiextensions.k8s.io/pages.example.com"; left != want {

@@ -19,6 +19,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	release "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"pinion/pkg/addon"
 	"pinion/pkg/base/ordered"
@@ -67,13 +68,14 @@ func loadFiles(files addon.Files) (*chart.Chart, error) {
 	return loader.LoadFiles(buffered)
 }
 
-// values are as Helm would read them from a file.
-func (p Package) values() (addon.Map, error) {
+// values has whole numbers as such. From a file, Helm would print 20250101 as 2.0250101e+07.
+func (p Package) values() (values addon.Map, err error) {
 	text, err := json.Marshal(addon.Layered(p.Values))
 	if err != nil {
 		return nil, err
 	}
-	return loader.LoadValues(bytes.NewReader(text))
+	err = utiljson.Unmarshal(text, &values)
+	return values, err
 }
 
 // Render returns the objects that an install would make on that version of Kubernetes. It needs no cluster.

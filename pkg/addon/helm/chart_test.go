@@ -38,6 +38,7 @@ func TestWhatIsRendered(t *testing.T) {
 	for want, a := range map[string]addon.Addon{
 		"a: '{{ .Values }}'": {Source: manifestOf(fmt.Sprintf(note, "'{{ .Values }}'"))},
 		`a: "010"`:           {Source: chartOf(fmt.Sprintf(note, "{{ .Values.a | quote }} ")), Values: addon.Map{"a": "010"}},
+		"a: v20250101":       {Source: chartOf(fmt.Sprintf(note, "v{{ .Values.a }} ")), Values: addon.Map{"a": 20250101}},
 		"a: v1.34.3":         {Source: chartOf(fmt.Sprintf(note, "{{ .Capabilities.KubeVersion.Version }} "))},
 		"resource-policy: keep labels: pinion.io/addon: web": {Source: chartOf("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}}")},
 		"whenDeleted: Retain":                                {Source: chartOf("{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: c}, spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}")},

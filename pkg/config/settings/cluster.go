@@ -19,6 +19,8 @@ import (
 type Cluster struct {
 	// Explicit names the variables that the inventory sets, sorted.
 	Explicit []string `json:"explicit"`
+	// Misspelt names the unset variables that a near miss in the inventory may stand for. No host's copy has it.
+	Misspelt []string `json:"misspelt,omitzero"`
 	// CalicoNodes has each Node's part in BGP. No host's copy has it, nor the value of a secret variable.
 	CalicoNodes map[string]CalicoHost `json:"calico_nodes,omitzero"`
 

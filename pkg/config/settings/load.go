@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"pinion/pkg/base/decode"
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/kubespray"
 )
@@ -88,6 +89,9 @@ func Load(in Input) (Loaded, problem.List) {
 			out.Cluster.checkRoom(len(nodes), &whole)
 		}
 		out.Cluster.gatherCalicoNodes(nodes, &whole)
+		for _, n := range nodes {
+			out.Cluster.Misspelt = ordered.Unique(out.Cluster.Misspelt, slices.DeleteFunc(n.report.meant, out.Cluster.IsSet))
+		}
 		out.Run.resolveFiles(&out.Cluster, in.Hosts[nodes[0].host.Name].InventoryDir, &whole)
 	}
 	for _, n := range nodes {
@@ -176,7 +180,7 @@ var undefinedName = regexp.MustCompile(`'\w+' is undefined`)
 
 // unevaluated describes a Jinja or vault error. Such an error may quote the value, so a secret's is cut down.
 func unevaluated(variable, reason string, secret bool) problem.Problem {
-	fix := "correct its Jinja; facts cannot be used, since no host has been contacted"
+	fix := "correct its Jinja, or mark text that is none !unsafe; facts cannot be used, since no host has been contacted"
 	if strings.Contains(strings.ToLower(reason), "decrypt") || strings.Contains(reason, "vault secret") {
 		reason, fix = "it is vaulted, and no vault password fits", "pass --ask-vault-pass or --vault-password-file"
 	} else if name := undefinedName.FindString(reason); name != "" || secret {

@@ -63,6 +63,7 @@ func checkSpelling(others []string, r *report) {
 			r.refuse(name, "no such variable", "did you mean "+closest+"?")
 		case closest != "":
 			r.warn(name, "is not read; did you mean "+closest+"?")
+			r.meant = append(r.meant, closest)
 		}
 	}
 }

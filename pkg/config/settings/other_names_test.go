@@ -181,6 +181,9 @@ func TestASitesOwnNamesAreNeverRefusedAndANearMissIsNamed(t *testing.T) {
 		"KUBE_VERSION: is not read; did you mean kube_version?", "helm_enabeld: is not read; did you mean helm_enabled?",
 		"kube_vesion: is not read; did you mean kube_version?",
 	}
+	if got := fmt.Sprint(loaded.Cluster.Misspelt); got != "[helm_enabled kube_version]" {
+		t.Errorf("these count as misspelt: %s", got)
+	}
 	if slices.Sort(loaded.Warnings); !slices.Equal(loaded.Warnings, want) || len(loaded.NotHonoured) > 0 {
 		t.Errorf("got %q and %v", loaded.Warnings, loaded.NotHonoured)
 	}

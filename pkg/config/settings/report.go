@@ -16,6 +16,8 @@ type report struct {
 	warnings  []warning
 	// alsoStop are the variables that belong to something which adoptOnly names.
 	alsoStop []string
+	// meant has the variables that a near miss may stand for.
+	meant []string
 }
 
 // warning is about one variable. All that are ignored share a line.

@@ -136,6 +136,11 @@ func (run Run) isAnothers(ctx context.Context, a addon.Addon, r helm.Release) (b
 
 func (run Run) remove(ctx context.Context, r helm.Release, stage addon.Stage) error {
 	switch {
+	case slices.Contains(run.Site.Misspelt, r.Variable()):
+		if stage == addon.Late {
+			run.Client.Log.Warn("%s: %s stays, since the inventory may only have misspelt this. To remove it, set this to false or []", r.Variable(), r.Name)
+		}
+		return nil
 	// Each host must still be told of these two, so they go last, and only in a run that has every host.
 	case (r.Stage() == addon.DNS || r.Name == names.PolicyAddon) && stage != addon.Late:
 		return nil
