@@ -15,7 +15,7 @@ func addonFile(t testing.TB, c *labtest.Cluster, name, content string) {
 	labtest.Must(t, atomicfile.Write(filepath.Join(c.InventoryDir, name), []byte(content), 0o644))
 }
 
-// addonChart writes charts/web beside the inventory: a server of its value text, a definition and a claim.
+// addonChart writes charts/web beside the inventory: a server of its value text, a definition and two claims.
 func addonChart(t testing.TB, c *labtest.Cluster) {
 	t.Helper()
 	addonFile(t, c, "charts/web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n")
@@ -39,6 +39,11 @@ spec:
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: {name: data}
+spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: hook, annotations: {helm.sh/hook: "pre-install,pre-upgrade"}}
 spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}
 ---
 apiVersion: apiextensions.k8s.io/v1

@@ -39,7 +39,9 @@ func TestAddons(t *testing.T) {
 	}
 
 	scenarioStep(t, "they are installed", func(t *testing.T) {
-		requireServes(t, run(t, labtest.Vars{"text": "one"}), 0, "one")
+		result := run(t, labtest.Vars{"text": "one"})
+		requireServes(t, result, 0, "one")
+		result.RequireText(t, "install the add-on web")
 		if got := c.Kubectl(t, "get", "-n", "site", "configmap/note", "page/home", "-o", "jsonpath={.items[*].data.text}"); got != "{{ .Values }}" {
 			t.Errorf("the manifest's text became %q", got)
 		}
@@ -60,8 +62,19 @@ func TestAddons(t *testing.T) {
 	})
 	scenarioStep(t, "a change arrives, and a deleted object comes back", func(t *testing.T) {
 		c.Kubectl(t, "delete", "-n", "site", "configmap/note")
+		claims := func() string {
+			return c.Kubectl(t, "get", "-n", "site", "pvc", "-o", "jsonpath={.items[*].metadata.uid}")
+		}
+		before := claims()
 		requireServes(t, run(t, labtest.Vars{"text": "two"}), 0, "two")
-		c.Kubectl(t, "get", "-n", "site", "configmap/note")
+		if c.Kubectl(t, "get", "-n", "site", "configmap/note"); claims() != before {
+			t.Error("a claim was replaced")
+		}
+	})
+	scenarioStep(t, "a new name is refused before anything goes", func(t *testing.T) {
+		c.SetVars("all", labtest.Vars{"cluster_addons": []labtest.Vars{{"name": "renamed", "namespace": "site", "manifests": "files/pages.yaml", "take_over": true}}})
+		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml"), "belongs to the add-on pages")
+		c.Kubectl(t, "get", "-n", "site", "configmap/note", "deployment/web")
 	})
 	scenarioStep(t, "a broken change is named and rolled back", func(t *testing.T) {
 		result := run(t, labtest.Vars{"text": "three", "first": "echo no licence file; exit 1"})
@@ -74,9 +87,20 @@ func TestAddons(t *testing.T) {
 		c.MustPlaybook(t, "cluster.yml", "-e", "cluster_addon=misspelt").RequireText(t, "web stays", "pages stays")
 		c.MustPlaybook(t, "cluster.yml")
 		left := c.Kubectl(t, "get", "-A", "-o", "name", "-l", names.AddonLabel, "deployments,configmaps,secrets,apiservices,pages,pvc,crd")
-		if want := "persistentvolumeclaim/data\ncustomresourcedefinition.apiextensions.k8s.io/pages.example.com"; left != want {
+		if want := "persistentvolumeclaim/data\npersistentvolumeclaim/hook\ncustomresourcedefinition.apiextensions.k8s.io/pages.example.com"; left != want {
 			t.Errorf("left:\n%s", left)
 		}
 		c.Playbook(t, "cluster.yml").RequireUnchanged(t)
+	})
+	scenarioStep(t, "one that took objects over and never ran leaves them", func(t *testing.T) {
+		c.Kubectl(t, "create", "-n", "site", "configmap", "mine", "--from-literal", "k=v")
+		addonFile(t, c, "files/mine.yaml", "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: mine}}\n---\n{apiVersion: v1, kind: Service, metadata: {name: no-ports}}")
+		c.SetVars("all", labtest.Vars{"cluster_addons": []labtest.Vars{{"name": "mine", "namespace": "site", "manifests": "files/mine.yaml", "take_over": true}}})
+		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml"), "mine stays as it is")
+		c.SetVars("all", labtest.Vars{"cluster_addons": nil})
+		c.MustPlaybook(t, "cluster.yml").RequireText(t, "mine never ran")
+		if got := c.Kubectl(t, "get", "-n", "site", "configmap/mine", "-o", "jsonpath={.data.k}"); got != "v" {
+			t.Errorf("it has %q", got)
+		}
 	})
 }

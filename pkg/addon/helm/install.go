@@ -22,6 +22,7 @@ import (
 
 	"pinion/pkg/addon"
 	"pinion/pkg/base/change"
+	"pinion/pkg/base/names"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/kubernetes/rollout"
@@ -210,8 +211,10 @@ func (p Package) await(ctx context.Context, c *apiclient.Client, r Release) erro
 func (p Package) goBack(ctx context.Context, c *apiclient.Client, r Release) error {
 	target := r.lastWorking()
 	switch {
-	case target.number == 0 && (p.Essential || p.TakeOver):
+	case target.number == 0 && p.Essential:
 		return nil
+	case target.number == 0 && p.TakeOver:
+		return fmt.Errorf("%s stays as it is, since some of its objects may have been there before", p.Name)
 	case target.number == 0:
 		return cmp.Or(r.uninstall(c), fmt.Errorf("%s is removed again, but for any definitions and volumes", p.Name))
 	}
@@ -238,7 +241,13 @@ func (p Package) goBack(ctx context.Context, c *apiclient.Client, r Release) err
 }
 
 // Remove uninstalls the release. Its definitions, namespaces and volumes stay.
-func (r Release) Remove(c *apiclient.Client) error {
+func (r Release) Remove(ctx context.Context, c *apiclient.Client) error {
+	if r.newest().labels[takenOverLabel] != "" && r.lastWorking().number == 0 {
+		c.Log.Warn("%s never ran, and some of its objects may have been there before, so they all stay. They have the label %s=%[1]s", r.Name, names.AddonLabel)
+		return c.Log.Do("forget the add-on "+r.Name, func() error {
+			return c.CoreV1().Secrets(r.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: "owner=helm,name=" + r.Name})
+		})
+	}
 	return c.Log.Do("remove the add-on "+r.Name, func() error { return r.uninstall(c) })
 }
 

@@ -3,7 +3,9 @@ package helm
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +14,7 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/kube"
+	release "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
@@ -42,6 +45,10 @@ func (f finisher) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
 		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{names.AddonLabel: f.Name}))
 		if slices.Contains(holdsData, object.GetKind()) {
 			object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{kube.ResourcePolicyAnno: kube.KeepPolicy}))
+			// Helm makes a hook anew at each change. One that goes when it has succeeded is only scratch.
+			if notes := object.GetAnnotations(); notes[release.HookAnnotation] != "" && !strings.Contains(notes[release.HookDeleteAnnotation], string(release.HookSucceeded)) {
+				object.SetAnnotations(labels.Merge(notes, labels.Set{release.HookDeleteAnnotation: "never"}))
+			}
 		}
 		if policy := tree.Table(object.Object, "spec", "persistentVolumeClaimRetentionPolicy"); policy != nil && object.GetKind() == "StatefulSet" {
 			policy["whenDeleted"] = "Retain"
@@ -132,3 +139,27 @@ func patch(object *unstructured.Unstructured, changes addon.Map) error {
 	}
 	return object.UnmarshalJSON(text)
 }
+
+// CheckOwners refuses an object that is still another add-on's, whose change or removal would delete it.
+func (p Package) CheckOwners(ctx context.Context, c *apiclient.Client, kubeVersion string, all Releases) error {
+	objects, _ := p.Render(ctx, kubeVersion) // A chart may need a cluster to render. The install reports any real fault.
+	for _, object := range objects {
+		if object.GetName() == "" {
+			continue // A hook may have only a generateName.
+		}
+		object.SetNamespace(cmp.Or(object.GetNamespace(), p.Namespace))
+		live, err := c.Get(ctx, object)
+		if err != nil {
+			return err
+		} else if live == nil {
+			continue
+		}
+		if owner := live.GetLabels()[names.AddonLabel]; owner != p.Name && slices.ContainsFunc(all, func(r Release) bool { return r.Ours() && r.Name == owner }) && object.GetKind() != "Namespace" {
+			return fmt.Errorf("%s belongs to the add-on %s, and %w", apiclient.Describe(live), owner, ErrMoved)
+		}
+	}
+	return nil
+}
+
+// ErrMoved is CheckOwners's refusal.
+var ErrMoved = errors.New("would be deleted on its way")

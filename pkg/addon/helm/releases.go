@@ -35,6 +35,8 @@ const (
 	variableLabel, stageLabel, digestLabel = "pinion.io/variable", "pinion.io/stage", "pinion.io/digest"
 	// provenLabel has the revision's own number once its pods have run. Helm copies labels to the next revision.
 	provenLabel = "pinion.io/proven"
+	// takenOverLabel marks a release whose objects may be older than itself.
+	takenOverLabel = "pinion.io/taken-over"
 	// retiredLabel has the time from which no new pod needs the add-on.
 	retiredLabel               = "pinion.io/retired"
 	versionPrefix, fixedPrefix = "version.pinion.io/", "fixed.pinion.io/"
@@ -146,6 +148,9 @@ func labelsOf(a addon.Addon, before Release) map[string]string {
 		}
 	}
 	maps.Copy(labels, map[string]string{names.AddonLabel: a.Name, variableLabel: a.Variable, stageLabel: string(a.Stage), digestLabel: a.Digest()})
+	if a.TakeOver {
+		labels[takenOverLabel] = "true"
+	}
 	for prefix, values := range map[string]map[string]string{versionPrefix: a.Versions, fixedPrefix: a.Fixed} {
 		for variable, value := range values {
 			labels[prefix+variable] = toLabel.Replace(value)

@@ -2,6 +2,7 @@ package addons
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,7 +53,7 @@ func (run Run) Apply(ctx context.Context, stage addon.Stage) error {
 	if err != nil {
 		return err
 	}
-	// Removals come before installs: an object may have moved from one add-on to another.
+	// Removals come before installs, which may need what they free, such as a port.
 	for _, r := range releases {
 		isWanted := slices.ContainsFunc(wanted, func(a addon.Addon) bool {
 			return a.Name == r.Name && a.Namespace == r.Namespace
@@ -78,8 +79,10 @@ func (run Run) Apply(ctx context.Context, stage addon.Stage) error {
 
 func failed(a addon.Addon, err error) error {
 	fix := "correct that, and run this again"
-	if strings.Contains(err.Error(), "invalid ownership metadata") && a.Variable == addon.OwnVariable {
-		fix = "remove that object, or set take_over: true on the add-on"
+	if errors.Is(err, helm.ErrMoved) {
+		fix = "leave it where it was; no add-on has been changed. To rename an add-on or move an object, see docs/addons.md"
+	} else if strings.Contains(err.Error(), "invalid ownership metadata") && a.Variable == addon.OwnVariable {
+		fix = "set take_over: true on the add-on, which keeps that object and its data, or give the add-on's object another name"
 	}
 	return fmt.Errorf("%s: the add-on %s failed: %w\nFix: %s", a.Variable, a.Name, err, fix)
 }
@@ -115,6 +118,9 @@ func (run Run) due(ctx context.Context, wanted []addon.Addon, stage addon.Stage,
 		p := helm.Package{Addon: a}
 		if p.File, err = run.Fetcher.Fetch(ctx, a.Source); err == nil {
 			err = p.Check()
+		}
+		if err == nil && a.Variable == addon.OwnVariable {
+			err = p.CheckOwners(ctx, run.Client, run.Site.KubeVersion, releases)
 		}
 		if err != nil {
 			return nil, failed(a, err)
@@ -154,7 +160,7 @@ func (run Run) remove(ctx context.Context, r helm.Release, stage addon.Stage) er
 	case r.Stage() != stage || InstalledNetwork(helm.Releases{r}) != "":
 		return nil
 	}
-	return r.Remove(run.Client)
+	return r.Remove(ctx, run.Client)
 }
 
 // retire removes node-local DNS once no pod has its address.
@@ -173,7 +179,7 @@ func (run Run) retire(ctx context.Context, r helm.Release) error {
 	if err != nil {
 		return err
 	} else if users == nil {
-		return r.Remove(run.Client)
+		return r.Remove(ctx, run.Client)
 	}
 	run.Client.Log.Warn("enable_nodelocaldns: the cache stays, since these pods may still ask it: %s. Replace them, and run this again", problem.Some(users))
 	return nil
