@@ -99,6 +99,7 @@ func TestCalicosVariables(t *testing.T) {
 		calico_vxlan_mode: Never => calico_backend=bird
 		calico_ipip_mode: Always => IPPool.spec.ipipMode=Always
 		calico_ipip_mode: Always => IPPool.spec.vxlanMode=Never
+		global_as_num: 1 => BGPConfiguration.spec.asNumber=1$
 		calico_vxlan_vni: 7 => FELIX_VXLANVNI.value=7$
 		calico_vxlan_port: 8472 => FELIX_VXLANPORT.value=8472
 		calico_mtu: 1400 => plugins.mtu=1400

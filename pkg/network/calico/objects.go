@@ -20,7 +20,7 @@ func objects(s addon.Site) (all []addon.Map) {
 		all = append(all, addon.Object("crd.projectcalico.org/v1", kind, name, addon.Map{"spec": spec}))
 	}
 	cidr, blockSize := s.CalicoPool()
-	backend, vxlan, ipip := s.CalicoModes()
+	_, vxlan, ipip := s.CalicoModes()
 	add("IPPool", poolName(s), addon.Map{"cidr": cidr, "blockSize": blockSize, "vxlanMode": vxlan, "ipipMode": ipip,
 		"natOutgoing": *cmp.Or(s.CalicoNAT, new(true)), "nodeSelector": "all()", "allowedUses": []string{"Workload", "Tunnel"}})
 	// Calico makes this object by itself when it is missing, so it is always here, or a later setting would find it taken.
@@ -29,9 +29,6 @@ func objects(s addon.Site) (all []addon.Map) {
 		address, port, _ := net.SplitHostPort(s.Endpoint)
 		all = append(all, addon.Object("v1", "ConfigMap", namespace+"/kubernetes-services-endpoint",
 			addon.Map{"data": addon.Map{"KUBERNETES_SERVICE_HOST": address, "KUBERNETES_SERVICE_PORT": port}}))
-	}
-	if backend != "bird" {
-		return all
 	}
 	bgp := addon.Layered(addon.Map{"nodeToNodeMeshEnabled": !s.CalicoPeerWithRouter}, s.Tuned("calico-bgp"))
 	announced := map[string][]string{"serviceExternalIPs": s.CalicoAdvertiseExternal, "serviceLoadBalancerIPs": s.CalicoAdvertiseBalancers}
@@ -45,7 +42,7 @@ func objects(s addon.Site) (all []addon.Map) {
 			bgp[key] = items
 		}
 	}
-	add("BGPConfiguration", "default", bgp)
+	add("BGPConfiguration", "default", bgp) // Like IPAMConfig, it is here even with no BGP.
 	peers := peers(s.CalicoNodes)
 	for _, name := range slices.Sorted(maps.Keys(peers)) {
 		add("BGPPeer", name, peers[name])
