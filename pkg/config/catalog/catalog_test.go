@@ -135,7 +135,7 @@ func TestJinjaSeesThePinnedVersions(t *testing.T) {
 func TestHelmGoesOnTheControlPlanesThatAskForIt(t *testing.T) {
 	sum := strings.Repeat("a", 64)
 	for want, given := range map[string]vars{
-		"https://get.helm.sh/helm-v3.17.0-linux-arm64.tar.gz": {"helm_version": "3.17.0"},
+		"https://get.helm.sh/helm-v3.16.0-linux-arm64.tar.gz": {"helm_version": "3.16.0"},
 		"http://h/helm-v3.18.4-linux-arm64.tar.gz":            {"get_helm_url": "http://h"},
 		"http://site/file " + sum:                             {"helm_download_url": "http://site/file", "helm_archive_checksum": sum},
 	} {
