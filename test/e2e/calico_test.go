@@ -21,7 +21,7 @@ func TestCalico(t *testing.T) {
 		c.SSH(t, node, "apt-get update -qq && apt-get install -qq -y --no-install-recommends iptables ipset >/dev/null 2>&1")
 		bare[node] = resetState(t, c, node)
 	}
-	c.SetVars("all", labtest.Vars{"kube_version": parts.PreviousKubeVersion, "calico_mtu": 1400, "calico_pool_blocksize": 27,
+	c.SetVars("all", labtest.Vars{"kube_version": parts.PreviousKubeVersion, "calico_network_backend": "bird", "calico_mtu": 1400, "calico_pool_blocksize": 27,
 		"dns_etchosts": "192.0.2.7 printer", "dns_memory_limit": "200Mi"})
 	check := func(t *testing.T) {
 		networkCheck(t, c, "default", "w1", "w2")
@@ -38,6 +38,7 @@ func TestCalico(t *testing.T) {
 	})
 	scenarioStep(t, "what cannot change is refused", func(t *testing.T) {
 		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", "calico_pool_blocksize=26"), "calico_pool_blocksize", "installed with 27")
+		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", "calico_network_backend=vxlan"), "calico_network_backend", "installed with bird")
 		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", "kube_network_plugin=flannel"), "the cluster runs calico")
 	})
 	scenarioStep(t, "it survives a reboot, and a restore from before that", func(t *testing.T) {

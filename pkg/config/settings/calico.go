@@ -12,7 +12,7 @@ import (
 
 // Calico holds Calico's variables. The place calico is the environment of calico-node.
 type Calico struct {
-	CalicoBackend      string `json:"calico_network_backend,omitzero" to:"-" choices:"vxlan,bird,none" doc:"vxlan runs no BGP daemon, and bird does. Unset, it is bird where another variable needs BGP."`
+	CalicoBackend      string `json:"calico_network_backend,omitzero" to:"-" choices:"vxlan,bird,none" doc:"vxlan runs no BGP daemon, and bird does. Unset, it is bird where another variable needs BGP. It cannot change later."`
 	CalicoVXLANMode    string `json:"calico_vxlan_mode,omitzero" to:"-" choices:"Always,CrossSubnet,Never" doc:"When traffic between nodes goes through VXLAN. Unset, it is Always, or Never with IPIP."`
 	CalicoIPIPMode     string `json:"calico_ipip_mode,omitzero" to:"-" choices:"Always,CrossSubnet,Never" doc:"When it goes through IPIP. Unset, it is Never."`
 	CalicoVXLANVNI     *int   `json:"calico_vxlan_vni,omitzero" to:"calico:FELIX_VXLANVNI" min:"0" max:"16777215" doc:"The VXLAN network's number. Unset, it is 4096."`

@@ -51,7 +51,8 @@ func addons(s addon.Site) []addon.Addon {
 		Name: name, Namespace: namespace, Variable: "kube_network_plugin", Stage: addon.Network, Essential: true,
 		Objects: objects(s), Patches: []settings.Patches{patches, s.CalicoExtraValues},
 		Fixed: map[string]string{"calico_pool_name": poolName(s), "calico_pool_cidr": cidr, "calico_pool_blocksize": strconv.Itoa(blockSize),
-			"calico_cni_name": networkName(s), "calico_ipam_host_local": strconv.FormatBool(s.CalicoHostLocal)},
+			// The first node with BIRD would wait for ever for its peers, and hold the others up.
+			"calico_network_backend": backend, "calico_cni_name": networkName(s), "calico_ipam_host_local": strconv.FormatBool(s.CalicoHostLocal)},
 	}, manifest, images...)}
 }
 

@@ -163,7 +163,7 @@ argument_specs:
         description: The MTU of pods and tunnels. Unset, Calico works it out.
         type: int
       calico_network_backend:
-        description: vxlan runs no BGP daemon, and bird does. Unset, it is bird where another variable needs BGP.
+        description: vxlan runs no BGP daemon, and bird does. Unset, it is bird where another variable needs BGP. It cannot change later.
         type: str
         choices:
           - vxlan
