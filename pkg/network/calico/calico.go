@@ -30,7 +30,7 @@ var Driver = netdriver.Driver{
 		PodTraces: []string{"/run/calico", "/var/lib/calico/nodename", "/var/lib/calico/mtu", "/var/lib/calico/shutdownTS", "/var/log/calico/cni/cni*.log*",
 			"/var/lib/cni/results/k8s-pod-network-*", "/var/lib/cni/networks/k8s-pod-network"},
 		Dirs:   []string{"/var/lib/calico", "/var/log/calico/cni", "/var/log/calico", "/run/nodeagent"},
-		Links:  []string{`vxlan\.calico`, `wireguard\.cali`, "cali[0-9a-f]{11}"},
+		Links:  []string{`vxlan\.calico`, `wireguard\.cali`, "cali[0-9a-f]{11}", "calico_tmp_[AB]"},
 		Chains: []string{"cali-.+"}, Sets: []string{"cali[46].+"}, Tables: []string{"ip calico", "ip6 calico", "arp calico-arp"},
 		// Felix marks its routes with protocol 80. The host may run a BIRD of its own, whose routes stay.
 		Routes: []string{` proto 80( |$)`, ` dev tunl0 proto bird `},
