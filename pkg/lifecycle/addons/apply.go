@@ -132,8 +132,13 @@ func (run Run) due(ctx context.Context, wanted []addon.Addon, stage addon.Stage,
 
 // isAnothers reports whether someone else has installed one of upstream's add-ons.
 func (run Run) isAnothers(ctx context.Context, a addon.Addon, r helm.Release) (bool, error) {
-	if r.Ours() || a.Variable == addon.OwnVariable || r.Exists() || a.Sign == nil {
-		return r.Exists() && !r.Ours() && a.Variable != addon.OwnVariable, nil
+	switch {
+	case a.Variable == addon.OwnVariable:
+		return false, nil
+	case r.Exists():
+		return !r.Ours(), nil
+	case a.Sign == nil:
+		return false, nil
 	}
 	sign, err := run.Client.Get(ctx, &unstructured.Unstructured{Object: a.Sign})
 	// A definition outlasts the release that Pinion has removed.

@@ -18,17 +18,20 @@ func ClearPolicyRules(h *host.Host, patience time.Duration) error {
 	if len(tables) == 0 {
 		return nil
 	}
-	ended := func(context.Context) error {
-		if slices.ContainsFunc(h.List("/proc", "[0-9]*"), func(process string) bool { return h.Text(process+"/comm") == "netpol" }) {
-			return errors.New("it still runs")
-		}
-		return nil
+	runs := func() bool {
+		return slices.ContainsFunc(h.List("/proc", "[0-9]*"), func(process string) bool { return h.Text(process+"/comm") == "netpol" })
 	}
 	if patience > 0 {
-		_ = h.Await("the controller of NetworkPolicy to end", patience, ended) // One that stays needs its rules.
+		// One that outlasts the wait needs its rules, which is no error.
+		_ = h.Await("the controller of NetworkPolicy to end", patience, func(context.Context) error {
+			if runs() {
+				return errors.New("it still runs")
+			}
+			return nil
+		})
 	}
-	if ended(h.Ctx) != nil {
-		return nil //nolint:nilerr // The same.
+	if runs() {
+		return nil
 	}
 	return removeTables(h, tables)
 }
