@@ -12,6 +12,9 @@ import (
 	"pinion/test/labtest"
 )
 
+// calicoAsOnAServer mounts what systemd does at each boot outside a container.
+const calicoAsOnAServer = "mountpoint -q /sys/fs/bpf || mount -t bpf bpf /sys/fs/bpf"
+
 func TestCalico(t *testing.T) {
 	c := labtest.FreshWith(t, []string{parts.ExtraKubernetes133}, "cp1", "w1", "w2")
 	networkNeeds(t, c, catalog.CalicoManifest)
@@ -19,6 +22,7 @@ func TestCalico(t *testing.T) {
 	bare := map[string][]string{}
 	for _, node := range c.Nodes() {
 		c.SSH(t, node, "apt-get update -qq && apt-get install -qq -y --no-install-recommends iptables ipset >/dev/null 2>&1")
+		c.SSH(t, node, calicoAsOnAServer)
 		bare[node] = resetState(t, c, node)
 	}
 	c.SetVars("all", labtest.Vars{"kube_version": parts.PreviousKubeVersion, "calico_network_backend": "bird", "calico_mtu": 1400, "calico_pool_blocksize": 27,
@@ -82,8 +86,8 @@ func TestCalico(t *testing.T) {
 		c.MustPlaybook(t, "reset.yml", "-e", "reset_confirmation=yes")
 		for _, node := range c.Nodes() {
 			resetRequireBare(t, c, node, bare[node])
-			if sets := c.SSH(t, node, "ipset list -name"); sets != "" {
-				t.Errorf("%s has the ipsets %s", node, sets)
+			if sets := c.SSH(t, node, "ipset list -name; find /sys/fs/bpf -name 'cali*'"); sets != "" {
+				t.Errorf("%s has the ipsets or eBPF objects %s", node, sets)
 			}
 		}
 	})

@@ -2,6 +2,7 @@ package hostsetup
 
 import (
 	"net"
+	"net/netip"
 	"path"
 	"regexp"
 	"slices"
@@ -35,18 +36,57 @@ func removeLinks(h *host.Host, patterns []string) error {
 	return nil
 }
 
+// podSubnetState is for a reset, which may run under an inventory that has changed since.
+const podSubnetState = "pod-subnet"
+
+func (n *Setup) recordPodSubnet() error {
+	if defaultnet.Named(n.Settings.KubeNetworkPlugin).Leftovers.PodRoutes == nil {
+		return nil
+	}
+	return n.Host.SaveState(podSubnetState, n.Settings.KubePodsSubnet)
+}
+
+// removeRoutes also takes the cluster's addresses off the kernel's tunnels.
 func removeRoutes(h *host.Host) error {
-	ours := regexp.MustCompile(strings.Join(defaultnet.Leftovers().Routes, "|"))
-	table, _ := h.Query("ip", "-4", "route", "show")
+	var pods netip.Prefix
+	if _, err := h.LoadState(podSubnetState, &pods); err != nil {
+		return err
+	}
+	left := defaultnet.Leftovers()
+	ours, oursToPods := regexp.MustCompile(strings.Join(left.Routes, "|")), regexp.MustCompile(strings.Join(left.PodRoutes, "|"))
+	table, _ := h.Query("ip", "-4", "-oneline", "route", "show")
 	for line := range strings.Lines(table) {
-		if ours.MatchString(strings.TrimRight(line, "\n")) {
-			route := slices.DeleteFunc(strings.Fields(line), func(word string) bool { return word == "linkdown" })
+		// The destination, the protocol and the metric tell a route from any other, also one with several next hops.
+		line, _, _ = strings.Cut(strings.TrimRight(line, "\n"), `\`)
+		route := slices.DeleteFunc(strings.Fields(line), func(word string) bool { return word == "linkdown" })
+		if ours.MatchString(line) || oursToPods.MatchString(line) && leadsInto(pods, route) {
 			if err := h.Run(append([]string{"ip", "route", "delete"}, route...)...); err != nil {
 				return err
 			}
 		}
 	}
+	for _, link := range left.Tunnels {
+		if !pods.IsValid() || !h.Exists("/sys/class/net/"+link) {
+			continue
+		}
+		if err := h.Run("ip", "address", "flush", "dev", link, "to", pods.String()); err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+// leadsInto takes the words of a route, where a type such as blackhole may come before the destination.
+func leadsInto(subnet netip.Prefix, route []string) bool {
+	for _, word := range route[:2] {
+		if !strings.Contains(word, "/") {
+			word += "/32"
+		}
+		if to, err := netip.ParsePrefix(word); err == nil {
+			return subnet.Contains(to.Addr()) && to.Bits() >= subnet.Bits()
+		}
+	}
+	return false
 }
 
 // removeVirtualServers takes kube-proxy's out of ipvs, where keepalived may have others.

@@ -24,6 +24,7 @@ func steps() []step {
 		{build: (*Setup).changeEngine},
 		{build: (*Setup).installPrograms},
 		{build: (*Setup).recordTunings},
+		{build: (*Setup).recordPodSubnet},
 		{build: (*Setup).setSysctls},
 		{build: (*Setup).loadModules},
 		{build: (*Setup).clearPolicyRules},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -264,21 +265,31 @@ func TestEveryMountUnderADoomedPathIsFound(t *testing.T) {
 }
 
 func TestResetClearsTheKernelOfTheClustersNetworkAlone(t *testing.T) {
-	links := files{}
-	for link := range strings.FieldsSeq("eth0 calibrate cali0123456789a kube-ipvs0 lxcbr0 vxlan.calico") {
+	links := files{"/var/lib/pinion/pod-subnet.json": `{"format": 1, "data": "10.233.64.0/18"}`}
+	for link := range strings.FieldsSeq("eth0 calibrate cali0123456789a kube-ipvs0 lxcbr0 tunl0 vxlan.calico") {
 		links["/sys/class/net/"+link] = ""
 	}
 	m := builtMachine(t, workerFiles, links)
-	maps.Copy(m.answers, map[string]string{"ip link": "", "ip route delete": "",
-		"ip -4 route":    "default via 192.0.2.1 dev eth0\nblackhole 10.233.64.0/26 proto 80 \n198.51.100.0/24 via 192.0.2.2 dev eth0 proto bird \n",
+	maps.Copy(m.answers, map[string]string{"ip link": "", "ip route delete": "", "ip address": "",
+		"ip -4 -oneline": `default via 192.0.2.1 dev eth0 proto bird
+blackhole 10.233.64.0/26 proto 80
+198.51.100.0/24 via 192.0.2.2 dev eth0 proto bird
+10.233.64.0/17 via 192.0.2.2 dev eth0 proto bird
+10.233.65.0/26 via 192.0.2.2 dev eth0 proto static
+10.233.66.0/26 via 192.0.2.2 dev eth0 proto bird metric 32 linkdown
+10.233.67.1 proto bird \	nexthop via 192.0.2.2 dev eth0 weight 1 \	nexthop via 192.0.2.3 dev eth0 weight 1
+blackhole 10.233.68.0/26 proto bird
+`,
 		"ip -4 address":  "inet 10.233.0.1/32 scope global kube-ipvs0",
 		"ipvsadm --save": "-A -t 10.233.0.1:443 -s rr\n-A -t 192.0.2.5:30080 -s rr\n-A -t 192.0.2.9:443 -s rr\n",
 		"ipset save":     "add KUBE-NODE-PORT-TCP 30080\n",
 		"ipset list":     "KUBE-CLUSTER-IP\ncali40all-ipam-pools\nblocked\n"})
 	m.reset(t)
-	got := slices.DeleteFunc(m.ran, func(line string) bool { return !strings.Contains(line, "delete") && !strings.Contains(line, "destroy") })
+	got := slices.DeleteFunc(m.ran, func(line string) bool { return !regexp.MustCompile("delete|destroy|flush").MatchString(line) })
 	if diff := cmp.Diff([]string{"ipvsadm --delete-service -t 10.233.0.1:443", "ipvsadm --delete-service -t 192.0.2.5:30080",
-		"ip route delete blackhole 10.233.64.0/26 proto 80", "ip link delete cali0123456789a", "ip link delete kube-ipvs0", "ip link delete vxlan.calico",
+		"ip route delete blackhole 10.233.64.0/26 proto 80", "ip route delete 10.233.66.0/26 via 192.0.2.2 dev eth0 proto bird metric 32",
+		"ip route delete 10.233.67.1 proto bird", "ip route delete blackhole 10.233.68.0/26 proto bird", "ip address flush dev tunl0 to 10.233.64.0/18",
+		"ip link delete cali0123456789a", "ip link delete kube-ipvs0", "ip link delete vxlan.calico",
 		"ipset destroy KUBE-CLUSTER-IP", "ipset destroy cali40all-ipam-pools"}, got); diff != "" {
 		t.Error(diff)
 	}

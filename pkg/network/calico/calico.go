@@ -28,12 +28,12 @@ var Driver = netdriver.Driver{
 	Leftovers: netdriver.Leftovers{
 		Files: []string{"/etc/cni/net.d/10-calico.conflist", "/etc/cni/net.d/calico-kubeconfig", "/opt/cni/bin/calico", "/opt/cni/bin/calico-ipam"},
 		PodTraces: []string{"/run/calico", "/var/lib/calico/nodename", "/var/lib/calico/mtu", "/var/lib/calico/shutdownTS", "/var/log/calico/cni/cni*.log*",
-			"/var/lib/cni/results/k8s-pod-network-*", "/var/lib/cni/networks/k8s-pod-network"},
+			"/var/lib/cni/results/k8s-pod-network-*", "/var/lib/cni/networks/k8s-pod-network", "/sys/fs/bpf/calico", "/sys/fs/bpf/tc/globals/cali_*"},
 		Dirs:   []string{"/var/lib/calico", "/var/log/calico/cni", "/var/log/calico", "/run/nodeagent"},
 		Links:  []string{`vxlan\.calico`, `wireguard\.cali`, "cali[0-9a-f]{11}", "calico_tmp_[AB]"},
 		Chains: []string{"cali-.+"}, Sets: []string{"cali[46].+"}, Tables: []string{"ip calico", "ip6 calico", "arp calico-arp"},
-		// Felix marks its routes with protocol 80. The host may run a BIRD of its own, whose routes stay.
-		Routes: []string{` proto 80( |$)`, ` dev tunl0 proto bird `},
+		// Felix marks its routes with protocol 80. The host may run a BIRD of its own.
+		Routes: []string{` proto 80( |$)`}, PodRoutes: []string{` proto bird( |$)`}, Tunnels: []string{"tunl0"},
 	},
 }
 

@@ -51,6 +51,10 @@ type Leftovers struct {
 	Links, Chains, Sets []string
 	// Tables are its nftables tables, each as FAMILY NAME.
 	Tables []string
-	// Routes is a pattern for those lines of "ip route" that go with none of its links.
+	// Routes are patterns for those lines of "ip route" that go with none of its links.
 	Routes []string
+	// PodRoutes are the same for routes that a program of the host's could have made too. Only those into the pod subnet go.
+	PodRoutes []string
+	// Tunnels are links that the kernel owns. They only lose their addresses in the pod subnet.
+	Tunnels []string
 }
