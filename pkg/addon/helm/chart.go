@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 
 	"helm.sh/helm/v4/pkg/action"
 	helmchart "helm.sh/helm/v4/pkg/chart"
@@ -17,6 +18,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"helm.sh/helm/v4/pkg/engine"
 	release "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -118,6 +120,13 @@ func (p Package) Images(ctx context.Context, kubeVersion string) (images []strin
 
 // Check finds what is wrong with an add-on's files, as far as that shows without a cluster.
 func (p Package) Check() error {
-	_, _, err := p.load()
-	return err
+	loaded, _, err := p.load()
+	if err != nil {
+		return err
+	}
+	// Helm parses every template before it runs the first. Running one takes values, and may take a cluster.
+	if _, err := engine.Render(loaded, common.Values{}); err != nil && strings.HasPrefix(err.Error(), "parse error") {
+		return err
+	}
+	return nil
 }

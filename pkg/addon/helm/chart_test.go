@@ -62,3 +62,16 @@ func TestImagesIncludeThoseOfHooksAndNotOfTests(t *testing.T) {
 		t.Errorf("got %v, %v", images, err)
 	}
 }
+
+func TestCheckRefusesOnlyATemplateThatCouldNeverRun(t *testing.T) {
+	for template, want := range map[string]string{
+		"{{ if .Values.a }}": "parse error at (c/templates/all.yaml:2)",
+		"{{ qoute 1 }}":      `function "qoute" not defined`,
+		`{{ required "no Secret" (lookup "v1" "Secret" "a" "b").data }}`: "<nil>",
+		"{{ .Values.image.tag }}": "<nil>",
+	} {
+		if err := (Package{Addon: addon.Addon{Name: "web", Source: chartOf(template)}}).Check(); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v", template, err)
+		}
+	}
+}

@@ -15,6 +15,7 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/kubernetes/rollout"
 	"pinion/pkg/network/attachment"
 	"pinion/pkg/network/multusnode"
 )
@@ -80,8 +81,23 @@ func runCanaries(ctx context.Context, c *apiclient.Client, in installed, nodes [
 		case k.err != nil:
 			faults[k.node] = k.err
 		}
+		if !k.done {
+			faults[k.node] = errors.Join(faults[k.node], likelyCause(ctx, c, k.node))
+		}
 	}
 	return faults, ctx.Err()
+}
+
+// likelyCause quotes a pod such as kube-proxy or the default network's, without which no canary can start. It may be nil.
+func likelyCause(ctx context.Context, c *apiclient.Client, node string) error {
+	// The fault stands without its cause.
+	pods, _ := apiclient.List[corev1.Pod](ctx, c.CoreV1().Pods("").List, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
+	for _, pod := range pods {
+		if pod.Spec.HostNetwork && pod.Spec.PriorityClassName == "system-node-critical" && rollout.KeepsExiting(pod) {
+			return fmt.Errorf("the likely cause: %w", rollout.Trouble(ctx, c, pod))
+		}
+	}
+	return nil
 }
 
 func newCanaries(ctx context.Context, c *apiclient.Client, in installed, nodes []string) ([]*canary, error) {

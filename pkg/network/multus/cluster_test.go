@@ -120,6 +120,21 @@ func TestCanaryJudgesByTheInterface(t *testing.T) {
 	}
 }
 
+func TestAFailedCanaryNamesTheNodesPodThatKeepsExiting(t *testing.T) {
+	exiting := func(name string, spec corev1.PodSpec) *corev1.Pod {
+		return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: name}, Spec: spec,
+			Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{RestartCount: 3}}}}
+	}
+	workload := exiting("a-workload", corev1.PodSpec{NodeName: "w1"})
+	if cause := likelyCause(t.Context(), client(workload), "w1"); cause != nil {
+		t.Errorf("got %v", cause)
+	}
+	proxy := exiting("kube-proxy-x", corev1.PodSpec{NodeName: "w1", HostNetwork: true, PriorityClassName: "system-node-critical"})
+	if cause := fmt.Sprint(likelyCause(t.Context(), client(workload, proxy), "w1")); !strings.Contains(cause, "kube-system/kube-proxy-x keeps exiting") {
+		t.Errorf("got %s", cause)
+	}
+}
+
 func TestPreflight(t *testing.T) {
 	cilium := func(value string) *corev1.ConfigMap {
 		return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "cilium", Name: ciliumConfig}, Data: map[string]string{ciliumExclusive: value}}
