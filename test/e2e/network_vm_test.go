@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"pinion/internal/lab"
 	"pinion/internal/lab/parts"
@@ -77,10 +78,16 @@ func TestCiliumInGuest(t *testing.T) {
 	c.SetHostVars("cp1", labtest.Vars{"multus_default_network_file": "10-own.conflist"})
 	guestAsOnlyWorker(t, c)
 	// Envoy is C++, and a bundle that was built from source may well lack it.
-	c.SetVars("all", labtest.Vars{"kube_network_plugin": "cilium", "cilium_kube_proxy_replacement": true,
+	// Under emulation, the agent compiles for minutes before the first pod has a network.
+	c.SetVars("all", labtest.Vars{"kube_network_plugin": "cilium", "cilium_kube_proxy_replacement": true, "multus_timeout": "20m", "coredns_replicas": 1,
 		"cilium_extra_values": labtest.Vars{"l7Proxy": false, "envoy": labtest.Vars{"enabled": false},
 			"nodeSelector": guestOnly(guestNode), "operator": labtest.Vars{"nodeSelector": guestOnly("cp1"), "replicas": 1}}})
 	c.MustPlaybook(t, "cluster.yml")
+	// It goes on to compile the host's programs, and other pods wait for that.
+	labtest.Eventually(t, 15*time.Minute, "CoreDNS to run", func() error {
+		_, err := c.TryKubectl("rollout", "status", "-n", "kube-system", "deployment/coredns", "--timeout=20s")
+		return err
+	})
 	networkCheck(t, c, "default", guestNode, guestNode)
 	networkCheckPolicy(t, c, "default", guestNode)
 	if _, err := c.TryKubectl("get", "-n", "kube-system", "daemonset/kube-proxy"); !strings.Contains(fmt.Sprint(err), "NotFound") {
