@@ -78,9 +78,10 @@ func TestCiliumInGuest(t *testing.T) {
 	c.SetHostVars("cp1", labtest.Vars{"multus_default_network_file": "10-own.conflist"})
 	guestAsOnlyWorker(t, c)
 	// Envoy is C++, and a bundle that was built from source may well lack it.
+	// Without tcx it attaches as on a kernel before 6.6, which leaves a reset more to do.
 	// Under emulation, the agent compiles for minutes before the first pod has a network.
 	c.SetVars("all", labtest.Vars{"kube_network_plugin": "cilium", "cilium_kube_proxy_replacement": true, "multus_timeout": "20m", "coredns_replicas": 1,
-		"cilium_extra_values": labtest.Vars{"l7Proxy": false, "envoy": labtest.Vars{"enabled": false},
+		"cilium_extra_values": labtest.Vars{"l7Proxy": false, "bpf": labtest.Vars{"enableTCX": false}, "envoy": labtest.Vars{"enabled": false},
 			"nodeSelector": guestOnly(guestNode), "operator": labtest.Vars{"nodeSelector": guestOnly("cp1"), "replicas": 1}}})
 	c.MustPlaybook(t, "cluster.yml")
 	// It goes on to compile the host's programs, and other pods wait for that.
@@ -94,8 +95,10 @@ func TestCiliumInGuest(t *testing.T) {
 		t.Errorf("looking for kube-proxy gives %v", err)
 	}
 	c.Playbook(t, "cluster.yml").RequireUnchanged(t)
+	const filters = "tc filter show dev eth0 ingress; tc filter show dev eth0 egress"
+	labtest.Result{Output: c.SSH(t, guestNode, filters)}.RequireText(t, "cil_from_netdev", "cil_to_netdev")
 	c.MustPlaybook(t, "reset.yml", "-e", "reset_confirmation=yes")
-	if left := c.SSH(t, guestNode, "(ip -o link; cat /proc/mounts; find /sys/fs/bpf /etc /opt) | grep -e cilium -e lxc || true"); left != "" {
+	if left := c.SSH(t, guestNode, "("+filters+"; ip -o link; cat /proc/mounts; find /sys/fs/bpf /etc /opt) | grep -e cilium -e cil_ -e lxc || true"); left != "" {
 		t.Errorf("the reset left:\n%s", left)
 	}
 }

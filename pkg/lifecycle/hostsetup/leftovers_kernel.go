@@ -36,6 +36,27 @@ func removeLinks(h *host.Host, patterns []string) error {
 	return nil
 }
 
+var bpfFilter = regexp.MustCompile(`protocol (\S+) pref (\d+) bpf chain 0 handle (\S+) (\S+)`)
+
+// removeFilters comes after the cluster's links have gone. One that stayed would go on steering the host's traffic.
+func removeFilters(h *host.Host) error {
+	ours := whole(defaultnet.Leftovers().Filters)
+	for _, dir := range h.List("/sys/class/net", "*") {
+		for _, hook := range []string{"ingress", "egress"} {
+			filters, _ := h.Query("tc", "filter", "show", "dev", path.Base(dir), hook)
+			for _, f := range bpfFilter.FindAllStringSubmatch(filters, -1) {
+				if !ours.MatchString(f[4]) {
+					continue
+				}
+				if err := h.Run("tc", "filter", "delete", "dev", path.Base(dir), hook, "protocol", f[1], "pref", f[2], "handle", f[3], "bpf"); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
 // podSubnetState is for a reset, which may run under an inventory that has changed since.
 const podSubnetState = "pod-subnet"
 

@@ -279,7 +279,10 @@ blackhole 10.233.64.0/26 proto 80
 10.233.66.0/26 via 192.0.2.2 dev eth0 proto bird metric 32 linkdown
 10.233.67.1 proto bird \	nexthop via 192.0.2.2 dev eth0 weight 1 \	nexthop via 192.0.2.3 dev eth0 weight 1
 blackhole 10.233.68.0/26 proto bird
+10.233.69.0/24 via 192.0.2.2 dev eth0 proto kernel
 `,
+		"tc filter show dev eth0 egress": "filter protocol all pref 1 bpf chain 0\nfilter protocol all pref 1 bpf chain 0 handle 0x1 cil_to_netdev-eth0 direct-action\n" +
+			"filter protocol ip pref 2 bpf chain 0 handle 0x1 shaper.o:[tc] direct-action\n",
 		"ip -4 address":  "inet 10.233.0.1/32 scope global kube-ipvs0",
 		"ipvsadm --save": "-A -t 10.233.0.1:443 -s rr\n-A -t 192.0.2.5:30080 -s rr\n-A -t 192.0.2.9:443 -s rr\n",
 		"ipset save":     "add KUBE-NODE-PORT-TCP 30080\n",
@@ -288,9 +291,10 @@ blackhole 10.233.68.0/26 proto bird
 	got := slices.DeleteFunc(m.ran, func(line string) bool { return !regexp.MustCompile("delete|destroy|flush").MatchString(line) })
 	if diff := cmp.Diff([]string{"ipvsadm --delete-service -t 10.233.0.1:443", "ipvsadm --delete-service -t 192.0.2.5:30080",
 		"ip route delete blackhole 10.233.64.0/26 proto 80", "ip route delete 10.233.66.0/26 via 192.0.2.2 dev eth0 proto bird metric 32",
-		"ip route delete 10.233.67.1 proto bird", "ip route delete blackhole 10.233.68.0/26 proto bird", "ip address flush dev tunl0 to 10.233.64.0/18",
+		"ip route delete 10.233.67.1 proto bird", "ip route delete blackhole 10.233.68.0/26 proto bird",
+		"ip route delete 10.233.69.0/24 via 192.0.2.2 dev eth0 proto kernel", "ip address flush dev tunl0 to 10.233.64.0/18",
 		"ip link delete cali0123456789a", "ip link delete kube-ipvs0", "ip link delete vxlan.calico",
-		"ipset destroy KUBE-CLUSTER-IP", "ipset destroy cali40all-ipam-pools"}, got); diff != "" {
+		"tc filter delete dev eth0 egress protocol all pref 1 handle 0x1 bpf", "ipset destroy KUBE-CLUSTER-IP", "ipset destroy cali40all-ipam-pools"}, got); diff != "" {
 		t.Error(diff)
 	}
 }

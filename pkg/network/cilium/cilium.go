@@ -29,6 +29,7 @@ var Driver = netdriver.Driver{
 		PodTraces: []string{"/sys/fs/bpf/cilium", "/sys/fs/bpf/tc/globals/cilium_*", "/run/cilium", "/var/lib/cni/results/cilium-*"},
 		Links:     []string{"cilium_(host|net|vxlan|geneve|wg0)", "lxc(_health|[0-9a-f]{12})"},
 		Chains:    []string{"(OLD_)?CILIUM_.+"}, Sets: []string{"cilium_node_set_v[46]"},
+		Filters: []string{"cil_.+"}, PodRoutes: []string{` via \S+ dev \S+ proto kernel( |$)`},
 	},
 }
 

@@ -51,7 +51,7 @@ func Leftovers() (all netdriver.Leftovers) {
 		all.Files, all.PodTraces = append(all.Files, own.Files...), append(all.PodTraces, own.PodTraces...)
 		all.Dirs, all.Links, all.Chains = append(all.Dirs, own.Dirs...), append(all.Links, own.Links...), append(all.Chains, own.Chains...)
 		all.Sets, all.Tables, all.Routes = append(all.Sets, own.Sets...), append(all.Tables, own.Tables...), append(all.Routes, own.Routes...)
-		all.PodRoutes, all.Tunnels = append(all.PodRoutes, own.PodRoutes...), append(all.Tunnels, own.Tunnels...)
+		all.PodRoutes, all.Filters, all.Tunnels = append(all.PodRoutes, own.PodRoutes...), append(all.Filters, own.Filters...), append(all.Tunnels, own.Tunnels...)
 	}
 	return all
 }

@@ -55,6 +55,8 @@ type Leftovers struct {
 	Routes []string
 	// PodRoutes are the same for routes that a program of the host's could have made too. Only those into the pod subnet go.
 	PodRoutes []string
+	// Filters are patterns for the names of its eBPF programs, which are tc filters on the host's own links before Linux 6.6.
+	Filters []string
 	// Tunnels are links that the kernel owns. They only lose their addresses in the pod subnet.
 	Tunnels []string
 }
