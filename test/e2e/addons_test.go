@@ -82,6 +82,21 @@ func TestAddons(t *testing.T) {
 		clusterRequireRefusal(t, result, "cluster_addons: the add-on web failed", "no licence file", "rolled back to revision 2")
 		run(t, labtest.Vars{"text": "two"}).RequireUnchanged(t)
 	})
+	scenarioStep(t, "an object that owns a claim is neither dropped nor removed", func(t *testing.T) {
+		// As a database's object owns a StatefulSet, and that owns the claims.
+		own := func(object, apiVersion, kind, name string) {
+			uid := c.Kubectl(t, "get", "-n", "site", kind, name, "-o", "jsonpath={.metadata.uid}")
+			c.Kubectl(t, "patch", "-n", "site", object, "-p", fmt.Sprintf(`{"metadata": {"ownerReferences": [{"apiVersion": %q, "kind": %q, "name": %q, "uid": %q}]}}`, apiVersion, kind, name, uid))
+		}
+		c.Kubectl(t, "create", "-n", "site", "configmap", "between")
+		own("configmap/between", "example.com/v1", "Page", "home")
+		own("pvc/data", "v1", "ConfigMap", "between")
+		addonFile(t, c, "files/pages.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: note}\n")
+		clusterRequireRefusal(t, run(t, labtest.Vars{"text": "two"}), "Page site/home owns the claim site/data", "delete it with kubectl")
+		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", `{"cluster_addons": []}`), "removing the add-on pages", "Page site/home owns the claim site/data")
+		c.Kubectl(t, "get", "-n", "site", "page/home", "pvc/data")
+		c.Kubectl(t, "patch", "-n", "site", "pvc/data", "-p", `{"metadata": {"ownerReferences": null}}`)
+	})
 	scenarioStep(t, "they are removed, but for definitions and volumes", func(t *testing.T) {
 		c.SetVars("all", labtest.Vars{"metrics_server_enabled": nil, "cluster_addons": nil})
 		c.MustPlaybook(t, "cluster.yml", "-e", "cluster_addon=misspelt").RequireText(t, "web stays", "pages stays")

@@ -173,7 +173,7 @@ func (p Package) deployOnce(ctx context.Context, c *apiclient.Client, before Rel
 	// The API server checks each object as it is applied. Helm's own check would first download its whole schema.
 	if before.Exists() {
 		u := action.NewUpgrade(config)
-		u.Namespace, u.Labels, u.PostRenderer, u.TakeOwnership = p.Namespace, labelsOf(p.Addon, before), finisher(p.Addon), p.TakeOver
+		u.Namespace, u.Labels, u.PostRenderer, u.TakeOwnership = p.Namespace, labelsOf(p.Addon, before), p.sparingClaims(ctx, c, before), p.TakeOver
 		u.WaitStrategy, u.Timeout, u.DisableOpenAPIValidation = kube.HookOnlyStrategy, p.timeout(), true
 		u.ServerSideApply, u.ForceConflicts, u.ResetValues, u.MaxHistory = "true", true, true, before.history()
 		_, err = u.RunWithContext(ctx, p.Name, loaded, values)
@@ -247,6 +247,9 @@ func (r Release) Remove(ctx context.Context, c *apiclient.Client) error {
 		return c.Log.Do("forget the add-on "+r.Name, func() error {
 			return c.CoreV1().Secrets(r.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: "owner=helm,name=" + r.Name})
 		})
+	}
+	if err := r.checkClaims(ctx, c, nil); err != nil {
+		return err
 	}
 	return c.Log.Do("remove the add-on "+r.Name, func() error { return r.uninstall(c) })
 }

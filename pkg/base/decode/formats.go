@@ -42,6 +42,8 @@ var formats = map[string]format{
 	"sysctl":        {clean: match(`^([a-z]+(?:[./][\w:@-]+)+)$`), want: "a sysctl's name", example: "net.core.rmem_max"},
 	"cidr":          {clean: cidr, want: "one IPv4 network, given by its first address", example: "10.233.64.0/18"},
 	"dns":           {clean: dnsName, want: "a DNS name", example: "node-1.example.com"},
+	"name":          {clean: dnsName, want: "a name of letters, digits, dashes and dots", example: "my-name"},
+	"namespace":     {clean: lowerMatch(`^([a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?)$`), want: "a name of up to 63 letters, digits and dashes", example: "my-namespace"},
 	"host":          {clean: hostName, want: "a DNS name or an IP address", example: "api.example.com"},
 	"san":           {clean: san, want: "a DNS name or an IP address", example: "api.example.com"},
 	"path":          {clean: absolute, want: "an absolute path", example: "/srv/data"},

@@ -20,8 +20,8 @@ type MetricsServer struct {
 
 // CertManager holds cert-manager's variables.
 type CertManager struct {
-	CertManagerNamespace    string            `json:"cert_manager_namespace,omitzero" to:"-" format:"dns" doc:"Its namespace. Unset, it is cert-manager. It cannot change while cert-manager is installed."`
-	CertManagerElection     string            `json:"cert_manager_leader_election_namespace,omitzero" to:"cert-manager:global/leaderElection/namespace" format:"dns" doc:"The namespace of its leases."`
+	CertManagerNamespace    string            `json:"cert_manager_namespace,omitzero" to:"-" format:"namespace" doc:"Its namespace. Unset, it is cert-manager. It cannot change while cert-manager is installed."`
+	CertManagerElection     string            `json:"cert_manager_leader_election_namespace,omitzero" to:"cert-manager:global/leaderElection/namespace" format:"namespace" doc:"The namespace of its leases."`
 	CertManagerTolerations  []any             `json:"cert_manager_tolerations,omitzero" to:"cert-manager:tolerations cert-manager:webhook/tolerations cert-manager:cainjector/tolerations" doc:"The tolerations of its pods."`
 	CertManagerAffinity     map[string]any    `json:"cert_manager_affinity,omitzero" to:"cert-manager:affinity cert-manager:webhook/affinity cert-manager:cainjector/affinity" doc:"Their affinity."`
 	CertManagerNodeSelector map[string]string `json:"cert_manager_nodeselector,omitzero" to:"cert-manager:nodeSelector cert-manager:webhook/nodeSelector cert-manager:cainjector/nodeSelector" doc:"Their nodes."`
@@ -37,8 +37,8 @@ type CertManager struct {
 
 // LocalPath holds the local-path provisioner's variables.
 type LocalPath struct {
-	LocalPathNamespace     string         `json:"local_path_provisioner_namespace,omitzero" to:"-" format:"dns" doc:"Its namespace. Unset, it is local-path-storage. It cannot change while the provisioner is installed."`
-	LocalPathClass         string         `json:"local_path_provisioner_storage_class,omitzero" to:"-" format:"dns" doc:"The name of its StorageClass. Unset, it is local-path."`
+	LocalPathNamespace     string         `json:"local_path_provisioner_namespace,omitzero" to:"-" format:"namespace" doc:"Its namespace. Unset, it is local-path-storage. It cannot change while the provisioner is installed."`
+	LocalPathClass         string         `json:"local_path_provisioner_storage_class,omitzero" to:"-" format:"name" doc:"The name of its StorageClass. Unset, it is local-path."`
 	LocalPathIsDefault     *bool          `json:"local_path_provisioner_is_default_storageclass,omitzero" to:"-" doc:"Make that the default class. Unset, it is true."`
 	LocalPathReclaimPolicy string         `json:"local_path_provisioner_reclaim_policy,omitzero" to:"-" choices:"Delete,Retain" doc:"What becomes of a volume when its claim is deleted. Unset, it is Delete. It cannot change while the provisioner is installed."`
 	LocalPathRoot          string         `json:"local_path_provisioner_claim_root,omitzero" to:"-" format:"path" doc:"The directory of new volumes. Unset, it is /opt/local-path-provisioner."`

@@ -28,8 +28,8 @@ type Addons struct {
 
 // Addon is one item of cluster_addons.
 type Addon struct {
-	Name      string `json:"name" format:"dns"`
-	Namespace string `json:"namespace,omitzero" format:"dns" default:"default"`
+	Name      string `json:"name" format:"name"`
+	Namespace string `json:"namespace,omitzero" format:"namespace" default:"default"`
 	// Chart is a name in Repository, an oci:// or http address, or a path on the controller.
 	Chart      string         `json:"chart,omitzero"`
 	Repository string         `json:"repository,omitzero" format:"url"`
@@ -57,8 +57,8 @@ const maxAddonName = 53
 func (a Addon) mistake() (message, fix string) {
 	isOCI := strings.HasPrefix(a.Chart, "oci://")
 	switch {
-	case a.Name == "" || len(a.Name) > maxAddonName || strings.Contains(a.Namespace, "."):
-		return "needs a name of up to 53 characters, and a namespace with no dot", "write it like {name: monitoring, chart: charts/monitoring}"
+	case a.Name == "" || len(a.Name) > maxAddonName:
+		return "needs a name of up to 53 characters", "write it like {name: monitoring, chart: charts/monitoring}"
 	case (a.Chart == "") == (len(a.Manifests) == 0):
 		return "needs either chart or manifests", "give one of them, and make two add-ons where you have both"
 	case a.Chart == "" && (a.Values != nil || a.Repository+a.Version+a.SHA256 != ""):

@@ -23,7 +23,7 @@ type Calico struct {
 	CalicoIPAutoMethod string `json:"calico_ip_auto_method,omitzero" to:"calico:IP_AUTODETECTION_METHOD" doc:"How a node's address is found, such as interface=eth1. Unset, it is the Node's own."`
 	CalicoWireGuard    bool   `json:"calico_wireguard_enabled,omitzero" to:"calico:FELIX_WIREGUARDENABLED" doc:"Encrypt pods' traffic between nodes."`
 
-	CalicoPoolName        string         `json:"calico_pool_name,omitzero" to:"-" format:"dns" doc:"The name of the address pool. Unset, it is default-pool. It cannot change later."`
+	CalicoPoolName        string         `json:"calico_pool_name,omitzero" to:"-" format:"name" doc:"The name of the address pool. Unset, it is default-pool. It cannot change later."`
 	CalicoPoolCIDR        string         `json:"calico_pool_cidr,omitzero" to:"-" format:"cidr" doc:"Its addresses, within kube_pods_subnet. Unset, it has them all. It cannot change later."`
 	CalicoBlockSize       int            `json:"calico_pool_blocksize,omitzero" to:"-" min:"20" max:"32" doc:"The prefix length of the blocks that nodes take from it. Unset, it is 26. It cannot change later."`
 	CalicoNAT             *bool          `json:"nat_outgoing,omitzero" to:"-" doc:"Masquerade traffic that leaves the pool. Unset, it is true."`
@@ -71,11 +71,11 @@ type CalicoHost struct {
 
 // Peer is a router with which Calico has a BGP session.
 type Peer struct {
-	Name           string   `json:"name,omitzero" format:"dns"`
+	Name           string   `json:"name,omitzero" format:"name"`
 	RouterID       string   `json:"router_id" format:"listen"`
 	AS             int64    `json:"as" min:"1" max:"4294967295"`
 	Scope          string   `json:"scope,omitzero" choices:"node,global"`
-	Filters        []string `json:"filters,omitzero" format:"dns"`
+	Filters        []string `json:"filters,omitzero" format:"name"`
 	SourceAddress  string   `json:"sourceaddress,omitzero" choices:"UseNodeIP,None"`
 	AllowedLocalAS int      `json:"numallowedlocalasnumbers,omitzero" min:"0"`
 }

@@ -50,7 +50,7 @@ type Cilium struct {
 	CiliumDebug               *bool             `json:"cilium_debug,omitzero" to:"cilium:debug/enabled" doc:"Log more."`
 	CiliumMonitorAggregation  string            `json:"cilium_monitor_aggregation,omitzero" to:"cilium:bpf/monitorAggregation" choices:"none,low,medium,maximum" doc:"How many of a connection's events are merged."`
 	CiliumPreallocate         *bool             `json:"cilium_preallocate_bpf_maps,omitzero" to:"cilium:bpf/preallocateMaps" doc:"Allocate the BPF maps' memory at the start."`
-	CiliumClusterName         string            `json:"cilium_cluster_name,omitzero" to:"cilium:cluster/name" format:"dns" doc:"The cluster's name in a cluster mesh."`
+	CiliumClusterName         string            `json:"cilium_cluster_name,omitzero" to:"cilium:cluster/name" format:"name" doc:"The cluster's name in a cluster mesh."`
 	CiliumClusterID           *int              `json:"cilium_cluster_id,omitzero" to:"cilium:cluster/id" min:"0" max:"511" doc:"Its number there."`
 	CiliumCgroupAutoMount     *bool             `json:"cilium_cgroup_auto_mount,omitzero" to:"cilium:cgroup/autoMount/enabled" doc:"Let Cilium mount cgroup v2."`
 	CiliumCgroupRoot          string            `json:"cilium_cgroup_host_root,omitzero" to:"cilium:cgroup/hostRoot" format:"path" doc:"Where."`
@@ -70,7 +70,7 @@ type Cilium struct {
 
 // BalancerPool holds addresses that Cilium gives to load balancers.
 type BalancerPool struct {
-	Name   string   `json:"name" format:"dns"`
+	Name   string   `json:"name" format:"name"`
 	CIDRs  []string `json:"cidrs,omitzero"`
 	Ranges []struct {
 		Start string `json:"start" format:"ip"`
@@ -80,7 +80,7 @@ type BalancerPool struct {
 
 // NamedSpec is an object of a kind that its variable implies.
 type NamedSpec struct {
-	Name   string            `json:"name" format:"dns"`
+	Name   string            `json:"name" format:"name"`
 	Labels map[string]string `json:"labels,omitzero"`
 	Spec   map[string]any    `json:"spec"`
 }

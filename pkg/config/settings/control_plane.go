@@ -54,7 +54,7 @@ type EtcdTuning struct {
 
 // Volume is a path of the host that a control plane component can see.
 type Volume struct {
-	Name      string `json:"name" format:"dns"`
+	Name      string `json:"name" format:"name"`
 	HostPath  string `json:"hostPath" format:"path"`
 	MountPath string `json:"mountPath" format:"path"`
 	PathType  string `json:"pathType,omitempty" choices:"Directory,DirectoryOrCreate,File,FileOrCreate,Socket,CharDevice,BlockDevice"`

@@ -59,7 +59,7 @@ type EngineTuning struct {
 
 // Runtime is a handler of containerd's. Kubespray's Engine and Root have no meaning in containerd 2.
 type Runtime struct {
-	Name     string            `json:"name" format:"dns"`
+	Name     string            `json:"name" format:"name"`
 	Type     string            `json:"type" format:"word"`
 	Options  map[string]string `json:"options,omitempty"`
 	Engine   string            `json:"engine,omitempty"`

@@ -12,7 +12,7 @@ import (
 // MetalLB holds MetalLB's variables.
 type MetalLB struct {
 	MetalLBConfig                MetalLBConfig     `json:"metallb_config,omitzero" to:"-" secret:"true" doc:"Its address_pools, and which of them it announces by layer2 or, with layer3, by BGP. docs/addons.md has an example."`
-	MetalLBNamespace             string            `json:"metallb_namespace,omitzero" to:"-" format:"dns" doc:"Its namespace. Unset, it is metallb-system. It cannot change while MetalLB is installed."`
+	MetalLBNamespace             string            `json:"metallb_namespace,omitzero" to:"-" format:"namespace" doc:"Its namespace. Unset, it is metallb-system. It cannot change while MetalLB is installed."`
 	MetalLBClass                 string            `json:"metallb_loadbalancer_class,omitzero" to:"metallb:loadBalancerClass" format:"word" doc:"Serve only the Services of this loadBalancerClass."`
 	MetalLBSpeakerEnabled        *bool             `json:"metallb_speaker_enabled,omitzero" to:"metallb:speaker/enabled" doc:"false only gives out addresses, for Calico to announce."`
 	MetalLBLogLevel              string            `json:"metallb_log_level,omitzero" to:"metallb:controller/logLevel metallb:speaker/logLevel" choices:"all,debug,info,warn,error,none" doc:"How much it logs."`

@@ -16,7 +16,7 @@ type Multus struct {
 	KubeNetworkPluginMultus  bool                  `json:"kube_network_plugin_multus" default:"true" doc:"Run Multus. false removes Pinion's Multus and leaves any other alone."`
 	MultusMode               string                `json:"multus_mode" default:"thin" choices:"thin,thick" doc:"thin runs as a CNI binary, and thick as a daemon."`
 	MultusNamespaceIsolation *bool                 `json:"multus_namespace_isolation" doc:"Let pods use only their own namespace's networks and the shared ones. Unset, it is on in a new cluster, and one that has a Multus keeps what it has."`
-	MultusGlobalNamespaces   []string              `json:"multus_global_namespaces" format:"dns" doc:"The namespaces all of whose networks are shared."`
+	MultusGlobalNamespaces   []string              `json:"multus_global_namespaces" format:"namespace" doc:"The namespaces all of whose networks are shared."`
 	MultusTimeout            Duration              `json:"multus_timeout" default:"300s" doc:"The deadline of each wait: for Multus's pods, the default network's config and the canaries."`
 	MultusNetworks           []networkspec.Network `json:"multus_networks" doc:"Secondary networks."`
 

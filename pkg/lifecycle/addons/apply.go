@@ -60,7 +60,7 @@ func (run Run) Apply(ctx context.Context, stage addon.Stage) error {
 		})
 		if r.Ours() && !isWanted && !run.leaves(r.Variable(), r.Stage()) {
 			if err := run.remove(ctx, r, stage); err != nil {
-				return fmt.Errorf("removing the add-on %s: %w", r.Name, err)
+				return fmt.Errorf("%s: removing the add-on %s: %w\nFix: %s", r.Variable(), r.Name, err, fixFor(r.Variable(), err))
 			}
 		}
 	}
@@ -78,13 +78,19 @@ func (run Run) Apply(ctx context.Context, stage addon.Stage) error {
 }
 
 func failed(a addon.Addon, err error) error {
-	fix := "correct that, and run this again"
-	if errors.Is(err, helm.ErrMoved) {
-		fix = "leave it where it was; no add-on has been changed. To rename an add-on or move an object, see docs/addons.md"
-	} else if strings.Contains(err.Error(), "invalid ownership metadata") && a.Variable == addon.OwnVariable {
-		fix = "set take_over: true on the add-on, which keeps that object and its data, or give the add-on's object another name"
+	return fmt.Errorf("%s: the add-on %s failed: %w\nFix: %s", a.Variable, a.Name, err, fixFor(a.Variable, err))
+}
+
+func fixFor(variable string, err error) string {
+	switch {
+	case errors.Is(err, helm.ErrMoved):
+		return "leave it where it was; no add-on has been changed. To rename an add-on or move an object, see docs/addons.md"
+	case errors.Is(err, helm.ErrOwnsClaim):
+		return "keep that object in the inventory; or, if you no longer need the data, delete it with kubectl and run this again"
+	case strings.Contains(err.Error(), "invalid ownership metadata") && variable == addon.OwnVariable:
+		return "set take_over: true on the add-on, which keeps that object and its data, or give the add-on's object another name"
 	}
-	return fmt.Errorf("%s: the add-on %s failed: %w\nFix: %s", a.Variable, a.Name, err, fix)
+	return "correct that, and run this again"
 }
 
 func (run Run) leaves(variable string, stage addon.Stage) bool {

@@ -359,6 +359,7 @@ func TestBadAddonSettingsAreNamed(t *testing.T) {
 		"cluster_addons: [{name: a}]", "cluster_addons: [{name: a, chart: b, value: {}}]", "cluster_addons: [{name: a, chart: b}, {name: a, chart: c}]",
 		"cluster_addons: [{name: a, chart: 'oci://r.example/a'}]", "cluster_addons: [{name: a, chart: 'http://r.example/a.tgz'}]",
 		"cluster_addons: [{name: a, manifests: ['https://r.example/a.yaml']}]", "cluster_addons: [{name: a, manifests: [a.yaml], values: {a: b}}]",
+		"cluster_addons: [{name: a, chart: b, namespace: a.b}]", "cluster_addons: [{name: a_b, chart: b}]", "metallb_namespace: a.b, metallb_enabled: true",
 	} {
 		variable, _, _ := strings.Cut(inventory, ":")
 		loaded, problems := settings.Load(load(t, inventory))
