@@ -21,7 +21,7 @@ func resetState(t *testing.T, c *labtest.Cluster, node string) []string {
 		systemctl list-unit-files --no-legend --type service,socket,path,timer | awk '$2 != "transient" {print "unit", $1, $2}'
 		systemctl list-units --no-legend --plain --type service --state running | awk '$1 !~ /^user@/ {print "running", $1}'
 		ip -4 route | sed 's/^/route /'
-		ip -o link | awk '{print "link", $2}'
+		ip -o link | awk '{sub(/@if[0-9]+/, "", $2); print "link", $2}'
 		awk '$2 !~ /^\/run\/(user|credentials)/ {print "mount", $2}' /proc/self/mounts
 		if command -v iptables-save >/dev/null; then iptables-save | grep -E '^(-A|:[A-Z-]+ (-|DROP))' | sed 's/^/rule /'; fi`)
 	return strings.Split(files, "\n")
