@@ -92,8 +92,8 @@ func TestAddons(t *testing.T) {
 		own("configmap/between", "example.com/v1", "Page", "home")
 		own("pvc/data", "v1", "ConfigMap", "between")
 		addonFile(t, c, "files/pages.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: note}\n")
-		clusterRequireRefusal(t, run(t, labtest.Vars{"text": "two"}), "Page site/home owns the claim site/data", "delete it with kubectl")
-		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", `{"cluster_addons": []}`), "removing the add-on pages", "Page site/home owns the claim site/data")
+		clusterRequireRefusal(t, run(t, labtest.Vars{"text": "two"}), "Page site/home owns PersistentVolumeClaim site/data", "delete it with kubectl")
+		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", `{"cluster_addons": []}`), "removing the add-on pages", "Page site/home owns PersistentVolumeClaim site/data")
 		c.Kubectl(t, "get", "-n", "site", "page/home", "pvc/data")
 		c.Kubectl(t, "patch", "-n", "site", "pvc/data", "-p", `{"metadata": {"ownerReferences": null}}`)
 	})
@@ -111,11 +111,55 @@ func TestAddons(t *testing.T) {
 		c.Kubectl(t, "create", "-n", "site", "configmap", "mine", "--from-literal", "k=v")
 		addonFile(t, c, "files/mine.yaml", "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: mine}}\n---\n{apiVersion: v1, kind: Service, metadata: {name: no-ports}}")
 		c.SetVars("all", labtest.Vars{"cluster_addons": []labtest.Vars{{"name": "mine", "namespace": "site", "manifests": "files/mine.yaml", "take_over": true}}})
-		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml"), "mine stays as it is")
+		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml"), "mine is not removed")
 		c.SetVars("all", labtest.Vars{"cluster_addons": nil})
 		c.MustPlaybook(t, "cluster.yml").RequireText(t, "mine never ran")
 		if got := c.Kubectl(t, "get", "-n", "site", "configmap/mine", "-o", "jsonpath={.data.k}"); got != "v" {
 			t.Errorf("it has %q", got)
 		}
 	})
+	scenarioStep(t, "no hook, rollback or removal deletes what was there before", func(t *testing.T) { addonCheckOlderObjects(t, c) })
+}
+
+func addonCheckOlderObjects(t *testing.T, c *labtest.Cluster) {
+	const claim = "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}"
+	const broken = "---\n{apiVersion: v1, kind: Service, metadata: {name: no-ports}}\n"
+	configMap := func(metadata string) string {
+		return "---\n{apiVersion: v1, kind: ConfigMap, metadata: {" + metadata + "}}\n"
+	}
+	run := func(replicas int, takeOver bool, more string) labtest.Result {
+		addonFile(t, c, "files/db.yaml", fmt.Sprintf(`---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: db}}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: db}
+spec:
+  replicas: %d
+  persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}
+  selector: {matchLabels: {app: db}}
+  template: {metadata: {labels: {app: db}}, spec: {containers: [{name: main, image: "busybox:1.37"}]}}
+  volumeClaimTemplates: [{metadata: {name: d}, %s}]
+%s`, replicas, claim, more))
+		c.SetVars("all", labtest.Vars{"cluster_addons": []labtest.Vars{{"name": "db", "namespace": "site", "manifests": "files/db.yaml", "take_over": takeOver}}})
+		return c.Playbook(t, "cluster.yml")
+	}
+	c.Apply(t, configMap("name: older")+"---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: d-db-0}, "+claim+"}", "-n", "site")
+	run(0, false, "").RequireText(t, "install the add-on db")
+	clusterRequireRefusal(t, run(0, false, configMap("name: older, annotations: {helm.sh/hook: pre-upgrade}")), "ConfigMap site/older is there already", "take_over")
+	clusterRequireRefusal(t, run(0, true, configMap("name: older")+configMap("name: newer")+broken), "db is rolled back to revision 1")
+	if left := c.Kubectl(t, "get", "-n", "site", "-o", "name", "--ignore-not-found", "configmap/older", "configmap/newer"); left != "configmap/older" {
+		t.Errorf("the rollback left %q", left)
+	}
+	clusterRequireRefusal(t, run(1, false, broken), "delete the claim d-db-0", "nothing is rolled back")
+
+	uid := c.Kubectl(t, "get", "clusterrole/db", "-o", "jsonpath={.metadata.uid}")
+	c.Apply(t, "---\n{apiVersion: v1, kind: Namespace, metadata: {name: owned, ownerReferences: [{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: db, uid: "+uid+"}]}}")
+	c.SetVars("all", labtest.Vars{"cluster_addons": nil})
+	clusterRequireRefusal(t, c.Playbook(t, "cluster.yml"), "ClusterRole db owns Namespace owned")
+	c.Kubectl(t, "delete", "clusterrole/db")
+	c.MustPlaybook(t, "cluster.yml").RequireText(t, "remove the add-on db")
+	if ended := c.Kubectl(t, "get", "-n", "site", "pvc/d-db-0", "-o", "jsonpath={.metadata.deletionTimestamp}"); ended != "" {
+		t.Errorf("the claim was deleted at %s", ended)
+	}
 }

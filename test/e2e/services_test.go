@@ -88,6 +88,21 @@ spec:
 		}
 		c.Playbook(t, "cluster.yml").RequireUnchanged(t)
 	})
+	t.Run("the operator's repair of their own Corefile stays", func(t *testing.T) {
+		corefile := func() string {
+			return c.Kubectl(t, "get", "-n", "kube-system", "configmap/coredns", "-o", "jsonpath={.data.Corefile}")
+		}
+		sound := corefile()
+		write := func(text string) {
+			c.Kubectl(t, "patch", "-n", "kube-system", "configmap/coredns", "-p", fmt.Sprintf(`{"data": {"Corefile": %q}}`, text))
+		}
+		write(strings.Replace(sound, "errors", "frobnicate", 1))
+		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", "coredns_replicas=1"), "frobnicate", "cannot run with the earlier settings either")
+		write(sound + "\n# repaired")
+		if c.MustPlaybook(t, "cluster.yml"); !strings.HasSuffix(corefile(), "# repaired") {
+			t.Errorf("the Corefile is\n%s", corefile())
+		}
+	})
 }
 
 func TestAddonsWaitForAnUpgradeOfTheFirstReleasesCluster(t *testing.T) {

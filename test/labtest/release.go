@@ -18,5 +18,11 @@ func (c *Cluster) At(t testing.TB, commit string) *Cluster {
 	if out, err := unpack.CombinedOutput(); err != nil {
 		t.Fatalf("this test needs a clone that has the commit %s: %v\n%s", commit, err, out)
 	}
+	// The lab has no uplink.
+	download := exec.Command("go", "mod", "download")
+	download.Dir = other.root
+	if out, err := download.CombinedOutput(); err != nil {
+		t.Fatalf("downloading the Go modules of %s: %v\n%s", commit, err, out)
+	}
 	return &other
 }

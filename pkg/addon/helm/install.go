@@ -52,19 +52,19 @@ func (r Release) Has(ctx context.Context, c *apiclient.Client, a addon.Addon) (b
 }
 
 func (r Release) objects(c *apiclient.Client) ([]*unstructured.Unstructured, error) {
+	return r.objectsOf(c, r.newest())
+}
+
+func (r Release) objectsOf(c *apiclient.Client, one revision) ([]*unstructured.Unstructured, error) {
 	config, err := configure(c, r.Namespace)
 	if err != nil {
 		return nil, err
 	}
-	stored, err := config.Releases.Get(r.Name, r.newest().number)
+	stored, err := config.Releases.Get(r.Name, one.number)
 	if err != nil {
 		return nil, err
 	}
-	objects, err := apiclient.Decode([]byte(stored.(*release.Release).Manifest))
-	for _, object := range objects {
-		object.SetNamespace(cmp.Or(object.GetNamespace(), r.Namespace))
-	}
-	return objects, err
+	return decodeIn(r.Namespace, []byte(stored.(*release.Release).Manifest))
 }
 
 // Install brings the release to the package and waits for its pods. If they cannot run, it goes back to the revision
@@ -173,14 +173,14 @@ func (p Package) deployOnce(ctx context.Context, c *apiclient.Client, before Rel
 	// The API server checks each object as it is applied. Helm's own check would first download its whole schema.
 	if before.Exists() {
 		u := action.NewUpgrade(config)
-		u.Namespace, u.Labels, u.PostRenderer, u.TakeOwnership = p.Namespace, labelsOf(p.Addon, before), p.sparingClaims(ctx, c, before), p.TakeOver
+		u.Namespace, u.Labels, u.PostRenderer, u.TakeOwnership = p.Namespace, labelsOf(p.Addon, before), p.guarded(ctx, c, before), p.TakeOver
 		u.WaitStrategy, u.Timeout, u.DisableOpenAPIValidation = kube.HookOnlyStrategy, p.timeout(), true
 		u.ServerSideApply, u.ForceConflicts, u.ResetValues, u.MaxHistory = "true", true, true, before.history()
 		_, err = u.RunWithContext(ctx, p.Name, loaded, values)
 		return err
 	}
 	i := action.NewInstall(config)
-	i.Namespace, i.Labels, i.PostRenderer, i.TakeOwnership = p.Namespace, labelsOf(p.Addon, before), finisher(p.Addon), p.TakeOver
+	i.Namespace, i.Labels, i.PostRenderer, i.TakeOwnership = p.Namespace, labelsOf(p.Addon, before), p.guarded(ctx, c, before), p.TakeOver
 	i.WaitStrategy, i.Timeout, i.DisableOpenAPIValidation = kube.HookOnlyStrategy, p.timeout(), true
 	i.ServerSideApply, i.ForceConflicts, i.ReleaseName = true, true, p.Name
 	// Helm's own way to make the namespace would also write to one that exists.
@@ -214,7 +214,7 @@ func (p Package) goBack(ctx context.Context, c *apiclient.Client, r Release) err
 	case target.number == 0 && p.Essential:
 		return nil
 	case target.number == 0 && p.TakeOver:
-		return fmt.Errorf("%s stays as it is, since some of its objects may have been there before", p.Name)
+		return fmt.Errorf("%s is not removed, since some of its objects may have been there before; they now have its values", p.Name)
 	case target.number == 0:
 		return cmp.Or(r.uninstall(c), fmt.Errorf("%s is removed again, but for any definitions and volumes", p.Name))
 	}
@@ -225,7 +225,10 @@ func (p Package) goBack(ctx context.Context, c *apiclient.Client, r Release) err
 	back := action.NewRollback(config)
 	back.Version, back.WaitStrategy, back.Timeout, back.MaxHistory = target.number, kube.HookOnlyStrategy, p.timeout(), r.history()
 	back.ServerSideApply, back.ForceConflicts = "true", true
-	if err = back.Run(p.Name); err == nil {
+	if err = r.spareOlder(ctx, c, target); err == nil {
+		err = back.Run(p.Name)
+	}
+	if err == nil {
 		r, err = p.release(ctx, c)
 	}
 	if err == nil {
@@ -248,7 +251,7 @@ func (r Release) Remove(ctx context.Context, c *apiclient.Client) error {
 			return c.CoreV1().Secrets(r.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: "owner=helm,name=" + r.Name})
 		})
 	}
-	if err := r.checkClaims(ctx, c, nil); err != nil {
+	if err := r.checkOwned(ctx, c, nil); err != nil {
 		return err
 	}
 	return c.Log.Do("remove the add-on "+r.Name, func() error { return r.uninstall(c) })

@@ -3,9 +3,7 @@ package helm
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,6 +15,7 @@ import (
 	release "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/yaml"
@@ -28,7 +27,12 @@ import (
 )
 
 // Deleting one of these would delete data: the objects of a kind, the claims in a namespace, or a volume.
-var holdsData = []string{"CustomResourceDefinition", "Namespace", "PersistentVolumeClaim", "PersistentVolume"}
+var holdsData = map[string]schema.GroupVersionResource{
+	"CustomResourceDefinition": {Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"},
+	"Namespace":                {Version: "v1", Resource: "namespaces"},
+	"PersistentVolumeClaim":    {Version: "v1", Resource: "persistentvolumeclaims"},
+	"PersistentVolume":         {Version: "v1", Resource: "persistentvolumes"},
+}
 
 var workloads = []string{"Deployment", "DaemonSet", "StatefulSet"}
 
@@ -43,7 +47,7 @@ func (f finisher) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
 	for _, object := range objects {
 		addon.EachContainer(object.Object, func(container addon.Map, image string) { container["image"] = addon.Addon(f).Locate(image) })
 		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{names.AddonLabel: f.Name}))
-		if slices.Contains(holdsData, object.GetKind()) {
+		if _, holds := holdsData[object.GetKind()]; holds {
 			object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{kube.ResourcePolicyAnno: kube.KeepPolicy}))
 			// Helm makes a hook anew at each change. One that goes when it has succeeded is only scratch.
 			if notes := object.GetAnnotations(); notes[release.HookAnnotation] != "" && !strings.Contains(notes[release.HookDeleteAnnotation], string(release.HookSucceeded)) {
@@ -139,27 +143,3 @@ func patch(object *unstructured.Unstructured, changes addon.Map) error {
 	}
 	return object.UnmarshalJSON(text)
 }
-
-// CheckOwners refuses an object that is still another add-on's, whose change or removal would delete it.
-func (p Package) CheckOwners(ctx context.Context, c *apiclient.Client, kubeVersion string, all Releases) error {
-	objects, _ := p.Render(ctx, kubeVersion) // A chart may need a cluster to render. The install reports any real fault.
-	for _, object := range objects {
-		if object.GetName() == "" {
-			continue // A hook may have only a generateName.
-		}
-		object.SetNamespace(cmp.Or(object.GetNamespace(), p.Namespace))
-		live, err := c.Get(ctx, object)
-		if err != nil {
-			return err
-		} else if live == nil {
-			continue
-		}
-		if owner := live.GetLabels()[names.AddonLabel]; owner != p.Name && slices.ContainsFunc(all, func(r Release) bool { return r.Ours() && r.Name == owner }) && object.GetKind() != "Namespace" {
-			return fmt.Errorf("%s belongs to the add-on %s, and %w", apiclient.Describe(live), owner, ErrMoved)
-		}
-	}
-	return nil
-}
-
-// ErrMoved is CheckOwners's refusal.
-var ErrMoved = errors.New("would be deleted on its way")

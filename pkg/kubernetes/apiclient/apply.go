@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
 
@@ -120,6 +121,16 @@ func (c *Client) Get(ctx context.Context, object *unstructured.Unstructured) (*u
 		return nil, fmt.Errorf("reading %s: %w", Describe(object), err)
 	}
 	return live, nil
+}
+
+// Annotate gives the object of the same kind and name an annotation, and touches nothing else.
+func (c *Client) Annotate(ctx context.Context, object *unstructured.Unstructured, key, value string) error {
+	client, err := c.resourceFor(object)
+	if err == nil {
+		patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": map[string]string{key: value}}}) // It holds only text.
+		_, err = client.Patch(ctx, object.GetName(), types.MergePatchType, patch, metav1.PatchOptions{})
+	}
+	return err
 }
 
 // Delete removes the object of the same kind and name, and reports whether there was one.

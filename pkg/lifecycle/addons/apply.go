@@ -85,8 +85,10 @@ func fixFor(variable string, err error) string {
 	switch {
 	case errors.Is(err, helm.ErrMoved):
 		return "leave it where it was; no add-on has been changed. To rename an add-on or move an object, see docs/addons.md"
-	case errors.Is(err, helm.ErrOwnsClaim):
+	case errors.Is(err, helm.ErrOwnsData):
 		return "keep that object in the inventory; or, if you no longer need the data, delete it with kubectl and run this again"
+	case errors.Is(err, helm.ErrHookHits):
+		return "give one of the two another name, or set take_over: true on the add-on to have yours replaced"
 	case strings.Contains(err.Error(), "invalid ownership metadata") && variable == addon.OwnVariable:
 		return "set take_over: true on the add-on, which keeps that object and its data, or give the add-on's object another name"
 	}

@@ -177,13 +177,21 @@ func Apply(ctx context.Context, c *apiclient.Client, s settings.Cluster) error {
 	}
 	failure := write(ctx, c, next)
 	if failure == nil {
-		return record{Original: original}.save(ctx, c)
+		if failure = await(ctx, c); failure == nil {
+			return record{Original: original}.save(ctx, c)
+		}
 	}
-	if err := write(ctx, c, *r.LastWorking); err != nil {
+	// The trial ends once the earlier settings are back, even if they fail too. A later run must not put them over the operator's repair.
+	if err = write(ctx, c, *r.LastWorking); err == nil {
+		err = record{Original: r.Original}.save(ctx, c)
+	}
+	if err != nil {
 		return errors.Join(failure, fmt.Errorf("going back to its earlier settings: %w", err))
+	} else if await(ctx, c) != nil {
+		return errors.Join(failure, errors.New("CoreDNS is set back, and its new pods cannot run with the earlier settings either. "+
+			"Fix: look for a mistake in its Corefile with kubectl -n kube-system edit configmap coredns, and run this again"))
 	}
-	return errors.Join(failure, errors.New("CoreDNS is set back to what it last worked with. Fix: correct the DNS variables, and run this again"),
-		record{Original: r.Original}.save(ctx, c))
+	return errors.Join(failure, errors.New("CoreDNS is set back to what it last worked with. Fix: correct the DNS variables, and run this again"))
 }
 
 func write(ctx context.Context, c *apiclient.Client, next state) error {
@@ -199,7 +207,7 @@ func write(ctx context.Context, c *apiclient.Client, next state) error {
 	if err != nil {
 		return err
 	}
-	err = apiclient.RetryOnConflict(func() error {
+	return apiclient.RetryOnConflict(func() error {
 		pods, err := c.AppsV1().Deployments(namespace).Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			return err
@@ -212,9 +220,9 @@ func write(ctx context.Context, c *apiclient.Client, next state) error {
 		_, err = c.AppsV1().Deployments(namespace).Update(ctx, pods, metav1.UpdateOptions{})
 		return err
 	})
-	if err != nil {
-		return err
-	}
+}
+
+func await(ctx context.Context, c *apiclient.Client) error {
 	workload := &unstructured.Unstructured{Object: addon.Object("apps/v1", "Deployment", namespace+"/"+name, nil)}
 	return rollout.Wait{What: "CoreDNS's pods", Timeout: 5 * time.Minute}.For(ctx, c, workload)
 }
