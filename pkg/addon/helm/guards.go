@@ -192,14 +192,22 @@ func checkScaleDown(ctx context.Context, c *apiclient.Client, object *unstructur
 	if policy := wanted.Spec.PersistentVolumeClaimRetentionPolicy; policy == nil || policy.WhenScaled != appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
 		return nil
 	}
-	end := *cmp.Or(wanted.Spec.Replicas, new(int32(1))) + cmp.Or(wanted.Spec.Ordinals, &appsv1.StatefulSetOrdinals{}).Start
+	live, err := c.AppsV1().StatefulSets(wanted.Namespace).Get(ctx, wanted.Name, metav1.GetOptions{})
+	if err != nil {
+		return apiclient.IgnoreNotFound(err)
+	}
 	return apiclient.Each(ctx, c.CoreV1().PersistentVolumeClaims(wanted.Namespace).List, metav1.ListOptions{}, func(claim *corev1.PersistentVolumeClaim) error {
 		for _, template := range wanted.Spec.VolumeClaimTemplates {
 			number, ours := strings.CutPrefix(claim.Name, template.Name+"-"+wanted.Name+"-")
-			if ordinal, err := strconv.Atoi(number); ours && err == nil && ordinal >= int(end) && claim.CreationTimestamp.Time.Before(since) {
+			if ordinal, err := strconv.Atoi(number); ours && err == nil && hasPod(live, ordinal) && !hasPod(&wanted, ordinal) && claim.CreationTimestamp.Time.Before(since) {
 				return fmt.Errorf("%s would scale down and delete the claim %s, which is older than the change; nothing is rolled back", apiclient.Describe(object), claim.Name)
 			}
 		}
 		return nil
 	})
+}
+
+func hasPod(set *appsv1.StatefulSet, ordinal int) bool {
+	first := int(cmp.Or(set.Spec.Ordinals, &appsv1.StatefulSetOrdinals{}).Start)
+	return ordinal >= first && ordinal < first+int(*cmp.Or(set.Spec.Replicas, new(int32(1))))
 }
