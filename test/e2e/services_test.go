@@ -116,11 +116,11 @@ func TestAddonsWaitForAnUpgradeOfTheFirstReleasesCluster(t *testing.T) {
 	corefile := func() string {
 		return c.Kubectl(t, "get", "-n", "kube-system", "configmap/coredns", "-o", "jsonpath={.data.Corefile}")
 	}
-	c.Kubectl(t, "patch", "-n", "kube-system", "configmap/coredns", "-p", fmt.Sprintf(`{"data": {"Corefile": %q}}`, corefile()+"# mine\n"))
+	c.Kubectl(t, "patch", "-n", "kube-system", "configmap/coredns", "-p", fmt.Sprintf(`{"data": {"Corefile": %q}}`, corefile()+"\n# mine"))
 
 	c.MustPlaybook(t, "cluster.yml").RequireText(t, "the cluster keeps its flannel", "upstream_dns_servers", "(run upgrade-cluster.yml)")
 	clusterRequireRefusal(t, c.Playbook(t, "upgrade-cluster.yml"), "enable_network_policy", "default/deny-all", "Corefile, which someone has edited")
-	if classes := c.Kubectl(t, "get", "storageclasses", "-o", "name"); classes != "" || !strings.HasSuffix(corefile(), "# mine\n") {
+	if classes := c.Kubectl(t, "get", "storageclasses", "-o", "name"); classes != "" || !strings.HasSuffix(corefile(), "# mine") {
 		t.Fatalf("before the upgrade, the cluster has %q and the Corefile\n%s", classes, corefile())
 	}
 

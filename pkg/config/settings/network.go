@@ -113,3 +113,14 @@ func (n Network) checkRoom(nodes int, r *report) {
 			"use a larger subnet, or raise kube_network_node_prefix")
 	}
 }
+
+// ImpliesNetwork reports whether only a network's own variables have chosen it. That choice is for a new cluster.
+func (c Cluster) ImpliesNetwork() bool {
+	return !c.IsSet("kube_network_plugin") && c.KubeNetworkPlugin != DefaultNetwork
+}
+
+// KeepDefaultNetwork takes that choice back, with the variables that made it.
+func (h *Host) KeepDefaultNetwork() {
+	h.KubeNetworkPlugin = DefaultNetwork
+	h.unset(func(v Variable) bool { return !v.isRead(h) })
+}

@@ -50,9 +50,6 @@ func (h *Host) WithholdDNS() []string {
 	})
 }
 
-// WithholdUnread unsets the variables whose switch has been turned off since they were read.
-func (h *Host) WithholdUnread() { h.unset(func(v Variable) bool { return !v.isRead(h) }) }
-
 func (h *Host) unset(chosen func(Variable) bool) (had []string) {
 	for _, v := range Variables() {
 		if chosen(v) && !v.in(h, nil).IsZero() {

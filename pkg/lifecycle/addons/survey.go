@@ -40,6 +40,9 @@ func Survey(ctx context.Context, c *apiclient.Client, s settings.Cluster, state 
 	if state.Problems = append(state.Problems, edited...); err != nil {
 		return err
 	}
+	if s.ImpliesNetwork() && state.DefaultNetwork != s.KubeNetworkPlugin {
+		s.KubeNetworkPlugin = settings.DefaultNetwork // The plan may find that the cluster keeps it.
+	}
 	if state.CoreDNSManaged, err = coredns.Managed(ctx, c); err != nil || !plan.WantsPolicyAddon(s) || state.Addons[names.PolicyAddon] != "" {
 		return err
 	}

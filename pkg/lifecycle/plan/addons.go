@@ -53,13 +53,9 @@ func (p *planner) settleNetwork() {
 		return
 	case p.Plan.First != "":
 		return
-	case !s.IsSet("kube_network_plugin") && s.KubeNetworkPlugin != settings.DefaultNetwork &&
-		(p.cluster.DefaultNetwork == settings.DefaultNetwork || slices.Contains(f.DefaultNetworks, settings.DefaultNetwork)):
+	case s.ImpliesNetwork() && (p.cluster.DefaultNetwork == settings.DefaultNetwork || slices.Contains(f.DefaultNetworks, settings.DefaultNetwork)):
 		p.warn("kube_network_plugin is unset, and the cluster keeps its %s; the variables of %s are not read", settings.DefaultNetwork, s.KubeNetworkPlugin)
-		p.adjust(func(h *settings.Host) {
-			h.KubeNetworkPlugin = settings.DefaultNetwork
-			h.WithholdUnread()
-		})
+		p.adjust((*settings.Host).KeepDefaultNetwork)
 	}
 	// Policies that nothing has enforced may be wrong without anyone knowing.
 	unasked := !s.IsSet(policyVariable) && len(p.cluster.UnenforcedPolicies) > 0 && !p.does.Upgrades

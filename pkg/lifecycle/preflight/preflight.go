@@ -26,6 +26,9 @@ import (
 
 // Check returns every problem of one host.
 func Check(h *host.Host, s settings.Host, f facts.Facts) (problems problem.List) {
+	if s.ImpliesNetwork() && slices.Contains(f.DefaultNetworks, settings.DefaultNetwork) {
+		s.KeepDefaultNetwork()
+	}
 	if os.Geteuid() != 0 {
 		problems.Add("ansible_become", "set ansible_become: true, or connect as root", "Pinion needs root, and runs as user %d", os.Geteuid())
 		return problems.On(s.Name)

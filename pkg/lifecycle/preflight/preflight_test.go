@@ -8,8 +8,10 @@ import (
 	"testing"
 
 	"pinion/pkg/config/settings"
+	"pinion/pkg/config/settings/settingstest"
 	"pinion/pkg/host"
 	"pinion/pkg/host/hosttest"
+	"pinion/pkg/lifecycle/facts"
 )
 
 func TestSwapSELinuxAndCgroupV1AreReportedTogether(t *testing.T) {
@@ -38,5 +40,18 @@ func TestFirewalldsClosedPortsAreNamed(t *testing.T) {
 	}
 	if got := checkFirewall(h, settings.Defaults()); len(got) != 1 || got[0].Fix != "run firewall-cmd --permanent --add-port=8472/udp; firewall-cmd --reload" {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestAHostIsCheckedForTheNetworkThatItsClusterKeeps(t *testing.T) {
+	s := settingstest.Host(t, map[string]any{"calico_mtu": 1400})
+	for want, networks := range map[string][]string{"needs nft_queue": {settings.DefaultNetwork}, "needs ip_set": nil} {
+		h := hosttest.New(t, map[string]string{"/etc/os-release": "ID=debian\n"})
+		h.Exec = func(context.Context, host.Command) (string, error) { return "", nil }
+		f := facts.Gather(h)
+		f.DefaultNetworks = networks
+		if got := Check(h, s, f).Error(); !strings.Contains(got, want) || strings.Contains(got, "nft_queue") == strings.Contains(got, "ip_set") {
+			t.Errorf("with %v: %s", networks, got)
+		}
 	}
 }
