@@ -26,12 +26,16 @@ import (
 
 // Check returns every problem of one host.
 func Check(h *host.Host, s settings.Host, f facts.Facts) (problems problem.List) {
-	if s.ImpliesNetwork() && slices.Contains(f.DefaultNetworks, settings.DefaultNetwork) {
-		s.KeepDefaultNetwork()
-	}
 	if os.Geteuid() != 0 {
 		problems.Add("ansible_become", "set ansible_become: true, or connect as root", "Pinion needs root, and runs as user %d", os.Geteuid())
 		return problems.On(s.Name)
+	}
+	return checkAsRoot(h, s, f)
+}
+
+func checkAsRoot(h *host.Host, s settings.Host, f facts.Facts) (problems problem.List) {
+	if s.ImpliesNetwork() && slices.Contains(f.DefaultNetworks, settings.DefaultNetwork) {
+		s.KeepDefaultNetwork()
 	}
 	if !h.Exists("/run/systemd/system") {
 		problems.Add("", "use a host that boots with systemd", "systemd is not running")
