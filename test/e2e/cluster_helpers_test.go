@@ -56,7 +56,11 @@ spec:
 // clusterPod waits for a ready pod that matches a selector.
 func clusterPod(t *testing.T, c *labtest.Cluster, ns, selector string) (pod corev1.Pod) {
 	t.Helper()
-	labtest.Eventually(t, 3*time.Minute, "a ready pod with "+selector, func() error {
+	patience := 3 * time.Minute
+	if slices.Contains(c.Nodes(), "vm1") {
+		patience = 10 * time.Minute // Under emulation, pods that start together miss Multus's own deadline, and try again.
+	}
+	labtest.Eventually(t, patience, "a ready pod with "+selector, func() error {
 		pods, err := labtest.TryGet[corev1.PodList](c, "pods", "-n", ns, "-l", selector)
 		for _, pod = range pods.Items {
 			if pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
