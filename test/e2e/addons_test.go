@@ -141,7 +141,11 @@ spec:
   template: {metadata: {labels: {app: db}}, spec: {containers: [{name: main, image: "busybox:1.37"}]}}
   volumeClaimTemplates: [{metadata: {name: d}, %s}]
 %s`, replicas, claim, more))
-		c.SetVars("all", labtest.Vars{"cluster_addons": []labtest.Vars{{"name": "db", "namespace": "site", "manifests": "files/db.yaml", "take_over": takeOver}}})
+		item := labtest.Vars{"name": "db", "namespace": "site", "manifests": "files/db.yaml", "take_over": takeOver}
+		if replicas > 0 {
+			item["timeout"] = "5s" // No volume takes the claim, so the pod never starts.
+		}
+		c.SetVars("all", labtest.Vars{"cluster_addons": []labtest.Vars{item}})
 		return c.Playbook(t, "cluster.yml")
 	}
 	c.Apply(t, configMap("name: older")+"---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: d-db-0}, "+claim+"}", "-n", "site")
@@ -151,7 +155,7 @@ spec:
 	if left := c.Kubectl(t, "get", "-n", "site", "-o", "name", "--ignore-not-found", "configmap/older", "configmap/newer"); left != "configmap/older" {
 		t.Errorf("the rollback left %q", left)
 	}
-	clusterRequireRefusal(t, run(1, false, broken), "delete the claim d-db-0", "nothing is rolled back")
+	clusterRequireRefusal(t, run(1, false, ""), "delete the claim d-db-0", "nothing is rolled back")
 
 	uid := c.Kubectl(t, "get", "clusterrole/db", "-o", "jsonpath={.metadata.uid}")
 	c.Apply(t, "---\n{apiVersion: v1, kind: Namespace, metadata: {name: owned, ownerReferences: [{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: db, uid: "+uid+"}]}}")
