@@ -56,7 +56,11 @@ func TestCalico(t *testing.T) {
 		})
 		networkCheck(t, c, "default", "w1", "w2")
 		c.MustPlaybook(t, "restore.yml", "-e", "skip_confirmation=true backup_file="+file).RequireText(t, "default/client-w1 has another address")
-		c.Exec(t, "default", "client-w2", "ping -c 1 -w 30 "+clusterPod(t, c, "default", "work=w1").Status.PodIP)
+		address := clusterPod(t, c, "default", "work=w1").Status.PodIP
+		labtest.Eventually(t, 30*time.Second, "the replaced pod to answer", func() error {
+			_, err := c.TryKubectl("exec", "client-w2", "--", "ping", "-c", "1", "-W", "2", address)
+			return err
+		})
 	})
 	scenarioStep(t, "it survives an upgrade", func(t *testing.T) {
 		c.Kubectl(t, "delete", "pods,deployments", "--all")
