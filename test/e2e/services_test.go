@@ -89,18 +89,12 @@ spec:
 		c.Playbook(t, "cluster.yml").RequireUnchanged(t)
 	})
 	t.Run("the operator's repair of their own Corefile stays", func(t *testing.T) {
-		corefile := func() string {
-			return c.Kubectl(t, "get", "-n", "kube-system", "configmap/coredns", "-o", "jsonpath={.data.Corefile}")
-		}
-		sound := corefile()
-		write := func(text string) {
-			c.Kubectl(t, "patch", "-n", "kube-system", "configmap/coredns", "-p", fmt.Sprintf(`{"data": {"Corefile": %q}}`, text))
-		}
-		write(strings.Replace(sound, "errors", "frobnicate", 1))
+		sound := dnsCorefile(t, c)
+		dnsSetCorefile(t, c, strings.Replace(sound, "errors", "frobnicate", 1))
 		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", "coredns_replicas=1"), "frobnicate", "cannot run with the earlier settings either")
-		write(sound + "\n# repaired")
-		if c.MustPlaybook(t, "cluster.yml"); !strings.HasSuffix(corefile(), "# repaired") {
-			t.Errorf("the Corefile is\n%s", corefile())
+		dnsSetCorefile(t, c, sound+"\n# repaired")
+		if c.MustPlaybook(t, "cluster.yml"); !strings.HasSuffix(dnsCorefile(t, c), "# repaired") {
+			t.Errorf("the Corefile is\n%s", dnsCorefile(t, c))
 		}
 	})
 }
@@ -113,21 +107,28 @@ func TestAddonsWaitForAnUpgradeOfTheFirstReleasesCluster(t *testing.T) {
 	}
 	c.At(t, labtest.FirstRelease).MustPlaybook(t, "cluster.yml")
 	c.Apply(t, networkDenyAll)
-	corefile := func() string {
-		return c.Kubectl(t, "get", "-n", "kube-system", "configmap/coredns", "-o", "jsonpath={.data.Corefile}")
-	}
-	c.Kubectl(t, "patch", "-n", "kube-system", "configmap/coredns", "-p", fmt.Sprintf(`{"data": {"Corefile": %q}}`, corefile()+"\n# mine"))
+	dnsSetCorefile(t, c, dnsCorefile(t, c)+"\n# mine")
 
 	c.MustPlaybook(t, "cluster.yml").RequireText(t, "the cluster keeps its flannel", "upstream_dns_servers", "(run upgrade-cluster.yml)")
 	clusterRequireRefusal(t, c.Playbook(t, "upgrade-cluster.yml"), "enable_network_policy", "default/deny-all", "Corefile, which someone has edited")
-	if classes := c.Kubectl(t, "get", "storageclasses", "-o", "name"); classes != "" || !strings.HasSuffix(corefile(), "# mine") {
-		t.Fatalf("before the upgrade, the cluster has %q and the Corefile\n%s", classes, corefile())
+	if classes := c.Kubectl(t, "get", "storageclasses", "-o", "name"); classes != "" || !strings.HasSuffix(dnsCorefile(t, c), "# mine") {
+		t.Fatalf("before the upgrade, the cluster has %q and the Corefile\n%s", classes, dnsCorefile(t, c))
 	}
 
 	c.SetVars("all", labtest.Vars{"enable_network_policy": false})
 	c.Kubectl(t, "annotate", "-n", "kube-system", "configmap/coredns", "pinion.io/replace=yes")
 	c.MustPlaybook(t, "upgrade-cluster.yml")
 	c.Kubectl(t, "get", "storageclass/local-path")
-	labtest.Result{Output: corefile()}.RequireText(t, "forward . "+lab.Gateway)
+	labtest.Result{Output: dnsCorefile(t, c)}.RequireText(t, "forward . "+lab.Gateway)
 	c.Playbook(t, "cluster.yml").RequireUnchanged(t)
+}
+
+func dnsCorefile(t *testing.T, c *labtest.Cluster) string {
+	t.Helper()
+	return c.Kubectl(t, "get", "-n", "kube-system", "configmap/coredns", "-o", "jsonpath={.data.Corefile}")
+}
+
+func dnsSetCorefile(t *testing.T, c *labtest.Cluster, text string) {
+	t.Helper()
+	c.Kubectl(t, "patch", "-n", "kube-system", "configmap/coredns", "-p", fmt.Sprintf(`{"data": {"Corefile": %q}}`, text))
 }
