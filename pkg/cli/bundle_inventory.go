@@ -106,6 +106,7 @@ func readBundleSettings(path string) (read bundleSettings, err error) {
 		NotHonoured map[string]kubespray.Fate  `json:"not_honoured"`
 		Addons      *settings.Cluster          `json:"addons"`
 		LeftOut     []string                   `json:"addons_left_out"`
+		Implied     bool                       `json:"network_implied"`
 	}
 	switch err := json.Unmarshal(data, &file); {
 	case err != nil:
@@ -125,7 +126,17 @@ func readBundleSettings(path string) (read bundleSettings, err error) {
 	}
 	cluster := *cmp.Or(file.Addons, &read.hosts[0].Cluster)
 	files, problems := addons.ReadLocal(cluster)
-	read.addons = addons.Wanted(addon.Site{Cluster: cluster, Endpoint: cluster.Endpoint(), Nodes: len(read.hosts), Files: files})
+	site := addon.Site{Cluster: cluster, Endpoint: cluster.Endpoint(), Nodes: len(read.hosts), Files: files}
+	read.addons = addons.Wanted(site)
+	// A cluster that is already built may keep the default network, and no host is asked.
+	if file.Implied {
+		site.KubeNetworkPlugin = settings.DefaultNetwork
+		read.addons = append(addons.OfNetwork(site), read.addons...)
+		for _, h := range read.hosts {
+			h.KeepDefaultNetwork()
+			read.hosts = append(read.hosts, h)
+		}
+	}
 	// A cluster that Pinion can only adopt keeps its own network and DNS.
 	if slices.Contains(slices.Collect(maps.Values(file.NotHonoured)), kubespray.Stops) {
 		read.addons = slices.DeleteFunc(read.addons, func(a addon.Addon) bool { return a.Stage != addon.Late })

@@ -27,6 +27,7 @@ import (
 
 	"pinion/pkg/cli/bundle"
 	"pinion/pkg/config/settings"
+	"pinion/pkg/config/settings/settingstest"
 )
 
 func bundleMust[T any](value T, err error) T {
@@ -133,6 +134,22 @@ func TestBundleCreateServePush(t *testing.T) {
 	bundleMust(0, os.WriteFile(b.FilePath(b.Files[0].Path), []byte("changed"), 0o644))
 	if err := runBundle(t.Context(), io.Discard, "serve", dir, "--listen", "127.0.0.1:0"); err == nil || !strings.Contains(err.Error(), b.Files[0].Path) {
 		t.Errorf("serving a changed bundle gave %v", err)
+	}
+}
+
+func TestABundleHasBothNetworksWhileCalicoIsOnlyImplied(t *testing.T) {
+	for vars, want := range map[string]int{`{"calico_mtu": 1400}`: 3, `{"calico_mtu": 1400, "kube_network_plugin": "calico"}`: 1} {
+		var values map[string]any
+		bundleMust(0, json.Unmarshal([]byte(vars), &values))
+		h := settingstest.Host(t, values)
+		file := filepath.Join(t.TempDir(), "settings.json")
+		bundleMust(0, os.WriteFile(file, bundleMust(settings.Loaded{Hosts: map[string]settings.Host{h.Name: h}, Cluster: h.Cluster}.Export()), 0o600))
+		var out strings.Builder
+		bundleMust(0, runBundle(t.Context(), &out, "create", t.TempDir(), "--settings", file, "--list"))
+		found := regexp.MustCompile(`(?m)^image .*/(calico/node|flannel|kube-network-policies):`).FindAllString(out.String(), -1)
+		if len(found) != want || !strings.Contains(out.String(), "calico/node") {
+			t.Errorf("%s gives %q", vars, found)
+		}
 	}
 }
 

@@ -121,7 +121,7 @@ func (p Package) Images(ctx context.Context, kubeVersion string) (images []strin
 // Check finds what is wrong with an add-on's files, as far as that shows without a cluster.
 func (p Package) Check() error {
 	loaded, _, err := p.load()
-	if err != nil {
+	if err != nil || !p.Source.IsChart() {
 		return err
 	}
 	// Helm parses every template before it runs the first. Running one takes values, and may take a cluster.

@@ -43,7 +43,7 @@ var formats = map[string]format{
 	"cidr":          {clean: cidr, want: "one IPv4 network, given by its first address", example: "10.233.64.0/18"},
 	"dns":           {clean: dnsName, want: "a DNS name", example: "node-1.example.com"},
 	"name":          {clean: dnsName, want: "a name of letters, digits, dashes and dots", example: "my-name"},
-	"namespace":     {clean: lowerMatch(`^([a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?)$`), want: "a name of up to 63 letters, digits and dashes", example: "my-namespace"},
+	"namespace":     {clean: dnsLabel, want: "a name of up to 63 letters, digits and dashes", example: "my-namespace"},
 	"host":          {clean: hostName, want: "a DNS name or an IP address", example: "api.example.com"},
 	"san":           {clean: san, want: "a DNS name or an IP address", example: "api.example.com"},
 	"path":          {clean: absolute, want: "an absolute path", example: "/srv/data"},
@@ -116,6 +116,11 @@ func cidr(text string) (string, bool) {
 func dnsName(text string) (string, bool) {
 	text = strings.ToLower(text)
 	return text, len(validation.IsDNS1123Subdomain(text)) == 0
+}
+
+func dnsLabel(text string) (string, bool) {
+	text = strings.ToLower(text)
+	return text, len(validation.IsDNS1123Label(text)) == 0
 }
 
 func hostName(text string) (string, bool) {

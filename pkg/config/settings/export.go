@@ -38,6 +38,9 @@ func (l Loaded) Export() ([]byte, error) {
 		hosts[name] = values
 	}
 	file := map[string]any{"hosts": hosts, "warnings": l.Warnings, "not_honoured": l.NotHonoured}
+	if l.Cluster.ImpliesNetwork() {
+		file["network_implied"] = true
+	}
 	if whole := (Host{Cluster: l.Cluster}); l.Run.SettingsFileAddons {
 		file["addons"] = l.Cluster
 	} else if hidden := whole.unset(Variable.isClusterSecret); hidden != nil {

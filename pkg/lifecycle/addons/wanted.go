@@ -15,11 +15,16 @@ import (
 )
 
 // Wanted returns every add-on that the settings ask for, in the order in which they are installed.
-func Wanted(s addon.Site) (all []addon.Addon) {
+func Wanted(s addon.Site) []addon.Addon {
+	return slices.Concat(OfNetwork(s), dns.NodeLocal(s), upstream.Wanted(s), s.Own())
+}
+
+// OfNetwork returns those of the default network.
+func OfNetwork(s addon.Site) []addon.Addon {
 	if describe := defaultnet.Named(s.KubeNetworkPlugin).Addons; describe != nil {
-		all = describe(s)
+		return describe(s)
 	}
-	return slices.Concat(all, dns.NodeLocal(s), upstream.Wanted(s), s.Own())
+	return nil
 }
 
 // ReadLocal reads the add-ons that lie on the controller, and finds what is wrong with the list.

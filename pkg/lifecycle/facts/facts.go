@@ -64,6 +64,8 @@ type Facts struct {
 
 	// Problems are added by preflight.
 	Problems problem.List `json:"problems,omitempty"`
+	// KeptNetworkProblems take their place where the cluster keeps its network against one that the inventory only implies.
+	KeptNetworkProblems problem.List `json:"kept_network_problems,omitempty"`
 }
 
 // Gather reads a host's facts, and changes nothing.

@@ -68,6 +68,11 @@ func (p *planner) settleNetwork() {
 	}
 }
 
+// keepsNetwork reports whether settleNetwork has taken an implied network back.
+func (p *planner) keepsNetwork() bool {
+	return p.settings().KubeNetworkPlugin != p.ClusterSettings.KubeNetworkPlugin
+}
+
 func (p *planner) checkPolicies() {
 	policies := p.cluster.UnenforcedPolicies
 	if s := p.settings(); WantsPolicyAddon(s) && !s.IsSet(policyVariable) && len(policies) > 0 {

@@ -18,7 +18,7 @@ func (p *planner) checkBuildable() {
 	for _, name := range p.Plan.Hosts {
 		p.Problems = append(p.Problems, p.host(name).AdoptOnly.On(name)...)
 	}
-	if p.settings().KubeNetworkPlugin == p.ClusterSettings.KubeNetworkPlugin {
+	if !p.keepsNetwork() {
 		p.Problems = append(p.Problems, p.host(p.Plan.APIHost).NotForImpliedNetwork.On(p.Plan.APIHost)...)
 	}
 	p.checkPolicies()

@@ -40,6 +40,9 @@ func (p *planner) checkHosts() {
 	seen := map[string]string{}
 	for _, name := range p.Plan.Hosts {
 		s, f := p.host(name), p.Facts[name]
+		if p.keepsNetwork() {
+			f.Problems = f.KeptNetworkProblems
+		}
 		p.Problems = append(p.Problems, p.applying(f.Problems)...)
 		for _, id := range [][3]string{
 			{"address " + f.IP(s), "ip", "give each host its own address"},

@@ -58,6 +58,20 @@ func TestAnUnnamedCalicoStopsOnlyANewCluster(t *testing.T) {
 	}
 }
 
+func TestANewHostNeedsOnlyWhatItsClustersNetworkDoes(t *testing.T) {
+	for want, w := range map[string]*world{
+		"calico":  newWorld(Install, "", "cp1 w1"),
+		"flannel": newWorld(Install, "cp1", "w1").with(func(w *world) { w.Cluster.DefaultNetwork = "flannel" }),
+	} {
+		f := w.Facts["w1"]
+		f.Problems, f.KeptNetworkProblems = problem.List{{Message: "calico"}}, problem.List{{Message: "flannel"}}
+		w.Facts["w1"] = f
+		if got := w.set(func(s *settings.Host) { s.KubeNetworkPlugin = "calico" }).plan().Problems; len(got) != 1 || got[0].Message != want {
+			t.Errorf("got %v, want the problem with %s", got, want)
+		}
+	}
+}
+
 func TestANodeOutsideTheInventoryIsNamed(t *testing.T) {
 	w := newWorld(Install, "cp1 w1", "")
 	w.Cluster.Nodes["forgotten"] = Node{IP: "192.0.2.99", Version: "v1.33.4"}

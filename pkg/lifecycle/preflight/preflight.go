@@ -24,19 +24,27 @@ import (
 	"pinion/pkg/network/kernelmods"
 )
 
-// Check returns every problem of one host.
-func Check(h *host.Host, s settings.Host, f facts.Facts) (problems problem.List) {
+// Check returns the facts of one host with all its problems.
+func Check(h *host.Host, s settings.Host, f facts.Facts) facts.Facts {
 	if os.Geteuid() != 0 {
-		problems.Add("ansible_become", "set ansible_become: true, or connect as root", "Pinion needs root, and runs as user %d", os.Geteuid())
-		return problems.On(s.Name)
+		f.Problems.Add("ansible_become", "set ansible_become: true, or connect as root", "Pinion needs root, and runs as user %d", os.Geteuid())
+		f.Problems = f.Problems.On(s.Name)
+		f.KeptNetworkProblems = f.Problems
+		return f
 	}
-	return checkAsRoot(h, s, f)
+	return checkEitherNetwork(h, s, f)
+}
+
+// checkEitherNetwork leaves it to the plan whether an implied network counts. A new host cannot tell what its cluster runs.
+func checkEitherNetwork(h *host.Host, s settings.Host, f facts.Facts) facts.Facts {
+	if f.Problems = checkAsRoot(h, s, f); s.ImpliesNetwork() {
+		s.KeepDefaultNetwork()
+		f.KeptNetworkProblems = checkAsRoot(h, s, f)
+	}
+	return f
 }
 
 func checkAsRoot(h *host.Host, s settings.Host, f facts.Facts) (problems problem.List) {
-	if s.ImpliesNetwork() && slices.Contains(f.DefaultNetworks, settings.DefaultNetwork) {
-		s.KeepDefaultNetwork()
-	}
 	if !h.Exists("/run/systemd/system") {
 		problems.Add("", "use a host that boots with systemd", "systemd is not running")
 		return problems.On(s.Name)

@@ -43,15 +43,13 @@ func TestFirewalldsClosedPortsAreNamed(t *testing.T) {
 	}
 }
 
-func TestAHostIsCheckedForTheNetworkThatItsClusterKeeps(t *testing.T) {
-	s := settingstest.Host(t, map[string]any{"calico_mtu": 1400})
-	for want, networks := range map[string][]string{"needs nft_queue": {settings.DefaultNetwork}, "needs ip_set": nil} {
-		h := hosttest.New(t, map[string]string{"/etc/os-release": "ID=debian\n", "/run/systemd/system/unit": ""})
-		h.Exec = func(context.Context, host.Command) (string, error) { return "", nil }
-		f := facts.Gather(h)
-		f.DefaultNetworks = networks
-		if got := checkAsRoot(h, s, f).Error(); !strings.Contains(got, want) || strings.Contains(got, "nft_queue") == strings.Contains(got, "ip_set") {
-			t.Errorf("with %v: %s", networks, got)
+func TestAHostIsCheckedForAnImpliedNetworkAndForTheDefaultOne(t *testing.T) {
+	h := hosttest.New(t, map[string]string{"/etc/os-release": "ID=debian\n", "/run/systemd/system/unit": ""})
+	h.Exec = func(context.Context, host.Command) (string, error) { return "", nil }
+	f := checkEitherNetwork(h, settingstest.Host(t, map[string]any{"calico_mtu": 1400}), facts.Gather(h))
+	for want, got := range map[string]string{"needs nft_queue": f.KeptNetworkProblems.Error(), "needs ip_set": f.Problems.Error()} {
+		if !strings.Contains(got, want) || strings.Contains(got, "nft_queue") == strings.Contains(got, "ip_set") {
+			t.Errorf("want only %q in %s", want, got)
 		}
 	}
 }

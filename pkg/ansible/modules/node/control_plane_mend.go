@@ -22,8 +22,6 @@ var controlPlaneMendModule = protocol.Define(protocol.Spec{
 	if fault != nil {
 		call.Log.Warn("%s: the API server is down, and no setting of the inventory mends that: %v", s.Name, fault)
 	}
-	f := facts.Gather(h)
-	f.Problems = preflight.Check(h, s, f)
-	out.Facts = &f
+	out.Facts = new(preflight.Check(h, s, facts.Gather(h)))
 	return out, nil
 })

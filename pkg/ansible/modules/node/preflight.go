@@ -26,7 +26,7 @@ var preflightModule = protocol.Define(protocol.Spec{
 	h := thisHost(call)
 	f := facts.Gather(h)
 	if in.Name == "" && in.Checks && plan.Actions[in.Action].SetsUp {
-		f.Problems = preflight.Check(h, in.Settings, f)
+		f = preflight.Check(h, in.Settings, f)
 	}
 	out.Facts = map[string]facts.Facts{cmp.Or(in.Name, call.HostName): f}
 	return out, nil
