@@ -7,6 +7,8 @@ plugin_routing:
       action_plugin: pinion.cluster.run
     admin_kubeconfig:
       action_plugin: pinion.cluster.run
+    anonymous_access:
+      action_plugin: pinion.cluster.run
     api_proxy:
       action_plugin: pinion.cluster.run
     backup_file:
@@ -25,6 +27,8 @@ plugin_routing:
       action_plugin: pinion.cluster.run
     default_network:
       action_plugin: pinion.cluster.run
+    encryption_key:
+      action_plugin: pinion.cluster.run
     etcd_member:
       action_plugin: pinion.cluster.run
     etcd_restore:
@@ -42,6 +46,8 @@ plugin_routing:
     kubelet_certificate:
       action_plugin: pinion.cluster.run
     kubelet_certificate_sign:
+      action_plugin: pinion.cluster.run
+    kubelet_serving:
       action_plugin: pinion.cluster.run
     multus:
       action_plugin: pinion.cluster.run
@@ -84,6 +90,8 @@ plugin_routing:
     policy_rules:
       action_plugin: pinion.cluster.run
     preflight:
+      action_plugin: pinion.cluster.run
+    secrets_rewrite:
       action_plugin: pinion.cluster.run
     settings:
       action_plugin: pinion.cluster.run

@@ -8,6 +8,9 @@
 - name: Fetch what the new engines need
   ansible.builtin.import_playbook: steps/hosts.yml
 
+- name: Serving certificates
+  ansible.builtin.import_playbook: steps/serving.yml
+
 - name: Drain, switch, relabel and verify
   ansible.builtin.import_playbook: steps/roll.yml
 

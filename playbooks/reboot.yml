@@ -8,6 +8,9 @@
 - name: Hosts
   ansible.builtin.import_playbook: steps/hosts.yml
 
+- name: Serving certificates
+  ansible.builtin.import_playbook: steps/serving.yml
+
 - name: Drain, reboot and verify
   ansible.builtin.import_playbook: steps/roll.yml
 

@@ -8,6 +8,9 @@
 - name: Fetch everything before the first drain
   ansible.builtin.import_playbook: steps/hosts.yml
 
+- name: Serving certificates
+  ansible.builtin.import_playbook: steps/serving.yml
+
 - name: Snapshot
   hosts: "{{ lookup('pinion.cluster.hosts', 'roll_control_planes') }}"
   gather_facts: false
@@ -33,6 +36,9 @@
   become: true
   roles:
     - pinion.cluster.kubeconfig
+
+- name: What needs every API server on its new settings
+  ansible.builtin.import_playbook: steps/hardening.yml
 
 - name: Add-ons
   ansible.builtin.import_playbook: steps/addons.yml

@@ -17,6 +17,8 @@ var titles = map[string]string{
 	"Downloads": "Versions and mirrors", "Kubelet": "kubelet", "CPUIsolation": "CPU isolation", "CPUPinning": "CPU pinning",
 	"ControlPlaneTuning": "Tuning the control plane", "EtcdTuning": "Tuning etcd", "NetworkTuning": "Tuning the default network",
 	"KubeProxyTuning": "Tuning kube-proxy", "EngineTuning": "Tuning the engines", "KubeletTuning": "Tuning kubelet",
+	"Transport": "TLS", "Access": "Authentication and authorization", "OIDCIssuer": "OpenID Connect", "PodSecurityDefaults": "Pod Security",
+	"Auditing": "Audit", "Patching": "Patches", "Care": "Unattended care", "KubeletHardening": "Hardening kubelet",
 	"CalicoHost": "Calico on each host", "NodeLocalDNS": "Node-local DNS", "Resolver": "Resolver of each host",
 	"Addons": "Add-ons", "MetricsServer": "metrics-server", "CertManager": "cert-manager", "LocalPath": "Local-path storage", "AddonImages": "Versions and images of the add-ons",
 	"Images": "Images and their registries", "MultusHost": "Multus on each host", "Run": "Controls of a run",

@@ -5,6 +5,9 @@
 - name: Joins
   ansible.builtin.import_playbook: join.yml
 
+- name: Serving certificates
+  ansible.builtin.import_playbook: serving.yml
+
 - name: Labels, the default network and Multus
   ansible.builtin.import_playbook: networks.yml
 
@@ -21,6 +24,9 @@
 
 - name: Changes that need a drain
   ansible.builtin.import_playbook: roll.yml
+
+- name: What needs every API server on its new settings
+  ansible.builtin.import_playbook: hardening.yml
 
 - name: Add-ons
   ansible.builtin.import_playbook: addons.yml

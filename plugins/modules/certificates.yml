@@ -4,21 +4,21 @@
 DOCUMENTATION:
   author: The Pinion authors
   description:
-    - Renews them for a year under the same CA, expired or not, and restarts the components that hold the old ones. Each call renews.
+    - Renews them for a year under the same CA, expired or not, and restarts the components that hold the old ones.
   module: certificates
   notes:
     - Runs on the host as root, and needs no Python there.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (host/facts).
   options:
     state:
-      description: issued only writes the new certificates, loaded only restarts the components, and renewed does both.
+      description: issued only writes the new certificates, loaded only restarts the components, and renewed does both. due does both if 90 days or fewer are left, once no other control plane is at it.
       type: str
       default: renewed
       choices:
         - renewed
         - issued
         - loaded
+        - due
   short_description: Renew a control plane's certificates
 EXAMPLES: |
   - name: Renew a control plane's certificates

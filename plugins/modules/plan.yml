@@ -22,6 +22,7 @@ DOCUMENTATION:
         - migrate
         - reboot
         - renew
+        - rotate
         - verify
         - remove
         - reset

@@ -164,7 +164,7 @@ func TestControlPlaneSettings(t *testing.T) {
 	c.MustPlaybook(t, "cluster.yml")
 
 	t.Run("a fixed setting cannot change", func(t *testing.T) {
-		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", "kube_pods_subnet=10.200.0.0/16 kube_encrypt_secret_data=true"), "kube_pods_subnet", "kube_encrypt_secret_data", "set it back")
+		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", "kube_pods_subnet=10.200.0.0/16"), "kube_pods_subnet", "set it back")
 	})
 	t.Run("audit and a new name reach the API server", func(t *testing.T) {
 		c.SetVars("all", labtest.Vars{"kubernetes_audit": true, "supplementary_addresses_in_ssl_keys": []string{"api.example.org"}})

@@ -16,7 +16,7 @@ func metalLB(s addon.Site) []addon.Addon {
 	if !s.MetalLBEnabled {
 		return nil
 	}
-	namespace, config := cmp.Or(s.MetalLBNamespace, "metallb-system"), s.MetalLBConfig
+	namespace, config := s.MetalLBSpace(), s.MetalLBConfig
 	placed := func(nodes map[string]string, tolerations []any, more settings.Placement) addon.Map {
 		selector := map[string]string{}
 		maps.Copy(selector, nodes)

@@ -73,7 +73,7 @@ func localPath(s addon.Site) []addon.Addon {
 		return nil
 	}
 	const name, upstreamNamespace = "local-path-provisioner", "local-path-storage"
-	namespace, policy := cmp.Or(s.LocalPathNamespace, upstreamNamespace), cmp.Or(s.LocalPathReclaimPolicy, "Delete")
+	namespace, policy := s.LocalPathSpace(), cmp.Or(s.LocalPathReclaimPolicy, "Delete")
 	config, _ := json.Marshal(addon.Map{"nodePathMap": []any{
 		addon.Map{"node": "DEFAULT_PATH_FOR_NON_LISTED_NODES", "paths": []string{cmp.Or(s.LocalPathRoot, "/opt/"+name)}}}})
 	command := []string{name, "--debug=" + strconv.FormatBool(s.LocalPathDebug), "start", "--config", "/etc/config/config.json"}

@@ -49,6 +49,7 @@ var formats = map[string]format{
 	"path":          {clean: absolute, want: "an absolute path", example: "/srv/data"},
 	"socket":        {clean: socket, want: "a Unix socket", example: "unix:///run/engine/cri.sock"},
 	"url":           {clean: webURL, want: "an http or https URL", example: "https://mirror.example.com/files"},
+	"endpoint":      {clean: endpoint, want: "an http or https URL", example: "https://hook.example.com/review"},
 	"proxy":         {clean: proxyURL, want: "a proxy's URL", example: "http://proxy.example.com:3128, with any special character of a password percent-encoded"},
 	"commas":        {clean: commas},
 	"multiline":     {},
@@ -146,6 +147,12 @@ func absolute(text string) (string, bool) {
 func socket(text string) (string, bool) {
 	file, ok := absolute(strings.TrimPrefix(text, "unix://"))
 	return "unix://" + file, ok && !strings.Contains(file, " ")
+}
+
+// endpoint keeps a last slash, since nothing is added to it.
+func endpoint(text string) (string, bool) {
+	_, ok := webURL(text)
+	return text, ok
 }
 
 func webURL(text string) (string, bool) {

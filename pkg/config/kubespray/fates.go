@@ -25,25 +25,16 @@ var features = []struct {
 	{"dns_mode=coredns_dual", `skydns_server_secondary`, false},
 	{"dns_mode=manual", `manual_dns_server`, false},
 	{"kube_vip_enabled", `kube_vip_*`, false},
-	{"kube_oidc_auth", `kube_oidc_*`, false},
 	{"kube_token_auth", `kube_token_dir`, false},
-	{"kube_webhook_token_auth", `kube_webhook_token_auth_*`, false},
-	{"kube_webhook_authorization", `kube_webhook_authorization_*`, false},
-	{"kube_apiserver_use_authentication_config_file", `kube_apiserver_authentication_config_*`, false},
-	{"kube_apiserver_use_authorization_config_file", `kube_apiserver_authorization_config_*`, false},
-	{"kube_apiserver_admission_control_config_file", `kube_apiserver_admission_event_* kube_apiserver_admission_plugins_* kube_resource_quota_*`, false},
-	{"kube_pod_security_use_default", `kube_pod_security_*`, false},
-	{"kubernetes_audit_webhook", `audit_webhook_*`, false},
+	{"kube_apiserver_admission_control_config_file", `kube_apiserver_admission_plugins_* kube_resource_quota_*`, true},
 	{"kubernetes_audit kubernetes_audit_webhook", `audit_*`, true},
 	{"kube_encrypt_secret_data", `kube_encrypt_token kube_encryption_* secrets_encryption_query`, true},
-	{"kubelet_rotate_server_certificates kubelet_csr_approver_enabled", `kubelet_csr_approver_*`, false},
-	{"kubelet_systemd_hardening", `kubelet_secure_addresses`, false},
+	{"kubelet_rotate_server_certificates", `kubelet_csr_approver_*`, true},
 	{"etcd_events_cluster_enabled", `etcd_events_*`, false},
 	{"kube_reserved", `kube_reserved_cgroups*`, false},
 	{"system_reserved", `system_reserved_cgroups*`, false},
 	{"kube_apiserver_tracing", `kube_apiserver_tracing_*`, false},
 	{"kubelet_tracing", `kubelet_tracing_*`, false},
-	{"auto_renew_certificates", `auto_renew_certificates_*`, false},
 	{"system_upgrade", `system_upgrade_*`, false},
 	{"ntp_enabled", `ntp_*`, false},
 	{"enable_nodelocaldns_secondary", `nodelocaldns_second*`, false},
@@ -75,8 +66,6 @@ var features = []struct {
 // none of the site's own variables.
 const anyJinja = "JINJA"
 
-const viaAPIFlags = "remove it, and pass the API server's flags in kube_kubeadm_apiserver_extra_args"
-
 // unclassified is the verdict on a changed value that no rule names.
 var unclassified = Verdict{Stops, "its own value for this, which Pinion does not apply", "remove it"}
 
@@ -97,23 +86,17 @@ var Rules = []struct {
 	{Verdict{Stops, "MetalLB's pools and peers in their earlier form", "move them into metallb_config"},
 		`metallb_ip_range metallb_peers metallb_additional_address_pools`},
 	{Verdict{Stops, "a cloud provider", "remove it"}, `cloud_provider external_cloud_provider`},
-	{Verdict{Stops, "kubeadm patches", "remove it, and use the kube_kubeadm_*_extra_args variables"}, `kubeadm_patches`},
-	{Verdict{Stops, "Kubespray's authentication and authorization settings", viaAPIFlags},
-		`kube_oidc_auth kube_token_auth kube_webhook_token_auth kube_webhook_authorization kube_api_anonymous_auth remove_anonymous_access
-		kube_apiserver_use_auth*_config_file authorization_modes=[Node,RBAC]|[RBAC,Node] rbac_enabled=true`},
-	{Verdict{Stops, "Kubespray's hardening settings", viaAPIFlags + " and kubelet's in kubelet_config_extra_args"},
-		`tls_min_version tls_cipher_suites etcd_tls_cipher_suites kube_apiserver_enable_admission_plugins=[NodeRestriction]
-		kube_apiserver_disable_admission_plugins kube_apiserver_admission_control_config_file
-		kube_pod_security_use_default podsecuritypolicy_enabled kubelet_protect_kernel_defaults=false kubelet_rotate_server_certificates
-		kubelet_systemd_hardening kubelet_seccomp_default`},
-	{Verdict{Stops, "its own audit policy or encryption method", "remove it; kubernetes_audit and kube_encrypt_secret_data work without it"},
-		`audit_policy_custom_rules kubernetes_audit_webhook kube_encryption_* kube_encrypt_token=JINJA`},
+	{Verdict{Stops, "a file of static tokens, or no RBAC", "remove it, and use kube_oidc_auth or ServiceAccounts"}, `kube_token_auth rbac_enabled=true`},
+	{Verdict{Stops, "PodSecurityPolicy, which Kubernetes has dropped", "remove it, and use kube_pod_security_use_default"}, `podsecuritypolicy_enabled`},
+	{Verdict{Stops, "an admission plugin's setting that has no variable in Pinion", "remove it, and name a file of yours as admission-control-config-file in kube_kubeadm_apiserver_extra_args"},
+		`kube_apiserver_admission_plugins_* kube_resource_quota_*`},
+	{Verdict{Stops, "kubelets whose certificates nobody approves", "remove it"}, `kubelet_csr_approver_enabled=true`},
+	{Verdict{Stops, "its own encryption method or key", "remove it; kube_encrypt_secret_data works without it"}, `kube_encryption_* kube_encrypt_token=JINJA`},
 	{Verdict{Stops, "a sandboxed runtime", "remove it, or install the runtime and name it in containerd_additional_runtimes"},
 		`kata_containers_enabled gvisor_enabled youki_enabled`},
 	{Verdict{Stops, "its data in another place", "remove it, and mount that disk at the usual path"},
 		`containerd_storage_dir containerd_state_dir docker_daemon_graph docker_container_storage_setup* crio_root kube_config_dir
-		kube_cert_dir=/etc/kubernetes/ssl|/etc/kubernetes/pki|JINJA etcd_config_dir etcd_cert_dir=/etc/ssl/etcd/ssl|JINJA
-		audit_log_hostpath audit_log_path=/var/log/audit/kube-apiserver-audit.log|/var/log/kubernetes/audit/kube-apiserver-audit.log`},
+		kube_cert_dir=/etc/kubernetes/ssl|/etc/kubernetes/pki|JINJA etcd_config_dir etcd_cert_dir=/etc/ssl/etcd/ssl|JINJA`},
 	{Verdict{Stops, "its own registry settings for the engine", "remove it, and use registry_host or the variables of docs/engines.md"},
 		`containerd_registries crio_registries crio_registry_auth`},
 	{Verdict{Stops, "an API server on one address only", "remove it"}, `kube_apiserver_bind_address=::|0.0.0.0`},
@@ -122,7 +105,7 @@ var Rules = []struct {
 
 	{Verdict{Ignored, "Pinion has no such add-on, and you can put its chart in cluster_addons", ""},
 		`ingress_*_enabled dashboard_enabled registry_enabled
-		*_provisioner_enabled kubelet_csr_approver_enabled=false argocd_enabled gateway_api_enabled krew_enabled node_feature_discovery_enabled deploy_netchecker
+		*_provisioner_enabled argocd_enabled gateway_api_enabled krew_enabled node_feature_discovery_enabled deploy_netchecker
 		nvidia_accelerator_enabled scheduler_plugins_enabled prometheus_operator_crds_enabled persistent_volumes_enabled *_csi_enabled
 		csi_snapshot_controller_enabled kubectl_localhost kubectl_alias`},
 	{Verdict{Ignored, "the same names resolve, through a CoreDNS with kubeadm's name and placement and a fixed number of pods", ""},
@@ -154,15 +137,16 @@ var Rules = []struct {
 		*kubelet_config_dir kubernetes_user_manifests_path kubelet_flexvolumes_plugins_dir containerd_cfg_dir containerd_systemd_dir
 		crio_conmon crio_libexec_dir crio_man_files crio_cgroup_manager=systemd docker_cgroup_driver kubelet_cgroup_driver=systemd
 		kubelet_*cgroup* kube_service_cgroups kube_reserved system_reserved audit_log_name audit_log_mountpath audit_policy_name
-		audit_policy_file audit_policy_*path k8s_namespace`},
+		audit_policy_file audit_policy_*path audit_webhook_config_file k8s_namespace`},
 	{Verdict{Ignored, "etcd is kubeadm's static pod, with kubeadm's certificates, and backup.yml saves it", ""},
 		`etcd_member_name etcd_owner etcd_script_dir etcd_cert_group etcd_backup_* etcd_blkio_weight etcd_*_limit etcd_max_snapshots etcd_max_wals
 		etcd_metrics_* etcd_node_cert_hosts etcd_kubeadm_enabled kube_etcd_*_file force_etcd_cert_refresh certificates_duration`},
 	{Verdict{Ignored, "nodes reach the same API servers, through loadbalancer_apiserver or a local HAProxy on apiserver_proxy_port", ""},
 		`loadbalancer_apiserver_* loadbalancer_apiserver_type=nginx|haproxy loadbalancer_apiserver_healthcheck_port=8081 nginx_* haproxy_*`},
 	{Verdict{Ignored, "the cluster is IPv4 only, as Kubespray's is without ipv6_stack", ""}, `ip6 access_ip6`},
-	{Verdict{Ignored, "renew-certificates.yml and each upgrade renew the certificates, and runs warn before they expire", ""},
-		`auto_renew_certificates kubeadm_upgrade_auto_cert_renewal`},
+	{Verdict{Ignored, "each upgrade renews the certificates, which does no harm", ""}, `kubeadm_upgrade_auto_cert_renewal`},
+	{Verdict{Ignored, "Pinion approves a kubelet's certificate itself, and only for its Node's name and address", ""}, `kubelet_csr_approver_*`},
+	{Verdict{Ignored, "nodes always join with a file", ""}, `kubeadm_use_file_discovery=true`},
 	{Verdict{Ignored, "Pinion uses the version that goes with its other components", ""},
 		`etcd_version coredns_version pod_infra_version pod_infra_image_tag flannel_cni_version flannel_init_image_tag crun_version
 		calico_cni_version calico_policy_version calico_typha_version calico_node_image_tag calico_cni_image_tag calico_policy_image_tag calico_typha_image_tag

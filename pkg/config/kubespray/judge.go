@@ -66,11 +66,6 @@ func (f Foreign) asksForNothing(s Setup) bool {
 		same = []string{s.KubeRepository + "/kube-proxy"}
 	case "containerd_runc_runtime":
 		return IsEmpty(value) || isPlainRunc(settings)
-	case "kubeadm_patches":
-		// Up to Kubespray 2.26 it was a map with a switch.
-		if on, ok := decode.Boolean(settings["enabled"]); ok && !on {
-			return true
-		}
 	}
 	text := canonical(value)
 	if yes, ok := decode.Boolean(value); ok && (slices.Contains(same, "true") || slices.Contains(same, "false") || f.isSwitch()) {

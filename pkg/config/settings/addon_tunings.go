@@ -1,5 +1,7 @@
 package settings
 
+import "cmp"
+
 // MetricsServer holds metrics-server's variables.
 type MetricsServer struct {
 	MetricsInsecureTLS    *bool             `json:"metrics_server_kubelet_insecure_tls,omitzero" to:"-" doc:"Do not verify kubelets' certificates. Unset, it is true, since those are self-signed."`
@@ -46,3 +48,6 @@ type LocalPath struct {
 	LocalPathResources     map[string]any `json:"local_path_provisioner_resources,omitzero" to:"-" doc:"The requests and limits of its pod."`
 	LocalPathExtraValues   Patches        `json:"local_path_provisioner_extra_values,omitzero" to:"-" secret:"true" doc:"Patches to the manifest, by KIND/NAME."`
 }
+
+// LocalPathSpace is its namespace.
+func (l LocalPath) LocalPathSpace() string { return cmp.Or(l.LocalPathNamespace, "local-path-storage") }

@@ -32,7 +32,7 @@ type Cluster struct {
 	APIServerLoadBalancerDomainName string            `json:"apiserver_loadbalancer_domain_name" format:"host" doc:"The DNS name of that load balancer."`
 	APIServerProxyPort              int               `json:"apiserver_proxy_port" fixed:"controlPlaneEndpoint" default:"6444" min:"1" max:"65535" doc:"The loopback port of each node's proxy to the API servers."`
 	SupplementaryAddressesInSSLKeys []string          `json:"supplementary_addresses_in_ssl_keys" scope:"control plane" format:"san" doc:"More names and addresses for the API server's certificate."`
-	KubeEncryptSecretData           bool              `json:"kube_encrypt_secret_data" scope:"control plane" fixed:"encryption-provider-config" doc:"Encrypt Secrets in etcd."`
+	KubeEncryptSecretData           bool              `json:"kube_encrypt_secret_data" scope:"control plane" doc:"Encrypt Secrets in etcd, those that are there too. It cannot be turned off again."`
 	KubernetesAudit                 bool              `json:"kubernetes_audit" scope:"control plane" doc:"Write the API server's audit log."`
 	EtcdDeploymentType              string            `json:"etcd_deployment_type" scope:"etcd" default:"kubeadm" choices:"kubeadm,host,docker" doc:"Pinion builds a stacked etcd (kubeadm), and leaves an adopted cluster's etcd as it is."`
 	EtcdDataDir                     string            `json:"etcd_data_dir" scope:"etcd" fixed:"dataDir" default:"/var/lib/etcd" format:"path" doc:"Where etcd keeps its data."`
@@ -42,6 +42,10 @@ type Cluster struct {
 	ControllerExtraArgs             map[string]string `json:"kube_kubeadm_controller_extra_args" scope:"control plane" doc:"More flags for the controller manager."`
 	SchedulerExtraArgs              map[string]string `json:"kube_kubeadm_scheduler_extra_args" scope:"control plane" doc:"More flags for the scheduler."`
 
+	Transport
+	Access             `scope:"control plane"`
+	Admission          `scope:"control plane"`
+	Auditing           `scope:"control plane"`
 	ControlPlaneTuning `scope:"control plane"`
 	EtcdTuning         `scope:"etcd"`
 	Network
@@ -86,8 +90,6 @@ func (c Cluster) Fixed() map[string]string {
 		case "":
 		case "controlPlaneEndpoint":
 			values[v.Name] = c.Endpoint()
-		case "encryption-provider-config":
-			values[v.Name] = strconv.FormatBool(c.KubeEncryptSecretData || c.APIServerExtraArgs[v.Fixed] != "")
 		default:
 			values[v.Name] = fmt.Sprint(v.in(&h, nil))
 		}

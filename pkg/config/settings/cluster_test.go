@@ -28,14 +28,13 @@ func TestWhatIsFixedOnceBuilt(t *testing.T) {
 	want := map[string]string{
 		"dns_domain": "cluster.local", "kube_pods_subnet": "10.233.64.0/18", "kube_service_addresses": "10.233.0.0/18",
 		"kube_network_node_prefix": "24", "kube_apiserver_port": "6443", "etcd_data_dir": "/var/lib/etcd",
-		"kube_encrypt_secret_data": "false", "loadbalancer_apiserver": "127.0.0.1:6444", "apiserver_proxy_port": "127.0.0.1:6444",
+		"loadbalancer_apiserver": "127.0.0.1:6444", "apiserver_proxy_port": "127.0.0.1:6444",
 	}
 	if got := Defaults().Fixed(); !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	got := accepted(t, input(t, `{kube_kubeadm_apiserver_extra_args: {encryption-provider-config: /etc/keys},
-loadbalancer_apiserver: {address: 192.0.2.1, port: 8443}, apiserver_loadbalancer_domain_name: api.example}`, "")).Cluster.Fixed()
-	if got["kube_encrypt_secret_data"] != "true" || got["loadbalancer_apiserver"] != "api.example:8443" {
+	got := accepted(t, input(t, `{loadbalancer_apiserver: {address: 192.0.2.1, port: 8443}, apiserver_loadbalancer_domain_name: api.example}`, "")).Cluster.Fixed()
+	if got["loadbalancer_apiserver"] != "api.example:8443" {
 		t.Errorf("got %v", got)
 	}
 }

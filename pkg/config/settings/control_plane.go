@@ -76,6 +76,9 @@ func (c *Cluster) validateComponents(r *report) {
 		c.validateVolumes(component.variable, component.volumes, r)
 		useKubeadmsCertificates(component.flags, component.volumes)
 	}
+	ca := map[string]string{"": c.OIDCCAFile}
+	useKubeadmsCertificates(ca, c.APIServerVolumes)
+	c.OIDCCAFile = ca[""]
 	// etcd's own default for one of these may not go with Kubespray's for the other.
 	switch beat, election := c.EtcdHeartbeatInterval, c.EtcdElectionTimeout; {
 	case beat == nil && election == nil:
@@ -92,6 +95,9 @@ func (c *Cluster) validateVolumes(variable string, volumes []Volume, r *report) 
 	taken := []string{"pinion", "k8s-certs", "kubeconfig"}
 	if c.KubernetesAudit {
 		taken = append(taken, "audit-log")
+	}
+	if c.OIDCCAFile != "" {
+		taken = append(taken, "oidc-ca")
 	}
 	for i, v := range volumes {
 		if v.Name == "" || v.HostPath == "" || v.MountPath == "" {

@@ -42,7 +42,8 @@ func (l Loaded) Export() ([]byte, error) {
 		file["network_implied"] = true
 	}
 	if whole := (Host{Cluster: l.Cluster}); l.Run.SettingsFileAddons {
-		file["addons"] = l.Cluster
+		whole.unset(Variable.isServersSecret)
+		file["addons"] = whole.Cluster
 	} else if hidden := whole.unset(Variable.isClusterSecret); hidden != nil {
 		file["addons_left_out"] = hidden
 	}

@@ -33,8 +33,6 @@ type Host struct {
 	AdoptOnly problem.List `json:"adopt_only"`
 	// NotForImpliedNetwork is the same for a default network that is only implied, and so may not be the cluster's.
 	NotForImpliedNetwork problem.List `json:"not_for_implied_network,omitempty"`
-	// AdoptOnlyValues has the items of those variables, for comparing with what an adopted cluster runs.
-	AdoptOnlyValues map[string][]string `json:"adopt_only_values,omitempty"`
 
 	Node
 	Cluster
@@ -47,6 +45,9 @@ type Host struct {
 	CalicoHost `when:"peer_with_router"`
 	Kubelet
 	KubeletTuning
+	KubeletHardening
+	Patching
+	Care
 	CPUIsolation
 	CPUPinning
 	MultusHost
@@ -76,6 +77,11 @@ func DefaultRun() Run {
 func (h *Host) validate(vars HostVars, r *report) {
 	h.validateNode(vars, r)
 	h.validateControlPlane(r)
+	h.validateTransport(r)
+	h.validateAuthentication(r)
+	h.validateAuthorization(r)
+	h.validateAdmission(r)
+	h.validateAudit(r)
 	h.validateComponents(r)
 	h.validateNetwork(r)
 	h.validateCalico(r)
@@ -86,6 +92,9 @@ func (h *Host) validate(vars HostVars, r *report) {
 	h.validateEngineTuning(r)
 	h.validateKernel(r)
 	h.validateKubelet(vars, r)
+	h.validateKubeletHardening(vars, r)
+	h.KubeadmPatches.validate(r)
+	h.validateCare()
 	h.validateCPUIsolation(r)
 	h.validateCPUPinning(r)
 	h.validateMultus(r)

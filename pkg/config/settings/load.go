@@ -97,7 +97,7 @@ func Load(in Input) (Loaded, problem.List) {
 	for _, n := range nodes {
 		n.host.AdoptOnly = slices.Concat(whole.adoptOnly, n.report.adoptOnly)
 		n.host.keepNetworkUnlessNew()
-		n.host.unset(Variable.isClusterSecret)
+		n.host.unset(func(v Variable) bool { return v.isClusterSecret() || v.isServersSecret() && !n.host.ControlPlane })
 		out.Hosts[n.host.Name] = n.host
 	}
 	out.Run.Inventory = inventory

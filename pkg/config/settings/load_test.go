@@ -188,7 +188,7 @@ func TestWhatCanOnlyBeAdoptedIsAWarningWithAStoredRefusal(t *testing.T) {
 	separate.Groups[groupEtcd] = []string{"e1"}
 	for variable, in := range map[string]Input{
 		"kube_network_plugin": input(t, "kube_network_plugin: kube-ovn", ""),
-		"kube_oidc_auth":      input(t, "kube_oidc_auth: true", ""),
+		"kube_token_auth":     input(t, "kube_token_auth: true", ""),
 		"etcd":                separate,
 	} {
 		loaded := accepted(t, in)

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"maps"
 	"net/netip"
 	"slices"
@@ -100,3 +101,6 @@ func (c *Cluster) validateMetalLB(r *report) {
 		r.cannotBuild("kube_proxy_strict_arp", "MetalLB's layer2 under an ipvs that makes every node answer for its addresses", "set it to true")
 	}
 }
+
+// MetalLBSpace is its namespace.
+func (m MetalLB) MetalLBSpace() string { return cmp.Or(m.MetalLBNamespace, "metallb-system") }

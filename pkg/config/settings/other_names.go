@@ -3,7 +3,6 @@ package settings
 import (
 	"cmp"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -88,27 +87,10 @@ func (h *Host) checkForeign(vars HostVars, r *report) {
 			r.ignore(name, verdict.Reason)
 		case kubespray.Stops:
 			r.cannotBuild(name, verdict.Reason, verdict.Fix)
-			h.keepItems(name, vars.Values[name])
 		case kubespray.StopsWithItsSwitch:
 			r.alsoStop = append(r.alsoStop, name)
 		case kubespray.Refused:
 			r.refuse(name, verdict.Reason, verdict.Fix)
 		}
 	}
-}
-
-// keepItems notes a list's items, or those of text with commas. Other shapes have none.
-func (h *Host) keepItems(variable string, value any) {
-	var items []string
-	// Only these are compared, and another's value may be a secret.
-	if !strings.HasPrefix(variable, "tls_") && !strings.HasSuffix(variable, "_admission_plugins") {
-		return
-	}
-	if decode.Value(reflect.ValueOf(&items).Elem(), value, `format:"commas"`) != nil {
-		return
-	}
-	if h.AdoptOnlyValues == nil {
-		h.AdoptOnlyValues = map[string][]string{}
-	}
-	h.AdoptOnlyValues[variable] = strings.Split(strings.Join(items, ","), ",")
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"path"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -73,8 +72,8 @@ func TestTheFateOfAVariable(t *testing.T) {
 		kubespray.Refused: {"ipv4_stack: false", "cilium_cni_exclusive: true, kube_network_plugin: cilium"},
 		kubespray.Stops: {
 			"kube_vip_enabled: true", "kube_vip_address: 192.0.2.9, kube_vip_enabled: true", "cloud_provider: external",
-			"kubeadm_patches: [{target: etcd}]", "kubeadm_patches: {enabled: true}", "kata_containers_enabled: 1", "tls_min_version: VersionTLS13",
-			"audit_policy_custom_rules: '- level: None', kubernetes_audit: true", "authorization_modes: [AlwaysAllow]", "authorization_modes: []",
+			"kubeadm_patches: [{target: etcd}]", "kubeadm_patches: {enabled: true}", "kata_containers_enabled: 1",
+			"authorization_modes: [AlwaysAllow]", "kube_token_auth: true", "kubelet_csr_approver_enabled: false, kubelet_rotate_server_certificates: true",
 			"kubelet_authorization_mode_webhook: 'no'", "kube_cert_validity_period: 24h", "kubeadm_init_phases_skip: [addon/kube-proxy]",
 			"containerd_storage_dir: /data", "docker_daemon_graph: /data, container_manager: docker", "containerd_snapshotter: zfs",
 			"skydns_server: 10.233.0.53", "flannel_vxlan_vni: 7",
@@ -84,7 +83,7 @@ func TestTheFateOfAVariable(t *testing.T) {
 			"docker_log_opts: --log-driver journald", "docker_log_opts: --log-opt max-file=3",
 		},
 		kubespray.Ignored: {
-			"download_run_once: true", "yum_repo: 'http://mirror'", "ip6: '2001:db8::1'", "auto_renew_certificates: true", "isolcpus_enabled: true",
+			"download_run_once: true", "yum_repo: 'http://mirror'", "ip6: '2001:db8::1'", "isolcpus_enabled: true",
 			"argocd_enabled: true", "download_run_once: '{{ mine }}'",
 		},
 		kubespray.Moot: {
@@ -186,16 +185,5 @@ func TestASitesOwnNamesAreNeverRefusedAndANearMissIsNamed(t *testing.T) {
 	}
 	if slices.Sort(loaded.Warnings); !slices.Equal(loaded.Warnings, want) || len(loaded.NotHonoured) > 0 {
 		t.Errorf("got %q and %v", loaded.Warnings, loaded.NotHonoured)
-	}
-}
-
-func TestTheItemsOfWhatCanOnlyBeAdoptedAreKept(t *testing.T) {
-	got := accepted(t, input(t, `{tls_min_version: VersionTLS13, tls_cipher_suites: [A, B], kube_apiserver_enable_admission_plugins: "C, D",
-kubeadm_patches: [{target: etcd}]}`, "")).Hosts["cp1"].AdoptOnlyValues
-	want := map[string][]string{
-		"tls_min_version": {"VersionTLS13"}, "tls_cipher_suites": {"A", "B"}, "kube_apiserver_enable_admission_plugins": {"C", "D"},
-	}
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -52,6 +52,11 @@ func (r *report) cannotApply(p problem.Problem) {
 	r.adoptOnly = append(r.adoptOnly, p)
 }
 
+// stop is cannotApply for a problem that is given by its parts.
+func (r *report) stop(variable, message, fix string) {
+	r.cannotApply(problem.Problem{Variable: variable, Message: message, Fix: fix})
+}
+
 // notHonoured gives each variable the graver of its fates on the hosts.
 func notHonoured(nodes []*loadedHost, whole *report) map[string]kubespray.Fate {
 	fates, reports := map[string]kubespray.Fate{}, []*report{whole}

@@ -102,4 +102,11 @@ func (v Variable) isRead(h *Host) bool {
 func (v Variable) isOptional() bool { return v.To != "" || v.When != "" }
 
 // isClusterSecret is true of a variable that only the modules on the cluster are sent.
-func (v Variable) isClusterSecret() bool { return v.isTheClusters() && v.Secret }
+func (v Variable) isClusterSecret() bool {
+	return v.isTheClusters() && v.Secret && !v.isServersSecret()
+}
+
+// isServersSecret is true of one that the control planes are sent too, for the API server.
+func (v Variable) isServersSecret() bool {
+	return v.Secret && (v.Section == "Access" || v.Section == "Auditing")
+}

@@ -45,7 +45,7 @@ func CheckSysctls(h *host.Host, s settings.Host) (problems problem.List) {
 func SetSysctls(h *host.Host, s settings.Host) error {
 	h = h.As("sysctl-inventory")
 	var lines, modules, paths []string
-	for _, sysctl := range s.AdditionalSysctl {
+	for _, sysctl := range s.Sysctls() {
 		path, module := sysctl.Path(), moduleOf(sysctl)
 		if module != "" && !h.Exists(path) {
 			if err := h.Run("modprobe", module); err != nil && !s.SysctlIgnoreUnknownKeys {

@@ -46,7 +46,7 @@ func applyAddons(h *host.Host, n Node) error {
 		case a.name == storedConfig:
 			err = runPhase(h, "upload-config", "all")
 		case a.unwanted:
-			remove := kubectlCommand(nil, "delete", "configmap/kube-proxy", "daemonset/kube-proxy", "--ignore-not-found")
+			remove := KubectlCommand(nil, "delete", "configmap/kube-proxy", "daemonset/kube-proxy", "--ignore-not-found")
 			err = errors.Join(h.RunCommand(remove), h.DropState(rolloutState(a.name)))
 		default:
 			err = a.roll(h, n)
@@ -145,5 +145,5 @@ func putBack(h *host.Host, list string) error {
 	if err := errors.Join(readErr, err); err != nil {
 		return err
 	}
-	return h.RunCommand(kubectlCommand(text, "replace", "--filename=-", "--validate=false"))
+	return h.RunCommand(KubectlCommand(text, "replace", "--filename=-", "--validate=false"))
 }

@@ -102,10 +102,7 @@ func begin(h *host.Host, n Node, keys Keys) error {
 	if err := keys.Write(h, s); err != nil {
 		return err
 	}
-	if err := Configure(h, n); err != nil {
-		return err
-	}
-	return ensureEncryptionKey(h, n)
+	return Configure(h, n)
 }
 
 // ForgetAttempt ends the record of an attempt whose files are gone.

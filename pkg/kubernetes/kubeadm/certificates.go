@@ -4,6 +4,7 @@ import (
 	"crypto/x509"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,6 +40,14 @@ func FirstExpiry(h *host.Host) (file string, notAfter time.Time) {
 		}
 	}
 	return file, notAfter
+}
+
+// ExpiresWithin reports whether a certificate that kubeadm can renew ends that soon.
+func ExpiresWithin(h *host.Host, period time.Duration) bool {
+	return slices.ContainsFunc(certificateFiles, func(file string) bool {
+		c := readCertificate(h, file)
+		return c != nil && !c.IsCA && time.Until(c.NotAfter) < period
+	})
 }
 
 // ExpiryWarning says what to do about a certificate that ends within the notice. It is "" for any other.

@@ -12,18 +12,12 @@ import (
 
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
+	"pinion/pkg/kubernetes/apiserver"
 	"pinion/pkg/kubernetes/staticpod"
 )
 
-const (
-	// serverDir is mounted into the API server.
-	serverDir      = "/etc/kubernetes/pinion"
-	encryptionFile = serverDir + "/encryption.yaml"
-	auditPolicy    = serverDir + "/audit-policy.yaml"
-	auditDir       = "/var/log/kubernetes/audit"
-	// EncryptionFlag is the API server's flag that turns encryption of Secrets on.
-	EncryptionFlag = "encryption-provider-config"
-)
+// KubeletCAFlag has the API server check each kubelet's certificate.
+const KubeletCAFlag = "kubelet-certificate-authority"
 
 // Cluster is what all nodes' configurations share, besides the settings.
 type Cluster struct {
@@ -41,6 +35,9 @@ type Node struct {
 	IP       string
 	// CRISocket is always passed: kubeadm refuses to guess where two engines run.
 	CRISocket string
+
+	// scratchPatches is a directory to read the patches from, in place of the one that Configure writes.
+	scratchPatches string
 }
 
 // ignored adds the checks that Pinion's preflight has made under the operator's settings.
@@ -65,7 +62,8 @@ func (n Node) localEndpoint() apiEndpoint {
 
 // nodeConfig is all that a phase needs beside a clusterConfig.
 func (n Node) nodeConfig() initConfiguration {
-	return initConfiguration{APIVersion: apiVersion, Kind: "InitConfiguration", Endpoint: n.localEndpoint(), Registration: n.registration()}
+	return initConfiguration{APIVersion: apiVersion, Kind: "InitConfiguration", Endpoint: n.localEndpoint(), Registration: n.registration(),
+		Patches: n.patches()}
 }
 
 // initConfig renders the documents for `kubeadm init` and its phases.
@@ -101,18 +99,24 @@ func (n Node) clusterConfig() clusterConfiguration {
 }
 
 func (n Node) apiServer() apiServer {
-	s, own := n.Settings, map[string]string{}
+	s := n.Settings
+	setup := apiserver.For(s.Cluster)
+	own := setup.Flags
 	var volumes []volume
 	if s.KubeEncryptSecretData {
 		own[EncryptionFlag] = encryptionFile
 	}
-	if s.KubernetesAudit {
-		maps.Copy(own, map[string]string{"audit-policy-file": auditPolicy, "audit-log-path": auditDir + "/kube-apiserver-audit.log",
-			"audit-log-maxage": "30", "audit-log-maxbackup": "10", "audit-log-maxsize": "100"})
-		volumes = append(volumes, volume{Name: "audit-log", HostPath: auditDir, MountPath: auditDir, PathType: "DirectoryOrCreate"})
+	if s.ServingCertificates {
+		own[KubeletCAFlag] = CAFile
 	}
-	if len(own) > 0 {
-		volumes = append(volumes, volume{Name: "pinion", HostPath: serverDir, MountPath: serverDir, PathType: "Directory", ReadOnly: true})
+	if dir := apiserver.AuditDir(s.Cluster); dir != "" {
+		volumes = append(volumes, volume{Name: "audit-log", HostPath: dir, MountPath: dir, PathType: "DirectoryOrCreate"})
+	}
+	if s.KubeEncryptSecretData || s.Audits() || len(setup.Files) > 0 {
+		volumes = append(volumes, volume{Name: "pinion", HostPath: apiserver.Dir, MountPath: apiserver.Dir, PathType: "Directory", ReadOnly: true})
+	}
+	if file := own["oidc-ca-file"]; file != "" && setup.Files[file] == nil && !strings.HasPrefix(file, PKIDir+"/") {
+		volumes = append(volumes, volume{Name: "oidc-ca", HostPath: file, MountPath: file, PathType: "File", ReadOnly: true})
 	}
 	// Without this, open watches hold up every stop of the API server until kubelet kills it.
 	own["shutdown-watch-termination-grace-period"] = "5s"
@@ -149,7 +153,7 @@ func (n Node) joinConfig(discoveryFile, token string) []byte {
 	c := joinConfiguration{APIVersion: apiVersion, Kind: "JoinConfiguration", Registration: n.registration()}
 	c.CACertPath, c.Discovery.File.Kubeconfig, c.Discovery.Token = n.Cluster.CertDir+"/ca.crt", discoveryFile, token
 	if n.Settings.ControlPlane {
-		c.ControlPlane.Endpoint = n.localEndpoint()
+		c.ControlPlane.Endpoint, c.Patches = n.localEndpoint(), n.patches()
 	}
 	return documents(c)
 }

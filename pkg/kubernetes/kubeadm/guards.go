@@ -45,10 +45,10 @@ func checkEncryption(h *host.Host, s settings.Host) error {
 	live, wanted := server.Flags()[EncryptionFlag], WantedEncryptionPath(s)
 	variable, fix := "kube_encrypt_secret_data", "set it back, or build a new cluster"
 	switch {
-	case !server.Exists(), live == wanted:
+	case !server.Exists(), live == wanted, live == "" && wanted == encryptionFile:
 		return nil
 	case live == "":
-		return problem.List{{Host: s.Name, Variable: variable, Fix: fix, Message: "the cluster was built without encryption and cannot change that"}}
+		return problem.List{OwnEncryptionProblem}.On(s.Name)
 	case !h.Exists(live), wanted != "" && h.Text(live) == h.Text(wanted):
 		return nil
 	case wanted != "":

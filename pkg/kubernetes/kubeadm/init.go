@@ -13,6 +13,9 @@ type Seed func(Node) error
 // Init makes the host the first control plane. keys and seed, when not nil, are those of a backup.
 func Init(h *host.Host, n Node, keys Keys, seed Seed) error {
 	return becomeNode(h, n, keys, func() error {
+		if err := firstEncryptionKey(h, n.Settings); err != nil {
+			return err
+		}
 		if seed != nil {
 			return initOnData(h, n, seed)
 		}
@@ -53,5 +56,5 @@ func initOnData(h *host.Host, n Node, seed Seed) error {
 		return err
 	}
 	// The backup may have been taken while a run held the cluster.
-	return h.RunCommand(kubectlCommand(nil, "delete", "lease", names.LockLease, "--ignore-not-found"))
+	return h.RunCommand(KubectlCommand(nil, "delete", "lease", names.LockLease, "--ignore-not-found"))
 }

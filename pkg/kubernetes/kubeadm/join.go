@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/apiserver"
 	"pinion/pkg/kubernetes/identity"
 	"pinion/pkg/kubernetes/kubelet"
 	"pinion/pkg/kubernetes/staticpod"
@@ -40,13 +41,32 @@ func Join(h *host.Host, n Node, credentials JoinCredentials, keys Keys) error {
 func runJoin(h *host.Host, n Node, credentials JoinCredentials, dir string) error {
 	discoveryFile, joinFile := filepath.Join(dir, "discovery.conf"), filepath.Join(dir, "join.yaml")
 	cluster := identity.Fields{"server": credentials.Server, "certificate-authority-data": base64.StdEncoding.EncodeToString(credentials.CA)}
-	discovery := documents(identity.KubeconfigFile{
-		Clusters: []identity.Entry{{Cluster: cluster}}, Rest: map[string]any{"apiVersion": "v1", "kind": "Config"}})
+	file := identity.KubeconfigFile{Clusters: []identity.Entry{{Cluster: cluster}}, Rest: map[string]any{"apiVersion": "v1", "kind": "Config"}}
+	// kubeadm asks for cluster-info first. It goes on if that is forbidden, but not if it needs credentials.
+	if n.Settings.LimitsAnonymous() {
+		const name = "join"
+		file.Clusters[0].Name, file.Users = name, []identity.Entry{{Name: name, User: identity.Fields{"token": credentials.Token}}}
+		file.Rest["current-context"], file.Rest["contexts"] = name, []identity.Fields{{"name": name, "context": identity.Fields{"cluster": name, "user": name}}}
+	}
+	discovery := documents(file)
 	config := n.joinConfig(discoveryFile, credentials.Token)
 	if err := errors.Join(os.WriteFile(discoveryFile, discovery, 0o600), os.WriteFile(joinFile, config, 0o600)); err != nil {
 		return err
 	}
 	return h.Run(slices.Concat([]string{"kubeadm", "join", "--config", joinFile}, n.besideOthersFiles())...)
+}
+
+// PrepareForJoins runs on a control plane before others join it. A restore may have taken the cluster's copy of the
+// configuration back to one on which no API server could run: with a file that is gone, or without the keys of Secrets.
+func PrepareForJoins(h *host.Host) error {
+	encrypts := staticpod.Read(h, staticpod.APIServer).Flags()[EncryptionFlag] != ""
+	stored, err := readStoredConfig(h)
+	flags := stored.APIServer.ExtraArgs
+	isGone := func(a argument) bool { return apiserver.IsFile(a.Value) && !h.Exists(a.Value) }
+	if err != nil || !slices.ContainsFunc(flags, isGone) && (!encrypts || slices.ContainsFunc(flags, func(a argument) bool { return a.Name == EncryptionFlag })) {
+		return err
+	}
+	return runPhase(h, "upload-config", "kubeadm")
 }
 
 // explainJoin names the cause that kubeadm reports only as a refused request.

@@ -2,15 +2,14 @@ package kubeadm
 
 import (
 	"cmp"
-	"crypto/rand"
-	"encoding/base64"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
-	"pinion/pkg/base/render"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/apiserver"
 	"pinion/pkg/kubernetes/staticpod"
 )
 
@@ -54,20 +53,24 @@ func ReadKeys(h *host.Host) (Keys, error) {
 	return keys, nil
 }
 
+// ReadJoinKeys adds the API server's other files. A control plane that joins starts on the flags that the cluster has so far,
+// which may name other ones than the inventory does.
+func ReadJoinKeys(h *host.Host) (Keys, error) {
+	keys, err := ReadKeys(h)
+	for _, path := range h.List(apiserver.Dir, apiserver.FilePattern) {
+		if err == nil {
+			keys[path], err = h.ReadFile(path)
+		}
+	}
+	return keys, err
+}
+
 // Check refuses a set that lacks one of the keys that every cluster has.
 func (k Keys) Check() error {
 	if missing := slices.DeleteFunc(slices.Clone(keyFiles), func(path string) bool { return len(k[path]) > 0 }); len(missing) > 0 {
 		return fmt.Errorf("it lacks %s", strings.Join(missing, ", "))
 	}
 	return nil
-}
-
-// WantedEncryptionPath is where an API server with these settings reads its EncryptionConfiguration, or "".
-func WantedEncryptionPath(s settings.Host) string {
-	if own, given := s.APIServerExtraArgs[EncryptionFlag]; given || !s.KubeEncryptSecretData {
-		return own
-	}
-	return encryptionFile
 }
 
 // Write puts the keys on a host. An EncryptionConfiguration that the operator has put there stays.
@@ -83,32 +86,7 @@ func (k Keys) Write(h *host.Host, s settings.Host) error {
 			}
 		}
 	}
-	return nil
-}
-
-// ReplaceEncryption gives the API server another EncryptionConfiguration. The old one stays beside it with the suffix,
-// since its keys have written data.
-func ReplaceEncryption(h *host.Host, path, suffix string, config []byte) error {
-	h = h.As(owner)
-	old, err := h.ReadOptional(path)
-	if old != nil {
-		_, err = h.WriteSecret(path+suffix, old)
-	}
-	if err == nil {
-		_, err = h.WriteSecret(path, config)
-	}
-	return err
-}
-
-func ensureEncryptionKey(h *host.Host, n Node) error {
-	if !n.Settings.KubeEncryptSecretData || h.Exists(encryptionFile) {
-		return nil
-	}
-	key := make([]byte, 32)
-	_, _ = rand.Read(key) // It never fails.
-	text, err := render.Template(templates, "encryption.yaml", base64.StdEncoding.EncodeToString(key))
-	if err == nil {
-		_, err = h.As(owner).WriteSecret(encryptionFile, text)
-	}
-	return err
+	others := maps.Clone(k)
+	maps.DeleteFunc(others, func(path string, _ []byte) bool { return !apiserver.IsFile(path) })
+	return writeSecrets(h.As(serverOwner), others)
 }

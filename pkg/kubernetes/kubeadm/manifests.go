@@ -20,15 +20,17 @@ var volumeVariables = map[string]string{staticpod.APIServer: "apiserver_extra_vo
 // newManifest returns what must take the place of a component's manifest, or "". tunings are those that were ever set.
 func (n Node) newManifest(h *host.Host, name, rendered string, tunings []string) string {
 	present := h.Text(staticpod.Path(name)) + "\n"
-	if name == staticpod.Etcd {
+	live, wanted := staticpod.Parse(present), staticpod.Parse(rendered)
+	if name == staticpod.Etcd && live.Patches != wanted.Patches {
+		return n.renewEtcd(present, rendered, tunings)
+	} else if name == staticpod.Etcd {
 		if edited := n.editEtcd(present, rendered, tunings); edited != present {
 			return edited
 		}
 		return ""
 	}
 	// Only what the inventory decides counts. kubeadm's mounts vary with the directories that a host has today.
-	live, wanted := staticpod.Parse(present), staticpod.Parse(rendered)
-	if live.Image == wanted.Image && maps.Equal(live.Flags(), wanted.Flags()) && !live.HasProxy() &&
+	if live.Image == wanted.Image && live.Patches == wanted.Patches && maps.Equal(live.Flags(), wanted.Flags()) && !live.HasProxy() &&
 		(!slices.Contains(tunings, volumeVariables[name]) || live.MountsAs(wanted)) {
 		return ""
 	}
@@ -86,13 +88,25 @@ func (n Node) editEtcd(manifest, rendered string, tunings []string) string {
 		values[metricsFlag], followed = n.metricsURLs(values[metricsFlag]), append(followed, metricsFlag)
 	}
 	for _, flag := range followed {
-		if values[flag] == live.Flags()[flag] {
-			continue
-		}
-		manifest = regexp.MustCompile(`(?m)^ *- --`+flag+`=.*\n`).ReplaceAllString(manifest, "")
-		if values[flag] != "" {
-			manifest = etcdProgram.ReplaceAllString(manifest, "${0}${1}--"+flag+"="+values[flag]+"\n")
+		if values[flag] != live.Flags()[flag] {
+			manifest = withEtcdFlag(manifest, flag, values[flag])
 		}
 	}
 	return manifest
+}
+
+// renewEtcd takes kubeadm's manifest, as a change of patches must, with what only the present one knows.
+func (n Node) renewEtcd(present, rendered string, tunings []string) string {
+	manifest, flags := rendered, staticpod.Parse(present).Flags()
+	for _, flag := range []string{"initial-cluster", "initial-cluster-state", quotaFlag} {
+		manifest = withEtcdFlag(manifest, flag, flags[flag])
+	}
+	return n.editEtcd(manifest, rendered, tunings)
+}
+
+func withEtcdFlag(manifest, flag, value string) string {
+	if manifest = regexp.MustCompile(`(?m)^ *- --`+flag+`=.*\n`).ReplaceAllString(manifest, ""); value == "" {
+		return manifest
+	}
+	return etcdProgram.ReplaceAllString(manifest, "${0}${1}--"+flag+"="+value+"\n")
 }

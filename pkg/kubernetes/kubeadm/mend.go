@@ -27,7 +27,7 @@ func Mend(h *host.Host, n Node, patience time.Duration) (fault, err error) {
 		if err != nil || c.manifest == "" {
 			return fault, err
 		}
-		if err := writeAuditPolicy(h, n); err != nil {
+		if err := writeServerFiles(h, n); err != nil {
 			return fault, err
 		}
 		if err := c.apply(h, n); err != nil || h.Log.Check {

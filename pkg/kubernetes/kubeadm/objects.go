@@ -95,7 +95,7 @@ func driftedAddons(h *host.Host, n Node) (drifted []addon, err error) {
 		return nil, err
 	}
 	all := []byte(storedObjects + "\n" + dns + "\n" + proxy)
-	text, err := h.QueryCommand(kubectlCommand(all, "get", "--filename=-", "--ignore-not-found", "--show-managed-fields", "--output=yaml"))
+	text, err := h.QueryCommand(KubectlCommand(all, "get", "--filename=-", "--ignore-not-found", "--show-managed-fields", "--output=yaml"))
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"pinion/pkg/host"
 	"pinion/pkg/host/tuned"
+	"pinion/pkg/kubernetes/apiserver"
 	"pinion/pkg/kubernetes/engine/setup"
 	"pinion/pkg/kubernetes/etcd/etcdclient"
 	"pinion/pkg/kubernetes/staticpod"
@@ -53,7 +54,10 @@ func Reconfigure(h *host.Host, n Node) error {
 	if err := AwaitControlPlane(h, n); err != nil {
 		return err
 	}
-	return applyAddons(h, n)
+	if err := applyAddons(h, n); err != nil {
+		return err
+	}
+	return removeOthers(h.As(serverOwner), apiserver.For(n.Settings.Cluster).Files)
 }
 
 func planChanges(h *host.Host, n Node) (changes []podChange, err error) {
@@ -73,7 +77,7 @@ func planChanges(h *host.Host, n Node) (changes []podChange, err error) {
 			c.manifest, c.final = n.editEtcd(rendered[name], rendered[name], tunings), true // Its flags differ between minor versions.
 		case name == staticpod.APIServer:
 			c.certificate = !certificateCovers(h, n.Cluster.SANs)
-			c.policy = n.Settings.KubernetesAudit && staticpod.StartedBefore(h, n.CRISocket, name, auditPolicy)
+			c.policy = usesDefaultAuditPolicy(n.Settings) && staticpod.StartedBefore(h, n.CRISocket, name, apiserver.DefaultAuditPolicy)
 		}
 		if c != (podChange{component: name}) || h.OnTrial(name) || !staticpod.Read(h, name).Runs(h) {
 			changes = append(changes, c)

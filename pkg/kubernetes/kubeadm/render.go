@@ -29,8 +29,18 @@ func withScratch(h *host.Host, work func(dir string) error) error {
 
 // renderPods returns, by component, the manifests that kubeadm would write for the settings. It needs no API server.
 func renderPods(h *host.Host, n Node) (map[string]string, error) {
-	config, manifests := n.initConfig(), map[string]string{}
+	manifests := map[string]string{}
 	return manifests, withScratch(h, func(dir string) error {
+		n.scratchPatches = dir + "/patches"
+		if err := os.Mkdir(n.scratchPatches, 0o700); err != nil {
+			return err
+		}
+		for name, text := range patchFiles(n.Settings) {
+			if err := os.WriteFile(n.scratchPatches+"/"+name, text, 0o600); err != nil {
+				return err
+			}
+		}
+		config := n.initConfig()
 		phases := [][2]string{{"control-plane", "all"}, {"etcd", "local"}}
 		if err := parallel.Each(h.Ctx, parallel.All, phases, func(_ context.Context, phase [2]string) error {
 			_, err := askPhase(h, config, dir, phase[0], phase[1], "--dry-run")

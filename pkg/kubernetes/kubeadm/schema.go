@@ -11,8 +11,11 @@ type initConfiguration struct {
 	Kind            string
 	Endpoint        apiEndpoint  `yaml:"localAPIEndpoint"`
 	Registration    registration `yaml:"nodeRegistration"`
+	Patches         patches      `yaml:",omitempty"`
 	SkipPhases      []string     `yaml:"skipPhases,omitempty"`
 }
+
+type patches struct{ Directory string }
 
 type bootstrapToken struct{ TTL string }
 
@@ -43,6 +46,7 @@ type joinConfiguration struct {
 	}
 	Kind         string
 	Registration registration `yaml:"nodeRegistration"`
+	Patches      patches      `yaml:",omitempty"`
 }
 
 type clusterConfiguration struct {

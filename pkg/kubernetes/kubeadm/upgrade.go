@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"gopkg.in/yaml.v3"
-
 	"pinion/pkg/host"
 	"pinion/pkg/host/keyedit"
 	"pinion/pkg/kubernetes/kubelet"
@@ -38,6 +36,9 @@ func upgrade(h *host.Host, n Node) error {
 		if first {
 			argv = []string{"kubeadm", "upgrade", "apply", "v" + n.Settings.KubeVersion, "--yes"}
 		}
+		if dir := n.patches().Directory; dir != "" {
+			argv = append(argv, "--patches", dir)
+		}
 	}
 	if err := kubelet.OweRestart(h); err != nil {
 		return err
@@ -55,16 +56,9 @@ func upgrade(h *host.Host, n Node) error {
 // uploadForUpgrade stores the new settings and image tags, which kubeadm reads from the cluster, under the version
 // that the cluster has. It reports whether that version is still the old one.
 func uploadForUpgrade(h *host.Host, n Node) (first bool, err error) {
-	text, err := kubectl(h, "get", "configmap", "kubeadm-config", "--output", "jsonpath={.data.ClusterConfiguration}")
-	if err != nil {
+	live, err := readStoredConfig(h)
+	if err != nil || live.Version == "v"+n.Settings.KubeVersion {
 		return false, err
-	}
-	var live clusterConfiguration
-	if err := yaml.Unmarshal([]byte(text), &live); err != nil {
-		return false, fmt.Errorf("reading the kubeadm-config ConfigMap: %w", err)
-	}
-	if live.Version == "v"+n.Settings.KubeVersion {
-		return false, nil
 	}
 	config := n.clusterConfig()
 	config.Version = live.Version

@@ -58,7 +58,7 @@ func Configure(h *host.Host, s settings.Host, node Node, mayDisrupt bool) (pendi
 			return nil, err
 		}
 	}
-	unit, err := render.Template(templates, "kubelet.service", map[string]any{"Flags": flags, "EngineUnits": node.EngineUnits})
+	unit, err := render.Template(templates, "kubelet.service", map[string]any{"Flags": flags, "EngineUnits": node.EngineUnits, "Allowed": allowedAddresses(s, node)})
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/tree"
 	"pinion/pkg/config/settings"
 )
@@ -15,6 +16,8 @@ type Node struct {
 	IP, Engine, Endpoint, ResolvConf string
 	// EngineUnits are those of every engine. kubelet starts after whichever of them the host has.
 	EngineUnits []string
+	// Peers are the other hosts that kubelet talks to, where its firewall needs them.
+	Peers []string
 }
 
 // Flags returns the command line of a kubelet that Pinion installs.
@@ -74,8 +77,21 @@ func Config(s settings.Host, node Node) map[string]any {
 	if s.EnableNodeLocalDNS {
 		config["clusterDNS"] = []any{s.DNSAddress()}
 	}
+	tree.Merge(config, s.KubeletPatches())
 	tree.Merge(config, s.KubeletConfigExtraArgs)
 	return config
+}
+
+// allowedAddresses are all that kubelet may talk to, or nil for any. Its probes need the pods, whatever the operator lists.
+func allowedAddresses(s settings.Host, node Node) []string {
+	if !s.KubeletFirewall {
+		return nil
+	}
+	listed := s.KubeletSecureAddresses
+	if listed == nil {
+		listed = []string{"link-local"}
+	}
+	return ordered.Unique([]string{"localhost", node.IP, s.KubePodsSubnet}, node.Peers, listed)
 }
 
 // FeatureGates turns items such as Name=true into a component config's map.

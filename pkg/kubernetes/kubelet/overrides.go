@@ -1,6 +1,7 @@
 package kubelet
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -46,10 +47,14 @@ var unknownField = regexp.MustCompile(`unknown field "([^"]+)"`)
 // checkFields refuses a key that this host's version of kubelet does not have, since it reads a drop-in without a word
 // about those. kubeadm, which is of the same release, reads strictly. Any other fault is one that kubelet reports itself.
 func checkFields(h *host.Host, s settings.Host) error {
-	if len(s.KubeletConfigExtraArgs) == 0 {
+	return cmp.Or(checkFieldsOf(h, s, "kubelet_config_extra_args", s.KubeletConfigExtraArgs), checkFieldsOf(h, s, "kubeadm_patches", s.KubeletPatches()))
+}
+
+func checkFieldsOf(h *host.Host, s settings.Host, variable string, keys map[string]any) error {
+	if len(keys) == 0 {
 		return nil
 	}
-	fields, err := dropIn(s.KubeletConfigExtraArgs)
+	fields, err := dropIn(keys)
 	if err != nil {
 		return err
 	}
@@ -59,7 +64,7 @@ func checkFields(h *host.Host, s settings.Host) error {
 		Stdin: append([]byte(config), fields...), Timeout: time.Minute})
 	var problems problem.List
 	for _, key := range unknownField.FindAllStringSubmatch(fmt.Sprint(refusal), -1) {
-		problems.Add("kubelet_config_extra_args", "correct or remove it; a key of a later version can go in after the upgrade",
+		problems.Add(variable, "correct or remove it; a key of a later version can go in after the upgrade",
 			"kubelet %s has no key %s, and would ignore it", s.KubeVersion, key[1])
 	}
 	return problems.On(s.Name).Err()

@@ -30,6 +30,8 @@ const (
 	Dir = "/etc/kubernetes/manifests"
 	// RestoreOwner has the manifests on its ledger while a restore keeps them away from kubelet.
 	RestoreOwner = "restore"
+	// PatchesAnnotation has a digest of the pod's kubeadm_patches.
+	PatchesAnnotation = "pinion.io/patches"
 )
 
 // Path is that of a component's manifest.
@@ -54,6 +56,8 @@ type Pod struct {
 	Liveness  probe `yaml:"livenessProbe"`
 	Readiness probe `yaml:"readinessProbe"`
 
+	// Patches is the manifest's PatchesAnnotation.
+	Patches string `yaml:"-"`
 	// hostPaths maps directories and files in the container to those on the host.
 	hostPaths map[string]string
 }
@@ -90,11 +94,16 @@ func (s Spec) Pod() Pod {
 
 // Parse gives the zero value for text that holds no pod.
 func Parse(manifest string) Pod {
-	var pod struct{ Spec Spec }
+	var pod struct {
+		Metadata struct{ Annotations map[string]string }
+		Spec     Spec
+	}
 	if yaml.Unmarshal([]byte(manifest), &pod) != nil {
 		return Pod{}
 	}
-	return pod.Spec.Pod()
+	first := pod.Spec.Pod()
+	first.Patches = pod.Metadata.Annotations[PatchesAnnotation]
+	return first
 }
 
 // Read returns the pod that kubelet is given for a component.

@@ -14,6 +14,7 @@ import (
 	"pinion/pkg/host"
 	"pinion/pkg/host/distro"
 	"pinion/pkg/host/tuned"
+	"pinion/pkg/kubernetes/care"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/kubernetes/identity"
@@ -58,6 +59,10 @@ type Facts struct {
 	StackedEtcd bool   `json:"stacked_etcd,omitempty"`
 	Encrypts    bool   `json:"encrypts,omitempty"`
 	Audits      bool   `json:"audits,omitempty"`
+	// WritingKey is the one with which Secrets are stored, where Pinion keeps the keys or there are none.
+	WritingKey string `json:"writing_key,omitempty"`
+	// Renews is true where a timer renews the certificates.
+	Renews bool `json:"renews,omitempty"`
 	// ExpiringCertificate is the control plane's certificate that ends first, at CertificatesExpire.
 	ExpiringCertificate string    `json:"expiring_certificate,omitempty"`
 	CertificatesExpire  time.Time `json:"certificates_expire,omitzero"`
@@ -100,6 +105,7 @@ func Gather(h *host.Host) Facts {
 		f.ControlPlane, f.StackedEtcd = true, staticpod.Read(h, staticpod.Etcd).Exists()
 		f.Encrypts, f.Audits = server.Flags()[kubeadm.EncryptionFlag] != "", server.Flags()["audit-policy-file"] != ""
 		f.ExpiringCertificate, f.CertificatesExpire = kubeadm.FirstExpiry(h)
+		f.WritingKey, f.Renews = kubeadm.WritingKey(h), care.Renews(h)
 		if !h.Live() {
 			return f
 		}

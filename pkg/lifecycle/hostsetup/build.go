@@ -16,6 +16,7 @@ import (
 	"pinion/pkg/host/install"
 	"pinion/pkg/host/tuned"
 	"pinion/pkg/kubernetes/apiproxy"
+	"pinion/pkg/kubernetes/care"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/engine/setup"
 	"pinion/pkg/kubernetes/kubeadm"
@@ -66,6 +67,8 @@ func (n *Setup) setSysctls() error { return distro.SetSysctls(n.Host, n.Settings
 func (n *Setup) loadModules() error { return kernelmods.Load(n.Host, n.Settings.Cluster) }
 
 func (n *Setup) installAPIProxy() error { return apiproxy.Apply(n.Host, n.Orders.Proxy) }
+
+func (n *Setup) installTimers() error { return care.Apply(n.Host, n.Settings, n.Binary) }
 
 func (n *Setup) keepSwapOff() error { return distro.KeepSwapOff(n.Host, n.Settings.KubeletFailSwapOn) }
 
@@ -205,7 +208,8 @@ func (n *Setup) configureKubelet(e engine.Info) error {
 	if err != nil {
 		return err
 	}
-	node := kubelet.Node{IP: n.Facts.IP(n.Settings), Engine: e.Name, Endpoint: e.Endpoint, EngineUnits: engine.Units(), ResolvConf: resolvConf}
+	node := kubelet.Node{IP: n.Facts.IP(n.Settings), Engine: e.Name, Endpoint: e.Endpoint, EngineUnits: engine.Units(), ResolvConf: resolvConf,
+		Peers: n.Orders.KubeletPeers}
 	s := n.Settings
 	s.KubeResolvConf = "" // That file is resolvConf, or has gone into it.
 	pending, err := kubelet.Configure(n.Host, s, node, n.mayDisrupt())

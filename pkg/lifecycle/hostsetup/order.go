@@ -31,6 +31,7 @@ func steps() []step {
 		{build: (*Setup).installAPIProxy},
 		{build: (*Setup).keepSwapOff},
 		{build: (*Setup).installKubelet},
+		{build: (*Setup).installTimers},
 
 		{feature: pools},
 		{feature: pinning.Feature{Isolation: pools}},

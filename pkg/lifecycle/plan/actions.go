@@ -8,6 +8,7 @@ const (
 	Migrate = "migrate"
 	Reboot  = "reboot"
 	Renew   = "renew"
+	Rotate  = "rotate"
 	Verify  = "verify"
 	Remove  = "remove"
 	Reset   = "reset"
@@ -23,6 +24,7 @@ var Actions = map[string]Action{
 	Migrate: {SetsUp: true, Migrates: true, check: (*planner).checkSetup},
 	Reboot:  {SetsUp: true, Reboots: true, check: (*planner).checkSetup},
 	Renew:   {actsOn: controlPlanes, asks: ifReady, endsExpiry: true, check: (*planner).checkOwnControlPlanes},
+	Rotate:  {Rotates: true, actsOn: controlPlanes, check: (*planner).checkRotation},
 	Verify:  {readOnly: true},
 	Backup:  {actsOn: apiHost, readOnly: true},
 	Remove: {Removes: true, check: (*planner).checkRemoval,
@@ -42,6 +44,8 @@ type Action struct {
 	// Removes takes the request's targets out of the cluster, Wipes undoes Pinion's work on the hosts, and Restores
 	// replaces etcd's data.
 	Removes, Wipes, Restores bool
+	// Rotates gives Secrets a new key.
+	Rotates bool
 
 	actsOn hostChoice
 	asks   asking

@@ -2,29 +2,15 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"pinion/pkg/base/problem"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/kubernetes/apiserver"
 )
-
-// shownByFlag lists, for a variable that only another installer can apply, the API server's flags of which it needs one.
-// A configuration file may or may not hold the setting, so it counts for it.
-var shownByFlag = map[string][]string{
-	"kube_oidc_auth":                                {"oidc-issuer-url", "authentication-config"},
-	"kube_token_auth":                               {"token-auth-file"},
-	"kube_webhook_token_auth":                       {"authentication-token-webhook-config-file"},
-	"kube_webhook_authorization":                    {"authorization-webhook-config-file", "authorization-config"},
-	"kube_apiserver_use_authentication_config_file": {"authentication-config"},
-	"kube_apiserver_use_authorization_config_file":  {"authorization-config"},
-	"kube_apiserver_admission_control_config_file":  {"admission-control-config-file"},
-	"kube_pod_security_use_default":                 {"admission-control-config-file"},
-	"kubernetes_audit_webhook":                      {"audit-webhook-config-file"},
-}
-
-// optionalPlugins are the admission plugins that run only where a flag names them.
-var optionalPlugins = strings.Fields(`AlwaysAdmit AlwaysDeny AlwaysPullImages DenyServiceExternalIPs EventRateLimit
-	ExtendedResourceToleration ImagePolicyWebhook LimitPodHardAntiAffinityTopology NamespaceAutoProvision NamespaceExists
-	NodeRestriction OwnerReferencesPermissionEnforcement PodNodeSelector PodTolerationRestriction`)
 
 // checkAdopted refuses what the inventory asks of a control plane that Pinion leaves alone, and that it is seen to lack.
 func (p *planner) checkAdopted() {
@@ -38,38 +24,46 @@ func (p *planner) checkAdopted() {
 	if f := p.Facts[p.Plan.APIHost]; p.ClusterSettings.KubernetesAudit && !f.Audits {
 		lacks(p.Plan.APIHost, "kubernetes_audit")
 	}
+	if p.host(p.Plan.APIHost).RenewCertificates {
+		p.warn("auto_renew_certificates: Pinion adds no timer to an adopted control plane, and leaves any that it has")
+	}
 	for _, name := range p.Run.Inventory.ControlPlanes {
-		s := p.host(name)
-		flags, seen := p.cluster.APIServerFlags[s.NodeName()]
-		for _, asked := range s.AdoptOnly {
-			if seen && runsWithout(flags, asked.Variable, s.AdoptOnlyValues[asked.Variable]) {
-				lacks(name, asked.Variable)
+		if flags, seen := p.cluster.APIServerFlags[p.host(name).NodeName()]; seen {
+			for _, variable := range runsWithout(flags, p.host(name)) {
+				lacks(name, variable)
 			}
 		}
 	}
 }
 
-// runsWithout reports whether an API server's flags prove that it lacks a setting.
-func runsWithout(flags map[string]string, variable string, values []string) bool {
+// runsWithout lists the settings that an API server's flags prove it to lack. A configuration file may or may not hold
+// a setting, so it counts for it.
+func runsWithout(flags map[string]string, s settings.Host) []string {
+	none := func(names ...string) bool {
+		return !slices.ContainsFunc(names, func(flag string) bool { return flags[flag] != "" })
+	}
 	lists := func(flag, item string) bool { return slices.Contains(strings.Split(flags[flag], ","), item) }
 	pluginRuns := func(name string) bool {
-		return lists("enable-admission-plugins", name) ||
-			!slices.Contains(optionalPlugins, name) && !lists("disable-admission-plugins", name)
+		return lists(apiserver.PluginsFlag, name) || !slices.Contains(settings.OptionalPlugins, name) && !lists("disable-admission-plugins", name)
 	}
-	switch variable {
-	case "kube_api_anonymous_auth":
-		on, err := strconv.ParseBool(flags["anonymous-auth"])
-		return on || err != nil && flags["authentication-config"] == ""
-	case "tls_min_version":
-		return cmp.Or(flags["tls-min-version"], "VersionTLS12") < strings.Join(values, "")
-	case "tls_cipher_suites":
-		allowed := strings.Split(flags["tls-cipher-suites"], ",")
-		return slices.ContainsFunc(allowed, func(suite string) bool { return !slices.Contains(values, suite) })
-	case "kube_apiserver_enable_admission_plugins":
-		return slices.ContainsFunc(values, func(name string) bool { return !pluginRuns(name) })
-	case "kube_apiserver_disable_admission_plugins":
-		return slices.ContainsFunc(values, pluginRuns)
+	anonymous, unset := strconv.ParseBool(flags["anonymous-auth"])
+	lacked := map[string]bool{
+		"kube_oidc_auth":                                s.OIDC && none("oidc-issuer-url", "authentication-config"),
+		"kube_token_auth":                               none("token-auth-file") && slices.ContainsFunc(s.AdoptOnly, func(p problem.Problem) bool { return p.Variable == "kube_token_auth" }),
+		"kube_webhook_token_auth":                       s.TokenWebhook && none("authentication-token-webhook-config-file"),
+		"kube_webhook_authorization":                    s.AccessWebhook && none("authorization-webhook-config-file", "authorization-config"),
+		"kube_apiserver_use_authentication_config_file": s.AuthenticationFile && none("authentication-config"),
+		"kube_apiserver_use_authorization_config_file":  s.AuthorizationFile && none("authorization-config"),
+		"kube_apiserver_admission_control_config_file":  s.AdmissionFile && none(apiserver.AdmissionFlag),
+		"kube_pod_security_use_default":                 s.PodSecurity && none(apiserver.AdmissionFlag),
+		"kubernetes_audit_webhook":                      s.AuditWebhook && none("audit-webhook-config-file"),
+		"kube_api_anonymous_auth":                       s.AnonymousAuth != nil && (anonymous || unset != nil && none("authentication-config")),
+		"tls_min_version":                               cmp.Or(flags["tls-min-version"], "VersionTLS12") < s.TLSMinVersion,
+		"tls_cipher_suites": s.TLSCipherSuites != nil && slices.ContainsFunc(strings.Split(flags["tls-cipher-suites"], ","),
+			func(suite string) bool { return !slices.Contains(s.TLSCipherSuites, suite) }),
+		"kube_apiserver_enable_admission_plugins":  slices.ContainsFunc(s.EnabledPlugins, func(name string) bool { return !pluginRuns(name) }),
+		"kube_apiserver_disable_admission_plugins": slices.ContainsFunc(s.DisabledPlugins, pluginRuns),
 	}
-	needed := shownByFlag[variable]
-	return needed != nil && !slices.ContainsFunc(needed, func(flag string) bool { return flags[flag] != "" })
+	maps.DeleteFunc(lacked, func(_ string, is bool) bool { return !is })
+	return slices.Sorted(maps.Keys(lacked))
 }

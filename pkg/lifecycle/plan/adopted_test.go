@@ -12,7 +12,7 @@ import (
 // adoptedWith is a cluster whose second API server has flags, and whose first is not a static pod.
 func adoptedWith(t *testing.T, action, variable string, value any, flags string) *world {
 	asked := settingstest.Host(t, map[string]any{variable: value})
-	w := newWorld(action, "cp1 cp2", "").set(func(s *settings.Host) { s.AdoptOnly, s.AdoptOnlyValues = asked.AdoptOnly, asked.AdoptOnlyValues })
+	w := newWorld(action, "cp1 cp2", "").set(func(s *settings.Host) { s.AdoptOnly, s.Cluster = asked.AdoptOnly, asked.Cluster })
 	for name := range w.Facts {
 		w.fact(name, func(f *facts.Facts) { f.Built = false })
 	}
@@ -57,14 +57,13 @@ func TestAnAdoptedAPIServerMustHaveWhatTheInventoryAsksOfIt(t *testing.T) {
 	}
 }
 
-func TestAWorkerThatPinionBuildsInAnAdoptedClusterIsNotLeftWithoutKubeletsHardening(t *testing.T) {
+func TestAWorkerThatPinionBuildsInAnAdoptedClusterIsNotLeftWithoutAKubeletSetting(t *testing.T) {
 	adopted := func(action, nodes, bare, variable string) *world {
 		asked := settingstest.Host(t, map[string]any{variable: true})
 		return newWorld(action, nodes, bare).set(func(s *settings.Host) { s.AdoptOnly = asked.AdoptOnly }).
 			fact("cp1", func(f *facts.Facts) { f.Built = false })
 	}
-	for _, variable := range []string{"kubelet_protect_kernel_defaults", "kubelet_rotate_server_certificates",
-		"kubelet_systemd_hardening", "kubelet_seccomp_default"} {
+	for _, variable := range []string{"kubelet_enforce_node_allocatable", "kubelet_systemd_wants_dependencies"} {
 		refused(t, adopted(Scale, "cp1", "w1", variable), "w1: "+variable)
 		refused(t, adopted(Install, "cp1 w1", "", variable), "w1: "+variable)
 		refused(t, adopted(Scale, "cp1", "w1", variable), "kubelet_config_extra_args")

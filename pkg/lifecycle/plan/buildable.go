@@ -31,7 +31,8 @@ func (p *planner) checkBuildable() {
 func (p *planner) checkOwnKubelets() {
 	for _, name := range p.Plan.Hosts {
 		for _, asked := range p.host(name).AdoptOnly {
-			if strings.HasPrefix(asked.Variable, "kubelet_") && !p.Facts[name].Adopted() {
+			// Hosts must agree on the first only where Pinion's API servers check every kubelet.
+			if asked.Variable != "kubelet_rotate_server_certificates" && strings.HasPrefix(asked.Variable, "kubelet_") && !p.Facts[name].Adopted() {
 				p.refuse(name, asked.Variable, "unset it for this host, and put kubelet's own settings in kubelet_config_extra_args",
 					"is set, but Pinion installs this host's kubelet, which would run without it")
 			} else if engine := p.Facts[name].WantedEngine(p.host(name)); strings.HasPrefix(asked.Variable, engine+"_") &&

@@ -3,7 +3,6 @@ package plan
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"pinion/pkg/base/problem"
@@ -31,6 +30,8 @@ func (p *planner) checkSetup() {
 		p.checkAdopted()
 	} else if p.Plan.First == "" {
 		p.checkFixed()
+		p.checkEncryption()
+		p.checkServingCertificates()
 	}
 	p.checkBuildable()
 	p.checkVersions()
@@ -94,9 +95,7 @@ func (p *planner) warnOfExpiry() {
 
 // checkFixed refuses a change that a running cluster cannot follow.
 func (p *planner) checkFixed() {
-	s, f := p.host(p.Plan.APIHost), p.Facts[p.Plan.APIHost]
-	wanted := p.ClusterSettings.Fixed()
-	live := map[string]string{"kube_encrypt_secret_data": strconv.FormatBool(f.Encrypts)}
+	s, wanted, live := p.host(p.Plan.APIHost), p.ClusterSettings.Fixed(), map[string]string{}
 	maps.Copy(live, p.cluster.Fixed)
 	endpoint := "loadbalancer_apiserver"
 	if s.LoadBalancerAPIServer == nil && loopbackPort(p.cluster.Endpoint) != 0 {

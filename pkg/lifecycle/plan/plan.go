@@ -118,7 +118,7 @@ func newPlanner(in Input) *planner {
 		// Ansible resolves delegate_to even for a task that it skips, and refuses an empty name.
 		APIHost: in.Run.Inventory.ControlPlanes[0]}
 	for _, list := range append(p.Plan.scheduled(), &p.Plan.Hosts, &p.Plan.Unreachable, &p.Plan.ProxyUpdates, &p.Plan.LookAt, &p.Plan.Mend,
-		&p.Plan.AddonHosts, &p.Plan.EarlyDNSHosts, &p.Plan.PolicyHosts, &p.Plan.ResolverHosts) {
+		&p.Plan.AddonHosts, &p.Plan.EarlyDNSHosts, &p.Plan.PolicyHosts, &p.Plan.ResolverHosts, &p.Plan.EncryptionHosts, &p.Plan.ClosingHosts, &p.Plan.ServingHosts) {
 		*list = []string{}
 	}
 	return p
@@ -139,9 +139,12 @@ func (p *planner) decide() {
 	p.chooseHosts()
 	p.withholdTunings()
 	p.settleNetwork()
+	p.settleRenewal()
 	p.check()
 	p.listAddonWork()
+	p.listEncryptionWork()
 	p.orderHosts()
+	p.listHardeningWork()
 	p.Progress.Next = Scheduling
 
 	plan, run := &p.Plan, p.Run

@@ -114,6 +114,14 @@ type Plan struct {
 	PolicyHosts []string `json:"policy_hosts"`
 	// ResolverHosts are those that are to ask the cluster's DNS themselves.
 	ResolverHosts []string `json:"resolver_hosts"`
+	// EncryptionHosts are the control planes, where the stored Secrets are to be written anew. NewKey says that they get a key first.
+	EncryptionHosts []string `json:"encryption_hosts"`
+	NewKey          bool     `json:"new_key"`
+	// ClosingHosts are Hosts again, where anonymous access is to be removed.
+	ClosingHosts []string `json:"closing_hosts"`
+	// ServingHosts are the same, where Pinion approves kubelets' certificates. Kubelets then has each Node's address, or "".
+	ServingHosts []string          `json:"serving_hosts"`
+	Kubelets     map[string]string `json:"kubelets,omitempty"`
 	// ProxyUpdates are other nodes, whose backend list follows a change of control planes.
 	ProxyUpdates []string        `json:"proxy_updates"`
 	Proxy        apiproxy.Config `json:"proxy"`
@@ -137,7 +145,7 @@ type Gate struct {
 	Hooks   []string `json:"hooks"`
 }
 
-// Orders is one host's part of the plan. Its size does not grow with the number of workers.
+// Orders is one host's part of the plan. Only KubeletPeers grows with the number of workers.
 type Orders struct {
 	Action string `json:"action"`
 	Engine string `json:"engine"`
@@ -148,6 +156,8 @@ type Orders struct {
 	// EtcdPeers maps each control plane's Node name to its address, for a restore.
 	EtcdPeers     map[string]string `json:"etcd_peers,omitempty"`
 	RebootTimeout time.Duration     `json:"reboot_timeout"`
+	// KubeletPeers are the addresses of the other hosts that a kubelet behind its firewall must reach.
+	KubeletPeers []string `json:"kubelet_peers,omitempty"`
 	// Withheld are the tunings that the plan has taken out of the host's settings, until an upgrade.
 	Withheld []string `json:"withheld,omitempty"`
 	// Dead is true for a host that is removed without being reached.
@@ -174,6 +184,8 @@ type Cluster struct {
 	CertDir       string `json:"cert_dir"`
 	// Fixed holds, by variable, the settings that cannot change once the cluster exists.
 	Fixed map[string]string `json:"fixed"`
+	// SecretsKey is the key with which every Secret has last been written, if that is on record.
+	SecretsKey string `json:"secrets_key,omitempty"`
 	// APIServerFlags holds, by Node, the flags of each API server that runs as a static pod.
 	APIServerFlags map[string]map[string]string `json:"api_server_flags,omitempty"`
 	Nodes          map[string]Node              `json:"nodes"`

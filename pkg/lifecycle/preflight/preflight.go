@@ -15,6 +15,7 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/host/distro"
+	"pinion/pkg/kubernetes/care"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/kubernetes/kubeadm"
@@ -73,7 +74,7 @@ func checkBuild(h *host.Host, s settings.Host, f facts.Facts, wanted string) (pr
 	}
 	_, unknownSums := s.CatalogWith(wanted).Files(f.Arch)
 	problems = slices.Concat(unknownSums, checkAddress(s, f), checkEngine(h, s, f, wanted), distro.CheckPackages(h, s, wanted, f.OS), checkKernel(h, s),
-		kernelmods.Check(h, s.Cluster))
+		kernelmods.Check(h, s.Cluster), kubeadm.CheckFiles(h, s), care.Check(h, s))
 	if f.Tuned || !f.Joined {
 		problems = append(problems, distro.CheckSysctls(h, s)...)
 	}
@@ -126,6 +127,9 @@ func checkKernel(h *host.Host, s settings.Host) (problems problem.List) {
 	}
 	if h.Text("/sys/fs/selinux/enforce") == "1" {
 		problems.Add("", "run setenforce 0 and set SELINUX=permissive in /etc/selinux/config", "SELinux is enforcing, and Pinion ships no policy for its programs")
+	}
+	if s.KubeletFirewall && !h.Exists("/sys/fs/cgroup/cgroup.controllers") && !h.Exists("/sys/fs/cgroup/unified/cgroup.controllers") {
+		problems.Add("kubelet_systemd_hardening", "boot with cgroup v2, or set it to false", "the host has only cgroup v1, where systemd filters no addresses")
 	}
 	if !h.Exists("/sys/fs/cgroup/cgroup.controllers") && s.KubeletFailCgroupV1 && catalog.Minor(s.KubeVersion) >= 35 {
 		problems.Add("kubelet_fail_cgroup_v1", "boot with cgroup v2, or set kubelet_fail_cgroup_v1: false", "the host is on cgroup v1, which kubelet %s refuses", s.KubeVersion)

@@ -24,6 +24,7 @@ var declared = []record{
 	ofRun[multusnode.Survey]("multus"),
 	ofRun[backup.Backup]("backup"),
 	ofRun[backup.Point]("restored"),
+	ofRun[kubeadm.SecretKey]("secret_key"),
 
 	ofHost[settings.Host]("settings"),
 	ofHost[facts.Facts]("facts"),
@@ -35,6 +36,7 @@ var declared = []record{
 	ofHost[SeenRevision]("revision"),
 	ofHost[ExpiredCertificate]("expired"),
 	ofHost[SignedCertificate]("certificate"),
+	ofHost[KeyUse]("key_use"),
 }
 
 // AdminKubeconfig is the administrator's, with a server address that works from outside the cluster.
@@ -54,3 +56,8 @@ type ExpiredCertificate struct {
 
 // SignedCertificate takes the place of an ExpiredCertificate.
 type SignedCertificate []byte
+
+// KeyUse says that an API server can read with the run's key. Writes names the one that it has gone on to write with.
+type KeyUse struct {
+	Writes string `json:"writes"`
+}

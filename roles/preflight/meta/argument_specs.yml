@@ -56,7 +56,7 @@ argument_specs:
         type: int
         default: 6443
       kube_encrypt_secret_data:
-        description: Encrypt Secrets in etcd.
+        description: Encrypt Secrets in etcd, those that are there too. It cannot be turned off again.
         type: bool
         default: false
       kube_feature_gates:

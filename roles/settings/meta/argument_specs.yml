@@ -37,6 +37,9 @@ argument_specs:
       artifacts_dir:
         description: A directory on the controller. Unset, it is artifacts beside the inventory.
         type: str
+      audit_log_hostpath:
+        description: The log's directory on the control planes. Unset, it is /var/log/kubernetes/audit.
+        type: str
       audit_log_maxage:
         description: The days for which old audit logs are kept. Unset, it is 30.
         type: int
@@ -46,6 +49,42 @@ argument_specs:
       audit_log_maxsize:
         description: The megabytes at which a new one is begun. Unset, it is 100.
         type: int
+      audit_log_path:
+        description: Its last part names the log in audit_log_hostpath. With -, the log goes to the API server's output.
+        type: str
+      audit_policy_custom_rules:
+        description: The rules of the audit policy, as the text of a YAML list. Unset, every request is recorded without its body.
+        type: str
+      audit_webhook_batch_max_size:
+        description: The most events in a batch. Unset, it is 100.
+        type: int
+      audit_webhook_batch_max_wait:
+        description: The longest that a batch waits to fill. Unset, it is 1s.
+        type: dict
+      audit_webhook_mode:
+        description: Whether a request waits for it. Unset, it is batch.
+        type: str
+        choices:
+          - batch
+          - blocking
+          - blocking-strict
+      audit_webhook_server_extra_args:
+        description: More keys for its entry in a kubeconfig, such as certificate-authority-data.
+        type: dict
+      audit_webhook_server_url:
+        description: Its address.
+        type: str
+      authorization_modes:
+        description: The authorizers, in order. Node and RBAC must be among them.
+        type: list
+        elements: str
+      auto_renew_certificates:
+        description: Each control plane renews its certificates once they have 90 days left. Unset, it is on in a new cluster, and a running one stays as it is.
+        type: bool
+        default: false
+      auto_renew_certificates_systemd_calendar:
+        description: When it looks, as systemd's OnCalendar. Unset, it is Mon *-*-* 03:00:00.
+        type: str
       backup_dir:
         description: Where backups go on the controller. Unset, it is backups in artifacts_dir.
         type: str
@@ -1004,6 +1043,10 @@ argument_specs:
       etcd_snapshot_count:
         description: The writes between its own snapshots.
         type: int
+      etcd_tls_cipher_suites:
+        description: etcd's ciphers.
+        type: list
+        elements: str
       event_ttl_duration:
         description: How long Events are kept.
         type: dict
@@ -1106,8 +1149,52 @@ argument_specs:
         description: Dial an extension API server's pods, and not its Service.
         type: bool
         default: false
+      kube_api_anonymous_auth:
+        description: false turns away every request without credentials, but for the three health checks.
+        type: bool
+        default: false
       kube_api_runtime_config:
         description: APIs to turn on or off, each as group/version=true or false.
+        type: list
+        elements: str
+      kube_apiserver_admission_control_config_file:
+        description: Give the API server a file for the plugins' settings. Pinion does that whenever one of them needs it.
+        type: bool
+        default: false
+      kube_apiserver_admission_event_rate_limits:
+        description: The limits of the plugin EventRateLimit, each under any name, with type, qps, burst and cache_size.
+        type: dict
+      kube_apiserver_authentication_config_anonymous:
+        description: Its enabled and conditions. The health checks stay open.
+        type: dict
+      kube_apiserver_authentication_config_api_version:
+        description: Its version. Unset, it is v1beta1.
+        type: str
+        choices:
+          - v1
+          - v1beta1
+          - v1alpha1
+      kube_apiserver_authentication_config_jwt:
+        description: Its issuers, beside that of kube_oidc_auth.
+        type: list
+        elements: dict
+      kube_apiserver_authorization_config_api_version:
+        description: Its version. Unset, it is v1.
+        type: str
+        choices:
+          - v1
+          - v1beta1
+          - v1alpha1
+      kube_apiserver_authorization_config_authorizers:
+        description: Its authorizers. The kubeConfigFile /etc/kubernetes/webhook-authorization-config.yaml stands for kube_webhook_authorization's webhook.
+        type: list
+        elements: dict
+      kube_apiserver_disable_admission_plugins:
+        description: Those to leave out.
+        type: list
+        elements: str
+      kube_apiserver_enable_admission_plugins:
+        description: Admission plugins to run beside the default ones and NodeRestriction.
         type: list
         elements: str
       kube_apiserver_etcd_compaction_interval:
@@ -1137,6 +1224,14 @@ argument_specs:
         description: Check that a token's ServiceAccount still exists.
         type: bool
         default: false
+      kube_apiserver_use_authentication_config_file:
+        description: Give the API server an AuthenticationConfiguration.
+        type: bool
+        default: false
+      kube_apiserver_use_authorization_config_file:
+        description: Give the API server an AuthorizationConfiguration, in place of authorization_modes.
+        type: bool
+        default: false
       kube_controller_feature_gates:
         description: Its feature gates, in place of kube_feature_gates.
         type: list
@@ -1163,7 +1258,7 @@ argument_specs:
         description: CPU kept for Kubernetes' daemons.
         type: str
       kube_encrypt_secret_data:
-        description: Encrypt Secrets in etcd.
+        description: Encrypt Secrets in etcd, those that are there too. It cannot be turned off again.
         type: bool
         default: false
       kube_ephemeral_storage_reserved:
@@ -1218,12 +1313,86 @@ argument_specs:
       kube_network_policies_version:
         description: The version of kube-network-policies.
         type: str
+      kube_oidc_auth:
+        description: Accept the tokens of an OpenID Connect issuer.
+        type: bool
+        default: false
+      kube_oidc_ca_cert:
+        description: The issuer's CA, as PEM or the base64 of that.
+        type: str
+      kube_oidc_ca_file:
+        description: In place of that, a file of yours on every control plane.
+        type: str
+      kube_oidc_client_id:
+        description: The client that a token must be for.
+        type: str
+      kube_oidc_groups_claim:
+        description: The claim that lists the groups.
+        type: str
+      kube_oidc_groups_prefix:
+        description: What goes before each of them.
+        type: str
+      kube_oidc_url:
+        description: The issuer, exactly as its tokens name it.
+        type: str
+      kube_oidc_username_claim:
+        description: The claim that names the user. Unset, it is sub.
+        type: str
+      kube_oidc_username_prefix:
+        description: 'What goes before that name, or - for nothing. Unset, it is the issuer and #, or nothing before an email.'
+        type: str
       kube_override_hostname:
         description: The name of the Node object. Unset, it is the inventory hostname.
         type: str
       kube_pid_reserved:
         description: Process ids kept for them.
         type: str
+      kube_pod_security_default_audit:
+        description: The level above which the audit log notes it. Unset, it is restricted.
+        type: str
+        choices:
+          - privileged
+          - baseline
+          - restricted
+      kube_pod_security_default_audit_version:
+        description: That level's version.
+        type: str
+      kube_pod_security_default_enforce:
+        description: The level above which a pod is refused. Unset, it is baseline.
+        type: str
+        choices:
+          - privileged
+          - baseline
+          - restricted
+      kube_pod_security_default_enforce_version:
+        description: The version of that level, such as v1.34. Unset, it is the API server's.
+        type: str
+      kube_pod_security_default_warn:
+        description: The level above which kubectl warns. Unset, it is restricted.
+        type: str
+        choices:
+          - privileged
+          - baseline
+          - restricted
+      kube_pod_security_default_warn_version:
+        description: That level's version.
+        type: str
+      kube_pod_security_exemptions_namespaces:
+        description: Namespaces whose pods are not. kube-system is always exempt, and so are those of MetalLB and local-path storage.
+        type: list
+        elements: str
+      kube_pod_security_exemptions_runtime_class_names:
+        description: Runtime classes whose pods are not.
+        type: list
+        elements: str
+      kube_pod_security_exemptions_usernames:
+        description: Users whose own pods are not checked.
+        type: list
+        elements: str
+      kube_pod_security_use_default:
+        description: Hold the pods of every namespace without Pod Security labels to these levels.
+        type: bool
+        default: false
       kube_pods_subnet:
         description: The addresses of pods.
         type: str
@@ -1363,6 +1532,31 @@ argument_specs:
         description: The Kubernetes version, 1.33 to 1.36, with its patch number.
         type: str
         default: 1.34.3
+      kube_webhook_authorization:
+        description: Ask a webhook what a user may do.
+        type: bool
+        default: false
+      kube_webhook_authorization_url:
+        description: Its address.
+        type: str
+      kube_webhook_authorization_url_skip_tls_verify:
+        description: Do not check its certificate.
+        type: bool
+        default: false
+      kube_webhook_token_auth:
+        description: Ask a webhook whose a token is.
+        type: bool
+        default: false
+      kube_webhook_token_auth_ca_data:
+        description: Its CA, as PEM or the base64 of that.
+        type: str
+      kube_webhook_token_auth_url:
+        description: Its address.
+        type: str
+      kube_webhook_token_auth_url_skip_tls_verify:
+        description: Do not check its certificate.
+        type: bool
+        default: false
       kubeadm_binary_checksum:
         description: The SHA-256 sum of kubeadm.
         type: str
@@ -1373,6 +1567,10 @@ argument_specs:
         description: kubeadm preflight checks whose failure is only a warning.
         type: list
         elements: str
+      kubeadm_patches:
+        description: 'Patches to the host''s static pods or to its kubelet''s configuration: a list of target, type and patch.'
+        type: list
+        elements: dict
       kubeconfig_localhost:
         description: Copy the admin kubeconfig to artifacts_dir on the controller.
         type: bool
@@ -1452,12 +1650,31 @@ argument_specs:
       kubelet_preferred_address_types:
         description: Which of a Node's addresses the API server dials, in order.
         type: str
+      kubelet_protect_kernel_defaults:
+        description: kubelet changes no sysctl. Pinion sets the six that it needs.
+        type: bool
+        default: false
+      kubelet_rotate_server_certificates:
+        description: kubelets get their serving certificates from the cluster's CA, and the API server checks them. Pinion approves the requests.
+        type: bool
+        default: false
+      kubelet_seccomp_default:
+        description: A new container with no seccomp profile gets the engine's.
+        type: bool
+        default: false
+      kubelet_secure_addresses:
+        description: Further addresses and networks, parted by spaces. Unset, they are the other nodes and link-local.
+        type: list
+        elements: str
       kubelet_shutdown_grace_period:
         description: How long a shutdown of the host waits for its pods. With only the next one set, it is 60s.
         type: dict
       kubelet_shutdown_grace_period_critical_pods:
         description: The part of that which is kept for critical pods.
         type: dict
+      kubelet_static_pod_path:
+        description: The directory of a worker's static pods. With "", it runs none.
+        type: str
       kubelet_status_update_frequency:
         description: How often it looks at its Node's status.
         type: dict
@@ -1470,6 +1687,10 @@ argument_specs:
         choices:
           - NoSwap
           - LimitedSwap
+      kubelet_systemd_hardening:
+        description: systemd lets kubelet talk only to its own host, the pods, the control planes, the load balancer and kubelet_secure_addresses. It needs cgroup v2.
+        type: bool
+        default: false
       kubelet_topology_manager_policy:
         description: The Topology Manager's policy. Unset, isolated nodes use best-effort.
         type: str
@@ -1486,6 +1707,10 @@ argument_specs:
           - pod
       kubernetes_audit:
         description: Write the API server's audit log.
+        type: bool
+        default: false
+      kubernetes_audit_webhook:
+        description: Send the audit events to a webhook.
         type: bool
         default: false
       loadbalancer_apiserver:
@@ -1831,6 +2056,10 @@ argument_specs:
       registry_username:
         description: The user at registry_host.
         type: str
+      remove_anonymous_access:
+        description: Delete the RoleBinding with which anyone reads the ConfigMap cluster-info.
+        type: bool
+        default: false
       remove_default_searchdomains:
         description: Leave the domains of Services out of the host's search list.
         type: bool
@@ -1901,6 +2130,18 @@ argument_specs:
       system_pid_reserved:
         description: Process ids kept for it.
         type: str
+      tls_cipher_suites:
+        description: Their ciphers, up to TLS 1.2.
+        type: list
+        elements: str
+      tls_min_version:
+        description: The oldest TLS that the API server, the controller manager, the scheduler and kubelet accept.
+        type: str
+        choices:
+          - VersionTLS10
+          - VersionTLS11
+          - VersionTLS12
+          - VersionTLS13
       typha_enabled:
         description: Put Typha between the nodes and the API server, which suits more than 50 nodes.
         type: bool

@@ -48,7 +48,7 @@ var clusterStateModule = protocol.Define(protocol.Spec{
 	} else if err != nil {
 		return out, err
 	}
-	if in.Plan.Adopted {
+	if s := in.Cluster; c != nil && (in.Plan.Adopted || s.PodSecurity || s.EnabledPlugins != nil || s.ServingCertificates) {
 		if state.APIServerFlags, err = apiServerFlags(call.Ctx, c); err != nil {
 			return out, err
 		}
@@ -56,8 +56,21 @@ var clusterStateModule = protocol.Define(protocol.Spec{
 	if state.Problems, err = multus.Preflight(call.Ctx, c, in.Settings, in.Run); err != nil || c == nil || !in.Plan.Does().SetsUp {
 		return out, err
 	}
+	if !in.Plan.Adopted {
+		if err := surveyHardening(call.Ctx, c, in.Cluster, &state); err != nil {
+			return out, err
+		}
+	}
 	return out, addons.Survey(call.Ctx, c, in.Cluster, &state)
 })
+
+func surveyHardening(ctx context.Context, c *apiclient.Client, s settings.Cluster, state *plan.Cluster) error {
+	rejected, err := clusterops.CheckAdmission(ctx, c, s, state.APIServerFlags, state.Version)
+	if state.Problems = append(state.Problems, rejected...); err == nil && s.KubeEncryptSecretData {
+		state.SecretsKey, err = clusterops.SecretsKey(ctx, c)
+	}
+	return err
+}
 
 // apiServerFlags reads the static pods of the API servers, by Node.
 func apiServerFlags(ctx context.Context, c *apiclient.Client) (map[string]map[string]string, error) {

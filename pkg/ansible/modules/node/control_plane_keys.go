@@ -15,7 +15,11 @@ var controlPlaneKeysModule = protocol.Define(protocol.Spec{
 	Description: []string{"Runs on a control plane. The keys travel in the run's private records, and are never shown."},
 	Examples:    "- name: Fetch the keys\n  pinion.cluster.control_plane_keys:\n    hosts: [cp2]\n  delegate_to: cp1\n",
 }, func(call *protocol.Call, args controlPlaneKeysArgs) (out struct{ Keys map[string]kubeadm.Keys }, err error) {
-	keys, err := kubeadm.ReadKeys(thisHost(call))
+	h := thisHost(call)
+	keys, err := kubeadm.ReadJoinKeys(h)
+	if err == nil {
+		err = kubeadm.PrepareForJoins(h)
+	}
 	if err != nil && call.Log.Check {
 		keys, err = kubeadm.Keys{}, nil // The cluster may be still to build.
 	}

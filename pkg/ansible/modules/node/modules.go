@@ -13,7 +13,7 @@ import (
 var Modules = protocol.Set{
 	nodeFactsModule, preflightModule, nodeSetupModule, nodeJoinModule, nodeRebootModule, nodeRegisterModule, nodeResetModule,
 	controlPlaneKeysModule, controlPlaneMendModule, apiProxyModule, hostResolverModule, policyRulesModule,
-	certificatesModule, kubeletCertificateModule, kubeletCertificateSignModule,
+	certificatesModule, kubeletCertificateModule, kubeletCertificateSignModule, kubeletServingModule, encryptionKeyModule,
 	etcdMemberModule, etcdSnapshotModule, etcdRestoreModule,
 	kernelArgsModule, pinningVerifyModule,
 	multusNodeModule, multusSyncModule,

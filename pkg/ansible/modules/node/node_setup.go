@@ -32,7 +32,7 @@ var nodeSetupModule = protocol.Define(protocol.Spec{
 	Summary: "Bring a host to its settings",
 	Description: []string{"Installs the prerequisites, the engine and kubelet, isolates CPUs and installs pinning. On the first control plane it also starts the cluster.",
 		"On a host that Pinion did not build, it touches only isolation and pinning."},
-	Ships: []string{"pinion-agent", "pinion-runtime"},
+	Ships: []string{"pinion-agent", "pinion-runtime", "pinion-node"},
 }, func(call *protocol.Call, in nodeSetupInput) (out nodeSetupOutput, err error) {
 	h := thisHost(call)
 	pass := setup.Setup{Host: h, Settings: in.Settings, Facts: in.Facts, Orders: in.Orders, Drained: in.Drained, Binary: call.Binary}

@@ -1,0 +1,13 @@
+package settings
+
+// Care holds what the control planes do by themselves.
+type Care struct {
+	RenewCertificates bool   `json:"auto_renew_certificates,omitzero" to:"-" doc:"Each control plane renews its certificates once they have 90 days left. Unset, it is on in a new cluster, and a running one stays as it is."`
+	RenewalCalendar   string `json:"auto_renew_certificates_systemd_calendar,omitzero" to:"-" doc:"When it looks, as systemd's OnCalendar. Unset, it is Mon *-*-* 03:00:00."`
+}
+
+func (h *Host) validateCare() {
+	if !h.ControlPlane || h.IsSet("auto_renew_certificates") && !h.RenewCertificates {
+		h.Care = Care{}
+	}
+}

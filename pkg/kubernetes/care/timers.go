@@ -1,0 +1,91 @@
+// Package care is what a control plane does by itself between runs. systemd's timers start modules of pinion-node for that.
+package care
+
+import (
+	"cmp"
+	"embed"
+
+	"pinion/pkg/base/names"
+	"pinion/pkg/base/problem"
+	"pinion/pkg/base/render"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/host"
+)
+
+//go:embed templates
+var templates embed.FS
+
+const (
+	programName = "pinion-node"
+	program     = names.BinDir + "/" + programName
+	renewalJob  = "pinion-renew-certificates"
+)
+
+type job struct {
+	Name, Description, Module, Calendar, Program string
+	wanted                                       bool
+}
+
+func jobs(s settings.Host) []job {
+	return []job{
+		{Name: renewalJob, Description: "Renew the control plane's certificates when they are due", Module: "certificates",
+			Calendar: cmp.Or(s.RenewalCalendar, "Mon *-*-* 03:00:00"), wanted: s.ControlPlane && s.RenewCertificates},
+		{Name: "pinion-approve-kubelets", Description: "Approve the serving certificates of the inventory's kubelets", Module: "kubelet_serving",
+			Calendar: "minutely", wanted: s.ControlPlane && s.ServingCertificates},
+	}
+}
+
+// Renews reports whether the host has the timer that renews its certificates.
+func Renews(h *host.Host) bool { return h.Exists(names.UnitDir + "/" + renewalJob + ".timer") }
+
+// Check has systemd read the operator's calendar.
+func Check(h *host.Host, s settings.Host) (problems problem.List) {
+	if calendar := s.RenewalCalendar; s.ControlPlane && calendar != "" {
+		if _, err := h.Query("systemd-analyze", "calendar", "--", calendar); err != nil {
+			problems.Add("auto_renew_certificates_systemd_calendar", "write it like Mon *-*-* 03:00:00", "systemd cannot read %q", calendar)
+		}
+	}
+	return problems
+}
+
+// Apply gives the host the timers that its settings ask for, and takes the others away. binary finds one of Pinion's programs.
+func Apply(h *host.Host, s settings.Host, binary func(name string) (string, error)) (err error) {
+	installed := false
+	for _, j := range jobs(s) {
+		if j.wanted && !installed {
+			installed, err = true, install(h, binary)
+		}
+		if err = cmp.Or(err, j.apply(h.As(j.Name))); err != nil {
+			return err
+		}
+	}
+	if !installed {
+		_, err = h.As("care").Undo()
+	}
+	return err
+}
+
+func install(h *host.Host, binary func(name string) (string, error)) error {
+	source, err := binary(programName)
+	if err == nil {
+		_, err = h.As("care").Install(program, source)
+	}
+	return err
+}
+
+func (j job) apply(h *host.Host) error {
+	if j.Program = program; !j.wanted {
+		_, err := h.Undo()
+		return err
+	}
+	for _, kind := range []string{".service", ".timer"} {
+		text, err := render.Template(templates, "job"+kind, j)
+		if err == nil {
+			_, err = h.WriteFile(names.UnitDir+"/"+j.Name+kind, text, 0o644)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return h.EnsureService(host.Service{Unit: j.Name + ".timer", Inputs: []string{names.UnitDir + "/" + j.Name + ".timer"}})
+}
