@@ -11,6 +11,12 @@
   become: true
   any_errors_fatal: true
   pre_tasks:
+    - name: Fetch the keys that a snapshot lacks
+      pinion.cluster.control_plane_keys:
+        hosts: "{{ ansible_play_hosts[:1] }}"
+      run_once: true  # noqa: run-once[task]
+      when: lookup('pinion.cluster.plan', 'fetches_keys')
+
     - name: Read the backup
       pinion.cluster.backup_file:
         state: loaded

@@ -9,7 +9,7 @@ DOCUMENTATION:
   notes:
     - Runs on the controller, whatever host the task names.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (run/settings, run/plan, all/settings, all/facts, run/backup).
+    - Reads what earlier tasks of the run recorded (run/settings, run/plan, all/settings, all/facts, run/backup, all/keys).
     - Records for later tasks of the run (run/backup, all/backup).
   options:
     state:

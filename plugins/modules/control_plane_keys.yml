@@ -9,10 +9,11 @@ DOCUMENTATION:
   notes:
     - Runs on the host as root, and needs no Python there.
     - Supports check mode and diff.
+    - Reads what earlier tasks of the run recorded (run/plan).
     - Records for later tasks of the run (all/keys).
   options:
     hosts:
-      description: The joining control planes. No other host is sent the keys.
+      description: The control planes that join, or that restore a snapshot. No other host is sent the keys.
       type: list
       elements: str
       required: true

@@ -14,6 +14,9 @@ DOCUMENTATION:
     fetch:
       description: Also hand the snapshot and the cluster's keys to the backup_file module.
       type: bool
+    keep:
+      description: Save it in /var/backups/pinion instead, and keep this many there, as backup_schedule does.
+      type: int
   short_description: Take an etcd snapshot
 EXAMPLES: |
   - name: Take an etcd snapshot

@@ -3,7 +3,9 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -97,10 +99,10 @@ func requireHardened(t *testing.T, c *labtest.Cluster, issuer *oidcIssuer, exemp
 
 func TestARunningClusterIsHardened(t *testing.T) {
 	c := labtest.Fresh(t, "cp1", "cp2", "w1")
-	c.SetVars("all", labtest.Vars{"skip_confirmation": true})
+	c.SetVars("all", labtest.Vars{"skip_confirmation": true, "backup_schedule": "yearly", "backup_keep": 2})
 	c.MustPlaybook(t, "cluster.yml")
 	issuer, ns := startIssuer(t, c, "w1"), c.Namespace(t)
-	c.Apply(t, clusterWorkload(c, "w1"), "-n", ns)
+	c.Apply(t, clusterBridge+"---"+clusterWorkload(c, "w1"), "-n", ns)
 	clusterPod(t, c, ns, "work=w1")
 	c.Kubectl(t, "create", "secret", "generic", "hidden", "--from-literal", "word=swordfish")
 	if key := hardeningStored(t, c); key != "" {
@@ -125,15 +127,13 @@ func TestARunningClusterIsHardened(t *testing.T) {
 	})
 	scenarioStep(t, "a rotation that is killed is finished, and an older snapshot still opens", func(t *testing.T) {
 		first := hardeningStored(t, c)
-		c.MustPlaybook(t, "backup.yml")
+		snapshot := scheduledSnapshot(t, c)
 		killed := c.StartPlaybook(t, "rotate-encryption-key.yml")
 		killed.WaitForOutput(t, "TASK [Write with the key]")
 		killed.Kill(t)
 		c.MustPlaybook(t, "rotate-encryption-key.yml")
 		second := hardeningStored(t, c)
-		backups, err := filepath.Glob(filepath.Join(filepath.Dir(c.Kubeconfig), "backups/*.tar"))
-		labtest.Must(t, err)
-		c.MustPlaybook(t, "restore.yml", "-e", "backup_file="+backups[len(backups)-1])
+		c.MustPlaybook(t, "restore.yml", "-e", "backup_file="+snapshot)
 		restored := hardeningStored(t, c)
 		c.MustPlaybook(t, "cluster.yml")
 		if last := hardeningStored(t, c); second == first || restored != first || last != second {
@@ -148,6 +148,21 @@ func TestARunningClusterIsHardened(t *testing.T) {
 		})
 	})
 	t.Run("certificates that are due are renewed, on one control plane at a time", func(t *testing.T) { requireUnattendedRenewal(t, c) })
+}
+
+// scheduledSnapshot has cp1's timer job run three times, and fetches the newest of the two that it keeps.
+func scheduledSnapshot(t *testing.T, c *labtest.Cluster) (file string) {
+	t.Helper()
+	kept := strings.Fields(c.SSH(t, "cp1", `systemctl is-active --quiet pinion-snapshot-etcd.timer &&
+		for i in 1 2 3; do systemctl start pinion-snapshot-etcd.service; sleep 1; done && ls /var/backups/pinion/*`))
+	if len(kept) != 2 {
+		t.Fatalf("cp1 keeps %v", kept)
+	}
+	zipped, err := base64.StdEncoding.DecodeString(c.SSH(t, "cp1", "base64 "+kept[1]))
+	labtest.Must(t, err)
+	file = filepath.Join(t.TempDir(), "snapshot")
+	labtest.Must(t, os.WriteFile(file, zipped, 0o600))
+	return file
 }
 
 func requireUnattendedRenewal(t *testing.T, c *labtest.Cluster) {
@@ -192,7 +207,7 @@ func TestAHardenedClusterIsBuiltUpgradedAndScaled(t *testing.T) {
 	c.MustPlaybook(t, "cluster.yml", "--check")
 	c.MustPlaybook(t, "cluster.yml")
 	c.Kubectl(t, "create", "namespace", "cnf")
-	c.Apply(t, clusterWorkload(c, "w1"), "-n", "cnf")
+	c.Apply(t, clusterBridge+"---"+clusterWorkload(c, "w1"), "-n", "cnf")
 	c.Kubectl(t, "create", "secret", "generic", "hidden", "--from-literal", "word=swordfish")
 	clusterPod(t, c, "cnf", "work=w1")
 	scenarioStep(t, "built", func(t *testing.T) { requireHardened(t, c, issuer, "cnf") })
@@ -212,5 +227,28 @@ func TestAHardenedClusterIsBuiltUpgradedAndScaled(t *testing.T) {
 	c.MustPlaybook(t, "reset.yml", "-e", "reset_confirmation=yes")
 	if left := c.SSH(t, "cp1", "find /etc /usr/local -name '*pinion*'; systemctl list-units --no-legend 'pinion-*'"); left != "" {
 		t.Errorf("the reset left %s", left)
+	}
+}
+
+func TestAClusterIsRecoveredFromASnapshotAndAnOlderBackupsKeys(t *testing.T) {
+	c := labtest.Fresh(t, "cp1")
+	c.SetGroup("kube_node", "cp1")
+	c.SetVars("all", labtest.Vars{"kube_encrypt_secret_data": true, "backup_schedule": "yearly", "backup_keep": 2, "skip_confirmation": true})
+	c.MustPlaybook(t, "cluster.yml")
+	backup := func() string {
+		return regexp.MustCompile(`/\S+/backup-\w+\.tar`).FindString(c.MustPlaybook(t, "backup.yml").Output)
+	}
+	beforeRotation := backup()
+	c.MustPlaybook(t, "rotate-encryption-key.yml")
+	keys := backup()
+	c.Kubectl(t, "create", "secret", "generic", "hidden", "--from-literal", "word=swordfish")
+	snapshot := "backup_file=" + scheduledSnapshot(t, c)
+	c.MustPlaybook(t, "reset.yml").RequireText(t, "/var/backups/pinion")
+
+	clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", snapshot), "backup_keys_file", "holds no keys")
+	clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", snapshot+" backup_keys_file="+beforeRotation), "no key opens")
+	c.MustPlaybook(t, "cluster.yml", "-e", snapshot+" backup_keys_file="+keys)
+	if hardeningStored(t, c) == "" {
+		t.Error("etcd holds the Secret in plain text")
 	}
 }

@@ -14,6 +14,7 @@ func (run *Run) resolveFiles(n *Cluster, inventoryDir string, r *report) {
 	run.ArtifactsDir = ControllerPath("", cmp.Or(run.ArtifactsDir, filepath.Join(inventoryDir, "artifacts")))
 	run.BackupDir = ControllerPath("", cmp.Or(run.BackupDir, filepath.Join(run.ArtifactsDir, "backups")))
 	run.BackupFile, run.SettingsFile = ControllerPath("", run.BackupFile), ControllerPath("", run.SettingsFile)
+	run.BackupKeysFile = ControllerPath("", run.BackupKeysFile)
 	for _, hooks := range [][]string{run.PreDrainHooks, run.PostUpgradeHooks} {
 		for i, name := range hooks {
 			hooks[i] = ControllerPath(inventoryDir, name)

@@ -50,7 +50,8 @@ type Run struct {
 	SkipConfirmation       bool   `json:"skip_confirmation" doc:"Do not ask before removing or resetting."`
 	ResetConfirmation      bool   `json:"reset_confirmation" doc:"yes answers reset.yml's question."`
 	BackupDir              string `json:"backup_dir" doc:"Where backups go on the controller. Unset, it is backups in artifacts_dir."`
-	BackupFile             string `json:"backup_file" doc:"The backup to restore, on the controller."`
+	BackupFile             string `json:"backup_file" doc:"The backup to restore, or a snapshot of backup_schedule, on the controller."`
+	BackupKeysFile         string `json:"backup_keys_file" doc:"A backup whose keys go with that snapshot. Unset, restore.yml takes a control plane's."`
 }
 
 // Inventory names the cluster's hosts by role, in inventory order.

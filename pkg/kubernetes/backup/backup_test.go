@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"go.etcd.io/bbolt"
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -133,7 +134,7 @@ func TestFormat1IsReadAndWritten(t *testing.T) {
 	want := Contents{Size: b.Contents.Size, Sum: b.Contents.Sum, Revision: int64(len(writes) + 1), Nodes: []string{"w1"},
 		KeyUse: map[string]int{"identity": 1, "secretbox:key1": 3*recordsPerMapping - 1},
 		Config: map[string]string{"kubernetesVersion": "v1.34.1", "podSubnet": "10.1.0.0/16"}}
-	if diff := cmp.Diff(want, b.Contents); diff != "" || b.Taken.Unix() != 1e9 || string(b.Keys[kubeadm.CAFile]) != "the ca.crt" {
+	if diff := cmp.Diff(want, b.Contents, cmpopts.IgnoreUnexported(Contents{})); diff != "" || b.Taken.Unix() != 1e9 || string(b.Keys[kubeadm.CAFile]) != "the ca.crt" {
 		t.Errorf("taken at %s, with the CA %q:\n%s", b.Taken, b.Keys[kubeadm.CAFile], diff)
 	}
 	var again bytes.Buffer

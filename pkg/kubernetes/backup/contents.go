@@ -13,7 +13,10 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"unique"
+
+	"pinion/pkg/kubernetes/identity"
 
 	"github.com/klauspost/compress/gzip"
 	"go.etcd.io/bbolt"
@@ -33,6 +36,10 @@ type Contents struct {
 	KeyUse map[string]int `json:"key_use"`
 	// Config has some keys of kubeadm's ClusterConfiguration. It is empty where ConfigMaps are encrypted.
 	Config map[string]string `json:"config"`
+
+	// clusterID is that of the CA which the cluster publishes, and samples has the last object that each secretbox key wrote.
+	clusterID string
+	samples   map[string][]byte
 }
 
 // Unzip writes out a gzipped snapshot, and checks it against the SHA-256 sum with which etcd ended it.
@@ -71,10 +78,13 @@ func Inspect(zipped io.Reader, scratch string) (c Contents, err error) {
 	}
 	// Only an object's last revision counts: older ones may be from before a key was retired.
 	seed, keyOf, nodes := maphash.MakeSeed(), map[uint64]unique.Handle[string]{}, map[string]bool{}
+	c.samples = map[string][]byte{}
 	err = eachRevision(file, func(revision int64, key, value []byte) {
 		c.Revision = revision
 		if id := keyThatOpens(key, value); id != "" {
-			keyOf[maphash.Bytes(seed, key)] = unique.Make(id)
+			if keyOf[maphash.Bytes(seed, key)] = unique.Make(id); strings.HasPrefix(id, "secretbox:") {
+				c.samples[id] = append(c.samples[id][:0], value...)
+			}
 		} else {
 			delete(keyOf, maphash.Bytes(seed, key))
 		}
@@ -83,6 +93,8 @@ func Inspect(zipped io.Reader, scratch string) (c Contents, err error) {
 			delete(nodes, string(name))
 		case isNode:
 			nodes[string(name)] = true
+		case string(key) == "/registry/configmaps/kube-system/kube-root-ca.crt":
+			c.clusterID = identity.ClusterID(append(bytes.Clone(certificateText.Find(value)), '\n'))
 		case string(key) == "/registry/configmaps/kube-system/kubeadm-config":
 			c.Config = map[string]string{}
 			for _, match := range configLine.FindAllSubmatch(value, -1) {
@@ -99,6 +111,8 @@ func Inspect(zipped io.Reader, scratch string) (c Contents, err error) {
 	}
 	return c, nil
 }
+
+var certificateText = regexp.MustCompile(`(?s)-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----`)
 
 var configLine = regexp.MustCompile(`(?m)^ *(kubernetesVersion|podSubnet|serviceSubnet|dnsDomain): (\S+)$`)
 

@@ -34,8 +34,9 @@ func TestTimersFollowTheSettings(t *testing.T) {
 		}
 		return fmt.Sprint(hosttest.Files(t, h))
 	}
-	got := apply(map[string]any{"auto_renew_certificates": true, "auto_renew_certificates_systemd_calendar": "Sun 04:00", "kubelet_rotate_server_certificates": true})
-	for _, want := range []string{"OnCalendar=Sun 04:00", program + " certificates -", program + " kubelet_serving -", program + ":code"} {
+	got := apply(map[string]any{"auto_renew_certificates": true, "auto_renew_certificates_systemd_calendar": "Sun 04:00", "kubelet_rotate_server_certificates": true,
+		"backup_schedule": "hourly", "backup_keep": 3})
+	for _, want := range []string{"OnCalendar=Sun 04:00", program + " certificates -", program + " kubelet_serving -", program + ":code", "OnCalendar=hourly", `{"keep": 3}`} {
 		if !strings.Contains(got, want) || !Renews(h) {
 			t.Errorf("no %q in %s", want, got)
 		}
@@ -43,7 +44,7 @@ func TestTimersFollowTheSettings(t *testing.T) {
 	if got := apply(map[string]any{"auto_renew_certificates": false}); got != "map[/cache/program:code]" || Renews(h) {
 		t.Errorf("turned off, they leave %s", got)
 	}
-	if got := Check(h, settingstest.Host(t, map[string]any{"auto_renew_certificates_systemd_calendar": "soon"})); len(got) != 1 {
+	if got := Check(h, settingstest.Host(t, map[string]any{"auto_renew_certificates_systemd_calendar": "soon", "backup_schedule": "soon"})); len(got) != 2 {
 		t.Errorf("a calendar that systemd refuses gives %v", got)
 	}
 }

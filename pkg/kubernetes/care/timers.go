@@ -4,6 +4,7 @@ package care
 import (
 	"cmp"
 	"embed"
+	"fmt"
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/problem"
@@ -22,15 +23,18 @@ const (
 )
 
 type job struct {
-	Name, Description, Module, Calendar, Program string
-	wanted                                       bool
+	Name, Description, Module, Arguments, Calendar, Program string
+	wanted                                                  bool
 }
 
 func jobs(s settings.Host) []job {
+	const due = `{"state": "due"}`
 	return []job{
-		{Name: renewalJob, Description: "Renew the control plane's certificates when they are due", Module: "certificates",
+		{Name: "pinion-snapshot-etcd", Description: "Save a snapshot of etcd", Module: "etcd_snapshot", Arguments: fmt.Sprintf(`{"keep": %d}`, *cmp.Or(s.BackupKeep, new(7))),
+			Calendar: s.BackupSchedule, wanted: s.ControlPlane && s.BackupSchedule != ""},
+		{Name: renewalJob, Description: "Renew the control plane's certificates when they are due", Module: "certificates", Arguments: due,
 			Calendar: cmp.Or(s.RenewalCalendar, "Mon *-*-* 03:00:00"), wanted: s.ControlPlane && s.RenewCertificates},
-		{Name: "pinion-approve-kubelets", Description: "Approve the serving certificates of the inventory's kubelets", Module: "kubelet_serving",
+		{Name: "pinion-approve-kubelets", Description: "Approve the serving certificates of the inventory's kubelets", Module: "kubelet_serving", Arguments: due,
 			Calendar: "minutely", wanted: s.ControlPlane && s.ServingCertificates},
 	}
 }
@@ -38,11 +42,13 @@ func jobs(s settings.Host) []job {
 // Renews reports whether the host has the timer that renews its certificates.
 func Renews(h *host.Host) bool { return h.Exists(names.UnitDir + "/" + renewalJob + ".timer") }
 
-// Check has systemd read the operator's calendar.
+// Check has systemd read the operator's calendars.
 func Check(h *host.Host, s settings.Host) (problems problem.List) {
-	if calendar := s.RenewalCalendar; s.ControlPlane && calendar != "" {
-		if _, err := h.Query("systemd-analyze", "calendar", "--", calendar); err != nil {
-			problems.Add("auto_renew_certificates_systemd_calendar", "write it like Mon *-*-* 03:00:00", "systemd cannot read %q", calendar)
+	for _, given := range [][2]string{{"auto_renew_certificates_systemd_calendar", s.RenewalCalendar}, {"backup_schedule", s.BackupSchedule}} {
+		if given[1] == "" {
+			continue
+		} else if _, err := h.Query("systemd-analyze", "calendar", "--", given[1]); err != nil {
+			problems.Add(given[0], "write it as systemd's OnCalendar, like daily or Mon *-*-* 03:00:00, and not as for cron", "systemd cannot read %q", given[1])
 		}
 	}
 	return problems

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"time"
@@ -20,6 +21,9 @@ import (
 	"pinion/pkg/kubernetes/etcd/etcdclient"
 	"pinion/pkg/kubernetes/staticpod"
 )
+
+// ScheduledDir holds the snapshots of backup_schedule.
+const ScheduledDir = "/var/backups/pinion"
 
 const (
 	snapshotDir = names.StateDir + "/snapshots"
@@ -34,12 +38,44 @@ const (
 
 var (
 	imageVersion    = regexp.MustCompile(`:(v\d+\.\d+\.\d+)`)
+	scheduledName   = regexp.MustCompile(`/etcd-\d{8}T\d{6}Z(-v[\d.]+)?\.db\.gz$`)
 	snapshotVersion = regexp.MustCompile(`Z(-v[\d.]+)?\.db\.gz$`)
 )
 
 // Snapshot saves etcd's data on this host, gzipped, and returns the file's path.
 func Snapshot(h *host.Host) (path string, err error) {
-	path = snapshotDir + "/etcd-" + time.Now().UTC().Format(timeLayout)
+	h = h.As("snapshots")
+	if path, err = snapshotInto(h, snapshotDir); err != nil || h.Log.Check {
+		return path, err
+	}
+	for _, old := range surplus(h.List(snapshotDir, "etcd-*.db.gz")) {
+		if _, err := h.Restore(old); err != nil {
+			return "", err
+		}
+	}
+	return path, nil
+}
+
+// ScheduledSnapshot is Snapshot for backup_schedule. Its files are the operator's, so a reset leaves them. None goes
+// before a new one is whole.
+func ScheduledSnapshot(h *host.Host, keep int) (path string, err error) {
+	h = h.As("scheduled-snapshots")
+	if path, err = snapshotInto(h, ScheduledDir); err != nil || h.Log.Check {
+		return path, err
+	}
+	// The new one stays also where the clock has gone back.
+	older := slices.DeleteFunc(h.List(ScheduledDir, "etcd-2*.db.gz"), func(name string) bool { return name == path || !scheduledName.MatchString(name) })
+	err = h.Disown()
+	for _, old := range older[:max(0, len(older)+1-keep)] {
+		if err == nil {
+			_, err = h.Delete(old)
+		}
+	}
+	return path, err
+}
+
+func snapshotInto(h *host.Host, dir string) (path string, err error) {
+	path = dir + "/etcd-" + time.Now().UTC().Format(timeLayout)
 	if version := imageVersion.FindStringSubmatch(staticpod.ReadEvenIfStopped(h, staticpod.APIServer).Image); version != nil {
 		path += "-" + version[1]
 	}
@@ -48,15 +84,9 @@ func Snapshot(h *host.Host) (path string, err error) {
 	if err != nil || h.Log.Check {
 		return path, err
 	}
-	h = h.As("snapshots")
-	removeUnfinished(h)
+	removeUnfinished(h, dir)
 	if err := save(h, c, path); err != nil {
 		return "", fmt.Errorf("taking an etcd snapshot: %w", err)
-	}
-	for _, old := range surplus(h.List(snapshotDir, "etcd-*.db.gz")) {
-		if _, err := h.Restore(old); err != nil {
-			return "", err
-		}
 	}
 	return path, nil
 }
@@ -75,8 +105,8 @@ func surplus(saved []string) []string {
 }
 
 // removeUnfinished takes what killed writes left. Each snapshot has its own name, so no later write replaces it.
-func removeUnfinished(h *host.Host) {
-	for _, path := range h.List(snapshotDir, ".etcd-*") {
+func removeUnfinished(h *host.Host, dir string) {
+	for _, path := range h.List(dir, ".etcd-*") {
 		if info, err := os.Stat(h.Path(path)); err == nil && time.Since(info.ModTime()) > 2*snapshotSilence {
 			_ = os.Remove(h.Path(path)) // The next snapshot tries again.
 		}
@@ -100,8 +130,8 @@ func save(h *host.Host, c etcdclient.Client, path string) error {
 	go func() {
 		writer.CloseWithError(collect(writer, stream, func() error {
 			silence.Reset(snapshotSilence)
-			if free, err := h.Room(snapshotDir); err == nil && free < reserve {
-				return fmt.Errorf("%s has only %d MiB left. Fix: make room there", snapshotDir, free>>20)
+			if free, err := h.Room(filepath.Dir(path)); err == nil && free < reserve {
+				return fmt.Errorf("%s has only %d MiB left. Fix: make room there", filepath.Dir(path), free>>20)
 			}
 			return nil
 		}))
@@ -113,6 +143,7 @@ func save(h *host.Host, c etcdclient.Client, path string) error {
 // sum of all before it, which shows that none is missing.
 func collect(out io.Writer, stream io.Reader, mayGoOn func() error) error {
 	zipper, sum := gzip.NewWriter(out), sha256.New()
+	zipper.ModTime = time.Now() // A copy of the file may have another name and time.
 	var last []byte
 	for decoder := json.NewDecoder(stream); ; {
 		var part struct {

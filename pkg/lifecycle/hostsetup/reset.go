@@ -12,6 +12,7 @@ import (
 	"pinion/pkg/host/leftovers"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/engine/setup"
+	"pinion/pkg/kubernetes/etcd"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
 	"pinion/pkg/network/multusnode"
@@ -122,7 +123,7 @@ func removeNode(h *host.Host, before origin) (left []string, err error) {
 		return slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return dir == "" || slices.Contains(covered, dir) })
 	}
 	h.RemoveEmpty(uncovered(before.Absent...)...)
-	for _, dir := range uncovered(slices.Concat(nodeDirs, before.Absent, before.Empty, []string{etcdDir})...) {
+	for _, dir := range uncovered(slices.Concat(nodeDirs, before.Absent, before.Empty, []string{etcdDir, etcd.ScheduledDir})...) {
 		left = append(left, leftovers.Remaining(h, dir)...)
 	}
 	return slices.Concat(left, stay, handedOver), e.restart(h)

@@ -27,6 +27,9 @@ func (p *planner) checkAdopted() {
 	if p.host(p.Plan.APIHost).RenewCertificates {
 		p.warn("auto_renew_certificates: Pinion adds no timer to an adopted control plane, and leaves any that it has")
 	}
+	if p.host(p.Plan.APIHost).BackupSchedule != "" {
+		p.refuse(p.Plan.APIHost, "backup_schedule", "unset it, and run backup.yml from a scheduler of yours", "Pinion adds no timer to an adopted control plane")
+	}
 	for _, name := range p.Run.Inventory.ControlPlanes {
 		if flags, seen := p.cluster.APIServerFlags[p.host(name).NodeName()]; seen {
 			for _, variable := range runsWithout(flags, p.host(name)) {

@@ -156,6 +156,7 @@ func (p *planner) decide() {
 		plan.Disowns, plan.LeavesObjects = plan.Adopted && plan.APIReady, plan.Adopted && !plan.APIReady
 	}
 	plan.Resets, plan.HasBackup = run.ResetNodes, run.BackupFile != ""
+	plan.FetchesKeys = p.does.Restores && p.BackupLacksKeys
 	plan.Upgrades, plan.Snapshots = p.does.Upgrades, p.does.Upgrades && !plan.Adopted
 	plan.Before = p.gate(run.UpgradeNodeConfirm, run.UpgradeNodePauseSeconds, run.PreDrainHooks)
 	plan.After = p.gate(run.UpgradeNodePostUpgradeConfirm, run.UpgradeNodePostUpgradePauseSeconds, run.PostUpgradeHooks)

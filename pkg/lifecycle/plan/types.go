@@ -33,6 +33,8 @@ type Request struct {
 	Holder  Holder   `json:"holder"`
 	// BackupClusterID is that of backup_file, in a run that restores it or builds from it.
 	BackupClusterID string `json:"backup_cluster_id"`
+	// BackupLacksKeys is true where that is a snapshot, and no backup is named for its keys.
+	BackupLacksKeys bool `json:"backup_lacks_keys"`
 	// Looked and Mended say that the run has done what Plan.LookAt and Plan.Mend asked.
 	Looked bool `json:"looked"`
 	Mended bool `json:"mended"`
@@ -90,6 +92,8 @@ type Plan struct {
 	HasBackup bool `json:"has_backup"`
 	Upgrades  bool `json:"upgrades"`
 	Snapshots bool `json:"snapshots"`
+	// FetchesKeys is true when a restore takes a control plane's keys for a snapshot.
+	FetchesKeys bool `json:"fetches_keys"`
 	// Disowns is true when a reset takes Pinion's objects out of an adopted cluster, and LeavesObjects when it cannot.
 	Disowns       bool `json:"disowns"`
 	LeavesObjects bool `json:"leaves_objects"`

@@ -89,7 +89,16 @@ argument_specs:
         description: Where backups go on the controller. Unset, it is backups in artifacts_dir.
         type: str
       backup_file:
-        description: The backup to restore, on the controller.
+        description: The backup to restore, or a snapshot of backup_schedule, on the controller.
+        type: str
+      backup_keep:
+        description: How many of those it keeps. Unset, it is 7.
+        type: int
+      backup_keys_file:
+        description: A backup whose keys go with that snapshot. Unset, restore.yml takes a control plane's.
+        type: str
+      backup_schedule:
+        description: When each control plane saves a snapshot of etcd in /var/backups/pinion, as systemd's OnCalendar, such as daily.
         type: str
       calico_advertise_cluster_ips:
         description: Announce kube_service_addresses.

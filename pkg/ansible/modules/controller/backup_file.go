@@ -14,6 +14,7 @@ import (
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/backup"
+	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/lifecycle/facts"
 	"pinion/pkg/lifecycle/plan"
 	"pinion/pkg/lifecycle/records"
@@ -27,6 +28,7 @@ type backupFileInput struct {
 	Settings map[string]settings.Host
 	Facts    map[string]facts.Facts
 	Fetched  *backup.Backup
+	Keys     map[string]kubeadm.Keys `optional:"true"`
 }
 
 type backupFileOutput struct {
@@ -93,6 +95,29 @@ func unreadableBackup(cause error) error {
 		Fix: "give -e backup_file=PATH, the full path of a whole, undamaged copy of what backup.yml wrote"}}
 }
 
+// readBackup also returns the file that the hosts are sent. For a snapshot, it is made in scratch.
+func readBackup(in backupFileInput, scratch string) (b backup.Backup, file string, err error) {
+	if !backup.IsSnapshot(in.Run.BackupFile) {
+		b, err = backup.Load(in.Run.BackupFile, scratch)
+		return b, in.Run.BackupFile, err
+	}
+	var keys kubeadm.Keys
+	if in.Run.BackupKeysFile != "" {
+		keys, err = backup.KeysOf(in.Run.BackupKeysFile)
+	} else if in.Plan.FetchesKeys {
+		keys = in.Keys[in.Plan.Hosts[0]]
+	}
+	if err == nil && keys.Check() != nil {
+		err = errors.New("is unset, and backup_file is a snapshot, which holds no keys")
+	}
+	if err != nil {
+		return b, "", problem.List{{Variable: "backup_keys_file", Message: err.Error(), Fix: "give the full path of a backup that backup.yml took of this cluster"}}
+	}
+	file = filepath.Join(scratch, "assembled.tar")
+	b, err = backup.Assemble(in.Run.BackupFile, keys, file, scratch)
+	return b, file, err
+}
+
 // loadBackup checks the file and hands it to the hosts that need it.
 func loadBackup(call *protocol.Call, in backupFileInput) (out backupFileOutput, err error) {
 	run, p := in.Run, in.Plan
@@ -100,7 +125,7 @@ func loadBackup(call *protocol.Call, in backupFileInput) (out backupFileOutput, 
 		call.Log.Warn("The cluster already runs, so this run leaves backup_file aside. restore.yml goes back to it.")
 		return out, nil
 	}
-	b, err := backup.Load(run.BackupFile, call.Controller.Files)
+	b, file, err := readBackup(in, call.Controller.Files)
 	if err != nil && !errors.As(err, new(problem.List)) {
 		err = unreadableBackup(err)
 	}
@@ -123,5 +148,5 @@ func loadBackup(call *protocol.Call, in backupFileInput) (out backupFileOutput, 
 	if len(later) > 0 {
 		call.Log.Warn("The backup is older than the nodes %s. They lose their pods, and register anew.", problem.Some(later))
 	}
-	return out, call.Share(backup.FileTransfer, run.BackupFile)
+	return out, call.Share(backup.FileTransfer, file)
 }

@@ -3,10 +3,13 @@ package node
 import (
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/kubernetes/kubeadm"
+	"pinion/pkg/lifecycle/plan"
 )
 
 type controlPlaneKeysArgs struct {
-	Hosts []string `json:"hosts" required:"true" doc:"The joining control planes. No other host is sent the keys."`
+	Hosts []string `json:"hosts" required:"true" doc:"The control planes that join, or that restore a snapshot. No other host is sent the keys."`
+
+	Plan plan.Plan `optional:"true"`
 }
 
 var controlPlaneKeysModule = protocol.Define(protocol.Spec{
@@ -17,7 +20,7 @@ var controlPlaneKeysModule = protocol.Define(protocol.Spec{
 }, func(call *protocol.Call, args controlPlaneKeysArgs) (out struct{ Keys map[string]kubeadm.Keys }, err error) {
 	h := thisHost(call)
 	keys, err := kubeadm.ReadJoinKeys(h)
-	if err == nil {
+	if err == nil && !args.Plan.Does().Restores {
 		err = kubeadm.PrepareForJoins(h)
 	}
 	if err != nil && call.Log.Check {

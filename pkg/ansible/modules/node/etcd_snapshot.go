@@ -11,6 +11,7 @@ import (
 
 type etcdSnapshotArgs struct {
 	Fetch bool `json:"fetch" doc:"Also hand the snapshot and the cluster's keys to the backup_file module."`
+	Keep  int  `json:"keep" min:"0" doc:"Save it in /var/backups/pinion instead, and keep this many there, as backup_schedule does."`
 }
 
 type etcdSnapshotOutput struct {
@@ -26,6 +27,10 @@ var etcdSnapshotModule = protocol.Define(protocol.Spec{
 		"and the last from before an upgrade. Each call takes one."},
 }, func(call *protocol.Call, args etcdSnapshotArgs) (result etcdSnapshotOutput, err error) {
 	h := thisHost(call)
+	if args.Keep > 0 {
+		result.Path, err = etcd.ScheduledSnapshot(h, args.Keep)
+		return result, err
+	}
 	b := backup.Backup{Taken: time.Now().UTC()}
 	if result.Path, err = etcd.Snapshot(h); err != nil || !args.Fetch {
 		return result, err
