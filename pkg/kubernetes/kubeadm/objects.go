@@ -74,6 +74,7 @@ const storedObjects = `---
 // renderAddons returns the add-ons' objects as kubeadm would write them.
 func renderAddons(h *host.Host, n Node) (dns, proxy string, err error) {
 	n.Settings.KubeProxyRemove = false // Its objects are needed to look for it, too.
+	n.Settings.KubeadmPatches = nil    // None is for these, and with any, kubeadm prints YAML that does not parse.
 	config := n.initConfig()
 	var group errgroup.Group
 	for name, into := range map[string]*string{coreDNS: &dns, kubeProxy: &proxy} {
