@@ -25,7 +25,7 @@ const (
 	PlainText = "identity"
 
 	// noEncryption lets each API server take the flag before any writes what another could not read.
-	noEncryption = "{apiVersion: apiserver.config.k8s.io/v1, kind: EncryptionConfiguration, resources: [{resources: [secrets], providers: [{identity: {}}]}]}\n"
+	noEncryption = "apiVersion: apiserver.config.k8s.io/v1\nkind: EncryptionConfiguration\nresources: [{resources: [secrets], providers: [{identity: {}}]}]\n"
 )
 
 // OwnEncryptionProblem is why a running cluster cannot take the operator's EncryptionConfiguration.
