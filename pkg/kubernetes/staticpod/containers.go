@@ -54,21 +54,32 @@ func StartedBefore(h *host.Host, endpoint, name, file string) bool {
 
 // Stop stops a component's containers.
 func Stop(h *host.Host, endpoint, name string) error {
-	if err := EachContainer(h.Ctx, endpoint, name, func(client *engine.Client, c *cri.Container) error {
-		_, err := client.StopContainer(h.Ctx, &cri.StopContainerRequest{ContainerId: c.Id, Timeout: 10})
-		return err
-	}); err != nil {
+	if err := EachContainer(h.Ctx, endpoint, name, func(client *engine.Client, c *cri.Container) error { return stop(h.Ctx, client, c) }); err != nil {
 		return fmt.Errorf("stopping %s: %w", name, err)
 	}
 	return nil
+}
+
+func stop(ctx context.Context, client *engine.Client, c *cri.Container) (err error) {
+	if c.State != cri.ContainerState_CONTAINER_EXITED {
+		_, err = client.StopContainer(ctx, &cri.StopContainerRequest{ContainerId: c.Id, Timeout: 10})
+	}
+	return err
 }
 
 // Restart stops a component's container, and waits for kubelet to start it again.
 func Restart(h *host.Host, endpoint, name string) error {
 	return h.Log.Do("restart "+name, func() error {
 		since := time.Now()
-		if err := Stop(h, endpoint, name); err != nil {
+		// kubelet would take a container that has exited for a crash, and rest twice as long after each.
+		if err := EachContainer(h.Ctx, endpoint, name, func(client *engine.Client, c *cri.Container) error {
+			err := stop(h.Ctx, client, c)
+			if err == nil {
+				_, _ = client.RemoveContainer(h.Ctx, &cri.RemoveContainerRequest{ContainerId: c.Id}) // One that stays only costs time.
+			}
 			return err
+		}); err != nil {
+			return fmt.Errorf("stopping %s: %w", name, err)
 		}
 		return withLog(h, name, h.Await("a new "+name+" container", 5*time.Minute, func(ctx context.Context) error {
 			running, err := Running(ctx, endpoint, name)

@@ -60,8 +60,6 @@ func (p *planner) checkRotation() {
 			p.refuse(name, encryptionVariable, "set it to true, and run cluster.yml", "the API server encrypts no Secrets, so it has no key to replace")
 		case !kubeadm.KeepsKeys(p.host(name)) || isOperatorsKey(f.WritingKey):
 			p.refuse(name, encryptionVariable, "change the key in that file yourself", "the API server's EncryptionConfiguration is not as Pinion wrote it")
-		case f.APIFault != "":
-			p.refuse(name, "", "repair it first", "every API server restarts in turn, and this one is not ready: %s", f.APIFault)
 		}
 	}
 }
@@ -84,7 +82,9 @@ func (p *planner) listEncryptionWork() {
 	case slices.Contains(keys, ""), newKey && slices.ContainsFunc(keys, isOperatorsKey):
 	case !newKey && slices.Contains(keys, p.cluster.SecretsKey):
 	case others == nil && (p.does.Rotates || p.does.AddsNodes || p.does.Upgrades):
-		p.Plan.EncryptionHosts, p.Plan.NewKey = acting, newKey
+		// An API server that is down comes first, so that none which works restarts before it is back.
+		down := slices.DeleteFunc(slices.Clone(acting), func(name string) bool { return p.Facts[name].APIFault == "" })
+		p.Plan.EncryptionHosts, p.Plan.NewKey = ordered.Firsts(append(down, acting...)), newKey
 	case newKey:
 		p.warn("%s: Secrets are not all encrypted with one key until cluster.yml has run on every control plane at once", encryptionVariable)
 	}

@@ -35,6 +35,7 @@ func TestSecretsAreWrittenAnewUntilAllHaveOneKey(t *testing.T) {
 		"killed before Secrets": {encrypted(Install, a, b, b), "[cp1 cp2] false"},
 		"the last release's":    {encrypted(Upgrade, "", a, a), "[cp1 cp2] false"},
 		"rotated":               {encrypted(Rotate, a, a, a), "[cp1 cp2] true"},
+		"killed in a restart":   {encrypted(Rotate, a, a, a).fact("cp2", func(f *facts.Facts) { f.APIFault = "refused" }), "[cp2 cp1] true"},
 		"on its way to a KMS":   {encrypted(Install, a, "kms:v", a), "[] false"},
 		"new":                   {newWorld(Install, "", "cp1 w1").set(func(s *settings.Host) { s.KubeEncryptSecretData = true }), "[cp1] false"},
 	} {
