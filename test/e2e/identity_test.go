@@ -40,8 +40,8 @@ func TestARunActsOnlyOnItsOwnCluster(t *testing.T) {
 	const remove, reset = "skip_confirmation=true", "reset_confirmation=yes"
 
 	t.Run("what cannot be applied is refused", func(t *testing.T) {
-		requireStopped(t, c.Playbook(t, "cluster.yml", "-e", "kube_oidc_auth=true tls_min_version=VersionTLS13 kube_network_plugin=calico"),
-			"kube_oidc_auth", "tls_min_version", "kube_network_plugin")
+		requireStopped(t, c.Playbook(t, "cluster.yml", "-e", "kube_oidc_auth=true kube_token_auth=true kube_network_plugin=calico"),
+			"kube_oidc_url", "kube_token_auth", "kube_network_plugin")
 		requireStopped(t, c.Playbook(t, "cluster.yml", "-e", "kube_network_plugin=cni"), "kube_network_plugin", "runs flannel")
 	})
 	t.Run("cores that kubelet has lost come back, and a wait says what it lacks", func(t *testing.T) { requireLostCoresReturn(t, c, "w1") })

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -144,6 +145,16 @@ func pinningRestore(t *testing.T, shared, plain *pinningNode) {
 			return nil
 		})
 	}
+
+	// The restore has brought the agent's earlier report back, and the agent looks at its Node once a minute.
+	labtest.Eventually(t, 90*time.Second, shared.name+"'s agent to report its present pool", func() error {
+		var report agentreport.Report
+		err := json.Unmarshal([]byte(labtest.Get[corev1.Node](t, c, "node", shared.name).Annotations[agentreport.Annotation]), &report)
+		if err == nil && report.Offered[names.SharedPool] == 0 {
+			err = fmt.Errorf("it offers %v", report.Offered)
+		}
+		return err
+	})
 
 	// On a node with no agent, only a run can stop a pod that goes past the scheduler.
 	spec := plain.spec(plain.pinned("c"))
