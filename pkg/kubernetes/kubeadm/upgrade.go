@@ -46,11 +46,23 @@ func upgrade(h *host.Host, n Node) error {
 	argv = append(argv, "--ignore-preflight-errors="+strings.Join(n.ignored(), ","))
 	// kubeadm takes a component that fails back by itself, and its log goes with it.
 	lastWords := staticpod.WatchCrashes(h, n.CRISocket)
-	err := h.RunCommand(host.Command{Argv: argv, Timeout: 25 * time.Minute})
+	err := runUpgrade(h, argv)
 	if words := lastWords(); err != nil && words != "" {
 		return fmt.Errorf("%w\n%s", err, words)
 	}
 	return staticpod.Explain(h, err)
+}
+
+// runUpgrade gives kubeadm's test Job a minute in all. kubeadm allows it 15 s, before it changes anything, and a
+// controller manager that has just restarted waits longer than that for its lease.
+func runUpgrade(h *host.Host, argv []string) (err error) {
+	for range 4 {
+		err = h.RunCommand(host.Command{Argv: argv, Timeout: 25 * time.Minute})
+		if err == nil || !strings.Contains(err.Error(), "[ERROR CreateJob]") {
+			break
+		}
+	}
+	return err
 }
 
 // uploadForUpgrade stores the new settings and image tags, which kubeadm reads from the cluster, under the version
