@@ -72,6 +72,8 @@ func (c *container) connect(ctx context.Context) (*exec.Cmd, error) {
 		"address add "+c.node.Address()+"/24 dev eth0",
 		"link set eth0 up",
 		"route add default via "+Gateway,
+		"address add "+c.node.Address6()+"/64 dev eth0 nodad",
+		"route add ::/0 via "+Gateway6,
 	); err != nil {
 		return nil, err
 	}

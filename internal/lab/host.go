@@ -104,6 +104,9 @@ func checkKernel(ctx context.Context) error {
 	if !exists("/proc/sys/net/bridge") && command.Run(ctx, "modprobe", "br_netfilter") != nil {
 		missing = append(missing, "br_netfilter")
 	}
+	if !exists("/proc/sys/net/ipv6") {
+		missing = append(missing, "IPv6")
+	}
 	// Each probe runs in a namespace that ends with it.
 	for _, probe := range [][2]string{{"bridge", "bridge"}, {"veth", "veth"}, {"vxlan", "vxlan id 1 dstport 4789"}} {
 		if command.Run(ctx, "unshare", append([]string{"--net", "ip", "link", "add", "probe", "type"}, strings.Fields(probe[1])...)...) != nil {

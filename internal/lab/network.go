@@ -28,9 +28,9 @@ func ip(ctx context.Context, options []string, lines ...string) error {
 
 func createNetwork(ctx context.Context) error {
 	// A router with no route answers "unreachable" at once, where a plain host
-	// would stay silent. Both settings belong to the lab's namespace alone.
-	for name, value := range map[string]string{"ip_forward": "1", "icmp_ratemask": "0"} {
-		if err := os.WriteFile("/proc/sys/net/ipv4/"+name, []byte(value), 0o644); err != nil {
+	// would stay silent. These settings belong to the lab's namespace alone.
+	for name, value := range map[string]string{"ipv4/ip_forward": "1", "ipv4/icmp_ratemask": "0", "ipv6/conf/all/forwarding": "1"} {
+		if err := os.WriteFile("/proc/sys/net/"+name, []byte(value), 0o644); err != nil {
 			return err
 		}
 	}
@@ -38,6 +38,7 @@ func createNetwork(ctx context.Context) error {
 		"link set lo up",
 		"link add "+bridge+" address 52:54:00:99:00:01 type bridge",
 		"address add "+Gateway+"/24 dev "+bridge,
+		"address add "+Gateway6+"/64 dev "+bridge+" nodad",
 		"link set "+bridge+" up")
 }
 

@@ -13,8 +13,9 @@ const (
 	Gateway      = subnet + "1"
 	MirrorHost   = Gateway + ":8080"
 	RegistryHost = Gateway + ":5000"
+	Gateway6     = subnet6 + "1"
 
-	subnet = "10.99.0."
+	subnet, subnet6 = "10.99.0.", "fd00:99::"
 )
 
 // GuestName is the one node that has a kernel of its own.
@@ -57,6 +58,9 @@ func DefaultNodes(crio bool) []string {
 
 // Address is the node's IPv4 address.
 func (n Node) Address() string { return subnet + strconv.Itoa(n.host) }
+
+// Address6 is a container node's IPv6 address, which ends in the same digits.
+func (n Node) Address6() string { return subnet6 + strconv.Itoa(n.host) }
 
 // ControlPlane says whether the lab's inventory makes the node a control plane.
 func (n Node) ControlPlane() bool { return n.Name[0] == 'c' }

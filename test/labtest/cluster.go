@@ -114,6 +114,14 @@ func Address(t testing.TB, node string) string {
 	return nodes[0].Address()
 }
 
+// Address6 is its IPv6 address.
+func Address6(t testing.TB, node string) string {
+	t.Helper()
+	nodes, err := lab.ParseNodes(node)
+	Must(t, err)
+	return nodes[0].Address6()
+}
+
 // File is the release file of a component that the mirror serves.
 func (c *Cluster) File(component string) catalog.File {
 	variable := catalog.Named(component).VersionVariable

@@ -31,8 +31,8 @@ var (
 	// offered is what the apt repository holds, with its dependencies: first
 	// what Pinion installs, then what tests and other installers need.
 	offered = []string{
-		"iptables", "nftables", "conntrack", "haproxy", "docker.io", "docker-cli", "irqbalance", "ipset", "ipvsadm",
-		"curl", "ethtool", "iputils-ping", "python3", "python3-apt", "socat",
+		"iptables", "nftables", "conntrack", "haproxy", "docker.io", "docker-cli", "irqbalance", "ipset", "ipvsadm", "chrony",
+		"curl", "ethtool", "iputils-ping", "python3", "python3-apt", "socat", "bird2", "linuxptp",
 	}
 
 	//go:embed customize.sh

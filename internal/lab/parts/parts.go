@@ -28,13 +28,18 @@ const (
 	ExtraWhereabouts = "whereabouts"
 	// These add the chart or manifest of an add-on, and its images.
 	ExtraMetricsServer, ExtraMetalLB, ExtraLocalPath, ExtraNetworkPolicies = "metrics-server", "metallb", "local-path", "network-policies"
+	// ExtraLaterEtcd adds etcd's archives of LaterEtcd.
+	ExtraLaterEtcd = "later-etcd"
 	// ExtraAnsible216 sets Set.Ansible216Dir.
 	ExtraAnsible216 = "ansible-2.16"
 	// ExtraAPIServer sets Set.Etcd and Set.APIServer.
 	ExtraAPIServer = "apiserver"
 )
 
-var extras = []string{ExtraKubernetes133, ExtraWhereabouts, ExtraMetricsServer, ExtraMetalLB, ExtraLocalPath, ExtraNetworkPolicies, ExtraAnsible216, ExtraAPIServer}
+var extras = []string{ExtraKubernetes133, ExtraWhereabouts, ExtraMetricsServer, ExtraMetalLB, ExtraLocalPath, ExtraNetworkPolicies, ExtraLaterEtcd, ExtraAnsible216, ExtraAPIServer}
+
+// LaterEtcd are the versions through which an etcd service is upgraded.
+var LaterEtcd = []string{"3.5.33", "3.6.14"}
 
 // Versions, and images as the lab's registry names them.
 const (
@@ -50,7 +55,7 @@ type Options struct {
 	CacheDir string
 	// CRIOBundle is the path of a CRI-O release archive, named as upstream names it.
 	CRIOBundle string
-	// Bundles are the directories of further bundles to serve, as pinion bundle create makes them.
+	// Bundles are the directories of further bundles to serve, as pinion bundle create makes them. They come before the lab's own.
 	Bundles []string
 	Extras  []string
 	// Runc returns the program to serve in place of runc. It is called on every Ensure. Nil serves the real one.
@@ -126,7 +131,7 @@ func ensure(ctx context.Context, opts Options, gather func(context.Context, *cac
 	if err != nil {
 		return nil, err
 	}
-	set.BusyboxImage, set.BundleDirs = BusyboxImage, append(set.BundleDirs, opts.Bundles...)
+	set.BusyboxImage, set.BundleDirs = BusyboxImage, slices.Concat(opts.Bundles, set.BundleDirs)
 	if err := set.serveRuntimes(ctx, c, opts.Runc, crio); err != nil {
 		return nil, err
 	}

@@ -21,8 +21,9 @@ const (
 	whereaboutsVersion = catalog.WhereaboutsVersion
 	// crictl is newer than the cluster because this release builds on the product's Kubernetes libraries.
 	crictlVersion = "1.36.0"
-	// etcdTag is the version in Debian 13. kubeadm picks etcd's flags by this tag.
-	etcdTag = "3.5.16-0"
+	// etcdVersion is that in Debian 13. kubeadm picks etcd's flags by the tag.
+	etcdVersion = "3.5.16"
+	etcdTag     = etcdVersion + "-0"
 )
 
 const (
@@ -139,7 +140,17 @@ func criDockerdBuild() goBuild {
 	}
 }
 
-// flannelPluginBuild takes flannel's CNI plugin from the last release of the CNI plugins that had it.
+// etcdBuild stands alone too, on etcd's own gRPC.
+func etcdBuild(version string) goBuild {
+	b := goBuild{Require: map[string]string{}, Flags: unoptimised}
+	for _, name := range []string{"server", "etcdctl", "etcdutl"} {
+		module := "go.etcd.io/etcd/" + name + "/v3"
+		b.Require[module], b.Packages = "v"+version, append(b.Packages, module)
+	}
+	return b
+}
+
+// flannelPluginBuild takes flannel's CNI plugin from the last release of the CNI plugins that had it. That one knows no IPv6.
 func flannelPluginBuild() goBuild {
 	return goBuild{
 		Require:  map[string]string{cniModule: "v0.9.1"},

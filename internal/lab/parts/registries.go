@@ -37,11 +37,18 @@ func fromRegistries(ctx context.Context, c *cache, opts Options) (*Set, error) {
 			"cni_version":         cniVersion,
 			"cri_dockerd_version": criDockerdVersion,
 			"etcd_image_tag":      etcdTag,
+			"etcd_version":        etcdVersion,
 			"coredns_image_tag":   "v" + corednsVersion,
 		},
 	}
 	steps := []*step{bin, runc}
-	bundles := []*step{r.kubernetesBundle(KubeVersion), r.nodeBundle(), r.criDockerdBundle(), r.addonBundle()}
+	bundles := []*step{r.kubernetesBundle(KubeVersion), r.nodeBundle(), r.criDockerdBundle(), r.addonBundle(),
+		r.etcdBundle(etcdVersion, r.debian, "root/usr/bin", "etcd")}
+	for _, version := range LaterEtcd {
+		if opts.wants(ExtraLaterEtcd) {
+			bundles = append(bundles, r.etcdBundle(version, etcdBuild(version).step("etcd-"+version), "bin", "server"))
+		}
+	}
 	if opts.wants(ExtraKubernetes133) {
 		bundles = append(bundles, r.kubernetesBundle(PreviousKubeVersion))
 	}
@@ -116,6 +123,12 @@ func prefixNames(prefix string, members []member) []member {
 		members[i].Name = prefix + members[i].Name
 	}
 	return members
+}
+
+func (r registries) etcdBundle(version string, programs *step, from, server string) *step {
+	dir := "etcd-v" + version + "-linux-amd64"
+	return r.bundle("etcd-"+version+"-release", bundleSpec{Files: []fileSpec{{Path: filePath(catalog.EtcdServer, version),
+		Members: append(place(dir, programs, from, "etcdctl", "etcdutl"), member{dir + "/etcd", source{programs, path.Join(from, server)}})}}})
 }
 
 func (r registries) criDockerdBundle() *step {

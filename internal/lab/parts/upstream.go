@@ -24,7 +24,7 @@ type upstream struct {
 
 func (u upstream) gather(ctx context.Context, c *cache, opts Options) (*Set, error) {
 	h := u.settings
-	h.ControlPlane = true
+	h.ControlPlane, h.SeparateEtcd = true, true
 	thick := h
 	thick.MultusMode = "thick"
 	needs, err := labSite(h, thick).Needs()
@@ -63,6 +63,11 @@ func (u upstream) gather(ctx context.Context, c *cache, opts Options) (*Set, err
 	}
 	if opts.wants(ExtraWhereabouts) {
 		bundles = append(bundles, u.bundle(c, "upstream-whereabouts", bundle.Needs{Images: []string{"ghcr.io/" + WhereaboutsImage}, Architectures: needs.Architectures}))
+	}
+	for _, version := range LaterEtcd {
+		if file := h.Catalog().FileAt(catalog.EtcdServer, version, "amd64"); opts.wants(ExtraLaterEtcd) {
+			bundles = append(bundles, u.bundle(c, "upstream-etcd-"+version, bundle.Needs{Files: map[string]string{file.Path(): file.SHA256}}))
+		}
 	}
 	for _, extra := range addonExtras {
 		if opts.wants(extra.name) {
