@@ -29,9 +29,15 @@ plugin_routing:
       action_plugin: pinion.cluster.run
     encryption_key:
       action_plugin: pinion.cluster.run
+    etcd_authority:
+      action_plugin: pinion.cluster.run
     etcd_member:
       action_plugin: pinion.cluster.run
     etcd_restore:
+      action_plugin: pinion.cluster.run
+    etcd_servers:
+      action_plugin: pinion.cluster.run
+    etcd_service:
       action_plugin: pinion.cluster.run
     etcd_snapshot:
       action_plugin: pinion.cluster.run

@@ -1,7 +1,7 @@
 ---
 # Ends what prepare.yml began.
 - name: Finish
-  hosts: "{{ lookup('pinion.cluster.hosts', 'nodes') }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'all') }}"
   gather_facts: false
   become: true
   tags: [always]

@@ -4,7 +4,7 @@
   ansible.builtin.import_playbook: steps/settings.yml
 
 - name: Preflight
-  hosts: "{{ lookup('pinion.cluster.hosts', 'nodes') }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'all') }}"
   gather_facts: false
   become: true
   any_errors_fatal: true

@@ -5,6 +5,9 @@
   vars:
     pinion_action: reboot
 
+- name: Members of etcd
+  ansible.builtin.import_playbook: steps/etcd.yml
+
 - name: Hosts
   ansible.builtin.import_playbook: steps/hosts.yml
 

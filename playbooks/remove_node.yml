@@ -24,6 +24,11 @@
   roles:
     - pinion.cluster.confirm
     - pinion.cluster.api_proxy
+  tasks:
+    - name: Take the members that leave off the API servers' lists
+      ansible.builtin.import_role:
+        name: pinion.cluster.etcd
+        tasks_from: clients
 
 - name: Remove the nodes, one at a time
   hosts: "{{ lookup('pinion.cluster.hosts', 'planned') }}"

@@ -22,12 +22,18 @@
         state: loaded
       run_once: true  # noqa: run-once[task]
 
-    - name: Check that each control plane can take it
+    - name: Check that each host can take it
       pinion.cluster.etcd_restore:
         state: checked
   roles:
     - pinion.cluster.confirm
   tasks:
+    - name: Prepare the hosts of etcd that have no member
+      ansible.builtin.import_role:
+        name: pinion.cluster.etcd
+        tasks_from: prepare
+      when: lookup('pinion.cluster.plan', 'etcd_new_hosts') | length > 0
+
     - name: Unpack the snapshot beside etcd's data
       pinion.cluster.etcd_restore:
         state: staged

@@ -22,6 +22,9 @@
       delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
       when: lookup('pinion.cluster.plan', 'snapshots')
 
+- name: Members of etcd
+  ansible.builtin.import_playbook: steps/etcd.yml
+
 - name: Labels, the default network and Multus
   ansible.builtin.import_playbook: steps/networks.yml
 
@@ -29,13 +32,6 @@
   ansible.builtin.import_playbook: steps/roll.yml
   vars:
     pinion_batch: 20%
-
-- name: Save the kubeconfig that kubeadm has renewed
-  hosts: "{{ lookup('pinion.cluster.hosts', 'roll_control_planes') }}"
-  gather_facts: false
-  become: true
-  roles:
-    - pinion.cluster.kubeconfig
 
 - name: What needs every API server on its new settings
   ansible.builtin.import_playbook: steps/hardening.yml

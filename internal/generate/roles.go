@@ -20,6 +20,7 @@ var roleVariables = map[string][]string{
 	"addons":          {"Addons"},
 	"confirm":         {"skip_confirmation", "reset_confirmation"},
 	"default_network": {"Network"},
+	"etcd":            {"etcd_"},
 	"kubeconfig":      {"kubeconfig_localhost", "artifacts_dir"},
 	"multus":          {"Multus", "multus_", "whereabouts_"},
 	"node_labels":     {"node_labels", "node_taints", "kube_override_hostname"},

@@ -19,6 +19,7 @@ var titles = map[string]string{
 	"KubeProxyTuning": "Tuning kube-proxy", "EngineTuning": "Tuning the engines", "KubeletTuning": "Tuning kubelet",
 	"Transport": "TLS", "Access": "Authentication and authorization", "OIDCIssuer": "OpenID Connect", "PodSecurityDefaults": "Pod Security",
 	"Auditing": "Audit", "Patching": "Patches", "Care": "Unattended care", "KubeletHardening": "Hardening kubelet",
+	"Families": "IPv6", "Node6": "IPv6 on each host", "KubeVIP": "kube-vip", "KubeVIPShared": "kube-vip on all control planes", "KubeVIPHost": "kube-vip on each control plane",
 	"CalicoHost": "Calico on each host", "NodeLocalDNS": "Node-local DNS", "Resolver": "Resolver of each host",
 	"Addons": "Add-ons", "MetricsServer": "metrics-server", "CertManager": "cert-manager", "LocalPath": "Local-path storage", "AddonImages": "Versions and images of the add-ons",
 	"Images": "Images and their registries", "MultusHost": "Multus on each host", "Run": "Controls of a run",

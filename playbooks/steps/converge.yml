@@ -1,4 +1,7 @@
 ---
+- name: Members of etcd
+  ansible.builtin.import_playbook: etcd.yml
+
 - name: Hosts
   ansible.builtin.import_playbook: hosts.yml
 

@@ -17,3 +17,11 @@
   any_errors_fatal: true
   roles:
     - pinion.cluster.rolling
+
+# kubeadm may have renewed its certificate, and kube-vip may have a new address.
+- name: Save the kubeconfig again
+  hosts: "{{ lookup('pinion.cluster.hosts', 'roll_control_planes') }}"
+  gather_facts: false
+  become: true
+  roles:
+    - pinion.cluster.kubeconfig

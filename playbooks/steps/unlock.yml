@@ -1,7 +1,7 @@
 ---
 # Ends a run after which the saved kubeconfig may need another server or certificate.
 - name: Finish
-  hosts: "{{ lookup('pinion.cluster.hosts', 'nodes') }}"
+  hosts: "{{ lookup('pinion.cluster.hosts', 'all') }}"
   gather_facts: false
   become: true
   tags: [always]

@@ -20,8 +20,8 @@ name: hosts
 author: The Pinion authors
 short_description: The hosts that a play aims at
 description:
-  - The name is nodes for every node of the inventory, planned for those that the run acts on, or a list of the
-    fact pinion_plan, such as join_workers.
+  - The name is nodes for every node of the inventory, all for those and the hosts that only run etcd, planned for
+    those that the run acts on, or a list of the fact pinion_plan, such as join_workers.
   - A list that is empty, or that the run has not made yet, matches no host.
 """
 
@@ -35,8 +35,9 @@ class LookupModule(LookupBase):  # type: ignore[misc]
 
 
 def _hosts(name: str) -> list[str]:
-    if name == "nodes":
-        return list(settings["inventory"]["nodes"]) if (settings := run_record("settings")) else []
+    if name in ("nodes", "all"):
+        inventory = settings["inventory"] if (settings := run_record("settings")) else {"nodes": [], "etcd_only": []}
+        return list(inventory["nodes"] + (inventory["etcd_only"] if name == "all" else []))
     hosts = plan.get("hosts" if name == "planned" else name) if (plan := run_record("plan")) else []
     if not isinstance(hosts, list):
         raise AnsibleLookupError(f"the plan has no list of hosts named {name}")

@@ -19,9 +19,9 @@ DOCUMENTATION:
         - issued
         - loaded
         - due
-  short_description: Renew a control plane's certificates
+  short_description: Renew the certificates of a control plane or a host of etcd
 EXAMPLES: |
-  - name: Renew a control plane's certificates
+  - name: Renew the certificates of a control plane or a host of etcd
     pinion.cluster.certificates:
 RETURN:
   changes:

@@ -9,7 +9,7 @@ DOCUMENTATION:
   notes:
     - Runs on the host as root, and needs no Python there.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (host/settings).
+    - Reads what earlier tasks of the run recorded (host/settings, run/plan).
     - Records for later tasks of the run (host/facts).
   options: {}
   short_description: Bring back a control plane that a setting took down

@@ -9,7 +9,7 @@ DOCUMENTATION:
   notes:
     - Runs on the host as root, and needs no Python there.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (host/settings).
+    - Reads what earlier tasks of the run recorded (host/settings, host/orders).
   options:
     state:
       description: removable only checks that etcd would keep its quorum.
@@ -18,7 +18,7 @@ DOCUMENTATION:
       choices:
         - absent
         - removable
-  short_description: Take a control plane out of etcd
+  short_description: Take a host out of etcd
 EXAMPLES: |
   - name: Leave etcd
     pinion.cluster.etcd_member:

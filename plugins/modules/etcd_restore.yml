@@ -4,7 +4,7 @@
 DOCUMENTATION:
   author: The Pinion authors
   description:
-    - Runs on every control plane, and needs no API server. The data that it replaces stays beside the new, as member.TIME.
+    - Runs on every control plane and host of etcd, and needs no API server. The data that it replaces stays beside the new, as member.TIME.
   module: etcd_restore
   notes:
     - Runs on the host as root, and needs no Python there.
@@ -13,7 +13,7 @@ DOCUMENTATION:
     - Records for later tasks of the run (host/revision, run/restored).
   options:
     state:
-      description: The step. Every control plane must end one before any begins the next.
+      description: The step. Every host must end one before any begins the next.
       type: str
       required: true
       choices:

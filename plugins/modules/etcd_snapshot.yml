@@ -4,7 +4,7 @@
 DOCUMENTATION:
   author: The Pinion authors
   description:
-    - Runs on a control plane with a stacked etcd, which keeps its three newest snapshots, and the last from before an upgrade. Each call takes one.
+    - Runs on a control plane or a host of etcd, which keeps its three newest snapshots, and the last from before an upgrade. Each call takes one.
   module: etcd_snapshot
   notes:
     - Runs on the host as root, and needs no Python there.

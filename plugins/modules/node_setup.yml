@@ -10,7 +10,7 @@ DOCUMENTATION:
   notes:
     - Runs on the host as root, and needs no Python there.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (host/settings, host/facts, host/orders, host/backup).
+    - Reads what earlier tasks of the run recorded (host/settings, host/facts, host/orders, host/backup, host/keys).
     - Records for later tasks of the run (host/status).
   options:
     drained:

@@ -33,7 +33,7 @@ DOCUMENTATION:
       type: list
       elements: str
     hosts:
-      description: The nodes that --limit lets through. Only the first call needs it.
+      description: The hosts that --limit lets through. Only the first call needs it.
       type: list
       elements: str
     targets:

@@ -26,7 +26,7 @@ RETURN:
     elements: dict
     returned: success
   ansible_facts:
-    description: pinion_inventory lists control_planes, workers, nodes and control_planes_outside_run.
+    description: pinion_inventory lists control_planes, workers, nodes, etcd, etcd_only and control_planes_outside_run.
     type: dict
     returned: success
   changes:

@@ -44,7 +44,11 @@ var hardening = labtest.Vars{
 // hardeningStored returns the name of the key that etcd's copy of the Secret hidden has, or "" for plain text.
 func hardeningStored(t *testing.T, c *labtest.Cluster) string {
 	t.Helper()
-	stored := c.SSH(t, "cp1", backupEtcdctl+"etcdctl get /registry/secrets/default/hidden")
+	member, etcdctl := "cp1", backupEtcdctl+"etcdctl "
+	if hosts := c.Inventory.Groups["etcd"]; hosts != nil {
+		member, etcdctl = hosts[0], etcdctlOnMember
+	}
+	stored := c.SSH(t, member, etcdctl+"get /registry/secrets/default/hidden")
 	key := regexp.MustCompile(`k8s:enc:secretbox:v1:([\w-]+):`).FindStringSubmatch(stored)
 	if (key == nil) != strings.Contains(stored, "swordfish") {
 		t.Fatalf("etcd holds %q", stored)

@@ -36,6 +36,8 @@ var formats = map[string]format{
 	"word":          {clean: match(`^([\w.:/*,\[\]-]+)$`), want: "one name, without spaces or quotes", example: "registry.example.com:5000"},
 	"gate":          {clean: gate, want: "a feature gate", example: "Name=true"},
 	"ipv4":          {clean: ipv4, want: "an IPv4 address", example: "192.0.2.10"},
+	"ipv6":          {clean: ipv6, want: "an IPv6 address", example: "2001:db8::10"},
+	"cidr6":         {clean: cidr6, want: "one IPv6 network, given by its first address", example: "fd00:10:244::/56"},
 	"ip":            {clean: anyIP, want: "an IP address", example: "0.0.0.0"},
 	"listen":        {clean: match(`^((?:[\w.-]*|\[[0-9a-fA-F:]+\])(?::\d{1,5})?)$`), want: "an address with a port", example: "0.0.0.0:10249"},
 	"ports":         {clean: ports, want: "a range of ports", example: "30000-32767"},
@@ -94,6 +96,17 @@ func gate(text string) (string, bool) {
 func ipv4(text string) (string, bool) {
 	address, err := netip.ParseAddr(text)
 	return text, err == nil && address.Is4() && !address.IsUnspecified()
+}
+
+// ipv6 gives the one spelling that Kubernetes and the kernel show.
+func ipv6(text string) (string, bool) {
+	address, err := netip.ParseAddr(text)
+	return address.String(), err == nil && !address.Unmap().Is4() && address.IsGlobalUnicast() && address.Zone() == ""
+}
+
+func cidr6(text string) (string, bool) {
+	prefix, err := netip.ParsePrefix(text)
+	return prefix.String(), err == nil && !prefix.Addr().Unmap().Is4() && prefix == prefix.Masked()
 }
 
 func anyIP(text string) (string, bool) {

@@ -55,7 +55,9 @@ func (site Site) Needs() (Needs, error) {
 }
 
 func (n *Needs) addFiles(h settings.Host, engine, arch string) problem.List {
-	files, problems := h.CatalogWith(engine).Files(arch)
+	node := h.CatalogWith(engine)
+	node.EtcdService = h.SeparateEtcd && h.ControlPlane
+	files, problems := node.Files(arch)
 	for _, f := range files {
 		if other := n.Files[f.Path()]; other != "" && f.SHA256 != "" && other != f.SHA256 {
 			problems.Add("file_checksums", "give all hosts the same one", "the checksum of %s differs from another host's", f.Path())

@@ -33,6 +33,9 @@ type Node struct {
 	// NotReady is nil for a Ready node.
 	NotReady error
 
+	// PodFamilies are those of its pod subnets, and Families those of its own addresses.
+	PodFamilies, Families []string
+
 	Cordoned bool
 	// CordonReason is set where the cordon is Pinion's.
 	CordonReason string
@@ -76,6 +79,14 @@ func digestNode(node *corev1.Node) *Node {
 		Capacity: cpuResources(node.Status.Capacity), Allocatable: cpuResources(node.Status.Allocatable),
 		Hugepages: hugepages(node.Status.Capacity), sortKey: sortKey(node.Name),
 	}
+	for _, address := range node.Status.Addresses {
+		if address.Type == corev1.NodeInternalIP {
+			n.Families = append(n.Families, family(address.Address))
+		}
+	}
+	for _, subnet := range node.Spec.PodCIDRs {
+		n.PodFamilies = append(n.PodFamilies, family(subnet))
+	}
 	n.Engine = names.EngineOf(info.ContainerRuntimeVersion)
 	_, n.EngineVersion, _ = strings.Cut(info.ContainerRuntimeVersion, "://")
 	for _, key := range []string{names.EngineLabel, names.KubesprayEngineLabel, names.IsolationLabel} {
@@ -93,6 +104,13 @@ func digestNode(node *corev1.Node) *Node {
 		return c.Type == agentreport.Condition && time.Since(c.LastHeartbeatTime.Time).Abs() < settleTime
 	})
 	return n
+}
+
+func family(address string) string {
+	if strings.Contains(address, ":") {
+		return "IPv6"
+	}
+	return "IPv4"
 }
 
 func cpuResources(list corev1.ResourceList) map[string]int64 {

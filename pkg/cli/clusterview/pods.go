@@ -25,6 +25,8 @@ type Pod struct {
 	Phase                 corev1.PodPhase
 	IP                    string
 	HostNetwork, Deleting bool
+	// Families are those of its addresses.
+	Families []string
 	// Controlled says that something will make the pod again once it is deleted.
 	Controlled bool
 
@@ -91,6 +93,9 @@ func digestPod(pod *corev1.Pod) *Pod {
 		Namespace: pod.Namespace, Name: pod.Name, Node: pod.Spec.NodeName, Phase: pod.Status.Phase, IP: pod.Status.PodIP,
 		HostNetwork: pod.Spec.HostNetwork, Deleting: pod.DeletionTimestamp != nil, Controlled: metav1.GetControllerOfNoCopy(pod) != nil,
 		CPUs: pincheck.Requests(pod), uid: pod.UID, noSandbox: pod.Spec.NodeName != "" && pod.Status.Phase == corev1.PodPending && pod.Status.PodIP == "",
+	}
+	for _, address := range pod.Status.PodIPs {
+		p.Families = append(p.Families, family(address.IP))
 	}
 	p.Requests, p.RequestError = attachment.Parse(pod.Annotations[attachment.NetworksKey], pod.Namespace)
 	p.Attached, p.StatusError = attachment.Statuses(pod)

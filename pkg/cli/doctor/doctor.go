@@ -94,6 +94,7 @@ var checks = []check{
 	{"cni-version", append(needs(clusterview.ConfigMaps), multusPods...), (*exam).cniVersion},
 	{"multus-not-ready", multusPods, eachNode((*exam).multusNotReady)},
 	{"cilium-exclusive", needs(clusterview.DaemonSets, clusterview.Pods, clusterview.ConfigMaps), (*exam).ciliumExclusive},
+	{"address-family", needs(clusterview.Nodes, clusterview.Pods), (*exam).addressFamilies},
 	{"dns", workloadPods, shortOfPods(clusterview.DNSRole, "names may not resolve")},
 	{"addon", workloadPods, shortOfPods(clusterview.AddonRole, "it may not work")},
 	{"annotation-invalid", needs(clusterview.Pods), eachPod((*exam).annotationInvalid)},

@@ -72,7 +72,7 @@ func TestWhatCannotBeReadIsNotChecked(t *testing.T) {
 	run(t, []scenario{
 		{name: "DaemonSets", spoil: refuse("daemonsets", http.StatusForbidden), want: needMultus, says: "reading daemonsets|viewer-role.yaml"},
 		{name: "pods", spoil: refuse("pods", http.StatusForbidden),
-			want: needMultus + ",annotation-invalid,network-invalid,network-missing,sandbox-failing,attachment-missing,cores-missing,no-free-cores"},
+			want: strings.Replace(needMultus, ",dns", ",address-family,dns", 1) + ",annotation-invalid,network-invalid,network-missing,sandbox-failing,attachment-missing,cores-missing,no-free-cores"},
 		{name: "networks", spoil: refuse("network-attachment-definitions", http.StatusInternalServerError), want: "-network-invalid,network-missing"},
 		{name: "ConfigMaps", spoil: refuse("configmaps", http.StatusForbidden), want: "-cni-version,cilium-exclusive"},
 		{name: "the lock", spoil: refuse("leases", http.StatusForbidden), want: "-run-lock"},

@@ -16,6 +16,8 @@ type AddonImages struct {
 	CiliumHubbleUIRepo             string `json:"cilium_hubble_ui_image_repo,omitzero" when:"kube_network_plugin=cilium" format:"registry" doc:"The whole repository of the image of Hubble's UI."`
 	CiliumHubbleUIBackendRepo      string `json:"cilium_hubble_ui_backend_image_repo,omitzero" when:"kube_network_plugin=cilium" format:"registry" doc:"The whole repository of the image of that UI's backend."`
 	KubeNetworkPoliciesVersion     string `json:"kube_network_policies_version,omitzero" when:"enable_network_policy" format:"version" doc:"The version of kube-network-policies."`
+	KubeVIPVersion                 string `json:"kube_vip_version,omitzero" when:"kube_vip_enabled" format:"version" doc:"The version of kube-vip, 1.0.3 or later. Unset, it is the pinned one."`
+	KubeVIPRepo                    string `json:"kube_vip_image_repo,omitzero" when:"kube_vip_enabled" format:"registry" doc:"The whole repository of its image."`
 	NodeLocalDNSVersion            string `json:"nodelocaldns_version,omitzero" when:"enable_nodelocaldns" format:"version" doc:"The version of node-local DNS."`
 	NodeLocalDNSRepo               string `json:"nodelocaldns_image_repo,omitzero" when:"enable_nodelocaldns" format:"registry" doc:"The whole repository of the image of node-local DNS."`
 	MetricsServerVersion           string `json:"metrics_server_version,omitzero" when:"metrics_server_enabled" format:"version" doc:"The version of metrics-server."`

@@ -19,6 +19,7 @@ const (
 	Containerd = "containerd"
 	CRIO       = "cri-o"
 	CRIDockerd = "cri-dockerd"
+	EtcdServer = "etcd-server"
 )
 
 // Components that are images.
@@ -35,6 +36,7 @@ const (
 	ThickMultus       = "multus-thick"
 	CoreDNS           = "coredns"
 	Whereabouts       = "whereabouts"
+	KubeVIP           = "kube-vip"
 )
 
 // KubeRegistry has Kubernetes' own images.
@@ -105,6 +107,12 @@ var Components = append([]Component{
 		VersionVariable: "cri_dockerd_version", SourceVariable: "cri_dockerd_download_url", SumVariable: "cri_dockerd_archive_checksum",
 		File:     "github.com/Mirantis/cri-dockerd/releases/download/v{V}/cri-dockerd-{V}.{A}.tgz",
 		Programs: into(names.BinDir, "cri-dockerd/cri-dockerd"),
+	}, {
+		Name: EtcdServer, Pinned: byMinor(map[int]string{33: "3.5.33", 34: "3.6.14", 35: "3.6.14", 36: "3.6.14"}),
+		Wanted:          func(n Node) bool { return n.EtcdService },
+		VersionVariable: "etcd_version", SourceVariable: "etcd_download_url", SumVariable: "etcd_binary_checksum",
+		File:     "github.com/etcd-io/etcd/releases/download/v{V}/etcd-v{V}-linux-{A}.tar.gz",
+		Programs: into(names.BinDir, "etcd-v{V}-linux-{A}/etcd", "etcd-v{V}-linux-{A}/etcdctl", "etcd-v{V}-linux-{A}/etcdutl"),
 	},
 
 	// The tags of pause, etcd and CoreDNS are kubeadm's. They stand here so that a bundle can be made without running it.
@@ -135,6 +143,9 @@ var Components = append([]Component{
 	}, {
 		Name: Whereabouts, Pinned: fixed(WhereaboutsVersion), Wanted: func(n Node) bool { return n.Whereabouts }, OnDemand: true,
 		VersionVariable: "whereabouts_version", Repository: "ghcr.io/k8snetworkplumbingwg/whereabouts", Tag: "v{V}",
+	}, {
+		Name: KubeVIP, Pinned: fixed("1.2.3"), Wanted: func(n Node) bool { return n.ControlPlane && n.KubeVIP },
+		VersionVariable: "kube_vip_version", SourceVariable: "kube_vip_image_repo", Repository: "ghcr.io/kube-vip/kube-vip", Tag: "v{V}",
 	},
 }, addonComponents...)
 

@@ -44,13 +44,18 @@ func (n Node) Files(arch string) (files []Download, problems problem.List) {
 			continue
 		}
 		file := n.FileAt(c.Name, n.Version(c.Name), arch)
-		if file.SHA256 == "" {
-			problems.Add(c.VersionVariable, "choose another version, or give the file's SHA-256 sum in file_checksums under "+file.Path(),
-				"Pinion has no checksum for %s on %s", file.File, arch)
-		}
-		files = append(files, file)
+		files, problems = append(files, file), append(problems, file.CheckSum()...)
 	}
 	return files, problems
+}
+
+// CheckSum refuses a file with no known sum.
+func (d Download) CheckSum() (problems problem.List) {
+	if d.SHA256 == "" {
+		problems.Add(Named(d.Component).VersionVariable, "choose another version, or give the file's SHA-256 sum in file_checksums under "+d.Path(),
+			"Pinion has no checksum for %s on %s", d.File, d.Arch)
+	}
+	return problems
 }
 
 // FileAt returns a component's file at a version. Its sum is empty where none is known.
@@ -69,7 +74,7 @@ func (n Node) url(file File) string {
 	}
 	later := []string{archPlaceholder, file.Arch, machinePlaceholder, map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[file.Arch]}
 	for _, name := range followKubernetes {
-		later = append(later, placeholder(name), Named(name).Pinned(n.KubeVersion))
+		later = append(later, placeholder(name), file.Version)
 	}
 	return strings.NewReplacer(later...).Replace(cmp.Or(n.given(Named(file.Component).SourceVariable), mirror, file.URL(n.FilesRepo)))
 }
@@ -77,7 +82,7 @@ func (n Node) url(file File) string {
 // Placeholders stand in an inventory's Jinja for what is known only later. A download URL may hold them.
 const archPlaceholder, machinePlaceholder = "@image_arch@", "@machine@"
 
-var followKubernetes = []string{Crictl, CRIO}
+var followKubernetes = []string{Crictl, CRIO, EtcdServer}
 
 func placeholder(name string) string { return "@" + Named(name).VersionVariable + "@" }
 

@@ -15,6 +15,9 @@ type Node struct {
 	// Engine, Network and MultusMode are empty where Pinion installs none.
 	Engine, Network, MultusMode               string
 	ControlPlane, APIProxy, Whereabouts, Helm bool
+	KubeVIP, Chrony, EtcdOnly                 bool
+	// EtcdService is true only for a bundle. A member installs that file apart from a node's.
+	EtcdService bool
 	// ProxyMode is kube-proxy's, or empty where there is none.
 	ProxyMode string
 }

@@ -21,6 +21,8 @@ type Package struct {
 	// Debian and RHEL name the packages that bring the program.
 	Debian, RHEL string
 	Wanted       func(Node) bool
+	// Or lists programs, by their paths, any of which does in its place.
+	Or []string
 	// Unless, if set, tells the systems on which another of these packages brings the program.
 	Unless func(family, id, version string) bool
 }
@@ -34,6 +36,8 @@ var packages = []Package{
 	{Program: "ipset", Debian: "ipset", RHEL: "ipset", Wanted: func(n Node) bool { return n.ProxyMode == "ipvs" || n.Network == "calico" }},
 	{Program: "ipvsadm", Debian: "ipvsadm", RHEL: "ipvsadm", Wanted: func(n Node) bool { return n.ProxyMode == "ipvs" }},
 	{Program: "nft", Debian: "nftables", RHEL: "nftables", Wanted: func(n Node) bool { return n.ProxyMode == "nftables" }},
+	{Program: "chronyd", Debian: "chrony", RHEL: "chrony", Wanted: func(n Node) bool { return n.Chrony },
+		Or: []string{"/usr/sbin/ntpd", "/lib/systemd/systemd-timesyncd"}},
 	{Program: "dockerd", Debian: "docker.io", RHEL: "docker-ce containerd.io", Wanted: withEngine(names.Docker)},
 	{Program: "docker", Debian: "docker-cli", RHEL: "docker-ce-cli", Wanted: withEngine(names.Docker),
 		// Before Debian 13, and on Ubuntu, docker.io holds the client too.
@@ -42,7 +46,7 @@ var packages = []Package{
 
 // Packages lists those that the node wants.
 func (n Node) Packages() []Package {
-	return slices.DeleteFunc(slices.Clone(packages), func(p Package) bool { return !p.Wanted(n) })
+	return slices.DeleteFunc(slices.Clone(packages), func(p Package) bool { return !p.Wanted(n) || n.EtcdOnly && p.Program != "chronyd" })
 }
 
 // Names returns the package's names in a family.

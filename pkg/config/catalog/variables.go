@@ -65,6 +65,10 @@ type Downloads struct {
 	CRIDockerdChecksum string `json:"cri_dockerd_archive_checksum" format:"sha256" doc:"The SHA-256 sum of the cri-dockerd archive."`
 	CRIOChecksum       string `json:"crio_archive_checksum" format:"sha256" doc:"The SHA-256 sum of the CRI-O bundle."`
 
+	EtcdVersion     string `json:"etcd_version,omitzero" only:"builds" format:"version" doc:"The version of an etcd service. Unset, it is the pinned one, or a later one that runs. A stacked etcd has etcd_image_tag."`
+	EtcdDownloadURL string `json:"etcd_download_url,omitzero" only:"builds" format:"url" secret:"url" doc:"The URL of its archive, ahead of files_repo."`
+	EtcdChecksum    string `json:"etcd_binary_checksum,omitzero" only:"builds" format:"sha256" doc:"The SHA-256 sum of that archive."`
+
 	HelmVersion     string `json:"helm_version,omitzero" when:"helm_enabled" format:"version" doc:"The version of the helm program. Unset, it is the pinned one."`
 	GetHelmURL      string `json:"get_helm_url,omitzero" when:"helm_enabled" format:"url" secret:"url" doc:"Takes the place of https://get.helm.sh, ahead of files_repo."`
 	HelmDownloadURL string `json:"helm_download_url,omitzero" when:"helm_enabled" format:"url" secret:"url" doc:"The URL of the Helm archive, ahead of files_repo."`

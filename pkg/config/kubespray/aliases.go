@@ -19,6 +19,8 @@ func plainWorker(isControlPlane bool) bool  { return !isControlPlane }
 // Aliases are all such names.
 var Aliases = []Alias{
 	{"ansible_ssh_host", "ansible_host", anyHost},
+	{"enable_dual_stack_networks", "ipv6_stack", anyHost},
+	{"kube_vip_image_tag", "kube_vip_version", anyHost},
 	{"multus_image_tag", "multus_version", anyHost},
 	{"flannel_image_tag", "flannel_version", anyHost},
 	{"kube_proxy_nodeport_addresses_cidr", "kube_proxy_nodeport_addresses", anyHost},
@@ -43,6 +45,9 @@ func ApplyAliases(given map[string]any, isControlPlane bool) map[string]any {
 		value := values[a.Name]
 		if value == nil || value == "" || !a.AppliesTo(isControlPlane) {
 			continue
+		}
+		if a.Name == "enable_dual_stack_networks" && values[a.Variable] != nil {
+			continue // It is only the other's default, and older samples set it to false.
 		}
 		if tag, ok := value.(string); ok && a.Name == "multus_image_tag" {
 			value = strings.TrimSuffix(tag, "-thick")

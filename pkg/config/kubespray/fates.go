@@ -6,7 +6,6 @@ var features = []struct {
 	switches, members string
 	ownFates          bool
 }{
-	{"ipv6_stack enable_dual_stack_networks", `*_ipv6 calico_ip6_* cilium_enable_ipv6*`, false},
 	{"kube_network_plugin=calico", `calico* typha_* policy_controller_* peer_with_*`, true},
 	{"kube_network_plugin=cilium", `cilium* upgrade_post_cilium_wait_timeout`, true},
 	{"kube_network_plugin=kube-ovn", `kube_ovn_*`, false},
@@ -24,7 +23,7 @@ var features = []struct {
 
 	{"dns_mode=coredns_dual", `skydns_server_secondary`, false},
 	{"dns_mode=manual", `manual_dns_server`, false},
-	{"kube_vip_enabled", `kube_vip_*`, false},
+	{"kube_vip_enabled", `kube_vip_*`, true},
 	{"kube_token_auth", `kube_token_dir`, false},
 	{"kube_apiserver_admission_control_config_file", `kube_apiserver_admission_plugins_* kube_resource_quota_*`, true},
 	{"kubernetes_audit kubernetes_audit_webhook", `audit_*`, true},
@@ -36,7 +35,7 @@ var features = []struct {
 	{"kube_apiserver_tracing", `kube_apiserver_tracing_*`, false},
 	{"kubelet_tracing", `kubelet_tracing_*`, false},
 	{"system_upgrade", `system_upgrade_*`, false},
-	{"ntp_enabled", `ntp_*`, false},
+	{"ntp_enabled", `ntp_*`, true},
 	{"enable_nodelocaldns_secondary", `nodelocaldns_second*`, false},
 	{"enable_nodelocaldns", `nodelocaldns_* enable_nodelocaldns_secondary`, true},
 
@@ -75,14 +74,13 @@ var Rules = []struct {
 	Verdict
 	Variables string
 }{
-	{Verdict{Refused, "Pinion supports IPv4 clusters only", "remove it"}, `ipv4_stack ipv6_stack=false enable_dual_stack_networks`},
-
-	{Verdict{Stops, "kube-vip", "remove it, and use the local proxy or loadbalancer_apiserver"}, `kube_vip_enabled`},
+	{Verdict{Stops, "a setting of kube-vip's that has no variable in Pinion", "remove it"}, `kube_vip_* kube_vip_lb_fwdmethod=local kube_vip_dns_mode=first`},
+	{Verdict{Ignored, "kube-vip always asks the API server of its own host", ""}, `kube_vip_cp_detect=false`},
 	{Verdict{Stops, "another DNS setup than one CoreDNS", "use dns_mode: coredns"}, `dns_mode deploy_coredns coredns_host_network coredns_port`},
 	{Verdict{Stops, "its own addresses for the DNS and API Services", "remove it"}, `skydns_server=JINJA kube_apiserver_ip=JINJA|10.233.0.1`},
 	{Verdict{Stops, "a setting of Calico's that has no variable in Pinion", "remove it, and use calico_node_extra_envs or calico_extra_values"},
 		`calico_* typha_* peer_with_calico_rr=false policy_controller_*`},
-	{Verdict{Stops, "a setting of Cilium's that has no variable in Pinion", "remove it, and use cilium_extra_values"}, `cilium_* cilium_enable_ipv4=true`},
+	{Verdict{Stops, "a setting of Cilium's that has no variable in Pinion", "remove it, and use cilium_extra_values"}, `cilium_*`},
 	{Verdict{Stops, "MetalLB's pools and peers in their earlier form", "move them into metallb_config"},
 		`metallb_ip_range metallb_peers metallb_additional_address_pools`},
 	{Verdict{Stops, "a cloud provider", "remove it"}, `cloud_provider external_cloud_provider`},
@@ -120,11 +118,11 @@ var Rules = []struct {
 	{Verdict{Ignored, "today's Kubespray does nothing with it either", ""},
 		`calico_ipv4pool_ipip=Off|false cilium_hubble_install cilium_hubble_tls_generate cilium_enable_hubble_metrics cilium_enable_remote_node_identity
 		cilium_disable_cnp_status_updates cilium_enable_legacy_services cilium_tofqdns_enable_poller metallb_protocol`},
-	{Verdict{Ignored, "the hosts keep their own names, clocks and system settings", ""},
-		`override_system_hostname=false populate_*_to_hosts_file=false ntp_enabled disable_fapolicyd coreos_* ubuntu_*_unattended_upgrades* sysctl_file_path leave_etc_backup_files`},
+	{Verdict{Ignored, "the hosts keep their own names and system settings", ""},
+		`override_system_hostname=false populate_*_to_hosts_file=false disable_fapolicyd coreos_* ubuntu_*_unattended_upgrades* sysctl_file_path leave_etc_backup_files`},
 	{Verdict{Ignored, "each host downloads its own files, from upstream or files_repo, and checks their sums", ""},
 		`download_* skip_downloads skip_kubeadm_images local_release_dir *image_command_tool* *image_info_command* *image_pull_command*
-		container_manager_on_localhost kubeadm_images kubeadm_image_pull_serial k8s_image_pull_policy etcd_download_url etcd_binary_checksum
+		container_manager_on_localhost kubeadm_images kubeadm_image_pull_serial k8s_image_pull_policy
 		containerd_checksum containerd_static_* crio_download_* nerdctl_* skopeo_* crun_binary_checksum crun_download_url
 		image_arch host_architecture host_os proxy_env* proxy_disable_env additional_no_proxy_list`},
 	{Verdict{Ignored, "packages come from the repositories that the hosts already have", ""},
@@ -138,17 +136,17 @@ var Rules = []struct {
 		crio_conmon crio_libexec_dir crio_man_files crio_cgroup_manager=systemd docker_cgroup_driver kubelet_cgroup_driver=systemd
 		kubelet_*cgroup* kube_service_cgroups kube_reserved system_reserved audit_log_name audit_log_mountpath audit_policy_name
 		audit_policy_file audit_policy_*path audit_webhook_config_file k8s_namespace`},
-	{Verdict{Ignored, "etcd is kubeadm's static pod, with kubeadm's certificates, and backup.yml saves it", ""},
+	{Verdict{Ignored, "etcd runs as root under its host's name, with certificates for that host's addresses, and backup.yml saves it", ""},
 		`etcd_member_name etcd_owner etcd_script_dir etcd_cert_group etcd_backup_* etcd_blkio_weight etcd_*_limit etcd_max_snapshots etcd_max_wals
 		etcd_metrics_* etcd_node_cert_hosts etcd_kubeadm_enabled kube_etcd_*_file force_etcd_cert_refresh certificates_duration`},
 	{Verdict{Ignored, "nodes reach the same API servers, through loadbalancer_apiserver or a local HAProxy on apiserver_proxy_port", ""},
 		`loadbalancer_apiserver_* loadbalancer_apiserver_type=nginx|haproxy loadbalancer_apiserver_healthcheck_port=8081 nginx_* haproxy_*`},
-	{Verdict{Ignored, "the cluster is IPv4 only, as Kubespray's is without ipv6_stack", ""}, `ip6 access_ip6`},
+	{Verdict{Ignored, "the host's own NTP daemon, or else chrony, sets the clock when it starts and serves no other host", ""}, `ntp_* ntp_package=chrony`},
 	{Verdict{Ignored, "each upgrade renews the certificates, which does no harm", ""}, `kubeadm_upgrade_auto_cert_renewal`},
 	{Verdict{Ignored, "Pinion approves a kubelet's certificate itself, and only for its Node's name and address", ""}, `kubelet_csr_approver_*`},
 	{Verdict{Ignored, "nodes always join with a file", ""}, `kubeadm_use_file_discovery=true`},
 	{Verdict{Ignored, "Pinion uses the version that goes with its other components", ""},
-		`etcd_version coredns_version pod_infra_version pod_infra_image_tag flannel_cni_version flannel_init_image_tag crun_version
+		`coredns_version pod_infra_version pod_infra_image_tag flannel_cni_version flannel_init_image_tag crun_version
 		calico_cni_version calico_policy_version calico_typha_version calico_node_image_tag calico_cni_image_tag calico_policy_image_tag calico_typha_image_tag
 		cilium_image_tag cilium_operator_image_tag cilium_envoy_image_tag cilium_hubble_relay_image_tag cilium_hubble_ui_image_tag cilium_hubble_ui_backend_image_tag
 		cilium_certgen_image_repo cilium_certgen_image_tag nodelocaldns_image_tag metrics_server_image_tag metallb_image_tag cert_manager_*_image_tag

@@ -60,6 +60,8 @@ func (f Foreign) asksForNothing(s Setup) bool {
 		same = []string{fmt.Sprint(s.LocalProxy)}
 	case "loadbalancer_apiserver_port":
 		same = strings.Fields(strings.Trim(fmt.Sprint(s.Ports), "[]"))
+	case "cilium_enable_ipv4", "cilium_enable_ipv6":
+		same = []string{fmt.Sprint(s.Own[strings.TrimPrefix(f.Name, "cilium_enable_")+"_stack"])}
 	case "kubeadm_image_repo":
 		same = []string{s.KubeRepository}
 	case "kube_proxy_image_repo":

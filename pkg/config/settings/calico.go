@@ -27,6 +27,11 @@ type Calico struct {
 	CalicoPoolCIDR        string         `json:"calico_pool_cidr,omitzero" to:"-" format:"cidr" doc:"Its addresses, within kube_pods_subnet. Unset, it has them all. It cannot change later."`
 	CalicoBlockSize       int            `json:"calico_pool_blocksize,omitzero" to:"-" min:"20" max:"32" doc:"The prefix length of the blocks that nodes take from it. Unset, it is 26. It cannot change later."`
 	CalicoNAT             *bool          `json:"nat_outgoing,omitzero" to:"-" doc:"Masquerade traffic that leaves the pool. Unset, it is true."`
+	CalicoPoolCIDR6       string         `json:"calico_pool_cidr_ipv6,omitzero" to:"-" when:"ipv6_stack" format:"cidr6" doc:"The addresses of the IPv6 pool, within kube_pods_subnet_ipv6. It cannot change later."`
+	CalicoBlockSize6      int            `json:"calico_pool_blocksize_ipv6,omitzero" to:"-" when:"ipv6_stack" min:"116" max:"128" doc:"The prefix length of its blocks. Unset, it is 122. It cannot change later."`
+	CalicoVXLANMode6      string         `json:"calico_vxlan_mode_ipv6,omitzero" to:"-" when:"ipv6_stack" choices:"Always,CrossSubnet,Never" doc:"When its traffic goes through VXLAN. Unset, it is Always."`
+	CalicoNAT6            bool           `json:"nat_outgoing_ipv6,omitzero" to:"-" when:"ipv6_stack" doc:"Masquerade traffic that leaves it."`
+	CalicoIPAutoMethod6   string         `json:"calico_ip6_auto_method,omitzero" to:"calico:IP6_AUTODETECTION_METHOD" when:"ipv6_stack" doc:"How a node's IPv6 address is found. Unset, it is the Node's own."`
 	CalicoHostLocal       bool           `json:"calico_ipam_host_local,omitzero" to:"calico:USE_POD_CIDR" doc:"Take pods' addresses from their Node's podCIDR, in place of blocks. It cannot change later."`
 	CalicoStrictAffinity  *bool          `json:"calico_ipam_strictaffinity,omitzero" to:"calico-ipam:strictAffinity" doc:"Never borrow an address from another node's block."`
 	CalicoAutoAllocate    *bool          `json:"calico_ipam_autoallocateblocks,omitzero" to:"calico-ipam:autoAllocateBlocks" doc:"Give a node another block when its own are full."`
@@ -99,9 +104,25 @@ func (c Calico) calicoSpeaksBGP() bool {
 	return c.CalicoPeerWithRouter || c.CalicoAdvertiseClusterIPs || len(c.CalicoAdvertiseExternal)+len(c.CalicoAdvertiseBalancers) > 0
 }
 
-// CalicoPool returns the pool's addresses and the prefix length of its blocks.
-func (c Cluster) CalicoPool() (cidr string, blockSize int) {
-	return cmp.Or(c.CalicoPoolCIDR, c.KubePodsSubnet), cmp.Or(c.CalicoBlockSize, 26)
+// Pool is one family's pool of Calico's.
+type Pool struct {
+	Family
+	CIDR, VXLAN, IPIP string
+	BlockSize         int
+	NAT               bool
+}
+
+// CalicoPools returns one for each family.
+func (c Cluster) CalicoPools() (pools []Pool) {
+	_, vxlan, ipip := c.CalicoModes()
+	for _, f := range c.InUse() {
+		pool := Pool{f, cmp.Or(c.CalicoPoolCIDR, f.Pods), vxlan, ipip, cmp.Or(c.CalicoBlockSize, 26), *cmp.Or(c.CalicoNAT, new(true))}
+		if f.Name == "ipv6" {
+			pool = Pool{f, cmp.Or(c.CalicoPoolCIDR6, f.Pods), cmp.Or(c.CalicoVXLANMode6, "Always"), "Never", cmp.Or(c.CalicoBlockSize6, 122), c.CalicoNAT6}
+		}
+		pools = append(pools, pool)
+	}
+	return pools
 }
 
 func (h *Host) validateCalico(r *report) {
@@ -118,6 +139,12 @@ func (h *Host) validateCalico(r *report) {
 		r.cannotBuild("calico_ipip_mode", "both IPIP and VXLAN in one pool", "set this or calico_vxlan_mode to Never")
 	case backend == "vxlan" && (vxlan == "Never" || h.calicoSpeaksBGP()):
 		r.cannotBuild("calico_network_backend", "routes that need BGP, and no BGP daemon", "use bird, or remove it")
+	case backend == "vxlan" && h.CalicoVXLANMode6 == "Never":
+		r.cannotBuild("calico_vxlan_mode_ipv6", "routes that need BGP, and no BGP daemon", "remove it, or set calico_network_backend: bird")
+	case h.CalicoHostLocal && h.IPv6:
+		r.cannotBuild("calico_ipam_host_local", "IPv6 without Calico's own addresses", "remove it")
+	case backend == "bird" && !h.IPv4:
+		r.cannotBuild("calico_network_backend", "BGP with no IPv4 address for its router id", "use vxlan")
 	case h.CalicoHostLocal && vxlan != "Never":
 		r.cannotBuild("calico_ipam_host_local", "VXLAN without Calico's own addresses", "set calico_vxlan_mode: Never, or remove it")
 	}
@@ -126,14 +153,14 @@ func (h *Host) validateCalico(r *report) {
 			r.refuse("peers", fmt.Sprintf("item %d lacks the router's address or its AS number", i+1), "write it like {router_id: 192.0.2.1, as: 65000}")
 		}
 	}
-	if r.refused("kube_pods_subnet") {
-		return
-	}
-	cidr, blockSize := h.CalicoPool()
-	if pool, pods := netip.MustParsePrefix(cidr), netip.MustParsePrefix(h.KubePodsSubnet); !pods.Contains(pool.Addr()) || pool.Bits() < pods.Bits() {
-		r.cannotBuild("calico_pool_cidr", "a pool outside kube_pods_subnet", "choose a part of "+h.KubePodsSubnet)
-	} else if blockSize < pool.Bits() {
-		r.refuse("calico_pool_blocksize", fmt.Sprintf("a /%d does not fit into the pool, %s", blockSize, cidr), fmt.Sprintf("use %d or more", pool.Bits()))
+	for _, p := range h.CalicoPools() {
+		switch pool, pods := netip.MustParsePrefix(p.CIDR), netip.MustParsePrefix(p.Pods); {
+		case r.refused("kube_pods_subnet" + p.Suffix):
+		case !pods.Contains(pool.Addr()) || pool.Bits() < pods.Bits():
+			r.cannotBuild("calico_pool_cidr"+p.Suffix, "a pool outside kube_pods_subnet"+p.Suffix, "choose a part of "+p.Pods)
+		case p.BlockSize < pool.Bits():
+			r.refuse("calico_pool_blocksize"+p.Suffix, fmt.Sprintf("a /%d does not fit into the pool, %s", p.BlockSize, p.CIDR), fmt.Sprintf("use %d or more", pool.Bits()))
+		}
 	}
 }
 

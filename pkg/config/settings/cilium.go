@@ -17,6 +17,10 @@ type Cilium struct {
 	CiliumIPAMMode      string `json:"cilium_ipam_mode,omitzero" to:"cilium:ipam/mode" format:"word" doc:"Where pods' addresses come from. Unset, it is cluster-pool. It cannot change later."`
 	CiliumPoolCIDR      string `json:"cilium_pool_cidr,omitzero" to:"-" format:"cidr" doc:"That pool. Unset, it is kube_pods_subnet. It cannot change later."`
 	CiliumPoolMaskSize  int    `json:"cilium_pool_mask_size,omitzero" to:"-" min:"8" max:"30" doc:"The prefix length of each node's share. Unset, it is kube_network_node_prefix. It cannot change later."`
+	CiliumPoolCIDR6     string `json:"cilium_pool_cidr_ipv6,omitzero" to:"-" when:"ipv6_stack" format:"cidr6" doc:"The IPv6 pool. Unset, it is kube_pods_subnet_ipv6. It cannot change later."`
+	CiliumPoolMaskSize6 int    `json:"cilium_pool_mask_size_ipv6,omitzero" to:"-" when:"ipv6_stack" min:"32" max:"126" doc:"Each node's share of it. Unset, it is kube_network_node_prefix_ipv6. It cannot change later."`
+	CiliumNativeCIDR6   string `json:"cilium_native_routing_cidr_ipv6,omitzero" to:"cilium:ipv6NativeRoutingCIDR" when:"ipv6_stack" format:"cidr6" doc:"The same as cilium_native_routing_cidr, for IPv6."`
+	CiliumMasquerade6   *bool  `json:"cilium_enable_ipv6_masquerade,omitzero" to:"cilium:enableIPv6Masquerade" when:"ipv6_stack" doc:"Masquerade IPv6 traffic that leaves the cluster."`
 	CiliumMasquerade    *bool  `json:"cilium_enable_ipv4_masquerade,omitzero" to:"cilium:enableIPv4Masquerade" doc:"Masquerade traffic that leaves the cluster."`
 	CiliumBPFMasquerade *bool  `json:"cilium_enable_bpf_masquerade,omitzero" to:"cilium:bpf/masquerade" doc:"Do that in BPF, in place of iptables."`
 	CiliumLegacyRouting *bool  `json:"cilium_enable_host_legacy_routing,omitzero" to:"cilium:bpf/hostLegacyRouting" doc:"Send pods' traffic through the host's network stack."`

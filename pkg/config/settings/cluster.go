@@ -21,6 +21,8 @@ type Cluster struct {
 	Explicit []string `json:"explicit"`
 	// Misspelt names the unset variables that a near miss in the inventory may stand for. No host's copy has it.
 	Misspelt []string `json:"misspelt,omitzero"`
+	// SeparateEtcd says that the groups give a new cluster its etcd as a service. One that is built keeps what it has.
+	SeparateEtcd bool `json:"separate_etcd,omitzero"`
 	// CalicoNodes has each Node's part in BGP. No host's copy has it, nor the value of a secret variable.
 	CalicoNodes map[string]CalicoHost `json:"calico_nodes,omitzero"`
 
@@ -34,7 +36,7 @@ type Cluster struct {
 	SupplementaryAddressesInSSLKeys []string          `json:"supplementary_addresses_in_ssl_keys" scope:"control plane" format:"san" doc:"More names and addresses for the API server's certificate."`
 	KubeEncryptSecretData           bool              `json:"kube_encrypt_secret_data" scope:"control plane" doc:"Encrypt Secrets in etcd, those that are there too. It cannot be turned off again."`
 	KubernetesAudit                 bool              `json:"kubernetes_audit" scope:"control plane" doc:"Write the API server's audit log."`
-	EtcdDeploymentType              string            `json:"etcd_deployment_type" scope:"etcd" default:"kubeadm" choices:"kubeadm,host,docker" doc:"Pinion builds a stacked etcd (kubeadm), and leaves an adopted cluster's etcd as it is."`
+	EtcdDeploymentType              string            `json:"etcd_deployment_type" scope:"etcd" default:"kubeadm" choices:"kubeadm,host,docker" doc:"The etcd group decides what a new cluster gets. Set to kubeadm, this keeps etcd stacked where that group has only some of the control planes."`
 	EtcdDataDir                     string            `json:"etcd_data_dir" scope:"etcd" fixed:"dataDir" default:"/var/lib/etcd" format:"path" doc:"Where etcd keeps its data."`
 	EtcdQuotaBackendBytes           int               `json:"etcd_quota_backend_bytes" scope:"etcd" min:"0" doc:"The size at which etcd stops taking writes. Unset, a new etcd has 2 GiB and a running one keeps its own."`
 	KubeFeatureGates                []string          `json:"kube_feature_gates" format:"gate" doc:"Feature gates for every component, each as Name=true or Name=false."`
@@ -49,7 +51,9 @@ type Cluster struct {
 	ControlPlaneTuning `scope:"control plane"`
 	EtcdTuning         `scope:"etcd"`
 	Network
+	Families
 	NetworkTuning
+	KubeVIP         `scope:"control plane"`
 	Calico          `scope:"control plane" when:"kube_network_plugin=calico"`
 	Cilium          `scope:"control plane" when:"kube_network_plugin=cilium"`
 	KubeProxyTuning `scope:"control plane"`
@@ -111,9 +115,6 @@ func (c *Cluster) validateControlPlane(r *report) {
 		}
 	case c.APIServerProxyPort == c.KubeAPIServerPort && !r.refused("loadbalancer_apiserver"):
 		r.refuse("apiserver_proxy_port", "is the same as kube_apiserver_port, and control planes listen on both", "choose another port")
-	}
-	if c.EtcdDeploymentType != "kubeadm" {
-		r.warn("etcd_deployment_type", "a new cluster gets a stacked etcd in place of "+c.EtcdDeploymentType+", and an adopted cluster keeps its own")
 	}
 	cleanFlagNames("kube_kubeadm_apiserver_extra_args", c.APIServerExtraArgs, r)
 	cleanFlagNames("kube_kubeadm_controller_extra_args", c.ControllerExtraArgs, r)

@@ -28,7 +28,8 @@ func TestWhatIsFixedOnceBuilt(t *testing.T) {
 	want := map[string]string{
 		"dns_domain": "cluster.local", "kube_pods_subnet": "10.233.64.0/18", "kube_service_addresses": "10.233.0.0/18",
 		"kube_network_node_prefix": "24", "kube_apiserver_port": "6443", "etcd_data_dir": "/var/lib/etcd",
-		"loadbalancer_apiserver": "127.0.0.1:6444", "apiserver_proxy_port": "127.0.0.1:6444",
+		"loadbalancer_apiserver": "127.0.0.1:6444", "apiserver_proxy_port": "127.0.0.1:6444", "ipv4_stack": "true", "ipv6_stack": "false",
+		"kube_pods_subnet_ipv6": "fd85:ee78:d8a6:8607::1:0/112", "kube_service_addresses_ipv6": "fd85:ee78:d8a6:8607::1000/116", "kube_network_node_prefix_ipv6": "120",
 	}
 	if got := Defaults().Fixed(); !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

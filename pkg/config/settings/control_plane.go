@@ -40,7 +40,7 @@ type ControlPlaneTuning struct {
 	SchedulerVolumes         []Volume  `json:"scheduler_extra_volumes,omitzero" to:"-" doc:"Its mounts, as in apiserver_extra_volumes."`
 }
 
-// EtcdTuning holds the tunings of a stacked etcd.
+// EtcdTuning holds the tunings of etcd.
 type EtcdTuning struct {
 	EtcdHeartbeatInterval   *int   `json:"etcd_heartbeat_interval,omitzero" to:"etcd:heartbeat-interval" min:"1" doc:"The milliseconds between a leader's heartbeats. With only etcd_election_timeout set, it is a twentieth of that."`
 	EtcdElectionTimeout     *int   `json:"etcd_election_timeout,omitzero" to:"etcd:election-timeout" min:"20" max:"50000" doc:"The milliseconds without one before an election. With only etcd_heartbeat_interval set, it is 5000."`

@@ -73,7 +73,7 @@ type Zone struct {
 
 // CoreDNSAddress is that of the Service kube-dns, which kubeadm makes the tenth of the range.
 func (c Cluster) CoreDNSAddress() string {
-	address := netip.MustParsePrefix(c.KubeServiceAddresses).Addr()
+	address := netip.MustParsePrefix(c.InUse()[0].Services).Addr()
 	for range 10 {
 		address = address.Next()
 	}

@@ -9,7 +9,8 @@ import (
 
 // Catalog says what any node of the cluster takes from the catalogue.
 func (c Cluster) Catalog() catalog.Node {
-	n := catalog.Node{Images: c.Images, KubeVersion: c.KubeVersion, Network: c.KubeNetworkPlugin, APIProxy: c.LoadBalancerAPIServer == nil, Helm: c.HelmEnabled}
+	n := catalog.Node{Images: c.Images, KubeVersion: c.KubeVersion, Network: c.KubeNetworkPlugin, APIProxy: c.LoadBalancerAPIServer == nil, Helm: c.HelmEnabled,
+		KubeVIP: c.KubeVIPEnabled}
 	if !c.KubeProxyRemove {
 		n.ProxyMode = c.KubeProxyMode
 	}
@@ -26,7 +27,7 @@ func (c Cluster) Catalog() catalog.Node {
 // Catalog says what this host takes from the catalogue, but for an engine.
 func (h Host) Catalog() catalog.Node {
 	n := h.Cluster.Catalog()
-	n.Downloads, n.ControlPlane = h.Downloads, h.ControlPlane
+	n.Downloads, n.ControlPlane, n.Chrony, n.EtcdOnly = h.Downloads, h.ControlPlane, h.NTPEnabled, h.EtcdOnly()
 	return n
 }
 

@@ -19,7 +19,13 @@ var userInfo = regexp.MustCompile(`://[^/]*@`)
 func (l Loaded) Export() ([]byte, error) {
 	hosts := map[string]map[string]any{}
 	for name, h := range l.Hosts {
+		if h.EtcdOnly() {
+			continue
+		}
 		values := map[string]any{"control_plane": h.ControlPlane, "worker": h.Worker}
+		if h.SeparateEtcd {
+			values["separate_etcd"] = true
+		}
 		for _, v := range Variables() {
 			if v.isOptional() && v.in(&h, nil).IsZero() {
 				continue

@@ -2,7 +2,6 @@ package settings
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -24,13 +23,13 @@ func readGroups(in Input, r *report) Inventory {
 		ControlPlanes:           without(in.Groups[groupControlPlane], nil),
 		Workers:                 without(in.Groups[groupNode], nil),
 		ControlPlanesOutsideRun: without(in.Groups[groupControlPlane], inRun),
-		SeparateEtcd:            without(in.Groups[groupEtcd], controlPlanes),
+		Etcd:                    without(in.Groups[groupEtcd], nil),
 	}
 	inv.Nodes = append(without(inv.ControlPlanes, nil), without(inv.Workers, controlPlanes)...)
 
+	inv.EtcdOnly = without(inv.Etcd, sets.New(inv.Nodes...))
 	explained := checkEncodings(in.Sources, r)
-	switch count := len(inv.ControlPlanes); {
-	case count == 0 && !explained:
+	if len(inv.ControlPlanes) == 0 && !explained {
 		fix := "put at least one host in it"
 		if in.HostCount == 0 {
 			fix += ", and check that -i names an inventory that Ansible can read"
@@ -39,30 +38,16 @@ func readGroups(in Input, r *report) Inventory {
 			fix = "rename the group " + name + " to " + groupControlPlane
 		}
 		r.refuse(groupControlPlane, "the group is empty", fix)
-	case count > 0 && count%2 == 0:
-		r.warn(groupControlPlane, fmt.Sprintf("etcd on %d hosts survives no more failures than on %d; an odd number is better", count, count-1))
 	}
 	if name := lookalike(in.GroupNames, groupNode); name != "" && len(inv.Workers) == 0 {
 		r.refuse(groupNode, "the group is empty", "rename the group "+name+" to "+groupNode)
 	} else if len(inv.Workers) == 0 && len(inv.ControlPlanes) > 0 {
 		r.warn(groupNode, "the group is empty, so ordinary pods have nowhere to run")
 	}
-	if len(inv.SeparateEtcd) > 0 && len(inv.ControlPlanes) > 0 {
-		r.cannotBuild(groupEtcd, "etcd on separate hosts ("+problem.Some(inv.SeparateEtcd)+")", "list only the control planes in the etcd group")
-	}
-	if idle := without(slices.Concat(in.Groups[groupCluster], in.Strays), sets.New(inv.Nodes...).Insert("localhost")); len(idle) > 0 {
+	if idle := without(slices.Concat(in.Groups[groupCluster], in.Strays), sets.New(inv.Hosts()...).Insert("localhost")); len(idle) > 0 {
 		r.warn(groupCluster, "Pinion leaves alone the hosts in neither "+groupControlPlane+" nor "+groupNode+": "+problem.Some(idle))
 	}
 	return inv
-}
-
-// etcdHosts are the control planes of the etcd group, or all of them where it has none.
-func etcdHosts(in Input, inv Inventory) []string {
-	hosts := slices.DeleteFunc(slices.Clone(inv.ControlPlanes), func(name string) bool { return !slices.Contains(in.Groups[groupEtcd], name) })
-	if len(hosts) == 0 {
-		return inv.ControlPlanes
-	}
-	return hosts
 }
 
 // lookalike returns a group whose name is nearly one of the right ones.

@@ -26,6 +26,8 @@ type Host struct {
 	Name         string `json:"name"`
 	ControlPlane bool   `json:"control_plane"`
 	Worker       bool   `json:"worker"`
+	// Etcd is true for a host of the etcd group, which need not be a node.
+	Etcd bool `json:"etcd,omitempty"`
 	// Groups are the inventory groups that the host is in.
 	Groups []string `json:"groups"`
 	// AdoptOnly is what the inventory asks for that Pinion cannot build. A run that sets up hosts refuses with
@@ -36,6 +38,7 @@ type Host struct {
 
 	Node
 	Cluster
+	Node6 `when:"ipv6_stack"`
 	Engine
 	EngineTuning
 	catalog.Downloads
@@ -48,6 +51,8 @@ type Host struct {
 	KubeletHardening
 	Patching
 	Care
+	Clock
+	KubeVIPHost `when:"kube_vip_enabled"`
 	CPUIsolation
 	CPUPinning
 	MultusHost
@@ -57,6 +62,9 @@ type Host struct {
 func (h Host) NodeName() string {
 	return cmp.Or(h.KubeOverrideHostname, h.Name)
 }
+
+// EtcdOnly reports whether the host is in the etcd group, and is no node.
+func (h Host) EtcdOnly() bool { return h.Etcd && !h.ControlPlane && !h.Worker }
 
 // Defaults returns the settings of a host whose inventory sets nothing.
 func Defaults() Host {
@@ -84,6 +92,8 @@ func (h *Host) validate(vars HostVars, r *report) {
 	h.validateAudit(r)
 	h.validateComponents(r)
 	h.validateNetwork(r)
+	h.validateFamilies(r)
+	h.validateKubeVIP(r)
 	h.validateCalico(r)
 	h.validateCilium(r)
 	h.validateDNS(r)
@@ -95,6 +105,7 @@ func (h *Host) validate(vars HostVars, r *report) {
 	h.validateKubeletHardening(vars, r)
 	h.KubeadmPatches.validate(r)
 	h.validateCare()
+	h.validateClock(r)
 	h.validateCPUIsolation(r)
 	h.validateCPUPinning(r)
 	h.validateMultus(r)

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"net"
 	"net/netip"
 	"slices"
 	"strings"
@@ -60,7 +61,7 @@ func (h *Host) validateSecureAddresses(r *report) {
 			r.stop(variable, decode.Show(word, false)+" is no address", "list addresses, networks, localhost and link-local")
 		}
 	}
-	if host, _, _ := strings.Cut(h.Endpoint(), ":"); h.KubeletSecureAddresses == nil && !decode.Fits("ip", host) {
+	if host, _, _ := net.SplitHostPort(h.Endpoint()); h.KubeletSecureAddresses == nil && !decode.Fits("ip", host) {
 		r.stop(variable, "is unset, but kubelet must look up "+host, "list the nodes, the load balancer and the name servers")
 	}
 }

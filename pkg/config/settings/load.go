@@ -67,42 +67,51 @@ func Load(in Input) (Loaded, problem.List) {
 	inventory := readGroups(in, &whole)
 	controlPlanes, workers := sets.New(inventory.ControlPlanes...), sets.New(inventory.Workers...)
 
-	readOn := map[string][]string{ScopeControlPlane: inventory.ControlPlanes, ScopeEtcd: etcdHosts(in, inventory)}
+	readOn := map[string][]string{ScopeControlPlane: inventory.ControlPlanes, ScopeEtcd: inventory.etcdHosts()}
 
 	network := impliedNetwork(in.Hosts)
 
 	var problems problem.List
 	var nodes []*loadedHost
 	for _, name := range inventory.Nodes {
-		n := &loadedHost{host: Host{Name: name, ControlPlane: controlPlanes.Has(name), Worker: workers.Has(name)}, vars: in.Hosts[name]}
+		n := &loadedHost{host: Host{Name: name, ControlPlane: controlPlanes.Has(name), Worker: workers.Has(name), Etcd: slices.Contains(inventory.Etcd, name)}, vars: in.Hosts[name]}
 		n.follow(readOn, in.Hosts)
 		n.load(network)
 		problems = append(problems, n.report.refusals.On(name)...)
 		nodes = append(nodes, n)
 	}
+	all := slices.Clone(nodes)
 	if len(nodes) > 0 {
-		checkScopes(nodes, readOn, &whole)
-		checkTogether(nodes, &whole)
 		computeNoProxy(nodes)
-		out.Cluster, out.Run = agreed(nodes), nodes[0].run
-		if !nodes[0].report.refused("kube_pods_subnet", "kube_network_node_prefix") {
-			out.Cluster.checkRoom(len(nodes), &whole)
+		for _, name := range inventory.EtcdOnly {
+			n := loadEtcdHost(name, in.Hosts[name], nodes[0].host)
+			all, problems = append(all, n), append(problems, n.report.refusals.On(name)...)
 		}
+		checkScopes(all, readOn, &whole)
+		checkTogether(all, &whole)
+		out.Cluster, out.Run = agreed(nodes), nodes[0].run
+		out.Cluster.SeparateEtcd = inventory.separatesEtcd(out.Cluster)
+		inventory.checkEtcd(out.Cluster, &whole)
+		out.Cluster.checkRoom(len(nodes), &nodes[0].report, &whole)
 		out.Cluster.gatherCalicoNodes(nodes, &whole)
 		for _, n := range nodes {
 			out.Cluster.Misspelt = ordered.Unique(out.Cluster.Misspelt, slices.DeleteFunc(n.report.meant, out.Cluster.IsSet))
 		}
 		out.Run.resolveFiles(&out.Cluster, in.Hosts[nodes[0].host.Name].InventoryDir, &whole)
 	}
-	for _, n := range nodes {
+	for _, n := range all {
+		if n.host.EtcdOnly() {
+			n.host.EtcdTuning = out.Cluster.EtcdTuning // The nodes' copy has what follows from the given values.
+		}
+		n.host.SeparateEtcd = out.Cluster.SeparateEtcd
 		n.host.AdoptOnly = slices.Concat(whole.adoptOnly, n.report.adoptOnly)
 		n.host.keepNetworkUnlessNew()
 		n.host.unset(func(v Variable) bool { return v.isClusterSecret() || v.isServersSecret() && !n.host.ControlPlane })
 		out.Hosts[n.host.Name] = n.host
 	}
 	out.Run.Inventory = inventory
-	out.Additions = additions(in, inventory.Nodes, &whole)
-	out.Warnings, out.NotHonoured = warningLines(nodes, whole.warnings), notHonoured(nodes, &whole)
+	out.Additions = additions(in, inventory.Hosts(), &whole)
+	out.Warnings, out.NotHonoured = warningLines(all, len(nodes), whole.warnings), notHonoured(all, &whole)
 	return out, append(problems, whole.refusals...)
 }
 
@@ -125,21 +134,26 @@ func (n *loadedHost) load(network string) {
 	}
 	values := kubespray.ApplyAliases(vars.Values, h.ControlPlane)
 	for _, v := range Variables() {
-		if !v.isRead(&n.host) {
-			continue
-		} else if reason, failed := vars.Errors[v.Name]; failed && v.isOptional() {
-			r.cannotApply(unevaluated(v.Name, reason, v.Secret))
-		} else if failed {
-			r.refusals = append(r.refusals, unevaluated(v.Name, reason, v.Secret))
-		} else if value, given := values[v.Name]; given && n.assign(v, value) {
-			n.host.Explicit = append(n.host.Explicit, v.Name)
-		}
+		n.read(v, values)
 	}
 	slices.Sort(n.host.Explicit)
 	checkSpelling(vars.OtherNames, r)
 	n.host.validate(vars, r)
 	n.run.validate(r)
 	n.host.checkForeign(vars, r)
+}
+
+func (n *loadedHost) read(v Variable, values map[string]any) {
+	if !v.isRead(&n.host) {
+		return
+	}
+	if reason, failed := n.vars.Errors[v.Name]; failed && v.isOptional() {
+		n.report.cannotApply(unevaluated(v.Name, reason, v.Secret))
+	} else if failed {
+		n.report.refusals = append(n.report.refusals, unevaluated(v.Name, reason, v.Secret))
+	} else if value, given := values[v.Name]; given && n.assign(v, value) {
+		n.host.Explicit = append(n.host.Explicit, v.Name)
+	}
 }
 
 // assign stores a value and reports whether it counts as set. After a mistake the default stays, so that one
@@ -168,7 +182,10 @@ func (n *loadedHost) assign(v Variable, value any) bool {
 		return false
 	}
 	slot := reflect.New(v.Type).Elem()
-	if bad := decode.Value(slot, value, v.field.Tag); bad != nil {
+	if bad := decode.Value(slot, value, v.field.Tag); bad != nil && v.onlyBuilds() {
+		n.report.stop(v.Name, bad.Message, bad.Fix)
+		return false
+	} else if bad != nil {
 		n.report.refuse(v.Name, bad.Message, bad.Fix)
 		return false
 	}

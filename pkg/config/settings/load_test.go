@@ -134,7 +134,7 @@ func TestOneMistakeGivesOneMessage(t *testing.T) {
 		{`cpu_isolation_exclusive_cores: 2-5`, ``, "is not a count"},
 		{`multus_mod: thick`, ``, "did you mean multus_mode?"},
 		{`cpu_isolaton_enabled: true`, ``, "did you mean cpu_isolation_enabled?"},
-		{`ipv6_stack: "yes"`, ``, "IPv4 clusters only"},
+		{`ipv4_stack: "no"`, ``, "and so is ipv6_stack"},
 		{`{kube_network_plugin: cilium, cilium_cni_exclusive: true}`, ``, "cilium_cni_exclusive"},
 		{`node_labels: {a: "$(reboot)"}`, ``, "is not a label value"},
 		{`node_labels: {a: "x\ny"}`, ``, "is not one line of text"},
@@ -184,12 +184,9 @@ loadbalancer_apiserver_localhost: true, etcd_deployment_type: kubeadm, nodelocal
 }
 
 func TestWhatCanOnlyBeAdoptedIsAWarningWithAStoredRefusal(t *testing.T) {
-	separate := input(t, "etcd_deployment_type: host", "")
-	separate.Groups[groupEtcd] = []string{"e1"}
 	for variable, in := range map[string]Input{
 		"kube_network_plugin": input(t, "kube_network_plugin: kube-ovn", ""),
 		"kube_token_auth":     input(t, "kube_token_auth: true", ""),
-		"etcd":                separate,
 	} {
 		loaded := accepted(t, in)
 		if stored := loaded.Hosts["cp1"].AdoptOnly; len(stored) != 1 || stored[0].Variable != variable {

@@ -73,6 +73,5 @@ func (h *Host) validateMultus(r *report) {
 	if len(h.MultusGlobalNamespaces) > 0 && h.MultusNamespaceIsolation != nil && !*h.MultusNamespaceIsolation {
 		r.warn("multus_global_namespaces", "has no effect while multus_namespace_isolation is false")
 	}
-	reserved := map[string]string{"kube_pods_subnet": h.KubePodsSubnet, "kube_service_addresses": h.KubeServiceAddresses}
-	r.refusals = append(r.refusals, networkspec.Validate(h.MultusNetworks, reserved)...)
+	r.refusals = append(r.refusals, networkspec.Validate(h.MultusNetworks, h.ranges())...)
 }

@@ -1,9 +1,7 @@
 package settings
 
 import (
-	"fmt"
 	"maps"
-	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
@@ -84,33 +82,6 @@ func (h *Host) validateNetwork(r *report) {
 	h.FlannelInterfaceRegexp = strings.ReplaceAll(h.FlannelInterfaceRegexp, `\\`, `\`)
 	if _, err := regexp.Compile(h.FlannelInterfaceRegexp); err != nil {
 		r.refuse("flannel_interface_regexp", err.Error(), "write it like ^eth[01]$")
-	}
-	if r.refused("kube_pods_subnet", "kube_service_addresses") {
-		return
-	}
-	pods, services := netip.MustParsePrefix(h.KubePodsSubnet), netip.MustParsePrefix(h.KubeServiceAddresses)
-	if pods.Overlaps(services) {
-		r.refuse("kube_pods_subnet", fmt.Sprintf("%s overlaps kube_service_addresses, %s", pods, services), "give pods and Services separate ranges")
-	}
-	if h.KubeNetworkNodePrefix < pods.Bits() || h.KubeNetworkNodePrefix > pods.Bits()+16 {
-		r.refuse("kube_network_node_prefix", fmt.Sprintf("/%d does not suit kube_pods_subnet, %s", h.KubeNetworkNodePrefix, pods),
-			fmt.Sprintf("use %d to %d", pods.Bits(), min(pods.Bits()+16, 30)))
-	}
-	if services.Bits() > 28 {
-		r.refuse("kube_service_addresses", services.String()+" is too small for the API and DNS Services", "use a /28 or larger")
-	}
-	if ip, err := netip.ParseAddr(h.IP); err == nil && (pods.Contains(ip) || services.Contains(ip)) {
-		r.refuse("ip", h.IP+" is inside kube_pods_subnet or kube_service_addresses", "move those ranges off the hosts' network")
-	}
-}
-
-// checkRoom refuses a pod subnet that cannot give every node its share, where the default network uses those shares.
-func (n Network) checkRoom(nodes int, r *report) {
-	pods := netip.MustParsePrefix(n.KubePodsSubnet)
-	if bits := n.KubeNetworkNodePrefix - pods.Bits(); n.KubeNetworkPlugin == "flannel" && bits >= 0 && 1<<bits < nodes {
-		r.refuse("kube_pods_subnet",
-			fmt.Sprintf("%s has room for %d nodes with a /%d each, and the inventory has %d", pods, 1<<bits, n.KubeNetworkNodePrefix, nodes),
-			"use a larger subnet, or raise kube_network_node_prefix")
 	}
 }
 

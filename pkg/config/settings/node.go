@@ -21,22 +21,26 @@ type Node struct {
 	NodeLabels           map[string]string `json:"node_labels" format:"label" doc:"Labels for the Node."`
 	NodeTaints           []string          `json:"node_taints" doc:"Taints for the Node, each as key=value:Effect or key:Effect."`
 
-	EtcdListenMetricsURLs string `json:"etcd_listen_metrics_urls,omitzero" to:"-" format:"commas" doc:"On a control plane, more URLs at which etcd serves its metrics, in place of etcd_metrics_port."`
+	EtcdListenMetricsURLs string `json:"etcd_listen_metrics_urls,omitzero" to:"-" format:"commas" doc:"On a host of etcd, more URLs at which etcd serves its metrics, in place of etcd_metrics_port."`
 
 	KubeadmIgnorePreflightErrors []string `json:"kubeadm_ignore_preflight_errors" format:"word" doc:"kubeadm preflight checks whose failure is only a warning."`
 }
 
 var metricsURL = regexp.MustCompile(`^https?://([\w.-]+|\[[0-9a-fA-F:]+\]):\d+$`)
 
-func (h *Host) validateNode(vars HostVars, r *report) {
-	if h.KubeOverrideHostname == "" && len(validation.IsDNS1123Subdomain(h.Name)) > 0 && !r.refused("kube_override_hostname") {
-		r.refuse("kube_override_hostname", "the host's name is not a lower-case DNS name, as a Node's must be", "rename the host, or set this variable")
-	}
+func (h *Host) validateMetricsURLs(r *report) {
 	for url := range strings.SplitSeq(h.EtcdListenMetricsURLs, ",") {
 		if url != "" && !metricsURL.MatchString(url) {
 			r.refuse("etcd_listen_metrics_urls", decode.Show(url, false)+" is not a URL with a port", "write it like http://0.0.0.0:2381")
 		}
 	}
+}
+
+func (h *Host) validateNode(vars HostVars, r *report) {
+	if h.KubeOverrideHostname == "" && len(validation.IsDNS1123Subdomain(h.Name)) > 0 && !r.refused("kube_override_hostname") {
+		r.refuse("kube_override_hostname", "the host's name is not a lower-case DNS name, as a Node's must be", "rename the host, or set this variable")
+	}
+	h.validateMetricsURLs(r)
 	given, _ := vars.Values["node_labels"].(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(h.NodeLabels)) {
 		if len(validation.IsQualifiedName(key)) > 0 {

@@ -74,6 +74,7 @@ func (h *Host) checkForeign(vars HostVars, r *report) {
 		Own: map[string]any{
 			"container_manager": cmp.Or(h.ContainerManager, names.DefaultEngine), "kube_network_plugin": h.KubeNetworkPlugin,
 			"enable_nodelocaldns": h.EnableNodeLocalDNS, "kubernetes_audit": h.KubernetesAudit, "kube_encrypt_secret_data": h.KubeEncryptSecretData,
+			"ipv4_stack": h.IPv4, "ipv6_stack": h.IPv6, "kube_vip_enabled": h.KubeVIPEnabled,
 		},
 		LocalProxy: h.LoadBalancerAPIServer == nil, Ports: []int{h.APIServerProxyPort, h.KubeAPIServerPort},
 	}

@@ -71,7 +71,7 @@ func TestTheFateOfAVariable(t *testing.T) {
 	for want, inventories := range map[kubespray.Fate][]string{
 		kubespray.Refused: {"ipv4_stack: false", "cilium_cni_exclusive: true, kube_network_plugin: cilium"},
 		kubespray.Stops: {
-			"kube_vip_enabled: true", "kube_vip_address: 192.0.2.9, kube_vip_enabled: true", "cloud_provider: external",
+			"kube_vip_dns_mode: dual, kube_vip_enabled: true", "cloud_provider: external",
 			"kubeadm_patches: [{target: etcd}]", "kubeadm_patches: {enabled: true}", "kata_containers_enabled: 1",
 			"authorization_modes: [AlwaysAllow]", "kube_token_auth: true", "kubelet_csr_approver_enabled: false, kubelet_rotate_server_certificates: true",
 			"kubelet_authorization_mode_webhook: 'no'", "kube_cert_validity_period: 24h", "kubeadm_init_phases_skip: [addon/kube-proxy]",
@@ -83,7 +83,7 @@ func TestTheFateOfAVariable(t *testing.T) {
 			"docker_log_opts: --log-driver journald", "docker_log_opts: --log-opt max-file=3",
 		},
 		kubespray.Ignored: {
-			"download_run_once: true", "yum_repo: 'http://mirror'", "ip6: '2001:db8::1'", "isolcpus_enabled: true",
+			"download_run_once: true", "yum_repo: 'http://mirror'", "ntp_force_sync_immediately: true, ntp_enabled: true", "isolcpus_enabled: true",
 			"argocd_enabled: true", "download_run_once: '{{ mine }}'",
 		},
 		kubespray.Moot: {

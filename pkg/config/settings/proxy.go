@@ -40,7 +40,8 @@ func computeNoProxy(nodes []*loadedHost) {
 		if h.NoProxyExcludeWorkers || len(nodes) > mostNoProxyHosts {
 			peers = slices.Concat(controlPlanes, h.addresses())
 		}
-		items := []string{"localhost", "127.0.0.1", h.KubeServiceAddresses, h.KubePodsSubnet, "svc", "svc." + h.DNSDomain, h.APIServerLoadBalancerDomainName}
+		pods, services := h.Subnets()
+		items := slices.Concat([]string{"localhost", "127.0.0.1"}, services, pods, []string{"svc", "svc." + h.DNSDomain, h.APIServerLoadBalancerDomainName})
 		if h.LoadBalancerAPIServer != nil {
 			items = append(items, h.LoadBalancerAPIServer.Address)
 		}
@@ -54,5 +55,5 @@ func (h *Host) addresses() []string {
 	if !decode.Fits("host", reached) || h.IP != "" {
 		reached = ""
 	}
-	return []string{h.NodeName(), h.IP, h.AccessIP, reached}
+	return []string{h.NodeName(), h.IP, h.IP6, h.AccessIP, reached}
 }

@@ -83,10 +83,10 @@ func (r *report) refused(variables ...string) bool {
 	return slices.ContainsFunc(r.refusals, func(p problem.Problem) bool { return slices.Contains(variables, p.Variable) })
 }
 
-// warningLines merges the hosts' warnings into a few lines, each of which names its hosts unless they are all of them.
-func warningLines(nodes []*loadedHost, whole []warning) []string {
+// warningLines merges the hosts' warnings into a few lines, each of which names its hosts unless they are all the nodes.
+func warningLines(all []*loadedHost, nodes int, whole []warning) []string {
 	var hosts ordered.Groups[warning, string]
-	for _, n := range nodes {
+	for _, n := range all {
 		for _, w := range n.report.warnings {
 			hosts.Add(w, n.host.Name)
 		}
@@ -102,7 +102,7 @@ func warningLines(nodes []*loadedHost, whole []warning) []string {
 			continue
 		}
 		p := problem.Problem{Variable: w.variable, Message: w.message}
-		if len(hosts.Of[w]) < len(nodes) {
+		if len(hosts.Of[w]) < nodes {
 			p.Host = problem.Some(hosts.Of[w])
 		}
 		lines = append(lines, p.String())

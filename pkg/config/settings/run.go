@@ -2,6 +2,7 @@ package settings
 
 import (
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -63,9 +64,13 @@ type Inventory struct {
 	Nodes []string `json:"nodes"`
 	// ControlPlanesOutsideRun are the control planes that --limit leaves out.
 	ControlPlanesOutsideRun []string `json:"control_planes_outside_run"`
-	// SeparateEtcd are the members of the etcd group that are not control planes.
-	SeparateEtcd []string `json:"separate_etcd"`
+	// Etcd is that group, and EtcdOnly has those of it that are no nodes.
+	Etcd     []string `json:"etcd"`
+	EtcdOnly []string `json:"etcd_only"`
 }
+
+// Hosts are the nodes, then etcd's own hosts.
+func (inv Inventory) Hosts() []string { return slices.Concat(inv.Nodes, inv.EtcdOnly) }
 
 // KubeconfigFile is where kubeconfig_localhost puts the administrator's kubeconfig.
 func (run *Run) KubeconfigFile() string { return filepath.Join(run.ArtifactsDir, "admin.conf") }

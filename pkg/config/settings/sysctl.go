@@ -21,7 +21,13 @@ type Sysctl struct {
 }
 
 // NeededSysctls must be 1 on every node.
-var NeededSysctls = []string{"net.ipv4.ip_forward", "net.bridge.bridge-nf-call-iptables"}
+func (f Families) NeededSysctls() []string {
+	needed := []string{"net.ipv4.ip_forward", "net.bridge.bridge-nf-call-iptables"}
+	if f.IPv6 {
+		needed = append(needed, "net.ipv6.conf.all.forwarding", "net.bridge.bridge-nf-call-ip6tables")
+	}
+	return needed
+}
 
 // Path follows sysctl.d: where a dot comes first, a slash stands for the dot in an interface's name.
 func (s Sysctl) Path() string {
@@ -33,7 +39,7 @@ func (s Sysctl) Path() string {
 
 func (h *Host) validateKernel(r *report) {
 	values := map[string]string{Sysctl{Name: "net.ipv4.conf.all.forwarding"}.Path(): "1"}
-	for _, name := range NeededSysctls {
+	for _, name := range h.NeededSysctls() {
 		values[Sysctl{Name: name}.Path()] = "1"
 	}
 	for i, s := range h.AdditionalSysctl {

@@ -34,7 +34,7 @@ type Variable struct {
 	Fixed string
 	// To is empty unless the variable is a tuning.
 	To string
-	// When is the switch without which the variable is not read, if it has one.
+	// When lists the switches without which the variable is not read: its sections' and its own.
 	When    string
 	Choices []string
 	Secret  bool
@@ -56,11 +56,11 @@ func declared(section reflect.Type, index []int, scope, when string) (rows []Var
 	for f := range section.Fields() {
 		f.Index = slices.Concat(index, f.Index)
 		if f.Anonymous {
-			rows = append(rows, declared(f.Type, f.Index, cmp.Or(f.Tag.Get("scope"), scope), cmp.Or(f.Tag.Get("when"), when))...)
+			rows = append(rows, declared(f.Type, f.Index, cmp.Or(f.Tag.Get("scope"), scope), strings.TrimSpace(when+" "+f.Tag.Get("when")))...)
 		} else if doc := f.Tag.Get("doc"); doc != "" {
 			rows = append(rows, Variable{
 				Name: decode.Name(f), Section: section.Name(), Doc: doc, Default: decode.DefaultText(f.Tag), Type: f.Type, field: f,
-				Scope: cmp.Or(f.Tag.Get("scope"), scope), Fixed: f.Tag.Get("fixed"), To: f.Tag.Get("to"), When: cmp.Or(f.Tag.Get("when"), when),
+				Scope: cmp.Or(f.Tag.Get("scope"), scope), Fixed: f.Tag.Get("fixed"), To: f.Tag.Get("to"), When: strings.TrimSpace(when + " " + f.Tag.Get("when")),
 				Choices: decode.Choices(f.Tag), Secret: f.Tag.Get("secret") != "",
 			})
 		}
@@ -88,18 +88,22 @@ var byName = sync.OnceValue(func() map[string]Variable {
 	return table
 })
 
-// isRead reports whether the variable's switch is on.
+// isRead reports whether the variable's switches are on.
 func (v Variable) isRead(h *Host) bool {
-	if v.When == "" {
-		return true
+	for condition := range strings.FieldsSeq(v.When) {
+		name, value, isChoice := strings.Cut(condition, "=")
+		if slot := byName()[name].in(h, nil); isChoice && slot.String() != value || !isChoice && !slot.Bool() {
+			return false
+		}
 	}
-	name, value, isChoice := strings.Cut(v.When, "=")
-	slot := byName()[name].in(h, nil)
-	return isChoice && slot.String() == value || !isChoice && slot.Bool()
+	return true
 }
 
 // isOptional is true of a variable that Pinion can leave out of an adopted cluster, and that leaves no trace while unset.
-func (v Variable) isOptional() bool { return v.To != "" || v.When != "" }
+func (v Variable) isOptional() bool { return v.To != "" || v.When != "" || v.onlyBuilds() }
+
+// onlyBuilds is true of a variable that no adopted cluster needs, so that no value keeps one from being adopted.
+func (v Variable) onlyBuilds() bool { return v.field.Tag.Get("only") == "builds" }
 
 // isClusterSecret is true of a variable that only the modules on the cluster are sent.
 func (v Variable) isClusterSecret() bool {

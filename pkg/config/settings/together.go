@@ -49,7 +49,7 @@ func checkScopes(nodes []*loadedHost, readOn map[string][]string, r *report) {
 		var peers ordered.Groups[string, *loadedHost]
 		for _, n := range nodes {
 			switch {
-			case n.report.refused(v.Name), readOn[v.Scope] != nil && !slices.Contains(readOn[v.Scope], n.host.Name):
+			case n.report.refused(v.Name), n.host.EtcdOnly() && v.Scope != ScopeEtcd, readOn[v.Scope] != nil && !slices.Contains(readOn[v.Scope], n.host.Name):
 			case v.Scope != ScopeEngine:
 				peers.Add("", n)
 			case !n.report.refused("container_manager"):
@@ -118,6 +118,7 @@ func checkTogether(nodes []*loadedHost, r *report) {
 	}{
 		{"kube_override_hostname", func(h *Host) string { return h.NodeName() }},
 		{"ip", func(h *Host) string { return h.IP }},
+		{"ip6", func(h *Host) string { return h.IP6 }},
 		{"access_ip", func(h *Host) string { return h.AccessIP }},
 	} {
 		owners := map[string]string{}

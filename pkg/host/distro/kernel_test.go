@@ -22,18 +22,18 @@ func TestAResetTurnsForwardingOffUnlessSomethingElseNeedsIt(t *testing.T) {
 		maps.Copy(files, c.since)
 		h := hosttest.New(t, files)
 		values := func() string { return h.Text(sysctlPath(forwarding)) + " " + h.Text(redirects) }
-		if dry := h.DryRun(); PrepareKernel(dry) != nil || values() != "0 1" || h.Owners() != nil {
+		if dry := h.DryRun(); PrepareKernel(dry, settings.Families{}) != nil || values() != "0 1" || h.Owners() != nil {
 			t.Errorf("%s: check mode left %s, and the ledgers %q", name, values(), h.Owners())
 		}
 		for range 2 {
-			if err := PrepareKernel(h); err != nil || values() != "1 0" {
+			if err := PrepareKernel(h, settings.Families{}); err != nil || values() != "1 0" {
 				t.Fatalf("%s: got %s, %v", name, values(), err)
 			}
 		}
 		if err := LeaveSysctlsInUse(h); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := h.As(sysctlOwner).Undo(); err != nil || values() != c.want || h.Exists(sysctlPath(settings.NeededSysctls[1])) {
+		if _, err := h.As(sysctlOwner).Undo(); err != nil || values() != c.want || h.Exists(sysctlPath((settings.Families{}).NeededSysctls()[1])) {
 			t.Errorf("%s: got %s, %v; want %s", name, values(), err, c.want)
 		}
 	}

@@ -27,7 +27,7 @@ const packageState = "packages"
 // Missing lists the packages that a host of this engine still needs.
 func Missing(h *host.Host, s settings.Host, engine string, system OS) (packages []string) {
 	for _, p := range s.CatalogWith(engine).Packages() {
-		if h.Which(p.Program) == "" && (p.Unless == nil || !p.Unless(system.Family, system.ID, system.Version)) {
+		if h.Which(p.Program) == "" && !slices.ContainsFunc(p.Or, h.Exists) && (p.Unless == nil || !p.Unless(system.Family, system.ID, system.Version)) {
 			packages = append(packages, p.Names(system.Family)...)
 		}
 	}

@@ -20,7 +20,7 @@ import (
 
 // extract installs a component's programs and returns their paths. An archive cannot write elsewhere:
 // a target is always a known directory and a plain file name, and links are never followed or made.
-func extract(h *host.Host, component catalog.Component, source string) (paths []string, err error) {
+func extract(h *host.Host, component catalog.Component, version, source string) (paths []string, err error) {
 	file, err := os.Open(source)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func extract(h *host.Host, component catalog.Component, source string) (paths []
 			return nil, err
 		}
 		name := strings.Replace(path.Clean(header.Name), "/"+component.OldPrefix, "/", 1)
-		name = strings.Replace(name, "-"+runtime.GOARCH+"/", "-{A}/", 1)
+		name = strings.NewReplacer("-"+runtime.GOARCH+"/", "-{A}/", "-v"+version+"-", "-v{V}-").Replace(name)
 		dir := component.Programs[name]
 		if dir == "" && header.Mode&0o100 != 0 && !strings.Contains(name, "/") && name != ".." {
 			dir = component.OtherPrograms

@@ -101,7 +101,7 @@ func Unpack(h *host.Host, file catalog.Download) error {
 		return nil
 	}
 	source := h.Path(filepath.Join(downloadDir, file.SHA256))
-	paths, err := extract(h, catalog.Named(file.Component), source)
+	paths, err := extract(h, catalog.Named(file.Component), file.Version, source)
 	if err != nil {
 		return fmt.Errorf("installing %s: %w", file, err)
 	}

@@ -12,9 +12,9 @@ import (
 // Misfits lists the settings under which a new control plane could not carry the backup's cluster on.
 func (b Backup) Misfits(s settings.Host) problem.List {
 	var problems problem.List
-	wanted := s.Fixed()
+	wanted, built := s.Fixed(), settings.FixedIn(b.Contents.Config)
 	for _, v := range settings.Variables() {
-		if saved := b.Contents.Config[v.Fixed]; saved != "" && saved != wanted[v.Name] {
+		if saved := built[v.Name]; saved != "" && saved != wanted[v.Name] {
 			problems.Add(v.Name, "set it to "+saved, "is %s, but the backup's cluster has %s", wanted[v.Name], saved)
 		}
 	}

@@ -29,7 +29,7 @@ func TestTimersFollowTheSettings(t *testing.T) {
 		return "", nil
 	}
 	apply := func(variables map[string]any) string {
-		if err := Apply(h, settingstest.Host(t, variables), func(string) (string, error) { return h.Path("/cache/program"), nil }); err != nil {
+		if err := Apply(h, settingstest.Host(t, variables), true, func(string) (string, error) { return h.Path("/cache/program"), nil }); err != nil {
 			t.Fatal(err)
 		}
 		return fmt.Sprint(hosttest.Files(t, h))

@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"time"
 
+	"pinion/pkg/base/names"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/etcd/member"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
+	"pinion/pkg/kubernetes/kubevip"
 )
 
 const (
@@ -24,10 +27,13 @@ const (
 	turnLength = 30 * time.Minute
 )
 
-// Renew renews this control plane's certificates if they are due, while no other does.
+// Renew renews this host's certificates if they are due. A control plane does that while no other does.
 func Renew(h *host.Host) error {
+	if err := member.Renew(h, lead); err != nil {
+		return err
+	}
 	owed, err := h.LoadState(renewalOwed, new(bool))
-	if err != nil || !kubeadm.Joined(h) || !owed && !kubeadm.ExpiresWithin(h, lead) {
+	if err != nil || !kubeadm.Joined(h) || !h.Exists(names.AdminKubeconfig) || !owed && !kubeadm.ExpiresWithin(h, lead) {
 		return err
 	}
 	// With an expired certificate there is no API server to ask, and none to spare.
@@ -42,7 +48,7 @@ func Renew(h *host.Host) error {
 		h.Lock,
 		func() error { return h.SaveState(renewalOwed, true) },
 		func() error { return kubeadm.IssueCertificates(h) },
-		func() error { return kubeadm.LoadCertificates(h, engine.Detect(h).Endpoint) },
+		func() error { return LoadCertificates(h) },
 		func() error { return h.DropState(renewalOwed) },
 	} {
 		if err := step(); err != nil {
@@ -55,6 +61,15 @@ func Renew(h *host.Host) error {
 	return wait.For(h.Ctx, "the API server to take the turn back", time.Minute, func(context.Context) error {
 		return h.RunCommand(kubeadm.KubectlCommand(nil, "delete", "lease", turnLease, "--ignore-not-found"))
 	})
+}
+
+// LoadCertificates restarts what holds a control plane's old certificates.
+func LoadCertificates(h *host.Host) error {
+	endpoint := engine.Detect(h).Endpoint
+	if err := kubeadm.LoadCertificates(h, endpoint); err != nil {
+		return err
+	}
+	return kubevip.Reload(h, endpoint)
 }
 
 type lease struct {

@@ -20,7 +20,7 @@ import (
 	"pinion/pkg/kubernetes/kubeadm"
 )
 
-// kubeletsMap has each Node's address as the inventory gives it. A Node's own status proves nothing: its kubelet writes that.
+// kubeletsMap has each Node's addresses as the inventory gives them, parted by commas. A Node's own status proves nothing: its kubelet writes that.
 const kubeletsMap = "pinion-kubelets"
 
 func readKubelets(h *host.Host) (map[string]string, error) {
@@ -70,7 +70,7 @@ func (r request) check(addresses map[string]string) error {
 		return err
 	case asked.Subject.CommonName != r.Spec.Username, len(asked.EmailAddresses)+len(asked.URIs) > 0,
 		slices.ContainsFunc(asked.DNSNames, func(name string) bool { return name != node }),
-		slices.ContainsFunc(asked.IPAddresses, func(ip net.IP) bool { return !ip.Equal(net.ParseIP(addresses[node])) }):
+		slices.ContainsFunc(asked.IPAddresses, func(ip net.IP) bool { return !slices.Contains(strings.Split(addresses[node], ","), ip.String()) }):
 		return fmt.Errorf("%s asks for %s, %v and %v, but its address is %s", node, asked.Subject.CommonName, asked.DNSNames, asked.IPAddresses, addresses[node])
 	}
 	return nil
@@ -115,7 +115,7 @@ func AwaitKubelets(h *host.Host, addresses map[string]string) error {
 	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: 5 * time.Second}, Config: &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}}
 	return h.Await("the kubelets' serving certificates", 5*time.Minute+time.Duration(len(addresses))*time.Second, func(ctx context.Context) error {
 		unserved := parallel.Each(ctx, 32, slices.Sorted(maps.Keys(addresses)), func(ctx context.Context, node string) error {
-			connection, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(addresses[node], "10250"))
+			connection, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(strings.Split(addresses[node], ",")[0], "10250"))
 			if err != nil {
 				return fmt.Errorf("%s: %w", node, err)
 			}

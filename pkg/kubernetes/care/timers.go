@@ -1,4 +1,4 @@
-// Package care is what a control plane does by itself between runs. systemd's timers start modules of pinion-node for that.
+// Package care is what a control plane or a host of etcd does by itself between runs. systemd's timers start modules of pinion-node for that.
 package care
 
 import (
@@ -27,13 +27,13 @@ type job struct {
 	wanted                                                  bool
 }
 
-func jobs(s settings.Host) []job {
+func jobs(s settings.Host, hasMember bool) []job {
 	const due = `{"state": "due"}`
 	return []job{
 		{Name: "pinion-snapshot-etcd", Description: "Save a snapshot of etcd", Module: "etcd_snapshot", Arguments: fmt.Sprintf(`{"keep": %d}`, *cmp.Or(s.BackupKeep, new(7))),
-			Calendar: s.BackupSchedule, wanted: s.ControlPlane && s.BackupSchedule != ""},
+			Calendar: s.BackupSchedule, wanted: hasMember && s.BackupSchedule != ""},
 		{Name: renewalJob, Description: "Renew the control plane's certificates when they are due", Module: "certificates", Arguments: due,
-			Calendar: cmp.Or(s.RenewalCalendar, "Mon *-*-* 03:00:00"), wanted: s.ControlPlane && s.RenewCertificates},
+			Calendar: cmp.Or(s.RenewalCalendar, "Mon *-*-* 03:00:00"), wanted: (s.ControlPlane || hasMember) && s.RenewCertificates},
 		{Name: "pinion-approve-kubelets", Description: "Approve the serving certificates of the inventory's kubelets", Module: "kubelet_serving", Arguments: due,
 			Calendar: "minutely", wanted: s.ControlPlane && s.ServingCertificates},
 	}
@@ -55,13 +55,15 @@ func Check(h *host.Host, s settings.Host) (problems problem.List) {
 }
 
 // Apply gives the host the timers that its settings ask for, and takes the others away. binary finds one of Pinion's programs.
-func Apply(h *host.Host, s settings.Host, binary func(name string) (string, error)) (err error) {
+func Apply(h *host.Host, s settings.Host, hasMember bool, binary func(name string) (string, error)) (err error) {
 	installed := false
-	for _, j := range jobs(s) {
+	for _, j := range jobs(s, hasMember) {
 		if j.wanted && !installed {
-			installed, err = true, install(h, binary)
+			if installed, err = true, install(h, binary); err != nil {
+				return err
+			}
 		}
-		if err = cmp.Or(err, j.apply(h.As(j.Name))); err != nil {
+		if err := j.apply(h.As(j.Name)); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-// Package etcd works on the stacked etcd of the control plane that it runs on: members, snapshots and restores.
+// Package etcd works on the etcd of the control plane or the member that it runs on: members, snapshots and restores.
 package etcd
 
 import (
@@ -15,7 +15,7 @@ import (
 	"pinion/pkg/kubernetes/staticpod"
 )
 
-// RemoveMember takes a control plane out of etcd, after CheckRemoval. With checkOnly it stops there.
+// RemoveMember takes a host out of etcd, after CheckRemoval. With checkOnly it stops there.
 // address finds a member that was added and never started.
 func RemoveMember(h *host.Host, name, address string, checkOnly bool) error {
 	c, err := etcdclient.Connect(h)
@@ -24,7 +24,7 @@ func RemoveMember(h *host.Host, name, address string, checkOnly bool) error {
 	}
 	members, err := c.Members(h.Ctx)
 	i := slices.IndexFunc(members, func(m etcdclient.Member) bool {
-		return m.Name == name || m.Name == "" && slices.Contains(m.PeerURLs, "https://"+address+":2380")
+		return m.Name == name || m.Name == "" && slices.Contains(m.PeerURLs, etcdclient.PeerURL(address))
 	})
 	if i < 0 {
 		return err
@@ -53,7 +53,7 @@ func Leave(h *host.Host) error {
 	leave := func(ctx context.Context, peer string) error {
 		other := c.At(strings.TrimSuffix(peer, ":2380") + ":2379")
 		members, err := other.List(ctx)
-		if i := slices.IndexFunc(members, func(m etcdclient.Member) bool { return slices.Contains(m.PeerURLs, own) }); i >= 0 {
+		if i := etcdclient.At(members, own); i >= 0 {
 			return other.Remove(ctx, members[i])
 		}
 		return err

@@ -2,7 +2,6 @@ package etcd
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -14,6 +13,8 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/backup"
+	"pinion/pkg/kubernetes/etcd/etcdclient"
+	"pinion/pkg/kubernetes/etcd/member"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/staticpod"
 )
@@ -21,15 +22,18 @@ import (
 // defaultQuota is etcd's, without --quota-backend-bytes.
 const defaultQuota = 2 << 30
 
-// Restore is one control plane's part in a restore. Every control plane ends a step before any begins the next.
+// Restore is the part of one control plane or host of etcd in a restore. Every one ends a step before any begins the next.
 // It goes by the host's manifests, and by the settings only where there are none yet.
 type Restore struct {
 	Host     *host.Host
 	Settings settings.Host
-	// Endpoint is the engine's, and Peers maps every member's name to its address.
+	// Endpoint is the engine's, and Peers maps every member's name to its peer URL.
 	Endpoint string
 	Peers    map[string]string
-	Backup   backup.Backup
+	// Servers are the client URLs of an etcd that runs as a service. Member is this host's part of that, if it has one.
+	Servers []string
+	Member  *member.Member
+	Backup  backup.Backup
 	// Revision is the one that every member starts at.
 	Revision int64
 }
@@ -37,6 +41,9 @@ type Restore struct {
 func (r Restore) dataDir() string {
 	return cmp.Or(staticpod.ReadEvenIfStopped(r.Host, staticpod.Etcd).HostPath("data-dir"), r.Settings.EtcdDataDir)
 }
+
+// HoldsData is false for a control plane whose etcd is on other hosts.
+func (r Restore) HoldsData() bool { return r.Servers == nil || r.Member != nil }
 
 func (r Restore) workDir() string { return r.dataDir() + "/pinion-restore" }
 
@@ -46,8 +53,15 @@ func (r Restore) Check() error {
 	if _, _, err := r.missingKeys(); err != nil {
 		problems.Add("backup_file", "choose a later backup, or give the API server that key", "%v", err)
 	}
+	if !r.HoldsData() {
+		return problems.On(r.Settings.Name).Err()
+	}
 	size := r.Backup.Contents.Size
 	quota := int64(r.Settings.EtcdQuotaBackendBytes)
+	if r.Member != nil {
+		problems = append(problems, member.Check(r.Host, r.Settings)...)
+		quota = cmp.Or(quota, member.Quota(r.Host))
+	}
 	if pod := staticpod.ReadEvenIfStopped(r.Host, staticpod.Etcd); pod.Exists() {
 		quota, _ = strconv.ParseInt(pod.Flags()["quota-backend-bytes"], 10, 64) // Without the flag it is the default.
 	}
@@ -79,6 +93,9 @@ func (r Restore) leftOver() (size int64) {
 // It is an error if the backup's own configuration cannot take its place.
 func (r Restore) missingKeys() (path string, missing []string, err error) {
 	server := staticpod.ReadEvenIfStopped(r.Host, staticpod.APIServer)
+	if !server.Exists() && r.Member != nil {
+		return "", nil, nil
+	}
 	if path = server.HostPath(kubeadm.EncryptionFlag); !server.Exists() {
 		path = kubeadm.WantedEncryptionPath(r.Settings)
 	}
@@ -100,22 +117,20 @@ func (r Restore) missingKeys() (path string, missing []string, err error) {
 	return path, missing, nil
 }
 
-// Stop takes the control plane's static pods away.
+// Stop takes the control plane's static pods away, and stops a member that is a service.
 func (r Restore) Stop() error {
 	h := r.Host.As(staticpod.RestoreOwner)
+	if r.Member != nil {
+		if err := member.StopForRestore(h); err != nil || !r.Settings.ControlPlane {
+			return err
+		}
+	}
 	for _, name := range staticpod.Components {
 		if _, err := h.Displace(staticpod.Path(name)); err != nil {
 			return err
 		}
 	}
-	return h.Await("the control plane to stop", 3*time.Minute, func(ctx context.Context) error {
-		for _, name := range staticpod.Components {
-			if running, err := staticpod.Running(ctx, r.Endpoint, name); err != nil || len(running) > 0 {
-				return errors.Join(err, errors.New(name+" still runs"))
-			}
-		}
-		return nil
-	})
+	return staticpod.AwaitGone(h, r.Endpoint, staticpod.Components...)
 }
 
 // Start puts the staged data in place, keeps the old as member.TIME, and brings the static pods back.
@@ -131,31 +146,45 @@ func (r Restore) Start() error {
 			return err
 		}
 	}
-	err = h.Log.Do("replace etcd's data", func() error {
-		member, staged := h.Path(r.dataDir()+"/member"), h.Path(r.workDir()+"/data/member")
+	if r.HoldsData() {
+		if err := r.ReplaceData(); err != nil {
+			return err
+		}
+	}
+	if _, err := h.Undo(); err != nil || r.Servers == nil {
+		return err
+	}
+	// The members may be others than those that the API server had.
+	if _, err := kubeadm.PointAtEtcd(h, r.Servers); err != nil || r.Member == nil {
+		return err
+	}
+	return r.Member.Found()
+}
+
+// ReplaceData is the part of Start that a member's data takes.
+func (r Restore) ReplaceData() error {
+	h, suffix := r.Host, "."+time.Now().UTC().Format(timeLayout)
+	return h.Log.Do("replace etcd's data", func() error {
+		present, staged := h.Path(r.dataDir()+"/member"), h.Path(r.workDir()+"/data/member")
 		if _, err := os.Stat(staged); err != nil {
 			return err
 		}
 		if err := h.SaveState(revisionState, r.Revision); err != nil {
 			return err
 		}
-		if err := os.Rename(member, member+suffix); err != nil && !errors.Is(err, os.ErrNotExist) {
+		if err := os.Rename(present, present+suffix); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return err
 		}
-		if err := os.Rename(staged, member); err != nil {
+		if err := os.Rename(staged, present); err != nil {
 			return err
 		}
 		return os.RemoveAll(h.Path(r.workDir()))
 	})
-	if err == nil {
-		_, err = h.Undo()
-	}
-	return err
 }
 
 // Seed gives the host that starts a cluster the backup's data, as etcd's only member.
 func (r Restore) Seed(n kubeadm.Node) error {
-	r.Endpoint, r.Peers = n.CRISocket, map[string]string{n.Settings.NodeName(): n.IP}
+	r.Endpoint, r.Peers = n.CRISocket, map[string]string{n.Settings.NodeName(): etcdclient.PeerURL(n.IP)}
 	if err := r.Stage(); err != nil {
 		return err
 	}

@@ -7,11 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
@@ -20,8 +17,10 @@ import (
 	"pinion/pkg/base/render"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/config/catalog"
+	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/backup"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/etcd/member"
 	"pinion/pkg/kubernetes/kubelet"
 	"pinion/pkg/kubernetes/staticpod"
 )
@@ -39,8 +38,8 @@ const (
 	slowDisk = 4 << 20
 )
 
-// Stage builds the new member's data beside the old, while the cluster still runs. etcdutl is only in etcd's image,
-// so it runs as a static pod, which needs no API server.
+// Stage builds the new member's data beside the old, while the cluster still runs. With a stacked etcd, etcdutl is
+// only in the image, so it runs as a static pod, which needs no API server.
 func (r Restore) Stage() error {
 	h := r.Host
 	return h.Log.Do("unpack the etcd snapshot", func() error {
@@ -78,14 +77,9 @@ func (r Restore) unzip(path string, zipped io.Reader) error {
 	return errors.Join(err, snapshot.Close())
 }
 
-func (r Restore) command() []string {
-	var peers []string
-	for _, name := range slices.Sorted(maps.Keys(r.Peers)) {
-		peers = append(peers, name+"=https://"+r.Peers[name]+":2380")
-	}
-	self := r.Settings.NodeName()
-	return []string{"etcdutl", "snapshot", "restore", "/work/snapshot.db", "--data-dir=/work/data", "--name=" + self,
-		"--initial-cluster=" + strings.Join(peers, ","), "--initial-advertise-peer-urls=https://" + r.Peers[self] + ":2380",
+func (r Restore) command(dir, self string) []string {
+	return []string{"etcdutl", "snapshot", "restore", dir + "/snapshot.db", "--data-dir=" + dir + "/data", "--name=" + self,
+		"--initial-cluster=" + member.PeerList(r.Peers), "--initial-advertise-peer-urls=" + r.Peers[self],
 		// A new cluster id shuts out any member that still has other data.
 		fmt.Sprint("--initial-cluster-token=pinion-", r.Revision),
 		// The compaction ends every watch from before, so that each watcher lists anew.
@@ -93,9 +87,13 @@ func (r Restore) command() []string {
 }
 
 func (r Restore) runEtcdutl() error {
+	deadline := 5*time.Minute + time.Duration(r.Backup.Contents.Size/slowDisk)*time.Second
+	if r.Member != nil {
+		return r.Host.RunCommand(host.Command{Argv: r.command(r.workDir(), r.Settings.Name), Timeout: deadline})
+	}
 	h, name := r.Host.As(podOwner), fmt.Sprintf("etcd-restore-%d", time.Now().Unix())
 	image := cmp.Or(staticpod.ReadEvenIfStopped(h, staticpod.Etcd).Image, r.Settings.Catalog().Image(catalog.Etcd))
-	pod, err := render.Template(templates, "etcd-restore.yaml", map[string]any{"Name": name, "Dir": r.workDir(), "Image": image, "Command": r.command()})
+	pod, err := render.Template(templates, "etcd-restore.yaml", map[string]any{"Name": name, "Dir": r.workDir(), "Image": image, "Command": r.command("/work", r.Settings.NodeName())})
 	if err != nil {
 		return err
 	}
@@ -107,7 +105,6 @@ func (r Restore) runEtcdutl() error {
 		return err
 	}), kubelet.Unit)
 	if err == nil {
-		deadline := 5*time.Minute + time.Duration(r.Backup.Contents.Size/slowDisk)*time.Second
 		err = wait.For(h.Ctx, "etcdutl to restore the snapshot", deadline, func(ctx context.Context) error { return r.succeeded(ctx, name) })
 	}
 	_, undoErr := h.Undo()

@@ -19,7 +19,9 @@ const (
 	// etcdClaim names a directory that held no etcd data when an attempt began, so that the data there is the cluster's.
 	etcdClaim = "etcd-directory"
 
-	bootstrapKubeconfig = "/etc/kubernetes/bootstrap-kubelet.conf"
+	// SuperAdminKubeconfig is only on the host that has started the cluster.
+	SuperAdminKubeconfig = "/etc/kubernetes/super-admin.conf"
+	bootstrapKubeconfig  = "/etc/kubernetes/bootstrap-kubelet.conf"
 	// kubeletCertificate is the one that kubelet uses.
 	kubeletCertificate = "/var/lib/kubelet/pki/kubelet-client-current.pem"
 )
@@ -46,6 +48,14 @@ func JoinedEtcd(h *host.Host) bool {
 	return staticpod.Read(h, staticpod.Etcd).Flags()["initial-cluster-state"] == "existing"
 }
 
+// startedCluster tells a control plane's init from its join.
+func startedCluster(h *host.Host) bool {
+	if EtcdServers(h) != nil {
+		return h.Exists(SuperAdminKubeconfig)
+	}
+	return staticpod.Read(h, staticpod.Etcd).Exists() && !JoinedEtcd(h)
+}
+
 func becameNode(h *host.Host) bool {
 	// A join drops its token's kubeconfig once kubelet has a certificate and etcd has taken the new member.
 	if !h.Exists(names.KubeletKubeconfig) || h.Exists(bootstrapKubeconfig) {
@@ -54,7 +64,7 @@ func becameNode(h *host.Host) bool {
 	if h.Exists(kubeletCertificate) && !hasInitsCertificate(h) {
 		return true
 	}
-	if !staticpod.Read(h, staticpod.Etcd).Exists() || JoinedEtcd(h) {
+	if !startedCluster(h) {
 		return false
 	}
 	_, err := kubectl(h, "get", "configmap", "kubeadm-config", "--request-timeout=5s", "--output", "name")
@@ -88,10 +98,10 @@ func becomeNode(h *host.Host, n Node, keys Keys, run func() error) error {
 // begin puts an attempt on record, and then gives a control plane its files.
 func begin(h *host.Host, n Node, keys Keys) error {
 	s := n.Settings
-	if err := CheckEtcdDir(h, s).On(s.Name).Err(); err != nil {
-		return err
-	}
-	if s.ControlPlane {
+	if s.ControlPlane && n.Cluster.EtcdServers == nil {
+		if err := CheckEtcdDir(h, s).On(s.Name).Err(); err != nil {
+			return err
+		}
 		if err := h.SaveState(etcdClaim, s.EtcdDataDir); err != nil {
 			return err
 		}
@@ -121,7 +131,7 @@ func FinishAttempt(h *host.Host, s settings.Host) error {
 			return nil
 		}
 		phases := [][]string{{"mark-control-plane"}}
-		if !JoinedEtcd(h) {
+		if startedCluster(h) {
 			phases = [][]string{{"upload-config", "all"}, {"mark-control-plane"}, {"bootstrap-token", "--skip-token-print"},
 				{"kubelet-finalize", "all"}, {"addon", "coredns"}}
 			if !s.KubeProxyRemove {
@@ -168,6 +178,9 @@ func CheckEtcdDir(h *host.Host, s settings.Host) (problems problem.List) {
 func (n Node) besideOthersFiles(checks ...string) []string {
 	if !n.Settings.ControlPlane || slices.Contains(n.ignored(), "all") {
 		return nil
+	}
+	if n.Cluster.EtcdServers != nil {
+		checks = append(checks, "ExternalEtcdVersion") // It would fail for one member that is down.
 	}
 	checks = append(checks, "DirAvailable-"+strings.ReplaceAll(n.Settings.EtcdDataDir, "/", "-"))
 	return []string{"--ignore-preflight-errors=" + strings.Join(checks, ",")}

@@ -12,6 +12,7 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/etcd/etcdpki"
 	"pinion/pkg/kubernetes/identity"
 	"pinion/pkg/kubernetes/kubelet"
 	"pinion/pkg/kubernetes/staticpod"
@@ -75,6 +76,9 @@ func IssueCertificates(h *host.Host) error {
 		if err := kubelet.OweRestart(h); err != nil {
 			return err
 		}
+	}
+	if err := ensureEtcdClient(h, etcdpki.Life); err != nil {
+		return err
 	}
 	return h.Run("kubeadm", "certs", "renew", "all", "--config", configFile)
 }

@@ -26,6 +26,8 @@ type Cluster struct {
 	SANs     []string `json:"sans"`
 	// CertDir is where the cluster's nodes keep the CA. Kubespray's differs from kubeadm's.
 	CertDir string `json:"cert_dir"`
+	// EtcdServers are the client URLs of an etcd that runs as a service. They are nil for a stacked one.
+	EtcdServers []string `json:"etcd_servers,omitempty"`
 }
 
 // Node is one host as kubeadm sees it.
@@ -81,12 +83,19 @@ func (n Node) initConfig() []byte {
 
 func (n Node) clusterConfig() clusterConfiguration {
 	s := n.Settings
+	pods, services := s.Subnets()
 	controller := map[string]string{"node-cidr-mask-size": strconv.Itoa(s.KubeNetworkNodePrefix)}
+	if s.IPv6 {
+		clear(controller)
+		for _, f := range s.InUse() {
+			controller["node-cidr-mask-size-"+f.Name] = strconv.Itoa(f.NodePrefix)
+		}
+	}
 	c := clusterConfiguration{
 		APIVersion: apiVersion, Kind: "ClusterConfiguration",
 		ClusterName: s.ClusterName, Version: "v" + s.KubeVersion, Endpoint: n.Cluster.Endpoint,
 		ImageRepository:   s.Mirror(catalog.KubeRegistry),
-		Networking:        networking{PodSubnet: s.KubePodsSubnet, ServiceSubnet: s.KubeServiceAddresses, DNSDomain: s.DNSDomain},
+		Networking:        networking{PodSubnet: strings.Join(pods, ","), ServiceSubnet: strings.Join(services, ","), DNSDomain: s.DNSDomain},
 		APIServer:         n.apiServer(),
 		ControllerManager: component{arguments(s, staticpod.ControllerManager, controller, s.ControllerExtraArgs), extraVolumes(s.ControllerVolumes)},
 		Scheduler:         component{arguments(s, staticpod.Scheduler, map[string]string{}, s.SchedulerExtraArgs), extraVolumes(s.SchedulerVolumes)},
@@ -94,7 +103,11 @@ func (n Node) clusterConfig() clusterConfiguration {
 	c.DNS.ImageRepository = strings.TrimSuffix(s.Catalog().Repository(catalog.CoreDNS), "/coredns")
 	c.DNS.ImageTag = s.Catalog().Tag(catalog.CoreDNS)
 	c.Proxy.Disabled = s.KubeProxyRemove
-	c.Etcd.Local = localEtcd{DataDir: s.EtcdDataDir, ImageTag: s.Catalog().Tag(catalog.Etcd), ExtraArgs: sorted(etcdFlags(s))}
+	if servers := n.Cluster.EtcdServers; servers != nil {
+		c.Etcd.External = externalEtcd{CAFile: EtcdCA.Certificate, CertFile: etcdClient.Certificate, KeyFile: etcdClient.Key, Endpoints: servers}
+	} else {
+		c.Etcd.Local = localEtcd{DataDir: s.EtcdDataDir, ImageTag: s.Catalog().Tag(catalog.Etcd), ExtraArgs: sorted(EtcdFlags(s))}
+	}
 	return c
 }
 

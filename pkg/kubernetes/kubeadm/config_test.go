@@ -3,6 +3,7 @@ package kubeadm
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"pinion/pkg/config/settings/settingstest"
 	"pinion/pkg/host"
 	"pinion/pkg/host/hosttest"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 // everyVariable sets each variable that reaches kubeadm's configuration.
@@ -62,6 +64,23 @@ func TestAnyTextSurvivesKubeadmsConfig(t *testing.T) {
 		if err := yaml.Unmarshal(documents(argument{Name: "v", Value: text}), &got); err != nil || got.Value != text {
 			t.Errorf("%q came back as %q (%v)", text, got.Value, err)
 		}
+	}
+}
+
+func TestKubeadmsConfigWithBothFamiliesAndAnEtcdService(t *testing.T) {
+	n := nodeWith(t, map[string]any{"kube_version": "1.34.0", "enable_dual_stack_networks": true,
+		"kube_pods_subnet_ipv6": "FD00:8:0::/56", "kube_service_addresses_ipv6": "fd00:9::/112", "kube_network_node_prefix_ipv6": 64})
+	n.Cluster.EtcdServers = []string{"https://192.0.2.21:2379", "https://[2001:db8::22]:2379"}
+	requireGolden(t, "init-dual-stack-etcd-service", n.initConfig())
+
+	h := hosttest.New(t, map[string]string{configFile: string(n.initConfig()),
+		staticpod.Path(staticpod.APIServer): "spec:\n  containers:\n  - command:\n    - --etcd-servers=https://192.0.2.21:2379\n    - --v=1\n"})
+	n.Cluster.EtcdServers = []string{"https://[2001:db8::22]:2379", "https://192.0.2.23:2379"}
+	if changed, err := PointAtEtcd(h, n.Cluster.EtcdServers); !changed || err != nil || !slices.Equal(EtcdServers(h), n.Cluster.EtcdServers) {
+		t.Errorf("the API server has %v (%v)", EtcdServers(h), err)
+	}
+	if got := h.Text(configFile) + "\n"; got != string(n.initConfig()) {
+		t.Errorf("the next run would rewrite:\n%s", got)
 	}
 }
 

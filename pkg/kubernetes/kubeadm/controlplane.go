@@ -2,7 +2,6 @@ package kubeadm
 
 import (
 	"bytes"
-	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -36,6 +35,9 @@ func Configure(h *host.Host, n Node) error {
 		return err
 	}
 	if err := writePatches(h, n.Settings); err != nil {
+		return err
+	}
+	if err := ensureEtcdClient(h, 0); err != nil {
 		return err
 	}
 	return writeServerFiles(h, n)
@@ -75,7 +77,10 @@ func usesDefaultAuditPolicy(s settings.Host) bool { return s.Audits() && s.Audit
 
 // writeServerFiles adds those that the API server is to read. The ones that it reads now stay, for a rollback.
 func writeServerFiles(h *host.Host, n Node) error {
-	if err := cmp.Or(prepareEncryption(h, n.Settings), writeSecrets(h.As(serverOwner), apiserver.For(n.Settings.Cluster).Files)); err != nil || !usesDefaultAuditPolicy(n.Settings) {
+	if err := prepareEncryption(h, n.Settings); err != nil {
+		return err
+	}
+	if err := writeSecrets(h.As(serverOwner), apiserver.For(n.Settings.Cluster).Files); err != nil || !usesDefaultAuditPolicy(n.Settings) {
 		return err
 	}
 	policy, err := render.Template(templates, "audit-policy.yaml", nil)

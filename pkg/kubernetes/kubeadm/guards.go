@@ -18,6 +18,9 @@ func EtcdTag(h *host.Host) string { return staticpod.Read(h, staticpod.Etcd).Tag
 // RaisesEtcd reports whether the settings move etcd to its next minor version, from which there is no way back.
 // It is an error if they ask for what etcd's data cannot follow.
 func RaisesEtcd(h *host.Host, s settings.Host) (bool, error) {
+	if EtcdServers(h) != nil {
+		return false, nil
+	}
 	var problems problem.List
 	live, wanted := EtcdTag(h), s.Catalog().Tag(catalog.Etcd)
 	from, to := catalog.Minor(live), catalog.Minor(wanted)

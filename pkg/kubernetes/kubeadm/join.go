@@ -57,13 +57,13 @@ func runJoin(h *host.Host, n Node, credentials JoinCredentials, dir string) erro
 }
 
 // PrepareForJoins runs on a control plane before others join it. A restore may have taken the cluster's copy of the
-// configuration back to one on which no API server could run: with a file that is gone, or without the keys of Secrets.
+// configuration back to one on which no API server could run: with a file or an etcd that is gone, or without the keys of Secrets.
 func PrepareForJoins(h *host.Host) error {
 	encrypts := staticpod.Read(h, staticpod.APIServer).Flags()[EncryptionFlag] != ""
 	stored, err := readStoredConfig(h)
 	flags := stored.APIServer.ExtraArgs
 	isGone := func(a argument) bool { return apiserver.IsFile(a.Value) && !h.Exists(a.Value) }
-	if err != nil || !slices.ContainsFunc(flags, isGone) && (!encrypts || slices.ContainsFunc(flags, func(a argument) bool { return a.Name == EncryptionFlag })) {
+	if err != nil || slices.Equal(stored.Etcd.External.Endpoints, EtcdServers(h)) && !slices.ContainsFunc(flags, isGone) && (!encrypts || slices.ContainsFunc(flags, func(a argument) bool { return a.Name == EncryptionFlag })) {
 		return err
 	}
 	return runPhase(h, "upload-config", "kubeadm")

@@ -40,7 +40,7 @@ func ReadKeys(h *host.Host) (Keys, error) {
 			return nil, err
 		}
 		if keys[path] = data; data == nil {
-			return nil, fmt.Errorf("%s is missing, so this is no kubeadm control plane with a stacked etcd", path)
+			return nil, fmt.Errorf("%s is missing, so this is no kubeadm control plane that has the keys of its etcd", path)
 		}
 	}
 	if path := staticpod.ReadEvenIfStopped(h, staticpod.APIServer).HostPath(EncryptionFlag); path != "" {

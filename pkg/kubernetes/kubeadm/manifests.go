@@ -39,8 +39,8 @@ func (n Node) newManifest(h *host.Host, name, rendered string, tunings []string)
 
 const metricsFlag = "listen-metrics-urls"
 
-// etcdFlags are those that all members have.
-func etcdFlags(s settings.Host) map[string]string {
+// EtcdFlags are those that all members have.
+func EtcdFlags(s settings.Host) map[string]string {
 	flags := s.TunedFlags(staticpod.Etcd)
 	if s.EtcdQuotaBackendBytes > 0 {
 		flags[quotaFlag] = strconv.Itoa(s.EtcdQuotaBackendBytes)
@@ -66,7 +66,7 @@ func (n Node) metricsURLs(probed string) string {
 	}
 	// A second listener for the same address would fail.
 	for _, all := range []string{"0.0.0.0", "[::]", "localhost"} {
-		if slices.Contains(urls, strings.Replace(probed, "127.0.0.1", all, 1)) {
+		if slices.Contains(urls, strings.NewReplacer("127.0.0.1", all, "[::1]", all).Replace(probed)) {
 			urls = slices.DeleteFunc(urls, func(url string) bool { return url == probed })
 		}
 	}

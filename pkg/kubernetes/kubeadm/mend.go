@@ -1,7 +1,9 @@
 package kubeadm
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +18,9 @@ import (
 // up as it is. fault says why the API server stays down, for a reason that no setting mends.
 func Mend(h *host.Host, n Node, patience time.Duration) (fault, err error) {
 	for _, name := range staticpod.Components[:2] {
+		if !slices.Contains(n.components(), name) {
+			continue
+		}
 		if fault = staticpod.AwaitWorking(h, name, patience); fault == nil {
 			continue
 		}
@@ -77,7 +82,8 @@ func asBuilt(h *host.Host, n Node) (Node, error) {
 	}
 	s, network := &n.Settings, built.Networking
 	n.IP, s.KubeAPIServerPort, n.Cluster.Endpoint = node.Endpoint.Address, node.Endpoint.Port, built.Endpoint
-	s.KubeVersion, s.EtcdDataDir = strings.TrimPrefix(built.Version, "v"), built.Etcd.Local.DataDir
-	s.KubePodsSubnet, s.KubeServiceAddresses, s.DNSDomain = network.PodSubnet, network.ServiceSubnet, network.DNSDomain
+	s.KubeVersion, s.EtcdDataDir = strings.TrimPrefix(built.Version, "v"), cmp.Or(built.Etcd.Local.DataDir, s.EtcdDataDir)
+	s.DNSDomain = network.DNSDomain
+	s.SetSubnets(network.PodSubnet, network.ServiceSubnet)
 	return n, nil
 }

@@ -35,7 +35,7 @@ func AwaitControlPlane(h *host.Host, n Node) error {
 		if err != nil {
 			return err
 		}
-		for _, name := range staticpod.Components {
+		for _, name := range n.components() {
 			containers, err := staticpod.Running(ctx, n.CRISocket, name)
 			if err == nil {
 				err = runsAsWanted(pods, name+"-"+node, containers)

@@ -70,7 +70,7 @@ func planChanges(h *host.Host, n Node) (changes []podChange, err error) {
 	if err := errors.Join(recordErr, err); err != nil {
 		return nil, err
 	}
-	for _, name := range staticpod.Components {
+	for _, name := range n.components() {
 		c := podChange{component: name, manifest: n.newManifest(h, name, rendered[name], tunings)}
 		switch {
 		case name == staticpod.Etcd && raisesEtcd:

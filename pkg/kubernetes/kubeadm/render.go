@@ -9,7 +9,6 @@ import (
 
 	"pinion/pkg/base/parallel"
 	"pinion/pkg/host"
-	"pinion/pkg/kubernetes/staticpod"
 )
 
 // askPhase runs a phase of kubeadm init that changes nothing outside the scratch directory.
@@ -42,13 +41,16 @@ func renderPods(h *host.Host, n Node) (map[string]string, error) {
 		}
 		config := n.initConfig()
 		phases := [][2]string{{"control-plane", "all"}, {"etcd", "local"}}
+		if n.Cluster.EtcdServers != nil {
+			phases = phases[:1]
+		}
 		if err := parallel.Each(h.Ctx, parallel.All, phases, func(_ context.Context, phase [2]string) error {
 			_, err := askPhase(h, config, dir, phase[0], phase[1], "--dry-run")
 			return err
 		}); err != nil {
 			return err
 		}
-		for _, name := range staticpod.Components {
+		for _, name := range n.components() {
 			// kubeadm takes the directory as it is or makes one inside it, depending on its version.
 			inside, _ := filepath.Glob(dir + "/*/" + name + ".yaml") // The pattern is well formed.
 			text, err := os.ReadFile(append(inside, dir+"/"+name+".yaml")[0])

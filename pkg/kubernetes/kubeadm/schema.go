@@ -60,7 +60,10 @@ type clusterConfiguration struct {
 		ImageRepository string `yaml:"imageRepository"`
 		ImageTag        string `yaml:"imageTag"`
 	}
-	Etcd            struct{ Local localEtcd }
+	Etcd struct {
+		External externalEtcd `yaml:",omitempty"`
+		Local    localEtcd    `yaml:",omitempty"`
+	}
 	ImageRepository string `yaml:"imageRepository"`
 	Kind            string
 	Version         string `yaml:"kubernetesVersion"`
@@ -88,6 +91,13 @@ type volume struct {
 	Name      string
 	PathType  string `yaml:"pathType"`
 	ReadOnly  bool   `yaml:"readOnly,omitempty"`
+}
+
+type externalEtcd struct {
+	CAFile    string   `yaml:"caFile,omitempty"`
+	CertFile  string   `yaml:"certFile,omitempty"`
+	Endpoints []string `yaml:",flow"`
+	KeyFile   string   `yaml:"keyFile,omitempty"`
 }
 
 type localEtcd struct {

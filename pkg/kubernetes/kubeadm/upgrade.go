@@ -9,6 +9,7 @@ import (
 
 	"pinion/pkg/host"
 	"pinion/pkg/host/keyedit"
+	"pinion/pkg/kubernetes/etcd/etcdpki"
 	"pinion/pkg/kubernetes/kubelet"
 	"pinion/pkg/kubernetes/staticpod"
 )
@@ -27,6 +28,9 @@ func upgrade(h *host.Host, n Node) error {
 			return err
 		}
 		if err := Configure(h, n); err != nil {
+			return err
+		}
+		if err := ensureEtcdClient(h, etcdpki.Life); err != nil {
 			return err
 		}
 		first, err := uploadForUpgrade(h, n)

@@ -13,7 +13,9 @@ import (
 
 // Node is what kubelet must know of its host besides the settings.
 type Node struct {
-	IP, Engine, Endpoint, ResolvConf string
+	Engine, Endpoint, ResolvConf string
+	// IPs has an address for each of the cluster's families.
+	IPs []string
 	// EngineUnits are those of every engine. kubelet starts after whichever of them the host has.
 	EngineUnits []string
 	// Peers are the other hosts that kubelet talks to, where its firewall needs them.
@@ -28,7 +30,7 @@ func Flags(s settings.Host, node Node) []string {
 		"--config=" + kubeadmConfig,
 		"--config-dir=" + dropInDir,
 		"--hostname-override=" + s.NodeName(),
-		"--node-ip=" + node.IP,
+		"--node-ip=" + strings.Join(node.IPs, ","),
 		// Only registration reads this. It lets Multus start before the playbook has labelled the Node.
 		"--node-labels=" + names.EngineLabel + "=" + node.Engine,
 	}, s.KubeletCustomFlags...)
@@ -91,7 +93,8 @@ func allowedAddresses(s settings.Host, node Node) []string {
 	if listed == nil {
 		listed = []string{"link-local"}
 	}
-	return ordered.Unique([]string{"localhost", node.IP, s.KubePodsSubnet}, node.Peers, listed)
+	pods, _ := s.Subnets()
+	return ordered.Unique([]string{"localhost"}, node.IPs, pods, node.Peers, listed)
 }
 
 // FeatureGates turns items such as Name=true into a component config's map.

@@ -117,7 +117,7 @@ func configuredArgs(h *host.Host) (args []string, from string) {
 	}
 	sources := slices.DeleteFunc(service.files, func(file string) bool { return !h.Exists(file) })
 	for _, file := range sources {
-		maps.Copy(service.env, parseEnvironment(h.Text(file)))
+		maps.Copy(service.env, ParseEnvironment(h.Text(file)))
 	}
 	if len(sources) == 0 {
 		sources = []string{Unit}

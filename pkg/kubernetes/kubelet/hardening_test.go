@@ -35,7 +35,7 @@ func TestKubeletsFirewallAlwaysLetsItsOwnHostThrough(t *testing.T) {
 		"198.51.100.0/24, multicast": "any 10.233.64.0/18 192.0.2.1 192.0.2.2 198.51.100.0/24 localhost multicast",
 	} {
 		h, s := hosttest.New(t, nil), settingstest.Host(t, map[string]any{"kubelet_systemd_hardening": true, "kubelet_secure_addresses": given})
-		if _, err := Configure(h, s, Node{IP: "192.0.2.1", Peers: []string{"192.0.2.2"}}, true); err != nil {
+		if _, err := Configure(h, s, Node{IPs: []string{"192.0.2.1"}, Peers: []string{"192.0.2.2"}}, true); err != nil {
 			t.Fatal(err)
 		}
 		var got []string

@@ -9,7 +9,7 @@ import (
 	"pinion/pkg/host/hosttest"
 )
 
-var testNode = Node{IP: "192.0.2.1", Engine: names.CRIO, Endpoint: "unix:///run/crio/crio.sock", ResolvConf: "/etc/resolv.conf",
+var testNode = Node{IPs: []string{"192.0.2.1"}, Engine: names.CRIO, Endpoint: "unix:///run/crio/crio.sock", ResolvConf: "/etc/resolv.conf",
 	EngineUnits: []string{"containerd.service", "crio.service", "cri-dockerd.service"}}
 
 func TestWhatIsConfiguredIsFound(t *testing.T) {

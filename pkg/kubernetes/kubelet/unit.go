@@ -3,6 +3,7 @@ package kubelet
 import (
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -57,8 +58,8 @@ func readService(h *host.Host, name string) service {
 	return s
 }
 
-// parseEnvironment reads a systemd environment file, whose values may be quoted and continued with backslashes.
-func parseEnvironment(text string) map[string]string {
+// ParseEnvironment reads a systemd environment file, whose values may be quoted and continued with backslashes.
+func ParseEnvironment(text string) map[string]string {
 	env := map[string]string{}
 	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\\\n", " ")
 	for line := range strings.Lines(text) {
@@ -75,4 +76,14 @@ func words(text string) []string {
 		return strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(text))
 	}
 	return split
+}
+
+var allowedLine = regexp.MustCompile(`(?m)^IPAddressAllow=(.+)$`)
+
+// Peers returns all that the firewall of Pinion's kubelet lets through now.
+func Peers(h *host.Host) (addresses []string) {
+	for _, line := range allowedLine.FindAllStringSubmatch(h.Text(unitFile), -1) {
+		addresses = append(addresses, line[1])
+	}
+	return addresses
 }

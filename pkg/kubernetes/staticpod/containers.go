@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
@@ -35,6 +36,18 @@ func Running(ctx context.Context, endpoint, name string) (running []*cri.Contain
 		return nil
 	})
 	return running, err
+}
+
+// AwaitGone waits until no container of these components runs.
+func AwaitGone(h *host.Host, endpoint string, components ...string) error {
+	return h.Await(strings.Join(components, ", ")+" to stop", 3*time.Minute, func(ctx context.Context) error {
+		for _, name := range components {
+			if running, err := Running(ctx, endpoint, name); err != nil || len(running) > 0 {
+				return errors.Join(err, errors.New(name+" still runs"))
+			}
+		}
+		return nil
+	})
 }
 
 // notBefore allows for an engine that gives whole seconds.

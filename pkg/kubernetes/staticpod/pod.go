@@ -20,9 +20,10 @@ const (
 	APIServer         = "kube-apiserver"
 	ControllerManager = "kube-controller-manager"
 	Scheduler         = "kube-scheduler"
+	KubeVIP           = "kube-vip"
 )
 
-// Components are in the order in which they start.
+// Components are kubeadm's, in the order in which they start.
 var Components = []string{Etcd, APIServer, ControllerManager, Scheduler}
 
 const (
@@ -42,7 +43,7 @@ func Path(name string) string { return Dir + "/" + name + ".yaml" }
 type Pod struct {
 	Image         string
 	Command, Args []string
-	Env           []struct{ Name string }
+	Env           []struct{ Name, Value string }
 	Ports         []struct {
 		Name   string
 		Number string `yaml:"containerPort"`
@@ -136,9 +137,19 @@ func (p Pod) Tag() string {
 	return image[strings.LastIndex(image, ":")+1:]
 }
 
+// Variable returns one of the pod's environment, or "".
+func (p Pod) Variable(name string) string {
+	for _, variable := range p.Env {
+		if variable.Name == name {
+			return variable.Value
+		}
+	}
+	return ""
+}
+
 // HasProxy reports whether kubeadm has copied a login's proxy variables into the pod.
 func (p Pod) HasProxy() bool {
-	return slices.ContainsFunc(p.Env, func(variable struct{ Name string }) bool { return host.IsProxyVariable(variable.Name) })
+	return slices.ContainsFunc(p.Env, func(variable struct{ Name, Value string }) bool { return host.IsProxyVariable(variable.Name) })
 }
 
 // MountsAs reports whether another pod sees the same paths of the host, in the same places and ways.

@@ -16,7 +16,7 @@ import (
 
 // provingTime is how long a changed component must keep running. The controller manager reads most of its settings
 // only once it leads, which takes until its predecessor's lease of 15 seconds has run out.
-var provingTime = map[string]time.Duration{ControllerManager: 22 * time.Second, Scheduler: 3 * time.Second}
+var provingTime = map[string]time.Duration{ControllerManager: 22 * time.Second, Scheduler: 3 * time.Second, KubeVIP: 3 * time.Second}
 
 // restartWatch follows the containers of one component in the pods that were made after since.
 type restartWatch struct {

@@ -92,6 +92,28 @@ func requireEffects(t *testing.T, base, table string) {
 	}
 }
 
+func TestTheDefaultNetworksWithIPv6(t *testing.T) {
+	requireEffects(t, "kube_network_plugin: calico", `
+		ipv6_stack: true => plugins.ipam.assign_ipv6=true
+		ipv6_stack: true => IPPool.spec.cidr=fd85:ee78:d8a6:8607::1:0/112
+		ipv6_stack: true, ipv4_stack: false => env.IP.value=none`)
+	requireEffects(t, "kube_network_plugin: calico, ipv6_stack: true, nat_outgoing: false", `
+		calico_pool_cidr_ipv6: 'fd85:ee78:d8a6:8607::1:0/114' => IPPool.spec.cidr=fd85:ee78:d8a6:8607::1:0/114
+		calico_pool_blocksize_ipv6: 120 => IPPool.spec.blockSize=120
+		calico_vxlan_mode_ipv6: CrossSubnet => IPPool.spec.vxlanMode=CrossSubnet
+		calico_wireguard_enabled: true => FELIX_WIREGUARDENABLEDV6.value=true
+		nat_outgoing_ipv6: true => IPPool.spec.natOutgoing=true
+		calico_ip6_auto_method: interface=eth1 => IP6_AUTODETECTION_METHOD.value=interface=eth1`)
+	requireEffects(t, "kube_network_plugin: cilium", `
+		ipv6_stack: true => Values.ipv6.enabled=true
+		ipv6_stack: true, ipv4_stack: false => Values.underlayProtocol=ipv6`)
+	requireEffects(t, "kube_network_plugin: cilium, ipv6_stack: true", `
+		cilium_pool_cidr_ipv6: 'fd00:9::/104' => clusterPoolIPv6PodCIDRList=fd00:9::/104
+		cilium_pool_mask_size_ipv6: 118 => clusterPoolIPv6MaskSize=118
+		cilium_native_routing_cidr_ipv6: 'fd00::/8' => Values.ipv6NativeRoutingCIDR=fd00::/8
+		cilium_enable_ipv6_masquerade: false => Values.enableIPv6Masquerade=false`)
+}
+
 func TestCalicosVariables(t *testing.T) {
 	requireEffects(t, "kube_network_plugin: calico", `
 		calico_network_backend: bird => calico_backend=bird

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -45,6 +46,16 @@ func DropJoinTokens(ctx context.Context, c *apiclient.Client) error {
 		return err
 	}
 	return secrets.DeleteCollection(ctx, metav1.DeleteOptions{}, selected)
+}
+
+// Answers reports whether the cluster's API server is at an address.
+func Answers(ctx context.Context, c *apiclient.Client, server string) bool {
+	config := rest.CopyConfig(c.Config)
+	config.Host, config.WrapTransport = server, nil
+	other, err := apiclient.New(config, c.Log)
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	return err == nil && other.Discovery().RESTClient().Get().AbsPath("/version").Do(ctx).Error() == nil
 }
 
 // Kubeconfig returns the client's own credentials as a kubeconfig for another server address.

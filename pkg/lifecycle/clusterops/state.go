@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"strings"
 	"time"
@@ -19,6 +20,7 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/wait"
+	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/kubernetes/identity"
 	"pinion/pkg/lifecycle/plan"
@@ -115,15 +117,14 @@ func readKubeadmConfig(ctx context.Context, c *apiclient.Client, state *plan.Clu
 	if address, err := url.Parse(c.Config.Host); err == nil && state.Endpoint == "" {
 		state.Endpoint = address.Host
 	}
-	state.Fixed = map[string]string{"kube_pods_subnet": config.Networking["podSubnet"], "kube_service_addresses": config.Networking["serviceSubnet"],
-		"dns_domain": config.Networking["dnsDomain"], "etcd_data_dir": config.Etcd.Local.DataDir}
+	built := map[string]string{"dataDir": config.Etcd.Local.DataDir}
+	maps.Copy(built, config.Networking)
 	var args []struct{ Name, Value string }
 	_ = config.ControllerManager.ExtraArgs.Decode(&args) // An adopted cluster may have the older form, a map.
 	for _, arg := range args {
-		if arg.Name == "node-cidr-mask-size" {
-			state.Fixed["kube_network_node_prefix"] = arg.Value
-		}
+		built[arg.Name] = arg.Value
 	}
+	state.Fixed = settings.FixedIn(built)
 	endpoints, err := c.DiscoveryV1().EndpointSlices(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
 	if err == nil && len(endpoints.Ports) > 0 && endpoints.Ports[0].Port != nil {
 		state.Fixed["kube_apiserver_port"] = fmt.Sprint(*endpoints.Ports[0].Port)

@@ -22,7 +22,7 @@ import (
 // says, by host, why the run did not finish one of those.
 func Summary(p plan.Plan, statuses map[string]facts.Status, nodes []*corev1.Node, alive []string) (table string, faults map[string]string) {
 	faults = map[string]string{}
-	if len(p.Hosts)+len(p.Stopped)+len(p.Unreachable) == 0 {
+	if len(p.Hosts)+len(p.EtcdHosts)+len(p.Stopped)+len(p.Unreachable) == 0 {
 		return "No node needed this playbook.\n", faults
 	}
 	byName, lives := map[string]*corev1.Node{}, sets.New(alive...)
@@ -49,6 +49,9 @@ func Summary(p plan.Plan, statuses map[string]facts.Status, nodes []*corev1.Node
 		}
 		row(name, cmp.Or(node.Status.NodeInfo.KubeletVersion, "-"), strings.TrimSpace(status.Engine.Name+" "+status.Engine.Version),
 			cmp.Or(multus.ProofOf(node).Mode, "-"), cmp.Or(status.Summary["POOLS"], "off"), cmp.Or(strings.Join(pending, "; "), "-"))
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.EtcdVersions)) {
+		row(name, "-", "etcd "+p.EtcdVersions[name], "-", "-", "-")
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Stopped)) {
 		unfinished(name, "left out")

@@ -3,7 +3,6 @@ package facts
 
 import (
 	"cmp"
-	"net"
 	"runtime"
 	"strings"
 	"time"
@@ -16,10 +15,12 @@ import (
 	"pinion/pkg/host/tuned"
 	"pinion/pkg/kubernetes/care"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/etcd/member"
 	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/kubernetes/identity"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
+	"pinion/pkg/kubernetes/kubevip"
 	"pinion/pkg/kubernetes/staticpod"
 	"pinion/pkg/network/defaultnet"
 	"pinion/pkg/network/multusnode"
@@ -27,23 +28,25 @@ import (
 
 // Facts are what a host says of itself. They do not depend on its settings.
 type Facts struct {
-	Hostname  string      `json:"hostname"`
-	Arch      string      `json:"arch"`
-	OS        distro.OS   `json:"os"`
-	DefaultIP string      `json:"default_ip"`
-	MachineID string      `json:"machine_id"`
-	Time      time.Time   `json:"time"`
-	Engine    engine.Info `json:"engine"`
+	Hostname   string      `json:"hostname"`
+	Arch       string      `json:"arch"`
+	OS         distro.OS   `json:"os"`
+	DefaultIP  string      `json:"default_ip"`
+	DefaultIP6 string      `json:"default_ip6,omitempty"`
+	MachineID  string      `json:"machine_id"`
+	Time       time.Time   `json:"time"`
+	Engine     engine.Info `json:"engine"`
 
 	// Joined is true for a node of a cluster. Built is true where Pinion made it one, or began to.
 	Joined bool `json:"joined"`
 	Built  bool `json:"built"`
 	// Tuned is true where the inventory's tunings are in force.
 	Tuned bool `json:"tuned,omitempty"`
-	// ClusterID, NodeName and NodeIP are those that a joined host's kubelet uses.
+	// ClusterID, NodeName and NodeIP are those that a joined host's kubelet uses. NodeIP6 is its IPv6 address, first or second.
 	ClusterID string `json:"cluster_id,omitempty"`
 	NodeName  string `json:"node_name,omitempty"`
 	NodeIP    string `json:"node_ip,omitempty"`
+	NodeIP6   string `json:"node_ip6,omitempty"`
 	// Kubespray is true where kubelet runs on Kubespray's files.
 	Kubespray bool `json:"kubespray,omitempty"`
 	// DefaultNetworks are those whose CNI config the host has.
@@ -67,8 +70,18 @@ type Facts struct {
 	ExpiringCertificate string    `json:"expiring_certificate,omitempty"`
 	CertificatesExpire  time.Time `json:"certificates_expire,omitzero"`
 
-	// Problems are added by preflight.
-	Problems problem.List `json:"problems,omitempty"`
+	// Member is the one that Pinion runs here as a service, if any. EtcdServers are those that a control plane dials where
+	// etcd is such a service, and EtcdCA is then their CA.
+	Member      *member.Facts `json:"member,omitempty"`
+	EtcdServers []string      `json:"etcd_servers,omitempty"`
+	EtcdCA      string        `json:"etcd_ca,omitempty"`
+	// VirtualAddress is the one that Pinion's kube-vip keeps here. AddressTaken says that the inventory names another, at which a machine answers.
+	VirtualAddress string `json:"virtual_address,omitempty"`
+	AddressTaken   bool   `json:"address_taken,omitempty"`
+
+	// MemberProblems stand in the way of a new member here. Like the next two, they are added by preflight.
+	MemberProblems problem.List `json:"member_problems,omitempty"`
+	Problems       problem.List `json:"problems,omitempty"`
 	// KeptNetworkProblems take their place where the cluster keeps its network against one that the inventory only implies.
 	KeptNetworkProblems problem.List `json:"kept_network_problems,omitempty"`
 }
@@ -86,9 +99,10 @@ func Gather(h *host.Host) Facts {
 		Tuned:     tuned.Begun(h),
 	}
 	if h.Live() {
-		f.Arch, f.DefaultIP = runtime.GOARCH, defaultIP(h)
+		f.Arch, f.DefaultIP, f.DefaultIP6 = runtime.GOARCH, defaultIP(h), defaultIP6(h)
 	}
-	if !f.Joined {
+	f.Member, f.Renews, f.Restoring, f.VirtualAddress = member.Gather(h), care.Renews(h), staticpod.Restoring(h), kubevip.Address(h)
+	if f.ExpiringCertificate, f.CertificatesExpire = member.Expiry(h); !f.Joined {
 		return f
 	}
 	live := kubelet.Find(h)
@@ -98,14 +112,19 @@ func Gather(h *host.Host) Facts {
 	f.NodeName = cmp.Or(own.Node, strings.ToLower(cmp.Or(live.Flags["hostname-override"], f.Hostname)))
 	f.Kubespray = h.Exists("/etc/kubernetes/kubelet.env")
 	f.DefaultNetworks, f.Addresses = defaultnet.OnHost(h), multusnode.Addresses(h)
-	f.NodeIP, _, _ = strings.Cut(live.Flags["node-ip"], ",")
-	if f.Restoring = staticpod.Restoring(h); f.Restoring {
+	f.readNodeIPs(live.Flags["node-ip"])
+	if f.EtcdServers = kubeadm.EtcdServers(h); f.EtcdServers != nil {
+		f.EtcdCA = identity.ClusterID([]byte(h.Text(kubeadm.EtcdCA.Certificate)))
+	}
+	if f.Restoring && (f.Member == nil || f.EtcdServers != nil) {
 		f.ControlPlane, f.APIFault = true, "a restore was cut short"
 	} else if server := staticpod.Read(h, staticpod.APIServer); server.Exists() {
 		f.ControlPlane, f.StackedEtcd = true, staticpod.Read(h, staticpod.Etcd).Exists()
 		f.Encrypts, f.Audits = server.Flags()[kubeadm.EncryptionFlag] != "", server.Flags()["audit-policy-file"] != ""
-		f.ExpiringCertificate, f.CertificatesExpire = kubeadm.FirstExpiry(h)
-		f.WritingKey, f.Renews = kubeadm.WritingKey(h), care.Renews(h)
+		if file, end := kubeadm.FirstExpiry(h); f.CertificatesExpire.IsZero() || end.Before(f.CertificatesExpire) {
+			f.ExpiringCertificate, f.CertificatesExpire = file, end
+		}
+		f.WritingKey = kubeadm.WritingKey(h)
 		if !h.Live() {
 			return f
 		}
@@ -116,27 +135,6 @@ func Gather(h *host.Host) Facts {
 	return f
 }
 
-// defaultIP is the first IPv4 address of the interface that has the default route.
-func defaultIP(h *host.Host) string {
-	for line := range strings.Lines(h.Text("/proc/net/route")) {
-		route := strings.Fields(line)
-		if len(route) < 8 || route[1] != "00000000" || route[7] != "00000000" {
-			continue
-		}
-		link, err := net.InterfaceByName(route[0])
-		if err != nil {
-			continue
-		}
-		addresses, _ := link.Addrs()
-		for _, address := range addresses {
-			if network, ok := address.(*net.IPNet); ok && network.IP.To4() != nil {
-				return network.IP.String()
-			}
-		}
-	}
-	return ""
-}
-
 // Adopted reports whether the host is a node that something other than Pinion built.
 func (f Facts) Adopted() bool { return f.Joined && !f.Built }
 
@@ -144,9 +142,6 @@ func (f Facts) Adopted() bool { return f.Joined && !f.Built }
 func (f Facts) Expired(now time.Time) bool {
 	return !f.CertificatesExpire.IsZero() && f.CertificatesExpire.Before(now)
 }
-
-// IP is the address that the host's kubelet and control plane bind.
-func (f Facts) IP(s settings.Host) string { return cmp.Or(s.IP, f.NodeIP, f.DefaultIP) }
 
 // WantedEngine is container_manager or, with that unset, whatever the host already runs, else the default.
 func (f Facts) WantedEngine(s settings.Host) string {

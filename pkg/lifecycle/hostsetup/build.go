@@ -12,6 +12,7 @@ import (
 
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
+	"pinion/pkg/host/clock"
 	"pinion/pkg/host/distro"
 	"pinion/pkg/host/install"
 	"pinion/pkg/host/tuned"
@@ -68,7 +69,12 @@ func (n *Setup) loadModules() error { return kernelmods.Load(n.Host, n.Settings.
 
 func (n *Setup) installAPIProxy() error { return apiproxy.Apply(n.Host, n.Orders.Proxy) }
 
-func (n *Setup) installTimers() error { return care.Apply(n.Host, n.Settings, n.Binary) }
+func (n *Setup) keepTime() error { return clock.Apply(n.Host, n.Settings.Clock) }
+
+func (n *Setup) installTimers() error {
+	hasMember := n.Orders.Member != nil || n.Settings.ControlPlane && n.Orders.Cluster.EtcdServers == nil
+	return care.Apply(n.Host, n.Settings, hasMember, n.Binary)
+}
 
 func (n *Setup) keepSwapOff() error { return distro.KeepSwapOff(n.Host, n.Settings.KubeletFailSwapOn) }
 
@@ -151,12 +157,12 @@ func (n *Setup) installEngine(name string, files []catalog.Download, pull bool) 
 		}
 	}
 	// Forwarding is on before an engine first starts, since one that turns it on itself also changes the FORWARD policy.
-	kernelReady := distro.PrepareKernel(h) == nil
+	kernelReady := distro.PrepareKernel(h, s.Families) == nil
 	packages := sync.OnceValue(func() error {
 		if err := distro.InstallPackages(h, s, name, n.Facts.OS); err != nil || kernelReady {
 			return err
 		}
-		return distro.PrepareKernel(h) // modprobe may have come with the packages.
+		return distro.PrepareKernel(h, s.Families) // modprobe may have come with the packages.
 	})
 	var group errgroup.Group
 	group.Go(packages)
@@ -200,7 +206,11 @@ func (n *Setup) endpoint(name string) string {
 }
 
 func (n *Setup) pull() error {
-	return setup.Pull(n.Host, n.Settings, n.status.Engine.Endpoint, n.Settings.Catalog().ImagesToPull())
+	site := n.Settings.Catalog()
+	images := slices.DeleteFunc(site.ImagesToPull(), func(image string) bool {
+		return n.Orders.Cluster.EtcdServers != nil && image == site.Image(catalog.Etcd)
+	})
+	return setup.Pull(n.Host, n.Settings, n.status.Engine.Endpoint, images)
 }
 
 func (n *Setup) configureKubelet(e engine.Info) error {
@@ -208,7 +218,7 @@ func (n *Setup) configureKubelet(e engine.Info) error {
 	if err != nil {
 		return err
 	}
-	node := kubelet.Node{IP: n.Facts.IP(n.Settings), Engine: e.Name, Endpoint: e.Endpoint, EngineUnits: engine.Units(), ResolvConf: resolvConf,
+	node := kubelet.Node{IPs: n.Facts.IPs(n.Settings), Engine: e.Name, Endpoint: e.Endpoint, EngineUnits: engine.Units(), ResolvConf: resolvConf,
 		Peers: n.Orders.KubeletPeers}
 	s := n.Settings
 	s.KubeResolvConf = "" // That file is resolvConf, or has gone into it.

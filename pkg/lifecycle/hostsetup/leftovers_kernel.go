@@ -6,6 +6,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/nftables"
@@ -57,25 +58,30 @@ func removeFilters(h *host.Host) error {
 	return nil
 }
 
-// podSubnetState is for a reset, which may run under an inventory that has changed since.
+// podSubnetState, with a family's suffix, is for a reset, which may run under an inventory that has changed since.
 const podSubnetState = "pod-subnet"
 
 func (n *Setup) recordPodSubnet() error {
 	if defaultnet.Named(n.Settings.KubeNetworkPlugin).Leftovers.PodRoutes == nil {
 		return nil
 	}
-	return n.Host.SaveState(podSubnetState, n.Settings.KubePodsSubnet)
+	for _, f := range n.Settings.InUse() {
+		if err := n.Host.SaveState(podSubnetState+f.Suffix, f.Pods); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // removeRoutes also takes the cluster's addresses off the kernel's tunnels.
-func removeRoutes(h *host.Host) error {
+func removeRoutes(h *host.Host, family, suffix string) error {
 	var pods netip.Prefix
-	if _, err := h.LoadState(podSubnetState, &pods); err != nil {
+	if _, err := h.LoadState(podSubnetState+suffix, &pods); err != nil {
 		return err
 	}
 	left := defaultnet.Leftovers()
 	ours, oursToPods := regexp.MustCompile(strings.Join(left.Routes, "|")), regexp.MustCompile(strings.Join(left.PodRoutes, "|"))
-	table, _ := h.Query("ip", "-4", "-oneline", "route", "show")
+	table, _ := h.Query("ip", family, "-oneline", "route", "show")
 	for line := range strings.Lines(table) {
 		// The destination, the protocol and the metric tell a route from any other, also one with several next hops.
 		line, _, _ = strings.Cut(strings.TrimRight(line, "\n"), `\`)
@@ -101,7 +107,7 @@ func removeRoutes(h *host.Host) error {
 func leadsInto(subnet netip.Prefix, route []string) bool {
 	for _, word := range route[:2] {
 		if !strings.Contains(word, "/") {
-			word += "/32"
+			word += "/" + strconv.Itoa(subnet.Addr().BitLen())
 		}
 		if to, err := netip.ParsePrefix(word); err == nil {
 			return subnet.Contains(to.Addr()) && to.Bits() >= subnet.Bits()
@@ -115,7 +121,7 @@ func removeVirtualServers(h *host.Host) error {
 	if !h.Exists("/sys/class/net/" + ipvsLink) {
 		return nil
 	}
-	addresses, _ := h.Query("ip", "-4", "address", "show", ipvsLink)
+	addresses, _ := h.Query("ip", "address", "show", ipvsLink)
 	sets, _ := h.Query("ipset", "save")
 	servers, _ := h.Query("ipvsadm", "--save", "--numeric")
 	for line := range strings.Lines(servers) {
@@ -124,7 +130,7 @@ func removeVirtualServers(h *host.Host) error {
 			continue
 		}
 		address, port, _ := net.SplitHostPort(words[2])
-		if strings.Contains(addresses, "inet "+address+"/") || regexp.MustCompile(`(?m)^add KUBE-NODE-PORT-\w+ `+port+`$`).MatchString(sets) {
+		if strings.Contains(addresses, " "+address+"/") || regexp.MustCompile(`(?m)^add KUBE-(6-)?NODE-PORT-\w+ `+port+`$`).MatchString(sets) {
 			if err := h.Run("ipvsadm", "--delete-service", words[1], words[2]); err != nil {
 				return err
 			}

@@ -104,7 +104,7 @@ func cleanNetwork(h *host.Host, going ...*driver.Network) (chains []string, err 
 	for _, network := range going {
 		links = append(links, regexp.QuoteMeta(network.Link))
 	}
-	if err := cmp.Or(removeVirtualServers(h), removeRoutes(h), removeLinks(h, links), removeFilters(h)); err != nil {
+	if err := cmp.Or(removeVirtualServers(h), removeRoutes(h, "-4", ""), removeRoutes(h, "-6", "_ipv6"), removeLinks(h, links), removeFilters(h)); err != nil {
 		return nil, err
 	}
 	// The pods have ended, so a namespace that still has a process is another's.

@@ -18,7 +18,8 @@ import (
 
 // Mend brings back a control plane that is down through a setting, and needs no API server. It does the least that
 // will do, since the run holds no lock on the cluster yet. fault says why the API server stays down all the same.
-func Mend(h *host.Host, s settings.Host) (fault, err error) {
+// etcdServers are the members of an etcd that runs as a service.
+func Mend(h *host.Host, s settings.Host, etcdServers []string) (fault, err error) {
 	// The module of a killed playbook may still be rolling its change back.
 	if err := h.Lock(); err != nil {
 		return nil, err
@@ -31,12 +32,13 @@ func Mend(h *host.Host, s settings.Host) (fault, err error) {
 		return nil, nil
 	}
 	s.KubeVersion = cmp.Or(install.Version(h, catalog.Kubelet), s.KubeVersion)
-	s.IP = cmp.Or(f.NodeIP, s.IP)
+	s.IP, s.IP6 = cmp.Or(f.NodeIP, s.IP), cmp.Or(f.NodeIP6, s.IP6)
 	if !f.Tuned {
 		s.WithholdClusterTunings()
 		s.WithholdOwnTunings()
 	}
 	n := Setup{Host: h, Settings: s, Facts: f, status: facts.Status{Joined: true, Engine: f.Engine}}
+	n.Orders.Cluster.EtcdServers, n.Orders.KubeletPeers = etcdServers, kubelet.Peers(h)
 	takenBack, err := h.EndTrials()
 	if err != nil {
 		return nil, err

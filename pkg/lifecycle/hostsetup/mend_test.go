@@ -29,7 +29,7 @@ func TestAStoppedAPIProxyIsAFaultThatAMendEnds(t *testing.T) {
 		err := kubeadm.APIReady(h.Ctx, h)
 		return err != nil && strings.Contains(err.Error(), unit)
 	}
-	if _, err := Mend(h, settings.Defaults()); err != nil || active || blamed() {
+	if _, err := Mend(h, settings.Defaults(), nil); err != nil || active || blamed() {
 		t.Fatalf("a host without the proxy gives %v; started is %t, and blamed %t", err, active, blamed())
 	}
 	if err := apiproxy.Apply(h, apiproxy.Config{Port: 6444, Backends: []string{"192.0.2.1:6443"}}); err != nil {
@@ -38,10 +38,10 @@ func TestAStoppedAPIProxyIsAFaultThatAMendEnds(t *testing.T) {
 	if active = false; !blamed() {
 		t.Error("the host reports no fault of its proxy, so the plan would not have it mended")
 	}
-	if _, err := Mend(hosttest.Again(h, true), settings.Defaults()); err != nil || active {
+	if _, err := Mend(hosttest.Again(h, true), settings.Defaults(), nil); err != nil || active {
 		t.Errorf("check mode gives %v; started is %t", err, active)
 	}
-	if _, err := Mend(hosttest.Again(h, false), settings.Defaults()); err != nil || !active || blamed() {
+	if _, err := Mend(hosttest.Again(h, false), settings.Defaults(), nil); err != nil || !active || blamed() {
 		t.Errorf("got %v; started is %t", err, active)
 	}
 }

@@ -25,6 +25,7 @@ func steps() []step {
 		{build: (*Setup).installPrograms},
 		{build: (*Setup).recordTunings},
 		{build: (*Setup).recordPodSubnet},
+		{build: (*Setup).keepTime},
 		{build: (*Setup).setSysctls},
 		{build: (*Setup).loadModules},
 		{build: (*Setup).clearPolicyRules},
@@ -42,7 +43,9 @@ func steps() []step {
 
 		// kubelet restarts once, on all that the steps above have changed.
 		{always: (*Setup).settleKubelet},
+		{build: (*Setup).awaitMember},
 		{build: (*Setup).controlPlane},
+		{build: (*Setup).virtualAddress},
 	}
 }
 

@@ -7,14 +7,18 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/problem"
+	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
+	"pinion/pkg/host/clock"
 	"pinion/pkg/host/distro"
 	"pinion/pkg/host/leftovers"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/engine/setup"
 	"pinion/pkg/kubernetes/etcd"
+	"pinion/pkg/kubernetes/etcd/member"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
+	"pinion/pkg/kubernetes/kubevip"
 	"pinion/pkg/network/multusnode"
 )
 
@@ -36,18 +40,33 @@ func Reset(h *host.Host) (left []string, err error) {
 	} else if h.Exists(names.KubeletKubeconfig) && h.Exists(names.ConfigDir) {
 		h.Log.Warn("Pinion did not build this host: its kubelet and engine stay, and pods that were pinned or had extra networks should be recreated")
 	}
+	memberDir := member.DataDir(h)
+	if memberDir != "" {
+		if err := removeMember(h, memberDir); err != nil {
+			return nil, err
+		}
+	}
+	if err := clock.Apply(h, settings.Clock{}); err != nil {
+		return nil, err
+	}
 	for _, feature := range slices.Backward(Features()) {
 		if err := feature.Remove(h); err != nil {
 			return nil, err
 		}
 	}
-	if built {
+	switch {
+	case built:
 		left, err = removeNode(h, before)
-	} else {
+	case memberDir != "":
+		_, err = undoLedger(h, func(string) bool { return false })
+	default:
 		err = kubelet.Settle(h)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if memberDir != "" {
+		left = slices.Concat(left, leftovers.Remaining(h, memberDir), leftovers.Remaining(h, etcd.ScheduledDir))
 	}
 	h.RemoveEmpty(names.ConfigDir)
 	inState, err := removeState(h)
@@ -56,6 +75,9 @@ func Reset(h *host.Host) (left []string, err error) {
 
 func stopPods(h *host.Host) error {
 	if err := h.DisableService(kubelet.Unit); err != nil {
+		return err
+	}
+	if err := kubevip.Stop(h); err != nil {
 		return err
 	}
 	for _, name := range names.Engines {
@@ -140,8 +162,11 @@ func undoAll(h *host.Host, e engineRemoval) (packages []string, err error) {
 		}
 	}
 	// An engine of Pinion's that stays needs all of them but the proxy.
-	packages, err = distro.RemovePackages(h, distro.Read(h), func(name string) bool { return e.PackagesFor != "" && name != "haproxy" })
-	if err != nil {
+	return undoLedger(h, func(name string) bool { return e.PackagesFor != "" && name != "haproxy" })
+}
+
+func undoLedger(h *host.Host, keepPackage func(name string) bool) (packages []string, err error) {
+	if packages, err = distro.RemovePackages(h, distro.Read(h), keepPackage); err != nil {
 		return nil, err
 	}
 	if err := distro.LeaveSysctlsInUse(h); err != nil {

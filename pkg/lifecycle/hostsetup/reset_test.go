@@ -270,7 +270,7 @@ func TestResetClearsTheKernelOfTheClustersNetworkAlone(t *testing.T) {
 		links["/sys/class/net/"+link] = ""
 	}
 	m := builtMachine(t, workerFiles, links)
-	maps.Copy(m.answers, map[string]string{"ip link": "", "ip route delete": "", "ip address": "",
+	maps.Copy(m.answers, map[string]string{"ip link": "", "ip route delete": "",
 		"ip -4 -oneline": `default via 192.0.2.1 dev eth0 proto bird
 blackhole 10.233.64.0/26 proto 80
 198.51.100.0/24 via 192.0.2.2 dev eth0 proto bird
@@ -283,7 +283,7 @@ blackhole 10.233.68.0/26 proto bird
 `,
 		"tc filter show dev eth0 egress": "filter protocol all pref 1 bpf chain 0\nfilter protocol all pref 1 bpf chain 0 handle 0x1 cil_to_netdev-eth0 direct-action\n" +
 			"filter protocol ip pref 2 bpf chain 0 handle 0x1 shaper.o:[tc] direct-action\n",
-		"ip -4 address":  "inet 10.233.0.1/32 scope global kube-ipvs0",
+		"ip address":     "inet 10.233.0.1/32 scope global kube-ipvs0",
 		"ipvsadm --save": "-A -t 10.233.0.1:443 -s rr\n-A -t 192.0.2.5:30080 -s rr\n-A -t 192.0.2.9:443 -s rr\n",
 		"ipset save":     "add KUBE-NODE-PORT-TCP 30080\n",
 		"ipset list":     "KUBE-CLUSTER-IP\ncali40all-ipam-pools\nblocked\n"})

@@ -13,6 +13,7 @@ import (
 	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
+	"pinion/pkg/kubernetes/kubevip"
 	"pinion/pkg/lifecycle/facts"
 	"pinion/pkg/lifecycle/plan"
 )
@@ -27,7 +28,7 @@ type Setup struct {
 	Drained bool
 	// Binary returns the path on this host of one of Pinion's programs.
 	Binary func(name string) (path string, err error)
-	// Keys and Seed, when not nil, are those of a backup, for the host that starts the cluster.
+	// Keys and Seed are for the host that starts the cluster. They are those of a backup, or else Keys may have etcd's CA.
 	Keys kubeadm.Keys
 	Seed kubeadm.Seed
 
@@ -89,6 +90,9 @@ func (n *Setup) controlPlane() error {
 	h := n.Host
 	if n.Orders.Init && !n.status.Joined && !n.status.Reboot {
 		n.status.Joined, n.status.Reconfigure = true, kubeadm.OwnEtcdFlags(n.Settings)
+		if err := kubevip.Bootstrap(h, n.kubeadm()); err != nil {
+			return err
+		}
 		return kubeadm.Init(h, n.kubeadm(), n.Keys, n.Seed)
 	}
 	if !n.Settings.ControlPlane || !n.status.Joined {
@@ -116,6 +120,19 @@ func (n *Setup) controlPlane() error {
 		return kubeadm.Reconfigure(h, n.kubeadm())
 	}
 	n.status.Reconfigure, err = kubeadm.Drifted(h, n.kubeadm())
+	return err
+}
+
+// virtualAddress changes kube-vip on one control plane at a time, as for the other static pods. The first has it at once.
+func (n *Setup) virtualAddress() error {
+	if !n.Settings.ControlPlane || !n.status.Joined {
+		return nil
+	}
+	if n.Drained || n.Orders.Init {
+		return kubevip.Apply(n.Host, n.kubeadm())
+	}
+	drifted, err := kubevip.Drifted(n.Host, n.kubeadm())
+	n.status.Reconfigure = n.status.Reconfigure || drifted
 	return err
 }
 

@@ -27,6 +27,9 @@ func (p *planner) checkAdopted() {
 	if p.host(p.Plan.APIHost).RenewCertificates {
 		p.warn("auto_renew_certificates: Pinion adds no timer to an adopted control plane, and leaves any that it has")
 	}
+	if s := p.host(p.Plan.APIHost); s.NTPEnabled || s.KubeVIPEnabled {
+		p.warn("ntp_enabled, kube_vip_enabled: Pinion leaves the clock and the static pods of an adopted host as they are")
+	}
 	if p.host(p.Plan.APIHost).BackupSchedule != "" {
 		p.refuse(p.Plan.APIHost, "backup_schedule", "unset it, and run backup.yml from a scheduler of yours", "Pinion adds no timer to an adopted control plane")
 	}

@@ -11,6 +11,11 @@ import (
 // chooseAPIHost picks the control plane that serves the run, or the host that starts a new cluster.
 func (p *planner) chooseAPIHost() {
 	var ready, faulty, lost []string
+	for _, name := range p.Run.Inventory.Etcd {
+		if p.Facts[name].Restoring && !p.host(name).ControlPlane && !p.does.anyState {
+			p.refuse(name, "", "run restore.yml again", "a restore was cut short here, so etcd's members may not hold the same data")
+		}
+	}
 	for _, name := range p.Run.Inventory.ControlPlanes {
 		switch f := p.Facts[name]; {
 		case !p.reached(name):
@@ -52,6 +57,8 @@ func (p *planner) remedyForSilence(f facts.Facts) string {
 		return "repair the control plane with the tool that built it; journalctl -u kubelet there says more"
 	case f.Expired(p.Now):
 		return f.ExpiringCertificate + " has expired, so run renew-certificates.yml"
+	case p.remedyForEtcd() != "":
+		return p.remedyForEtcd()
 	}
 	return "run cluster.yml on the control planes, which mends their settings; journalctl -u kubelet there says more"
 }

@@ -33,6 +33,10 @@ func (p *planner) checkSetup() {
 		p.checkEncryption()
 		p.checkServingCertificates()
 	}
+	if !p.Plan.Adopted {
+		p.checkEtcd()
+		p.checkVirtualAddress()
+	}
 	p.checkBuildable()
 	p.checkVersions()
 }
@@ -54,10 +58,7 @@ func (p *planner) checkHosts() {
 			}
 			seen[id[0]] = name
 		}
-		// The facts were read at some time between the run's start and now.
-		if off := max(p.Run.Started.Sub(f.Time), f.Time.Sub(p.Now)); off > clockSlack {
-			p.refuse(name, "", "synchronise both clocks, for example with chrony", "the clock differs from the controller's by about %s", off.Round(time.Minute))
-		}
+		p.checkClock(name)
 		_, isNode := p.node(name)
 		switch {
 		case isNode && !f.Joined && !f.Built && !p.recovers():
@@ -69,6 +70,14 @@ func (p *planner) checkHosts() {
 		case p.Plan.Adopted && s.ControlPlane && !f.Joined:
 			p.refuse(name, "kube_control_plane", "add it with the tool that built the cluster", "Pinion adds only workers to a cluster that it did not build")
 		}
+	}
+}
+
+func (p *planner) checkClock(name string) {
+	// The facts were read at some time between the run's start and now.
+	read := p.Facts[name].Time
+	if off := max(p.Run.Started.Sub(read), read.Sub(p.Now)); off > clockSlack {
+		p.refuse(name, "", "synchronise both clocks, for example with chrony", "the clock differs from the controller's by about %s", off.Round(time.Minute))
 	}
 }
 
@@ -85,7 +94,7 @@ func (p *planner) warnOfStrayNodes() {
 }
 
 func (p *planner) warnOfExpiry() {
-	for _, name := range p.Run.Inventory.Nodes {
+	for _, name := range p.Run.Inventory.Hosts() {
 		f := p.Facts[name]
 		if warning := kubeadm.ExpiryWarning(f.ExpiringCertificate, f.CertificatesExpire, p.Now); warning != "" && !p.does.endsExpiry {
 			p.warn("%s: %s", name, warning)
@@ -111,7 +120,7 @@ func (p *planner) checkFixed() {
 
 func (p *planner) checkRemoval() {
 	if len(p.Targets) == 0 {
-		p.refuse("", "node", "give -e node=NAME, a host of kube_node or kube_control_plane that is still in the inventory", "%q matches no node of this run", p.Run.Node)
+		p.refuse("", "node", "give -e node=NAME, a host of kube_node, kube_control_plane or etcd that is still in the inventory", "%q matches no node of this run", p.Run.Node)
 	}
 	for _, name := range p.Targets {
 		if p.Run.ResetNodes && !p.reached(name) {
@@ -120,6 +129,9 @@ func (p *planner) checkRemoval() {
 		if node, _ := p.node(name); !p.host(name).ControlPlane && (p.Facts[name].ControlPlane || node.ControlPlane && !p.Facts[name].Joined) {
 			p.refuse(name, "kube_control_plane", "list it in that group until it is removed", "the node is a control plane, and would stay a member of etcd")
 		}
+		if p.host(name).EtcdOnly() && p.etcd == nil {
+			p.refuse(name, "node", "remove it with the tool that built it", "the host is no node, and Pinion runs no etcd there")
+		}
 		if p.Plan.Adopted && p.host(name).ControlPlane {
 			p.refuse(name, "node", "remove it with the tool that built the cluster", "Pinion leaves an adopted control plane alone")
 		}
@@ -127,6 +139,14 @@ func (p *planner) checkRemoval() {
 }
 
 func (p *planner) checkOwnControlPlanes() {
+	if p.does.Restores && p.etcd != nil {
+		if p.requireEveryMember("a restore"); len(p.Run.Inventory.Etcd) == 0 {
+			p.refuse("", "etcd", "list the hosts that are to run it", "the group is empty, but the cluster's etcd runs as a service")
+		}
+		for _, name := range p.Run.Inventory.EtcdOnly {
+			p.checkEtcdHost(name)
+		}
+	}
 	for _, name := range p.Run.Inventory.ControlPlanes {
 		switch f := p.Facts[name]; {
 		case f.Adopted():

@@ -1,9 +1,11 @@
 package plan
 
 import (
-	"cmp"
 	"net"
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/problem"
@@ -17,7 +19,7 @@ func (p *planner) settleRenewal() {
 	if !renews || !p.does.SetsUp {
 		return
 	}
-	for _, name := range p.Run.Inventory.ControlPlanes {
+	for _, name := range slices.Concat(p.Run.Inventory.ControlPlanes, p.Run.Inventory.Etcd) {
 		if s := p.host(name); !s.IsSet("auto_renew_certificates") {
 			s.RenewCertificates = true
 			p.Outcome.Settings[name] = s
@@ -27,16 +29,20 @@ func (p *planner) settleRenewal() {
 
 // checkServingCertificates keeps the API servers from checking kubelets that have yet to get their certificates.
 func (p *planner) checkServingCertificates() {
+	if acting, _ := p.apiServers(); !p.settings().ServingCertificates || acting == nil {
+		return
+	}
 	for _, flags := range p.cluster.APIServerFlags {
 		if flags[kubeadm.KubeletCAFlag] != "" {
 			return
 		}
 	}
+	acting := sets.New(p.Plan.Hosts...)
 	left := slices.DeleteFunc(slices.Clone(p.Run.Inventory.Nodes), func(name string) bool {
 		_, isNode := p.node(name)
-		return !isNode || slices.Contains(p.Plan.Hosts, name)
+		return !isNode || acting.Has(name)
 	})
-	if acting, _ := p.apiServers(); p.settings().ServingCertificates && acting != nil && len(left) > 0 {
+	if len(left) > 0 {
 		p.refuse(problem.Some(left), "kubelet_rotate_server_certificates", "turn it on with a run of cluster.yml that reaches every node",
 			"is new, and this run leaves the node out, so kubectl logs and exec would stop working there")
 	}
@@ -53,7 +59,11 @@ func (p *planner) listHardeningWork() {
 	if s.ServingCertificates && !p.Plan.Adopted {
 		p.Plan.ServingHosts, p.Plan.Kubelets = p.Plan.Hosts, map[string]string{}
 		for _, name := range p.Run.Inventory.Nodes {
-			p.Plan.Kubelets[p.host(name).NodeName()] = p.Facts[name].IP(p.host(name))
+			addresses := p.Facts[name].IPs(p.host(name))
+			if slices.Contains(addresses, "") {
+				addresses = nil
+			}
+			p.Plan.Kubelets[p.host(name).NodeName()] = strings.Join(addresses, ",")
 		}
 	}
 	p.orderKubeletPeers(s)
@@ -71,7 +81,7 @@ func (p *planner) orderKubeletPeers(s settings.Cluster) {
 		}
 		for _, name := range names {
 			node, isNode := p.node(name)
-			addresses = append(addresses, p.address(name), cmp.Or(p.Facts[name].IP(p.host(name)), node.IP))
+			addresses = append(append(addresses, p.address(name), node.IP), p.Facts[name].IPs(p.host(name))...)
 			grows = grows || !isNode && p.does.AddsNodes && slices.Contains(p.Plan.Hosts, name)
 		}
 		return slices.DeleteFunc(ordered.Unique(addresses), func(address string) bool { return net.ParseIP(address) == nil }), grows

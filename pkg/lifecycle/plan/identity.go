@@ -12,15 +12,17 @@ import (
 const checkAddress = "correct its ansible_host in the inventory"
 
 // hostsOutsideRun lists the hosts that --limit leaves out and that the guards must see all the same: the control planes,
-// and every node when the run adds, removes or replaces a control plane.
+// etcd's hosts when the run has one of either, and every node when it adds, removes or replaces a control plane.
 func (p *planner) hostsOutsideRun() []string {
 	touchesControlPlane := slices.ContainsFunc(p.InRun, func(name string) bool {
 		listed, f := p.host(name).ControlPlane, p.Facts[name]
-		return p.does.AddsNodes && listed && p.reached(name) && !f.Joined || p.does.Wipes && f.ControlPlane ||
+		return p.does.AddsNodes && listed && p.reached(name) && !f.Joined || p.does.Wipes && (f.ControlPlane || f.Member != nil) ||
 			p.does.Restores || listed && slices.Contains(p.Targets, name)
 	})
-	return slices.DeleteFunc(append([]string{}, p.Run.Inventory.Nodes...), func(name string) bool {
-		return p.inRun.Has(name) || !touchesControlPlane && !p.host(name).ControlPlane
+	nearEtcd := slices.ContainsFunc(p.InRun, func(name string) bool { return p.host(name).ControlPlane || p.host(name).Etcd })
+	adopted := slices.ContainsFunc(p.InRun, func(name string) bool { return p.Facts[name].ControlPlane && p.Facts[name].Adopted() })
+	return slices.DeleteFunc(append([]string{}, p.Run.Inventory.Hosts()...), func(name string) bool {
+		return p.inRun.Has(name) || adopted && p.host(name).EtcdOnly() || !touchesControlPlane && !p.host(name).ControlPlane && (!nearEtcd || !p.host(name).Etcd)
 	})
 }
 
@@ -37,9 +39,7 @@ func (p *planner) proveHosts() {
 		before := len(p.Problems)
 		p.checkHostFiles(name, listedAs)
 		// A stranger at the address of a host that the run will not touch is no member, and stops nothing.
-		untouched := p.does.Wipes && !p.inRun.Has(name) || p.does.actsOn == apiHost && !p.host(name).ControlPlane ||
-			!p.Run.ResetNodes && slices.Contains(p.Targets, name)
-		if untouched && len(p.Problems) > before {
+		if p.untouched(name) && len(p.Problems) > before {
 			p.Problems, p.Facts[name] = p.Problems[:before], facts.Facts{}
 		}
 	}
@@ -47,6 +47,10 @@ func (p *planner) proveHosts() {
 		p.refuse("", "backup_file", "choose this cluster's backup, or reset the hosts and build with cluster.yml -e backup_file=PATH",
 			"the backup is of a cluster with another CA: %s, and the hosts are of %s", p.BackupClusterID, p.clusterID)
 	}
+}
+
+func (p *planner) untouched(name string) bool {
+	return p.does.Wipes && !p.inRun.Has(name) || p.does.actsOn == apiHost && !p.host(name).ControlPlane || !p.Run.ResetNodes && slices.Contains(p.Targets, name)
 }
 
 // chooseCluster is empty where no host is a node yet. Of several clusters it takes that of the saved kubeconfig, and
@@ -118,7 +122,7 @@ func (p *planner) checkSavedKubeconfig() {
 func (p *planner) serves(address string) bool {
 	return slices.ContainsFunc(p.Run.Inventory.ControlPlanes, func(name string) bool {
 		s := p.host(name)
-		return address == p.address(name) || s.LoadBalancerAPIServer != nil && address == cmp.Or(s.APIServerLoadBalancerDomainName, s.LoadBalancerAPIServer.Address)
+		return address == p.address(name) || address == s.VirtualAddress() || s.LoadBalancerAPIServer != nil && address == cmp.Or(s.APIServerLoadBalancerDomainName, s.LoadBalancerAPIServer.Address)
 	})
 }
 

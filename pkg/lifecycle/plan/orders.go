@@ -10,6 +10,7 @@ import (
 
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/kubernetes/apiproxy"
+	"pinion/pkg/kubernetes/etcd/etcdclient"
 	"pinion/pkg/kubernetes/kubeadm"
 )
 
@@ -22,8 +23,8 @@ func (p *planner) address(name string) string {
 func (p *planner) orderHosts() {
 	s := p.ClusterSettings
 	port := strconv.Itoa(s.KubeAPIServerPort)
-	shared := kubeadm.Cluster{Endpoint: cmp.Or(p.cluster.Endpoint, s.Endpoint()), CertDir: cmp.Or(p.cluster.CertDir, kubeadm.PKIDir)}
-	shared.SANs = append([]string{"127.0.0.1", "localhost", s.APIServerLoadBalancerDomainName}, s.SupplementaryAddressesInSSLKeys...)
+	shared := kubeadm.Cluster{Endpoint: cmp.Or(p.cluster.Endpoint, s.Endpoint()), CertDir: cmp.Or(p.cluster.CertDir, kubeadm.PKIDir), EtcdServers: p.Plan.EtcdServers}
+	shared.SANs = append([]string{"127.0.0.1", "localhost", s.APIServerLoadBalancerDomainName, p.settings().VirtualAddress()}, s.SupplementaryAddressesInSSLKeys...)
 	if s.LoadBalancerAPIServer != nil {
 		shared.SANs = append(shared.SANs, s.LoadBalancerAPIServer.Address)
 	}
@@ -42,7 +43,7 @@ func (p *planner) orderHosts() {
 		shared.SANs = append(shared.SANs, p.host(name).AccessIP)
 		if joined && !leaving || coming {
 			proxy.Backends = append(proxy.Backends, net.JoinHostPort(p.address(name), port))
-			peers[p.host(name).NodeName()] = p.Facts[name].IP(p.host(name))
+			peers[p.host(name).NodeName()] = etcdclient.PeerURL(p.Facts[name].IP(p.host(name)))
 		}
 	}
 	for name, node := range p.cluster.Nodes {
@@ -60,13 +61,15 @@ func (p *planner) orderHosts() {
 	}
 	if p.Plan.AdminServer = "https://" + net.JoinHostPort(p.address(p.Plan.APIHost), port); s.LoadBalancerAPIServer != nil {
 		p.Plan.AdminServer = "https://" + s.Endpoint()
+	} else if address := p.settings().VirtualAddress(); address != "" && !p.Plan.Adopted {
+		p.Plan.VirtualServer = "https://" + net.JoinHostPort(address, port)
 	}
-	for _, name := range p.Plan.Hosts {
-		orders := Orders{Action: p.Action, Engine: p.Facts[name].WantedEngine(p.host(name)), Init: name == p.Plan.First, Cluster: shared, Proxy: proxy,
+	for _, name := range slices.Concat(p.Plan.Hosts, p.Plan.EtcdHosts) {
+		orders := Orders{Action: p.Action, Engine: p.Facts[name].WantedEngine(p.host(name)), Init: name == p.Plan.First, Cluster: shared, Proxy: proxy, Member: p.members[name],
 			Withheld: p.withheld[name], RebootTimeout: p.Run.RebootTimeout.Duration, Dead: p.does.Removes && !p.Run.ResetNodes}
 		node, _ := p.node(name)
 		orders.Parked = node.Unschedulable && !node.Cordoned
-		if p.does.Restores {
+		if p.does.Restores && p.etcd == nil {
 			orders.EtcdPeers = peers
 		}
 		p.Orders[name] = orders

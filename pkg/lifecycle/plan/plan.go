@@ -8,6 +8,7 @@ import (
 
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
+	"pinion/pkg/kubernetes/etcd/member"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/lifecycle/facts"
 )
@@ -37,6 +38,9 @@ type planner struct {
 	withheld map[string][]string
 	// clusterWaits is true while the cluster's own tunings do.
 	clusterWaits bool
+	// etcd is nil unless that runs as a service of Pinion's. members then has the orders of its hosts.
+	etcd    *etcdService
+	members map[string]*member.Orders
 	// leftOut are the cluster's variables that this run does not apply, so that nothing wrong with them stops it.
 	leftOut []string
 }
@@ -80,6 +84,8 @@ func Schedule(in Input, decided Plan, cluster Cluster, statuses map[string]facts
 		join, roll := &p.Plan.JoinWorkers, &p.Plan.RollWorkers
 		if p.host(name).ControlPlane {
 			join, roll = &p.Plan.JoinControlPlanes, &p.Plan.RollControlPlanes
+		} else if p.Facts[name].Member != nil {
+			roll = &p.Plan.RollControlPlanes // Those go one at a time.
 		}
 		switch {
 		case !isSetUp:
@@ -112,13 +118,14 @@ func (p *Plan) scheduled() []*[]string {
 }
 
 func newPlanner(in Input) *planner {
-	p := &planner{Input: in, does: Actions[in.Action], inRun: sets.New(in.InRun...)}
+	p := &planner{Input: in, does: Actions[in.Action], inRun: sets.New(in.InRun...), members: map[string]*member.Orders{}}
 	p.Outcome = Outcome{Progress: in.Request, Orders: map[string]Orders{}, Settings: map[string]settings.Host{}}
-	p.Plan = Plan{Action: in.Action, Holder: in.Holder, Stopped: map[string]string{}, NodeNames: map[string]string{},
+	p.Plan = Plan{Action: in.Action, Holder: in.Holder, Stopped: map[string]string{}, NodeNames: map[string]string{}, EtcdVersions: map[string]string{},
 		// Ansible resolves delegate_to even for a task that it skips, and refuses an empty name.
 		APIHost: in.Run.Inventory.ControlPlanes[0]}
 	for _, list := range append(p.Plan.scheduled(), &p.Plan.Hosts, &p.Plan.Unreachable, &p.Plan.ProxyUpdates, &p.Plan.LookAt, &p.Plan.Mend,
-		&p.Plan.AddonHosts, &p.Plan.EarlyDNSHosts, &p.Plan.PolicyHosts, &p.Plan.ResolverHosts, &p.Plan.EncryptionHosts, &p.Plan.ClosingHosts, &p.Plan.ServingHosts) {
+		&p.Plan.AddonHosts, &p.Plan.EarlyDNSHosts, &p.Plan.PolicyHosts, &p.Plan.ResolverHosts, &p.Plan.EncryptionHosts, &p.Plan.ClosingHosts, &p.Plan.ServingHosts,
+		&p.Plan.EtcdClients, &p.Plan.EtcdMessengers, &p.Plan.EtcdNewHosts, &p.Plan.EtcdHosts, &p.Plan.EtcdReboots) {
 		*list = []string{}
 	}
 	return p
@@ -126,7 +133,7 @@ func newPlanner(in Input) *planner {
 
 // identify reports whether the run may go on.
 func (p *planner) identify() bool {
-	for _, step := range []func(){p.proveHosts, p.chooseAPIHost, p.checkSavedKubeconfig} {
+	for _, step := range []func(){p.proveHosts, p.proveMembers, p.chooseAPIHost, p.checkSavedKubeconfig} {
 		if step(); len(p.Problems) > 0 {
 			return false
 		}
@@ -143,6 +150,7 @@ func (p *planner) decide() {
 	p.check()
 	p.listAddonWork()
 	p.listEncryptionWork()
+	p.listEtcdWork()
 	p.orderHosts()
 	p.listHardeningWork()
 	p.Progress.Next = Scheduling
@@ -234,6 +242,8 @@ func (p *planner) chooseHosts() {
 			mismatch = fmt.Sprintf("container_manager is %s, but the node runs %s; move it with migrate-engine.yml, or correct the variable", wanted, f.Engine.Configured)
 		}
 		switch {
+		case s.Etcd && p.etcd != nil && p.does.actsOn == controlPlanes && !s.ControlPlane, s.EtcdOnly():
+			p.chooseEtcdHost(name)
 		case p.does.actsOn == newNodes && isNode && (!p.reached(name) || f.Joined && !node.Starting):
 			if mismatch != "" {
 				p.warn("%s: %s", name, mismatch)
@@ -249,5 +259,18 @@ func (p *planner) chooseHosts() {
 		default:
 			p.Plan.Hosts = append(p.Plan.Hosts, name)
 		}
+	}
+}
+
+// chooseEtcdHost is for a host that the run has only for its member. A setup has plays of its own for those.
+func (p *planner) chooseEtcdHost(name string) {
+	switch f := p.Facts[name]; {
+	case !p.reached(name):
+		if p.etcd != nil && !p.does.readOnly && !p.does.Rotates && (p.does.actsOn != newNodes || !p.isListed(name)) {
+			p.Plan.Unreachable = append(p.Plan.Unreachable, name)
+		}
+	// A node at that address is not this cluster's to reset.
+	case p.does.Wipes && !f.Joined && !f.Built, p.etcd != nil && (p.does.Restores || p.does.endsExpiry && !p.does.Wipes && f.Member.Works()):
+		p.Plan.Hosts = append(p.Plan.Hosts, name)
 	}
 }

@@ -36,8 +36,16 @@ func (p *planner) checkReset() {
 			staying = append(staying, name+" (not in the inventory)")
 		}
 	}
+	if p.etcd != nil {
+		p.checkEtcdReset(staying)
+		members = min(members, 1) // The others need only one control plane.
+	}
+	p.refuseLossOfEtcd("kube_control_plane", leaving, staying, healthy, members)
+}
+
+func (p *planner) refuseLossOfEtcd(group string, leaving, staying []string, healthy, members int) {
 	if len(leaving) > 0 && len(staying) > 0 && healthy <= members/2 {
-		p.refuse(problem.Some(leaving), "kube_control_plane", "reset all of the cluster's nodes in one run, without --limit, or take out one node with remove-node.yml",
+		p.refuse(problem.Some(leaving), group, "reset all of the cluster's nodes in one run, without --limit, or take out one node with remove-node.yml",
 			"a reset would cost etcd its data or its quorum, and these nodes would stay behind: %s", problem.Some(staying))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/apiproxy"
+	"pinion/pkg/kubernetes/etcd/member"
 	"pinion/pkg/kubernetes/identity"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/lifecycle/facts"
@@ -27,7 +28,7 @@ const (
 // Request is what a run was asked to do, and how far its planning has come.
 type Request struct {
 	Action string `json:"action"`
-	// InRun lists the nodes that --limit lets through, and Targets those that remove-node.yml is to remove.
+	// InRun lists the hosts that --limit lets through, and Targets those that remove-node.yml is to remove.
 	InRun   []string `json:"in_run"`
 	Targets []string `json:"targets"`
 	Holder  Holder   `json:"holder"`
@@ -68,6 +69,8 @@ type Plan struct {
 	JoinServer string `json:"join_server"`
 	// AdminServer is the one for the operator's kubeconfig.
 	AdminServer string `json:"admin_server"`
+	// VirtualServer takes its place while kube-vip's address answers.
+	VirtualServer string `json:"virtual_server,omitempty"`
 	// Adopted is true when Pinion did not build the control plane.
 	Adopted bool `json:"adopted"`
 
@@ -126,6 +129,23 @@ type Plan struct {
 	// ServingHosts are the same, where Pinion approves kubelets' certificates. Kubelets then has each Node's address, or "".
 	ServingHosts []string          `json:"serving_hosts"`
 	Kubelets     map[string]string `json:"kubelets,omitempty"`
+	// EtcdServers are the client URLs that the API servers are to have, where etcd is a service. EtcdClients are the
+	// control planes that have others.
+	EtcdServers []string `json:"etcd_servers"`
+	EtcdClients []string `json:"etcd_clients"`
+	// EtcdMessengers has one host of the run, whose task is delegated to those, so that it reaches them outside --limit.
+	EtcdMessengers []string `json:"etcd_messengers"`
+	// EtcdNewHosts get etcd's CA from EtcdSource. EtcdCA names it, unless it is still to be made.
+	EtcdNewHosts []string `json:"etcd_new_hosts"`
+	EtcdSource   string   `json:"etcd_source"`
+	EtcdCA       string   `json:"etcd_ca"`
+	// EtcdFounds is true where all members start at once, and EtcdSeeds where they do so on the backup of a lost cluster.
+	EtcdFounds bool `json:"etcd_founds"`
+	EtcdSeeds  bool `json:"etcd_seeds"`
+	// EtcdHosts join or are brought to their settings, in this order. EtcdReboots and EtcdVersions have those that are no nodes.
+	EtcdHosts    []string          `json:"etcd_hosts"`
+	EtcdReboots  []string          `json:"etcd_reboots"`
+	EtcdVersions map[string]string `json:"etcd_versions"`
 	// ProxyUpdates are other nodes, whose backend list follows a change of control planes.
 	ProxyUpdates []string        `json:"proxy_updates"`
 	Proxy        apiproxy.Config `json:"proxy"`
@@ -157,7 +177,9 @@ type Orders struct {
 	Init    bool            `json:"init"`
 	Cluster kubeadm.Cluster `json:"cluster"`
 	Proxy   apiproxy.Config `json:"proxy"`
-	// EtcdPeers maps each control plane's Node name to its address, for a restore.
+	// Member is set for a host of an etcd that runs as a service.
+	Member *member.Orders `json:"member,omitempty"`
+	// EtcdPeers maps each stacked member's name to its peer URL, for a restore.
 	EtcdPeers     map[string]string `json:"etcd_peers,omitempty"`
 	RebootTimeout time.Duration     `json:"reboot_timeout"`
 	// KubeletPeers are the addresses of the other hosts that a kubelet behind its firewall must reach.

@@ -14,11 +14,14 @@ import (
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
+	"pinion/pkg/host/clock"
 	"pinion/pkg/host/distro"
 	"pinion/pkg/kubernetes/care"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/etcd/member"
 	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/kubernetes/kubeadm"
+	"pinion/pkg/kubernetes/kubevip"
 	"pinion/pkg/lifecycle/facts"
 	"pinion/pkg/lifecycle/hostsetup"
 	"pinion/pkg/network/defaultnet"
@@ -33,7 +36,30 @@ func Check(h *host.Host, s settings.Host, f facts.Facts) facts.Facts {
 		f.KeptNetworkProblems = f.Problems
 		return f
 	}
+	if s.Etcd && !f.StackedEtcd {
+		f.MemberProblems = member.Check(h, s).On(s.Name)
+	}
+	if s.EtcdOnly() {
+		f.Problems = checkEtcdHost(h, s, f).On(s.Name)
+		return f
+	}
+	f.AddressTaken = !f.Adopted() && kubevip.Taken(h, s)
 	return checkEitherNetwork(h, s, f)
+}
+
+var noSystemd = problem.Problem{Message: "systemd is not running", Fix: "use a host that boots with systemd"}
+
+// checkEtcdHost covers one that is no node.
+func checkEtcdHost(h *host.Host, s settings.Host, f facts.Facts) problem.List {
+	if !h.Exists("/run/systemd/system") {
+		return problem.List{noSystemd}
+	}
+	s.IPv6 = s.IPv6 && !s.IPv4 // etcd has one address.
+	problems := slices.Concat(checkAddress(s, f), care.Check(h, s), clock.Check(h, s.Clock), distro.CheckPackages(h, s, "", f.OS))
+	if f.Member == nil {
+		problems = append(problems, checkFirewall(h, s)...)
+	}
+	return problems
 }
 
 // checkEitherNetwork leaves it to the plan whether an implied network counts. A new host cannot tell what its cluster runs.
@@ -47,8 +73,7 @@ func checkEitherNetwork(h *host.Host, s settings.Host, f facts.Facts) facts.Fact
 
 func checkAsRoot(h *host.Host, s settings.Host, f facts.Facts) (problems problem.List) {
 	if !h.Exists("/run/systemd/system") {
-		problems.Add("", "use a host that boots with systemd", "systemd is not running")
-		return problems.On(s.Name)
+		return problem.List{noSystemd}.On(s.Name)
 	}
 	wanted := f.WantedEngine(s)
 	if !f.Adopted() {
@@ -74,34 +99,38 @@ func checkBuild(h *host.Host, s settings.Host, f facts.Facts, wanted string) (pr
 	}
 	_, unknownSums := s.CatalogWith(wanted).Files(f.Arch)
 	problems = slices.Concat(unknownSums, checkAddress(s, f), checkEngine(h, s, f, wanted), distro.CheckPackages(h, s, wanted, f.OS), checkKernel(h, s),
-		kernelmods.Check(h, s.Cluster), kubeadm.CheckFiles(h, s), care.Check(h, s))
+		kernelmods.Check(h, s.Cluster), kubeadm.CheckFiles(h, s), care.Check(h, s), kubevip.Check(h, s), clock.Check(h, s.Clock))
 	if f.Tuned || !f.Joined {
 		problems = append(problems, distro.CheckSysctls(h, s)...)
 	}
 	if f.Joined {
 		return problems
 	}
-	problems = slices.Concat(problems, checkFirewall(h, s), kubeadm.CheckEtcdDir(h, s))
+	problems = append(problems, checkFirewall(h, s)...)
+	stacked := s.ControlPlane && !s.SeparateEtcd && f.Member == nil
+	if stacked {
+		problems = append(problems, kubeadm.CheckEtcdDir(h, s)...)
+	}
 	if !f.Built {
-		problems = slices.Concat(problems, checkPorts(s), checkLeftovers(h))
+		problems = slices.Concat(problems, checkPorts(s, stacked), checkLeftovers(h))
 	}
 	return problems
 }
 
 func checkAddress(s settings.Host, f facts.Facts) (problems problem.List) {
-	ip := f.IP(s)
 	addresses, _ := net.InterfaceAddrs()
-	switch {
-	case ip == "":
-		problems.Add("ip", "set ip to the address that the node should use", "the host has no default route to take an address from")
-	case !slices.ContainsFunc(addresses, func(a net.Addr) bool { return strings.HasPrefix(a.String(), ip+"/") }):
-		problems.Add("ip", "use one of the host's own addresses; an address behind NAT goes in access_ip", "%s is on no interface", ip)
-	case f.NodeIP != "" && ip != f.NodeIP:
-		problems.Add("ip", "set it back, or remove the node with remove-node.yml and add it again", "is %s, but the node joined with %s", ip, f.NodeIP)
-	}
-	for _, subnet := range [][2]string{{"kube_pods_subnet", s.KubePodsSubnet}, {"kube_service_addresses", s.KubeServiceAddresses}} {
-		if _, network, err := net.ParseCIDR(subnet[1]); err == nil && network.Contains(net.ParseIP(ip)) {
-			problems.Add(subnet[0], "choose a range that no host uses", "%s holds the host's address %s", subnet[1], ip)
+	for i, family := range s.InUse() {
+		ip, joined := f.IPs(s)[i], map[string]string{"ipv4": f.NodeIP, "ipv6": f.NodeIP6}[family.Name]
+		switch {
+		case ip == "":
+			problems.Add(family.IP, "set "+family.IP+" to the address that the node should use", "the host has no default route to take an address from")
+		case !slices.ContainsFunc(addresses, func(a net.Addr) bool { return strings.HasPrefix(a.String(), ip+"/") }):
+			problems.Add(family.IP, "use one of the host's own addresses; an address behind NAT goes in access_"+family.IP, "%s is on no interface", ip)
+		case joined != "" && ip != joined:
+			problems.Add(family.IP, "set it back, or remove the node with remove-node.yml and add it again", "is %s, but the node joined with %s", ip, joined)
+		}
+		if variable := s.RangeOf(ip); variable != "" {
+			problems.Add(variable, "choose a range that no host uses", "holds the host's address %s", ip)
 		}
 	}
 	return problems
@@ -138,10 +167,15 @@ func checkKernel(h *host.Host, s settings.Host) (problems problem.List) {
 }
 
 // listeners returns the TCP ports that other nodes dial, and those used on loopback alone.
-func listeners(s settings.Host) (open, local []int) {
-	open, local = []int{10250}, []int{10248}
+func listeners(s settings.Host, withEtcd bool) (open, local []int) {
+	if !s.EtcdOnly() {
+		open, local = []int{10250}, []int{10248}
+	}
 	if s.ControlPlane {
-		open, local = append(open, s.KubeAPIServerPort, 2379, 2380), append(local, 10257, 10259)
+		open, local = append(open, s.KubeAPIServerPort), append(local, 10257, 10259)
+	}
+	if withEtcd {
+		open = append(open, 2379, 2380)
 	}
 	if s.LoadBalancerAPIServer == nil {
 		local = append(local, s.APIServerProxyPort)
@@ -149,8 +183,8 @@ func listeners(s settings.Host) (open, local []int) {
 	return open, local
 }
 
-func checkPorts(s settings.Host) (problems problem.List) {
-	for _, port := range slices.Concat(listeners(s)) {
+func checkPorts(s settings.Host, withEtcd bool) (problems problem.List) {
+	for _, port := range slices.Concat(listeners(s, withEtcd)) {
 		listener, err := net.Listen("tcp4", ":"+strconv.Itoa(port))
 		if err != nil {
 			variable := map[int]string{s.KubeAPIServerPort: "kube_apiserver_port", s.APIServerProxyPort: "apiserver_proxy_port"}[port]
@@ -166,12 +200,16 @@ func checkFirewall(h *host.Host, s settings.Host) (problems problem.List) {
 	if !h.Unit("firewalld.service").Active {
 		return nil
 	}
-	open, _ := listeners(s)
+	open, _ := listeners(s, s.Etcd || s.ControlPlane && !s.SeparateEtcd)
 	var rules, missing []string
 	for _, port := range open {
 		rules = append(rules, fmt.Sprintf("-port=%d/tcp", port))
 	}
-	for _, port := range defaultnet.Ports(s.Cluster) {
+	ports, families := defaultnet.Ports(s.Cluster), s.InUse()
+	if s.EtcdOnly() {
+		ports, families = nil, nil
+	}
+	for _, port := range ports {
 		rules = append(rules, "-port="+port)
 	}
 	for _, rule := range rules {
@@ -179,8 +217,10 @@ func checkFirewall(h *host.Host, s settings.Host) (problems problem.List) {
 			missing = append(missing, "firewall-cmd --permanent --add"+rule)
 		}
 	}
-	if _, err := h.Query("firewall-cmd", "--zone=trusted", "--query-source="+s.KubePodsSubnet); err != nil {
-		missing = append(missing, "firewall-cmd --permanent --zone=trusted --add-source="+s.KubePodsSubnet)
+	for _, family := range families {
+		if _, err := h.Query("firewall-cmd", "--zone=trusted", "--query-source="+family.Pods); err != nil {
+			missing = append(missing, "firewall-cmd --permanent --zone=trusted --add-source="+family.Pods)
+		}
 	}
 	if len(missing) > 0 {
 		problems.Add("", "run "+strings.Join(missing, "; ")+"; firewall-cmd --reload", "firewalld would block the cluster's traffic")

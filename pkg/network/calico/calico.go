@@ -30,7 +30,7 @@ var Driver = netdriver.Driver{
 		PodTraces: []string{"/run/calico", "/var/lib/calico/nodename", "/var/lib/calico/mtu", "/var/lib/calico/shutdownTS", "/var/log/calico/cni/cni*.log*",
 			"/var/lib/cni/results/k8s-pod-network-*", "/var/lib/cni/networks/k8s-pod-network", "/sys/fs/bpf/calico", "/sys/fs/bpf/tc/globals/cali_*"},
 		Dirs:   []string{"/var/lib/calico", "/var/log/calico/cni", "/var/log/calico", "/run/nodeagent"},
-		Links:  []string{`vxlan\.calico`, `wireguard\.cali`, "cali[0-9a-f]{11}", "calico_tmp_[AB]"},
+		Links:  []string{`vxlan(-v6)?\.calico`, `wireguard\.cali`, `wg-v6\.cali`, "cali[0-9a-f]{11}", "calico_tmp_[AB]"},
 		Chains: []string{"cali-.+"}, Sets: []string{"cali[46].+"}, Tables: []string{"ip calico", "ip6 calico", "arp calico-arp"},
 		// Felix marks its routes with protocol 80. The host may run a BIRD of its own.
 		Routes: []string{` proto 80( |$)`}, PodRoutes: []string{` proto bird( |$)`}, Tunnels: []string{"tunl0"},
@@ -46,13 +46,15 @@ func addons(s addon.Site) []addon.Addon {
 		manifest, images = catalog.CalicoTyphaManifest, append(images, catalog.CalicoTypha)
 		patches["Deployment/calico-typha"] = addon.Map{"spec": addon.Map{"replicas": cmp.Or(s.CalicoTyphaReplicas, 1)}}
 	}
-	cidr, blockSize := s.CalicoPool()
+	// The first node with BIRD would wait for ever for its peers, and hold the others up.
+	fixed := map[string]string{"calico_network_backend": backend, "calico_pool_name": poolName(s), "calico_cni_name": networkName(s),
+		"calico_ipam_host_local": strconv.FormatBool(s.CalicoHostLocal)}
+	for _, pool := range s.CalicoPools() {
+		fixed["calico_pool_cidr"+pool.Suffix], fixed["calico_pool_blocksize"+pool.Suffix] = pool.CIDR, strconv.Itoa(pool.BlockSize)
+	}
 	return []addon.Addon{s.FromCatalog(addon.Addon{
 		Name: name, Namespace: namespace, Variable: "kube_network_plugin", Stage: addon.Network, Essential: true,
-		Objects: objects(s), Patches: []settings.Patches{patches, s.CalicoExtraValues},
-		Fixed: map[string]string{"calico_pool_name": poolName(s), "calico_pool_cidr": cidr, "calico_pool_blocksize": strconv.Itoa(blockSize),
-			// The first node with BIRD would wait for ever for its peers, and hold the others up.
-			"calico_network_backend": backend, "calico_cni_name": networkName(s), "calico_ipam_host_local": strconv.FormatBool(s.CalicoHostLocal)},
+		Objects: objects(s), Patches: []settings.Patches{patches, s.CalicoExtraValues}, Fixed: fixed,
 	}, manifest, images...)}
 }
 
@@ -65,6 +67,8 @@ func cniConfig(s addon.Site) string {
 		"policy": addon.Map{"type": "k8s"}, "kubernetes": addon.Map{"kubeconfig": "__KUBECONFIG_FILEPATH__"}}
 	if s.CalicoHostLocal {
 		plugin["ipam"] = addon.Map{"type": "host-local", "subnet": "usePodCidr"}
+	} else if s.IPv6 {
+		plugin["ipam"] = addon.Map{"type": "calico-ipam", "assign_ipv4": strconv.FormatBool(s.IPv4), "assign_ipv6": "true"}
 	}
 	text, _ := json.MarshalIndent(addon.Map{"name": networkName(s), "cniVersion": "0.3.1", "plugins": []any{ // It holds only plain values.
 		addon.Layered(plugin, s.Tuned("calico-cni")),
@@ -79,6 +83,15 @@ func pods(s addon.Site, config map[string]string) addon.Map {
 		// The pool is among the objects, and not left to the first node that starts.
 		"NO_DEFAULT_POOLS": "true", "IP_AUTODETECTION_METHOD": "kubernetes-internal-ip",
 		"FELIX_DEFAULTENDPOINTTOHOSTACTION": "RETURN", "FELIX_USAGEREPORTINGENABLED": "false",
+	}
+	if s.IPv6 {
+		env["IP6"], env["IP6_AUTODETECTION_METHOD"], env["FELIX_IPV6SUPPORT"] = "autodetect", "kubernetes-internal-ip", "true"
+		if !s.IPv4 {
+			env["IP"] = "none"
+		}
+		if s.CalicoWireGuard {
+			env["FELIX_WIREGUARDENABLEDV6"] = "true"
+		}
 	}
 	if s.KubeProxyMode == "nftables" {
 		env["FELIX_NFTABLESMODE"] = "Enabled"
@@ -111,12 +124,13 @@ func environment(values map[string]string) (list []any) {
 
 func modules(s settings.Cluster) map[string]string {
 	needed := map[string]string{"ip_set": "kube_network_plugin"}
-	_, vxlan, ipip := s.CalicoModes()
-	if vxlan != "Never" {
-		needed["vxlan"] = "calico_vxlan_mode"
-	}
-	if ipip != "Never" {
-		needed["ipip"] = "calico_ipip_mode"
+	for _, pool := range s.CalicoPools() {
+		if pool.VXLAN != "Never" {
+			needed["vxlan"] = "calico_vxlan_mode" + pool.Suffix
+		}
+		if pool.IPIP != "Never" {
+			needed["ipip"] = "calico_ipip_mode"
+		}
 	}
 	if s.CalicoWireGuard {
 		needed["wireguard"] = "calico_wireguard_enabled"
@@ -125,9 +139,9 @@ func modules(s settings.Cluster) map[string]string {
 }
 
 func ports(s settings.Cluster) (open []string) {
-	backend, vxlan, _ := s.CalicoModes()
+	backend, _, _ := s.CalicoModes()
 	for port, used := range map[string]bool{
-		fmt.Sprint(*cmp.Or(s.CalicoVXLANPort, new(4789)), "/udp"): vxlan != "Never", "51820/udp": s.CalicoWireGuard,
+		fmt.Sprint(*cmp.Or(s.CalicoVXLANPort, new(4789)), "/udp"): modules(s)["vxlan"] != "", "51820/udp": s.CalicoWireGuard, "51821/udp": s.CalicoWireGuard && s.IPv6,
 		fmt.Sprint(*cmp.Or(s.CalicoBGPPort, new(179)), "/tcp"): backend == "bird", "5473/tcp": s.CalicoTypha,
 	} {
 		if used {

@@ -19,10 +19,10 @@ func objects(s addon.Site) (all []addon.Map) {
 	add := func(kind, name string, spec addon.Map) {
 		all = append(all, addon.Object("crd.projectcalico.org/v1", kind, name, addon.Map{"spec": spec}))
 	}
-	cidr, blockSize := s.CalicoPool()
-	_, vxlan, ipip := s.CalicoModes()
-	add("IPPool", poolName(s), addon.Map{"cidr": cidr, "blockSize": blockSize, "vxlanMode": vxlan, "ipipMode": ipip,
-		"natOutgoing": *cmp.Or(s.CalicoNAT, new(true)), "nodeSelector": "all()", "allowedUses": []string{"Workload", "Tunnel"}})
+	for _, pool := range s.CalicoPools() {
+		add("IPPool", poolName(s)+strings.Replace(pool.Suffix, "_", "-", 1), addon.Map{"cidr": pool.CIDR, "blockSize": pool.BlockSize, "vxlanMode": pool.VXLAN,
+			"ipipMode": pool.IPIP, "natOutgoing": pool.NAT, "nodeSelector": "all()", "allowedUses": []string{"Workload", "Tunnel"}})
+	}
 	// Calico makes this object by itself when it is missing, so it is always here, or a later setting would find it taken.
 	add("IPAMConfig", "default", addon.Layered(addon.Map{"strictAffinity": false, "autoAllocateBlocks": true}, s.Tuned("calico-ipam")))
 	if s.KubeProxyRemove {
@@ -33,7 +33,7 @@ func objects(s addon.Site) (all []addon.Map) {
 	bgp := addon.Layered(addon.Map{"nodeToNodeMeshEnabled": !s.CalicoPeerWithRouter}, s.Tuned("calico-bgp"))
 	announced := map[string][]string{"serviceExternalIPs": s.CalicoAdvertiseExternal, "serviceLoadBalancerIPs": s.CalicoAdvertiseBalancers}
 	if s.CalicoAdvertiseClusterIPs {
-		announced["serviceClusterIPs"] = []string{s.KubeServiceAddresses}
+		_, announced["serviceClusterIPs"] = s.Subnets()
 	}
 	for key, ranges := range announced {
 		var items []any

@@ -37,17 +37,27 @@ func tunnel(s settings.Cluster) string { return cmp.Or(s.CiliumTunnelMode, "vxla
 
 func addons(s addon.Site) []addon.Addon {
 	address, port, _ := net.SplitHostPort(s.Endpoint)
-	pool, mask := cmp.Or(s.CiliumPoolCIDR, s.KubePodsSubnet), cmp.Or(s.CiliumPoolMaskSize, s.KubeNetworkNodePrefix)
 	values := addon.Map{
 		"k8sServiceHost": address, "k8sServicePort": port, "kubeProxyReplacement": s.CiliumReplacesKubeProxy(), "cni": addon.Map{"exclusive": false},
-		"ipam":   addon.Map{"operator": addon.Map{"clusterPoolIPv4PodCIDRList": []string{pool}, "clusterPoolIPv4MaskSize": mask}},
 		"hubble": addon.Map{"enabled": false, "ui": addon.Map{"enabled": s.CiliumHubble}, "peerService": addon.Map{"clusterDomain": s.DNSDomain}},
 		// The chart's pods would otherwise keep their old config.
 		"rollOutCiliumPods": true, "envoy": addon.Map{"rollOutPods": true},
 		"operator": addon.Map{"rollOutPods": true, "replicas": min(max(s.Nodes, 1), 2), "tolerations": []any{addon.Map{"operator": "Exists"}}},
 	}
+	fixed := map[string]string{"cilium_ipam_mode": cmp.Or(s.CiliumIPAMMode, "cluster-pool")}
+	for _, f := range s.InUse() {
+		pool, mask, key := cmp.Or(s.CiliumPoolCIDR, f.Pods), cmp.Or(s.CiliumPoolMaskSize, f.NodePrefix), "clusterPoolIPv4"
+		if f.Name == "ipv6" {
+			pool, mask, key = cmp.Or(s.CiliumPoolCIDR6, f.Pods), cmp.Or(s.CiliumPoolMaskSize6, f.NodePrefix), "clusterPoolIPv6"
+			values["ipv4"], values["ipv6"], values["underlayProtocol"] = addon.Map{"enabled": s.IPv4}, addon.Map{"enabled": true}, s.InUse()[0].Name
+		}
+		tree.Merge(values, addon.Map{"ipam": addon.Map{"operator": addon.Map{key + "PodCIDRList": []string{pool}, key + "MaskSize": mask}}})
+		if fixed["cilium_pool_cidr"+f.Suffix], fixed["cilium_pool_mask_size"+f.Suffix] = pool, strconv.Itoa(mask); tunnel(s.Cluster) == "disabled" {
+			values[f.Name+"NativeRoutingCIDR"] = pool
+		}
+	}
 	if tunnel(s.Cluster) == "disabled" {
-		values["routingMode"], values["ipv4NativeRoutingCIDR"] = "native", pool
+		values["routingMode"] = "native"
 	} else {
 		values["tunnelProtocol"] = tunnel(s.Cluster)
 	}
@@ -62,7 +72,7 @@ func addons(s addon.Site) []addon.Addon {
 		Name: name, Namespace: namespace, Variable: "kube_network_plugin", Stage: addon.Network, Essential: true,
 		Timeout: 15 * time.Minute, // The agent's own probe gives it ten, after a large image.
 		Values:  addon.Layered(values, s.Tuned(name), s.CiliumExtraValues),
-		Fixed:   map[string]string{"cilium_ipam_mode": cmp.Or(s.CiliumIPAMMode, "cluster-pool"), "cilium_pool_cidr": pool, "cilium_pool_mask_size": strconv.Itoa(mask)},
+		Fixed:   fixed,
 	}, catalog.CiliumChart, images...)
 	operator := &a.Images[0]
 	operator.Upstream, operator.Site = operator.Upstream+"-generic", operator.Site+"-generic"

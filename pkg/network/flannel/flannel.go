@@ -29,7 +29,7 @@ var Driver = netdriver.Driver{
 		Files:     []string{"/etc/cni/net.d/10-flannel.conflist", "/etc/cni/net.d/.flannel", "/opt/cni/bin/flannel", "/opt/cni/bin/.flannel"},
 		PodTraces: []string{"/run/flannel/subnet.env", "/var/lib/cni/flannel", "/var/lib/cni/networks/cbr0", "/var/lib/cni/results/cbr0-*"},
 		Dirs:      []string{"/run/flannel"},
-		Links:     []string{"cni0", `flannel\.1`, "flannel-wg"},
+		Links:     []string{"cni0", `flannel(-v6)?\.1`, "flannel-wg(-v6)?"},
 		Tables:    []string{"inet kube-network-policies"},
 		Chains:    []string{"FLANNEL-FWD", "FLANNEL-POSTRTG"},
 	},
@@ -41,12 +41,22 @@ func manifests(s settings.Cluster, endpoint string) ([]byte, error) {
 		return nil, err
 	}
 	daemon, plugin := s.Catalog().Image(catalog.Flannel), s.Catalog().Image(catalog.FlannelPlugin)
-	data := map[string]any{"Settings": s, "Tuned": settings.Host{Cluster: s}.Tuned("flannel"), "VXLANPort": vxlanPort,
+	networks := map[string]any{"Network": s.KubePodsSubnet}
+	if s.IPv6 {
+		if !s.IPv4 {
+			networks = map[string]any{"EnableIPv4": false}
+		}
+		networks["EnableIPv6"], networks["IPv6Network"] = true, s.KubePodsSubnet6
+	}
+	data := map[string]any{"Settings": s, "Networks": networks, "Tuned": settings.Host{Cluster: s}.Tuned("flannel"), "VXLANPort": vxlanPort,
 		"Daemon": daemon, "Plugin": plugin, "Host": address, "Port": port}
 	return render.Template(templates, "flannel.yaml", data)
 }
 
 func ports(s settings.Cluster) []string {
+	if s.FlannelBackendType == "wireguard" && s.IPv6 {
+		return []string{"51820/udp", "51821/udp"}
+	}
 	return map[string][]string{"vxlan": {fmt.Sprint(*cmp.Or(s.FlannelVXLANPort, new(vxlanPort)), "/udp")}, "wireguard": {"51820/udp"}}[s.FlannelBackendType]
 }
 

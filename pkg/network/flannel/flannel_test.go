@@ -33,6 +33,7 @@ func TestEachVariableReachesTheManifests(t *testing.T) {
 		"flannel_cpu_limit":            {"3", `"limits":{"cpu":"3"}`},
 		"flannel_memory_limit":         {"4Gi", `"limits":{"memory":"4Gi"}`},
 		"kube_pods_subnet":             {"10.9.0.0/16", `\"Network\":\"10.9.0.0/16\"`},
+		"ipv6_stack":                   {"true", `\"EnableIPv6\":true,\"IPv6Network\":\"fd85:ee78:d8a6:8607::1:0/112\",\"Network\":`},
 		"flannel_version":              {"0.27.1", `image: "docker.io/flannel/flannel:v0.27.1"`},
 		"flannel_image_tag":            {"v0.27.2", `image: "docker.io/flannel/flannel:v0.27.2"`},
 		"flannel_image_repo":           {"r.example/a", `image: "r.example/a:v`},

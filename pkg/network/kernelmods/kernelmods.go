@@ -25,6 +25,9 @@ func needed(s settings.Cluster) map[string]string {
 	if own := defaultnet.Named(s.KubeNetworkPlugin).Modules; own != nil {
 		maps.Copy(modules, own(s))
 	}
+	if s.KubeVIPEnabled && s.VIPBalances {
+		modules["ip_vs"] = "kube_vip_lb_enable"
+	}
 	if s.EnableNodeLocalDNS {
 		modules["dummy"] = "enable_nodelocaldns"
 	}
@@ -79,7 +82,7 @@ func Check(h *host.Host, s settings.Cluster) (problems problem.List) {
 	}
 	for _, variable := range missing.Keys {
 		without := "choose another value"
-		if strings.HasPrefix(variable, "enable_") {
+		if strings.Contains(variable, "enable") {
 			without = "set it to false"
 		}
 		problems.Add(variable, "install the kernel's package of extra modules, or "+without, "needs %s, which the running kernel lacks", strings.Join(missing.Of[variable], ", "))

@@ -193,6 +193,12 @@ argument_specs:
       download_ca_file:
         description: A PEM file on the host with the CA of that mirror.
         type: str
+      etcd_binary_checksum:
+        description: The SHA-256 sum of that archive.
+        type: str
+      etcd_download_url:
+        description: The URL of its archive, ahead of files_repo.
+        type: str
       etcd_image_repo:
         description: The whole repository of the etcd image.
         type: str
@@ -200,7 +206,10 @@ argument_specs:
         description: The tag of the etcd image. Unset, it is kubeadm's choice.
         type: str
       etcd_listen_metrics_urls:
-        description: On a control plane, more URLs at which etcd serves its metrics, in place of etcd_metrics_port.
+        description: On a host of etcd, more URLs at which etcd serves its metrics, in place of etcd_metrics_port.
+        type: str
+      etcd_version:
+        description: The version of an etcd service. Unset, it is the pinned one, or a later one that runs. A stacked etcd has etcd_image_tag.
         type: str
       eviction_hard:
         description: Hard eviction thresholds, by signal.

@@ -31,7 +31,7 @@ argument_specs:
         type: str
         default: /var/lib/etcd
       etcd_deployment_type:
-        description: Pinion builds a stacked etcd (kubeadm), and leaves an adopted cluster's etcd as it is.
+        description: The etcd group decides what a new cluster gets. Set to kubeadm, this keeps etcd stacked where that group has only some of the control planes.
         type: str
         default: kubeadm
         choices:
@@ -39,7 +39,7 @@ argument_specs:
           - host
           - docker
       etcd_listen_metrics_urls:
-        description: On a control plane, more URLs at which etcd serves its metrics, in place of etcd_metrics_port.
+        description: On a host of etcd, more URLs at which etcd serves its metrics, in place of etcd_metrics_port.
         type: str
       etcd_quota_backend_bytes:
         description: The size at which etcd stops taking writes. Unset, a new etcd has 2 GiB and a running one keeps its own.

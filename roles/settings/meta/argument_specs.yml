@@ -9,6 +9,9 @@ argument_specs:
       access_ip:
         description: The address that other nodes dial, where it differs from ip.
         type: str
+      access_ip6:
+        description: The same as access_ip, where the cluster has no IPv4.
+        type: str
       additional_no_proxy:
         description: More hosts for the computed no_proxy.
         type: str
@@ -79,7 +82,7 @@ argument_specs:
         type: list
         elements: str
       auto_renew_certificates:
-        description: Each control plane renews its certificates once they have 90 days left. Unset, it is on in a new cluster, and a running one stays as it is.
+        description: Each control plane and host of etcd renews its certificates once they have 90 days left. Unset, it is on in a new cluster, and a running one stays as it is.
         type: bool
         default: false
       auto_renew_certificates_systemd_calendar:
@@ -98,7 +101,7 @@ argument_specs:
         description: A backup whose keys go with that snapshot. Unset, restore.yml takes a control plane's.
         type: str
       backup_schedule:
-        description: When each control plane saves a snapshot of etcd in /var/backups/pinion, as systemd's OnCalendar, such as daily.
+        description: When each host of etcd saves a snapshot in /var/backups/pinion, as systemd's OnCalendar, such as daily.
         type: str
       calico_advertise_cluster_ips:
         description: Announce kube_service_addresses.
@@ -168,6 +171,9 @@ argument_specs:
         type: str
       calico_ip_auto_method:
         description: How a node's address is found, such as interface=eth1. Unset, it is the Node's own.
+        type: str
+      calico_ip6_auto_method:
+        description: How a node's IPv6 address is found. Unset, it is the Node's own.
         type: str
       calico_ipam_autoallocateblocks:
         description: Give a node another block when its own are full.
@@ -248,8 +254,14 @@ argument_specs:
       calico_pool_blocksize:
         description: The prefix length of the blocks that nodes take from it. Unset, it is 26. It cannot change later.
         type: int
+      calico_pool_blocksize_ipv6:
+        description: The prefix length of its blocks. Unset, it is 122. It cannot change later.
+        type: int
       calico_pool_cidr:
         description: Its addresses, within kube_pods_subnet. Unset, it has them all. It cannot change later.
+        type: str
+      calico_pool_cidr_ipv6:
+        description: The addresses of the IPv6 pool, within kube_pods_subnet_ipv6. It cannot change later.
         type: str
       calico_pool_name:
         description: The name of the address pool. Unset, it is default-pool. It cannot change later.
@@ -269,6 +281,13 @@ argument_specs:
         type: int
       calico_vxlan_mode:
         description: When traffic between nodes goes through VXLAN. Unset, it is Always, or Never with IPIP.
+        type: str
+        choices:
+          - Always
+          - CrossSubnet
+          - Never
+      calico_vxlan_mode_ipv6:
+        description: When its traffic goes through VXLAN. Unset, it is Always.
         type: str
         choices:
           - Always
@@ -444,6 +463,10 @@ argument_specs:
         description: Masquerade traffic that leaves the cluster.
         type: bool
         default: false
+      cilium_enable_ipv6_masquerade:
+        description: Masquerade IPv6 traffic that leaves the cluster.
+        type: bool
+        default: false
       cilium_enable_portmap:
         description: Serve hostPort with the portmap plugin.
         type: bool
@@ -543,6 +566,9 @@ argument_specs:
       cilium_native_routing_cidr:
         description: The addresses that are reached without masquerading. Unset, with native routing, it is the pods'.
         type: str
+      cilium_native_routing_cidr_ipv6:
+        description: The same as cilium_native_routing_cidr, for IPv6.
+        type: str
       cilium_operator_extra_args:
         description: More flags for the operator.
         type: list
@@ -564,8 +590,14 @@ argument_specs:
       cilium_pool_cidr:
         description: That pool. Unset, it is kube_pods_subnet. It cannot change later.
         type: str
+      cilium_pool_cidr_ipv6:
+        description: The IPv6 pool. Unset, it is kube_pods_subnet_ipv6. It cannot change later.
+        type: str
       cilium_pool_mask_size:
         description: The prefix length of each node's share. Unset, it is kube_network_node_prefix. It cannot change later.
+        type: int
+      cilium_pool_mask_size_ipv6:
+        description: Each node's share of it. Unset, it is kube_network_node_prefix_ipv6. It cannot change later.
         type: int
       cilium_preallocate_bpf_maps:
         description: Allocate the BPF maps' memory at the start.
@@ -994,6 +1026,9 @@ argument_specs:
         description: Run a DNS cache on every node, and give new pods its address.
         type: bool
         default: false
+      etcd_binary_checksum:
+        description: The SHA-256 sum of that archive.
+        type: str
       etcd_compaction_retention:
         description: The hours of history that etcd keeps.
         type: str
@@ -1002,13 +1037,16 @@ argument_specs:
         type: str
         default: /var/lib/etcd
       etcd_deployment_type:
-        description: Pinion builds a stacked etcd (kubeadm), and leaves an adopted cluster's etcd as it is.
+        description: The etcd group decides what a new cluster gets. Set to kubeadm, this keeps etcd stacked where that group has only some of the control planes.
         type: str
         default: kubeadm
         choices:
           - kubeadm
           - host
           - docker
+      etcd_download_url:
+        description: The URL of its archive, ahead of files_repo.
+        type: str
       etcd_election_timeout:
         description: The milliseconds without one before an election. With only etcd_heartbeat_interval set, it is 5000.
         type: int
@@ -1022,7 +1060,7 @@ argument_specs:
         description: The tag of the etcd image. Unset, it is kubeadm's choice.
         type: str
       etcd_listen_metrics_urls:
-        description: On a control plane, more URLs at which etcd serves its metrics, in place of etcd_metrics_port.
+        description: On a host of etcd, more URLs at which etcd serves its metrics, in place of etcd_metrics_port.
         type: str
       etcd_log_level:
         description: How much it logs.
@@ -1056,6 +1094,9 @@ argument_specs:
         description: etcd's ciphers.
         type: list
         elements: str
+      etcd_version:
+        description: The version of an etcd service. Unset, it is the pinned one, or a later one that runs. A stacked etcd has etcd_image_tag.
+        type: str
       event_ttl_duration:
         description: How long Events are kept.
         type: dict
@@ -1154,6 +1195,17 @@ argument_specs:
       ip:
         description: The address that kubelet and the control plane bind. Unset, it is that of the default route.
         type: str
+      ip6:
+        description: The same as ip, for IPv6.
+        type: str
+      ipv4_stack:
+        description: Give pods and Services IPv4 addresses.
+        type: bool
+        default: true
+      ipv6_stack:
+        description: Give them IPv6 addresses.
+        type: bool
+        default: false
       kube_api_aggregator_routing:
         description: Dial an extension API server's pods, and not its Service.
         type: bool
@@ -1299,6 +1351,10 @@ argument_specs:
         description: The prefix length of each node's share of kube_pods_subnet.
         type: int
         default: 24
+      kube_network_node_prefix_ipv6:
+        description: The prefix length of each node's share of kube_pods_subnet_ipv6.
+        type: int
+        default: 120
       kube_network_plugin:
         description: The default network. Pinion installs flannel, calico and cilium, applies your manifests for custom_cni, and installs none for cni and none. The others it can only adopt. Unset, any calico_* variable makes a new cluster's calico.
         type: str
@@ -1406,6 +1462,10 @@ argument_specs:
         description: The addresses of pods.
         type: str
         default: 10.233.64.0/18
+      kube_pods_subnet_ipv6:
+        description: The IPv6 addresses of pods.
+        type: str
+        default: fd85:ee78:d8a6:8607::1:0/112
       kube_profiling:
         description: Serve /debug/pprof.
         type: bool
@@ -1537,10 +1597,115 @@ argument_specs:
         description: The addresses of Services.
         type: str
         default: 10.233.0.0/18
+      kube_service_addresses_ipv6:
+        description: Those of Services.
+        type: str
+        default: fd85:ee78:d8a6:8607::1000/116
       kube_version:
         description: The Kubernetes version, 1.33 to 1.36, with its patch number.
         type: str
         default: 1.34.3
+      kube_vip_address:
+        description: That address, which no other machine may have.
+        type: str
+      kube_vip_arp_enabled:
+        description: Announce by ARP, or by NDP for IPv6.
+        type: bool
+        default: false
+      kube_vip_bgp_enabled:
+        description: Announce by BGP.
+        type: bool
+        default: false
+      kube_vip_bgp_peeraddress:
+        description: A router.
+        type: str
+      kube_vip_bgp_peeras:
+        description: Its AS number. Unset, it is 65000.
+        type: int
+      kube_vip_bgp_peerpass:
+        description: Its password.
+        type: str
+      kube_vip_bgp_routerid:
+        description: The host's BGP router id. Unset, it is ip.
+        type: str
+      kube_vip_bgp_sourceif:
+        description: Or else the interface.
+        type: str
+      kube_vip_bgp_sourceip:
+        description: The address from which it dials its routers.
+        type: str
+      kube_vip_bgppeers:
+        description: More routers, each as ADDRESS:AS:PASSWORD:MULTIHOP. The last two may be left out, and an IPv6 address has brackets.
+        type: list
+        elements: str
+      kube_vip_cidr:
+        description: The prefix length of its addresses. Unset, each stands alone.
+        type: int
+      kube_vip_controlplane_enabled:
+        description: Keep kube_vip_address on a control plane whose API server works.
+        type: bool
+        default: false
+      kube_vip_enable_node_labeling:
+        description: Label the holder's Node.
+        type: bool
+        default: false
+      kube_vip_enableServicesElection:
+        description: Elect a holder for each Service.
+        type: bool
+        default: false
+      kube_vip_enabled:
+        description: Run kube-vip on the control planes.
+        type: bool
+        default: false
+      kube_vip_image_repo:
+        description: The whole repository of its image.
+        type: str
+      kube_vip_interface:
+        description: The interface that gets the address. Unset, it is that of ip, or lo with BGP.
+        type: str
+      kube_vip_lb_enable:
+        description: Have the holder spread connections over the API servers, with ipvs.
+        type: bool
+        default: false
+      kube_vip_leader_election_enabled:
+        description: Let one control plane at a time have the address. Unset, it follows kube_vip_arp_enabled.
+        type: bool
+        default: false
+      kube_vip_leaseduration:
+        description: The seconds for which the others wait for a silent holder. Unset, it is 5.
+        type: int
+      kube_vip_leasename:
+        description: The Lease of the address's holder.
+        type: str
+      kube_vip_local_as:
+        description: Its AS number. Unset, it is 65000.
+        type: int
+      kube_vip_metrics_enabled:
+        description: Serve its metrics, on every address and without TLS.
+        type: bool
+        default: false
+      kube_vip_metrics_port:
+        description: Their port. Unset, it is 2112.
+        type: int
+      kube_vip_renewdeadline:
+        description: The seconds for which the holder tries to renew its lease. Unset, it is 3.
+        type: int
+      kube_vip_retryperiod:
+        description: The seconds between tries. Unset, it is 1.
+        type: int
+      kube_vip_services_enabled:
+        description: Announce the addresses that LoadBalancer Services ask for.
+        type: bool
+        default: false
+      kube_vip_services_interface:
+        description: Another one for the Services' addresses.
+        type: str
+      kube_vip_svc_leasename:
+        description: That of the Services' holder.
+        type: str
+      kube_vip_version:
+        description: The version of kube-vip, 1.0.3 or later. Unset, it is the pinned one.
+        type: str
       kube_webhook_authorization:
         description: Ask a webhook what a user may do.
         type: bool
@@ -1971,6 +2136,10 @@ argument_specs:
         description: Masquerade traffic that leaves the pool. Unset, it is true.
         type: bool
         default: false
+      nat_outgoing_ipv6:
+        description: Masquerade traffic that leaves it.
+        type: bool
+        default: false
       ndots:
         description: With host_resolvconf, the host's option ndots. Unset, it is 2.
         type: int
@@ -2022,6 +2191,25 @@ argument_specs:
       nodelocaldns_version:
         description: The version of node-local DNS.
         type: str
+      ntp_enabled:
+        description: Keep the clock by NTP, with the host's own daemon or else chrony. It is refused where ptp4l or phc2sys keeps it.
+        type: bool
+        default: false
+      ntp_manage_config:
+        description: Give that daemon ntp_servers, in place of its own config.
+        type: bool
+        default: false
+      ntp_servers:
+        description: Its servers, each with any options, such as ntp.example.com iburst. Unset, they are four of pool.ntp.org.
+        type: list
+        elements: str
+      ntp_timezone:
+        description: The host's time zone, such as Etc/UTC.
+        type: str
+      ntp_tinker_panic:
+        description: With ntp_manage_config, step a clock that is far off at any time, and not only at the start.
+        type: bool
+        default: false
       old_dns_domains:
         description: Further domains under which Services resolve.
         type: list

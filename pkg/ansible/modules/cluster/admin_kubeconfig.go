@@ -20,7 +20,11 @@ var adminKubeconfigModule = protocol.Define(protocol.Spec{
 	Description: []string{"Hands it to the kubeconfig_file module, with a server address that works from outside the cluster. It is never shown."},
 }, func(call *protocol.Call, in adminKubeconfigInput) (out struct{ Text records.AdminKubeconfig }, err error) {
 	err = onCluster(call, "", func(c *apiclient.Client) (err error) {
-		out.Text, err = clusterops.Kubeconfig(c, in.Settings.ClusterName, in.Plan.AdminServer)
+		server := in.Plan.AdminServer
+		if virtual := in.Plan.VirtualServer; virtual != "" && clusterops.Answers(call.Ctx, c, virtual) {
+			server = virtual
+		}
+		out.Text, err = clusterops.Kubeconfig(c, in.Settings.ClusterName, server)
 		return err
 	})
 	return out, err

@@ -14,6 +14,7 @@ import (
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/backup"
+	"pinion/pkg/kubernetes/identity"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/lifecycle/facts"
 	"pinion/pkg/lifecycle/plan"
@@ -138,6 +139,15 @@ func loadBackup(call *protocol.Call, in backupFileInput) (out backupFileOutput, 
 		return out, err
 	} else {
 		out.ToStartOn = map[string]records.StartingBackup{p.First: records.StartingBackup(b)}
+	}
+	switch {
+	case p.EtcdSeeds:
+		out.ToRestore = &b
+	case p.EtcdServers == nil || p.Does().Restores:
+	case identity.ClusterID(b.Keys[kubeadm.EtcdCA.Certificate]) != p.EtcdCA:
+		return out, problem.List{{Variable: "backup_file", Message: "etcd's hosts run another etcd than the backup is of", Fix: "choose that cluster's backup, or give their data up with reset.yml"}}
+	default:
+		call.Log.Warn("etcd still has its data, so this run takes only the keys from backup_file. restore.yml goes back to its data.")
 	}
 	var later []string
 	for _, name := range run.Inventory.Nodes {

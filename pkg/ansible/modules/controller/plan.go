@@ -18,7 +18,7 @@ import (
 
 type planInput struct {
 	Action  string   `json:"action" choices:"install,scale,upgrade,migrate,reboot,renew,rotate,verify,remove,reset,backup,restore" doc:"What the run is for. Unset, it is what an earlier call said, or install."`
-	Hosts   []string `json:"hosts" doc:"The nodes that --limit lets through. Only the first call needs it."`
+	Hosts   []string `json:"hosts" doc:"The hosts that --limit lets through. Only the first call needs it."`
 	Alive   []string `json:"alive" doc:"Those of hosts on which preflight has not failed. Only the first call needs it."`
 	Targets []string `json:"targets" doc:"The nodes to remove. Only the first call needs it."`
 
@@ -99,7 +99,7 @@ func newRequest(by protocol.Controller, in planInput) (plan.Request, error) {
 	r.Holder = plan.Holder{User: by.User, Controller: by.Hostname, PID: by.PID, Birth: plan.Birth(by.PID),
 		Playbook: filepath.Base(by.Playbook), Since: time.Now().UTC().Format(time.RFC3339)}
 	if r.InRun == nil {
-		r.InRun = in.Run.Inventory.Nodes
+		r.InRun = in.Run.Inventory.Hosts()
 	}
 	r.Targets = slices.DeleteFunc(in.Targets, func(name string) bool { return !slices.Contains(r.InRun, name) })
 	if in.Alive != nil && len(in.Alive) < len(in.Hosts) {

@@ -13,7 +13,7 @@ import (
 )
 
 type settingsOutput struct {
-	Facts     map[string]settings.Inventory `json:"ansible_facts,omitempty" doc:"pinion_inventory lists control_planes, workers, nodes and control_planes_outside_run."`
+	Facts     map[string]settings.Inventory `json:"ansible_facts,omitempty" doc:"pinion_inventory lists control_planes, workers, nodes, etcd, etcd_only and control_planes_outside_run."`
 	Additions []settings.Addition           `json:"additions,omitzero" doc:"The computed groups and SSH options that each host lacks, for add_host."`
 	Verdict   string                        `json:"verdict,omitempty" doc:"Whether Pinion can build the cluster, or only adopt it."`
 	Want      *settings.Want                `json:"_pinion_want,omitempty"`

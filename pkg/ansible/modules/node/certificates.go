@@ -3,8 +3,10 @@ package node
 import (
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/kubernetes/care"
-	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/etcd/etcdpki"
+	"pinion/pkg/kubernetes/etcd/member"
 	"pinion/pkg/kubernetes/kubeadm"
+	"pinion/pkg/kubernetes/staticpod"
 )
 
 type certificatesInput struct {
@@ -13,7 +15,7 @@ type certificatesInput struct {
 
 var certificatesModule = protocol.Define(protocol.Spec{
 	Name:        "certificates",
-	Summary:     "Renew a control plane's certificates",
+	Summary:     "Renew the certificates of a control plane or a host of etcd",
 	Description: []string{"Renews them for a year under the same CA, expired or not, and restarts the components that hold the old ones."},
 }, func(call *protocol.Call, in certificatesInput) (none protocol.None, err error) {
 	h := thisHost(call)
@@ -24,9 +26,17 @@ var certificatesModule = protocol.Define(protocol.Spec{
 		return none, err
 	}
 	if in.State != "loaded" {
+		if err := member.Renew(h, etcdpki.Life); err != nil {
+			return none, err
+		}
+	}
+	if member.DataDir(h) != "" && !staticpod.ReadEvenIfStopped(h, staticpod.APIServer).Exists() {
+		return none, nil // The host is no control plane.
+	}
+	if in.State != "loaded" {
 		if err := kubeadm.IssueCertificates(h); err != nil || in.State == "issued" {
 			return none, err
 		}
 	}
-	return none, kubeadm.LoadCertificates(h, engine.Detect(h).Endpoint)
+	return none, care.LoadCertificates(h)
 })

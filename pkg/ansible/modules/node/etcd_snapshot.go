@@ -23,7 +23,7 @@ type etcdSnapshotOutput struct {
 var etcdSnapshotModule = protocol.Define(protocol.Spec{
 	Name:    "etcd_snapshot",
 	Summary: "Take an etcd snapshot",
-	Description: []string{"Runs on a control plane with a stacked etcd, which keeps its three newest snapshots, " +
+	Description: []string{"Runs on a control plane or a host of etcd, which keeps its three newest snapshots, " +
 		"and the last from before an upgrade. Each call takes one."},
 }, func(call *protocol.Call, args etcdSnapshotArgs) (result etcdSnapshotOutput, err error) {
 	h := thisHost(call)

@@ -14,7 +14,7 @@ var Modules = protocol.Set{
 	nodeFactsModule, preflightModule, nodeSetupModule, nodeJoinModule, nodeRebootModule, nodeRegisterModule, nodeResetModule,
 	controlPlaneKeysModule, controlPlaneMendModule, apiProxyModule, hostResolverModule, policyRulesModule,
 	certificatesModule, kubeletCertificateModule, kubeletCertificateSignModule, kubeletServingModule, encryptionKeyModule,
-	etcdMemberModule, etcdSnapshotModule, etcdRestoreModule,
+	etcdMemberModule, etcdSnapshotModule, etcdRestoreModule, etcdAuthorityModule, etcdServiceModule, etcdServersModule,
 	kernelArgsModule, pinningVerifyModule,
 	multusNodeModule, multusSyncModule,
 }

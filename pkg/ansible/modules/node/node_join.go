@@ -4,6 +4,7 @@ import (
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/kubeadm"
+	"pinion/pkg/kubernetes/kubevip"
 	"pinion/pkg/lifecycle/facts"
 	setup "pinion/pkg/lifecycle/hostsetup"
 )
@@ -23,11 +24,15 @@ var nodeJoinModule = protocol.Define(protocol.Spec{
 	if in.Settings.ControlPlane && in.Keys == nil {
 		return out, protocol.MissingRecord[kubeadm.Keys]()
 	}
-	if err := kubeadm.Join(h, setup.Kubeadm(in.Settings, in.Facts, in.Orders, in.Status.Engine), in.Credentials, in.Keys); err != nil {
+	node := setup.Kubeadm(in.Settings, in.Facts, in.Orders, in.Status.Engine)
+	if err := kubeadm.Join(h, node, in.Credentials, in.Keys); err != nil {
 		return out, err
 	}
-	if in.Status.Joined, out.Status = true, &in.Status; in.Settings.ControlPlane {
-		err = kubeadm.AwaitAPI(h)
+	if in.Status.Joined, out.Status = true, &in.Status; !in.Settings.ControlPlane {
+		return out, nil
 	}
-	return out, err
+	if err := kubeadm.AwaitAPI(h); err != nil {
+		return out, err
+	}
+	return out, kubevip.Apply(h, node)
 }))

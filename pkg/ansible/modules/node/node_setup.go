@@ -18,6 +18,7 @@ type nodeSetupInput struct {
 
 	briefing
 	Backup *records.StartingBackup
+	Keys   kubeadm.Keys `optional:"true"`
 }
 
 type nodeSetupOutput struct {
@@ -35,7 +36,7 @@ var nodeSetupModule = protocol.Define(protocol.Spec{
 	Ships: []string{"pinion-agent", "pinion-runtime", "pinion-node"},
 }, func(call *protocol.Call, in nodeSetupInput) (out nodeSetupOutput, err error) {
 	h := thisHost(call)
-	pass := setup.Setup{Host: h, Settings: in.Settings, Facts: in.Facts, Orders: in.Orders, Drained: in.Drained, Binary: call.Binary}
+	pass := setup.Setup{Host: h, Settings: in.Settings, Facts: in.Facts, Orders: in.Orders, Drained: in.Drained, Binary: call.Binary, Keys: in.Keys}
 	if in.Backup != nil && in.Orders.Init && !kubeadm.Joined(h) {
 		if err := startFromBackup(call, &pass, backup.Backup(*in.Backup)); err != nil {
 			return out, err
@@ -56,7 +57,10 @@ var nodeSetupModule = protocol.Define(protocol.Spec{
 // startFromBackup gives the host that starts the cluster the keys and the data of backup_file.
 func startFromBackup(call *protocol.Call, pass *setup.Setup, b backup.Backup) error {
 	restore := etcd.Restore{Host: pass.Host, Settings: pass.Settings, Backup: b, Revision: etcd.Revision(b, nil)}
-	pass.Keys, pass.Seed = restore.Backup.Keys, restore.Seed
+	if pass.Keys, pass.Seed = b.Keys, restore.Seed; pass.Orders.Cluster.EtcdServers != nil {
+		pass.Seed = func(kubeadm.Node) error { return nil } // The members have the data by now.
+		return nil
+	}
 	if err := receiveBackup(call, restore); err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ var preflightModule = protocol.Define(protocol.Spec{
 }, func(call *protocol.Call, in preflightInput) (out struct{ Facts map[string]facts.Facts }, err error) {
 	h := thisHost(call)
 	f := facts.Gather(h)
-	if in.Name == "" && in.Checks && plan.Actions[in.Action].SetsUp {
+	if does := plan.Actions[in.Action]; in.Name == "" && in.Checks && (does.SetsUp || does.Restores && in.Settings.EtcdOnly()) {
 		f = preflight.Check(h, in.Settings, f)
 	}
 	out.Facts = map[string]facts.Facts{cmp.Or(in.Name, call.HostName): f}

@@ -1,4 +1,4 @@
-// Package etcdclient talks to the stacked etcd of the control plane that it runs on. It speaks etcd's JSON gateway:
+// Package etcdclient talks to the etcd of the control plane or the member that it runs on. It speaks etcd's JSON gateway:
 // a host then needs no etcdctl, and etcd's own client would make pinion-node an eighth larger.
 package etcdclient
 
@@ -8,7 +8,9 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -16,6 +18,8 @@ import (
 
 	"pinion/pkg/base/webcall"
 	"pinion/pkg/host"
+	"pinion/pkg/kubernetes/etcd/etcdpki"
+	"pinion/pkg/kubernetes/kubelet"
 	"pinion/pkg/kubernetes/staticpod"
 )
 
@@ -26,24 +30,93 @@ type Client struct {
 	url string
 }
 
-// Connect uses the address and certificates of this host's etcd static pod.
-func Connect(h *host.Host) (Client, error) {
-	pod := staticpod.Read(h, staticpod.Etcd)
-	if !pod.Exists() {
-		return Client{}, errors.New("this control plane has no stacked etcd; use the tool that built its etcd")
-	}
-	flags := pod.Flags()
-	dir := h.Path(filepath.Dir(flags["trusted-ca-file"]))
-	certificate, err := tls.LoadX509KeyPair(dir+"/healthcheck-client.crt", dir+"/healthcheck-client.key")
+// EnvFile has the settings of a member that runs as a service.
+const EnvFile = "/etc/etcd.env"
+
+// Env reads that file, also while a restore keeps it from the service.
+func Env(h *host.Host) map[string]string {
+	text, err := h.ReadFile(EnvFile)
 	if err != nil {
-		return Client{}, err
+		text, _ = h.As(staticpod.RestoreOwner).ReadDisplaced(EnvFile) // Without a copy there is no member.
 	}
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM([]byte(h.Text(flags["trusted-ca-file"])))
-	local, _, _ := strings.Cut(flags["listen-client-urls"], ",")
-	config := &tls.Config{Certificates: []tls.Certificate{certificate}, RootCAs: roots, MinVersion: tls.VersionTLS12}
-	return Client{via: &http.Transport{TLSClientConfig: config}, url: local}, nil
+	return kubelet.ParseEnvironment(string(text))
 }
+
+// Connect asks the host's stacked member. Where there is none, it asks a healthy one of its API server's, or else its own service.
+func Connect(h *host.Host) (Client, error) {
+	if pod := staticpod.Read(h, staticpod.Etcd); pod.Exists() {
+		flags := pod.Flags()
+		dir := filepath.Dir(flags["trusted-ca-file"])
+		local, _, _ := strings.Cut(flags["listen-client-urls"], ",")
+		return connect(h, local, flags["trusted-ca-file"], etcdpki.Pair{Certificate: dir + "/healthcheck-client.crt", Key: dir + "/healthcheck-client.key"})
+	}
+	server := staticpod.Read(h, staticpod.APIServer)
+	if server.Exists() && !h.Built() {
+		return Client{}, errors.New("this control plane has no stacked etcd; use the tool that built its etcd")
+	} else if !server.Exists() {
+		return Local(h)
+	}
+	flags := server.Flags()
+	c, err := connect(h, "", flags["etcd-cafile"], etcdpki.Pair{Certificate: flags["etcd-certfile"], Key: flags["etcd-keyfile"]})
+	if err != nil {
+		return c, err
+	}
+	return c.FirstHealthy(h.Ctx, strings.Split(flags["etcd-servers"], ","))
+}
+
+// Local asks the member that the host runs as a service.
+func Local(h *host.Host) (Client, error) {
+	env := Env(h)
+	if len(env) == 0 {
+		return Client{}, errors.New("this host runs no member of etcd")
+	}
+	return connect(h, "https://127.0.0.1:2379", env["ETCD_TRUSTED_CA_FILE"], etcdpki.Pair{Certificate: env["ETCD_CERT_FILE"], Key: env["ETCD_KEY_FILE"]})
+}
+
+func connect(h *host.Host, url, caFile string, own etcdpki.Pair) (Client, error) {
+	certificate, err := own.Load(h)
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM([]byte(h.Text(caFile)))
+	config := &tls.Config{Certificates: []tls.Certificate{certificate}, RootCAs: roots, MinVersion: tls.VersionTLS12}
+	return Client{via: &http.Transport{TLSClientConfig: config}, url: url}, err
+}
+
+// FirstHealthy returns a client that asks the first healthy one among the members with these URLs.
+func (c Client) FirstHealthy(ctx context.Context, urls []string) (Client, error) {
+	var faults []error
+	for _, url := range urls {
+		err := c.At(url).Health(ctx)
+		if err == nil {
+			return c.At(url), nil
+		}
+		faults = append(faults, err)
+	}
+	return c, fmt.Errorf("no member of etcd is healthy: %w", errors.Join(faults...))
+}
+
+// Health returns nil for a member that is part of a quorum.
+func (c Client) Health(ctx context.Context) error {
+	var reply struct{ Health, Reason string }
+	// A member that has reached its quota still votes, and only a restart raises the quota.
+	err := c.call(ctx, 5*time.Second, http.MethodGet, "/health?exclude=NOSPACE", nil, &reply)
+	if err == nil && reply.Health != "true" {
+		return fmt.Errorf("%s is not healthy: %s", c.url, reply.Reason)
+	}
+	return err
+}
+
+// Holds reports whether etcd has a key.
+func (c Client) Holds(ctx context.Context, key string) (bool, error) {
+	var reply struct{ Count string }
+	err := c.call(ctx, 5*time.Second, http.MethodPost, "/v3/kv/range", map[string]any{"key": []byte(key), "count_only": true}, &reply)
+	return reply.Count == "1", err
+}
+
+// PeerURL is where the member at an address hears from the others.
+func PeerURL(address string) string { return "https://" + net.JoinHostPort(address, "2380") }
+
+// ClientURL is where the member at an address takes requests.
+func ClientURL(address string) string { return "https://" + net.JoinHostPort(address, "2379") }
 
 // At returns a client that asks the member with this client URL.
 func (c Client) At(url string) Client { return Client{via: c.via, url: url} }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 	"pinion/pkg/kubernetes/staticpod"
 )
 
-// Member is one etcd member. kubeadm names it after its Node; one that has never started has no name.
+// Member is one etcd member. It is named after its Node or its host; one that has never started has no name.
 type Member struct {
 	ID         string   `json:"ID"`
 	Name       string   `json:"name"`
@@ -35,14 +36,24 @@ func (c Client) List(ctx context.Context) ([]Member, error) {
 func (c Client) Members(ctx context.Context) ([]Member, error) {
 	members, err := c.List(ctx)
 	for i, member := range members {
-		var health struct{ Health string }
-		// A member that has reached its quota still votes, and only a restart raises the quota.
-		const path = "/health?exclude=NOSPACE"
-		if urls := member.ClientURLs; len(urls) > 0 && c.At(urls[0]).call(ctx, 5*time.Second, http.MethodGet, path, nil, &health) == nil {
-			members[i].Healthy = health.Health == "true"
-		}
+		members[i].Healthy = len(member.ClientURLs) > 0 && c.At(member.ClientURLs[0]).Health(ctx) == nil
 	}
 	return members, err
+}
+
+// At returns the index of the member with a peer URL, or -1.
+func At(members []Member, peerURL string) int {
+	return slices.IndexFunc(members, func(m Member) bool { return slices.Contains(m.PeerURLs, peerURL) })
+}
+
+// AddLearner adds a member with no vote, which cannot cost etcd its quorum.
+func (c Client) AddLearner(ctx context.Context, peerURL string) error {
+	return c.call(ctx, 10*time.Second, http.MethodPost, "/v3/cluster/member/add", map[string]any{"peerURLs": []string{peerURL}, "isLearner": true}, new(any))
+}
+
+// Promote gives a learner its vote. etcd refuses until that one has caught up.
+func (c Client) Promote(ctx context.Context, m Member) error {
+	return c.call(ctx, 10*time.Second, http.MethodPost, "/v3/cluster/member/promote", map[string]string{"ID": m.ID}, new(any))
 }
 
 // Remove takes a member out. One that is gone already is no error.
@@ -77,8 +88,7 @@ func CheckRemoval(members []Member, name string) error {
 	return nil
 }
 
-// CheckRestart refuses to restart this host's member while others are down and the rest are no quorum: the cluster would
-// stop with it. One or two members never keep a quorum through a restart, so there it is enough that none is down.
+// CheckRestart is Client.CheckRestart for this host's stacked member, if that runs.
 func CheckRestart(h *host.Host, hostName string) error {
 	pod := staticpod.Read(h, staticpod.Etcd)
 	if !pod.Runs(h) {
@@ -88,12 +98,17 @@ func CheckRestart(h *host.Host, hostName string) error {
 	if err != nil {
 		return err
 	}
-	members, err := c.Members(h.Ctx)
-	others, down := otherVoters(members, pod.Flags()["name"])
+	return c.CheckRestart(h.Ctx, pod.Flags()["name"], hostName)
+}
+
+// CheckRestart refuses to restart a member while others are down and the rest are no quorum: the cluster would
+// stop with it. One or two members never keep a quorum through a restart, so there it is enough that none is down.
+func (c Client) CheckRestart(ctx context.Context, name, hostName string) error {
+	members, err := c.Members(ctx)
+	others, down := otherVoters(members, name)
 	if healthy, quorum := others-len(down), (others+1)/2+1; len(down) > 0 && healthy < quorum {
 		return problem.List{{Host: hostName, Fix: "first repair or remove " + strings.Join(down, ", "),
-			Message: fmt.Sprintf("a restart for a new etcd image or etcd_quota_backend_bytes would cost etcd its quorum: "+
-				"%d of the %d other members are healthy", healthy, others)}}
+			Message: fmt.Sprintf("a restart of its member would cost etcd its quorum: %d of the %d other members are healthy", healthy, others)}}
 	}
 	return err
 }

@@ -24,11 +24,11 @@ subjects:
   - {kind: ServiceAccount, name: flannel, namespace: kube-flannel}
 ---
 {{- $backend := mergeOverwrite (dict "Type" .Settings.FlannelBackendType) (dig .Settings.FlannelBackendType dict .Tuned) }}
-{{- $network := dict "Network" .Settings.KubePodsSubnet "Backend" $backend | toRawJson }}
+{{- $network := mergeOverwrite (dict "Backend" $backend) .Networks | toRawJson }}
 {{- $digest := sha256sum $network | trunc 16 }}
 {{- /* Given no port, flanneld keeps that of an existing link. The usual one stays out of the digest, so it restarts no pod. */}}
 {{- if eq .Settings.FlannelBackendType "vxlan" }}
-{{- $network = dict "Network" .Settings.KubePodsSubnet "Backend" (merge $backend (dict "Port" .VXLANPort)) | toRawJson }}
+{{- $network = mergeOverwrite .Networks (dict "Backend" (merge $backend (dict "Port" .VXLANPort))) | toRawJson }}
 {{- end }}
 apiVersion: v1
 kind: ConfigMap

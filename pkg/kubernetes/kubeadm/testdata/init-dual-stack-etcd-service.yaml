@@ -1,0 +1,66 @@
+apiVersion: kubeadm.k8s.io/v1beta4
+bootstrapTokens:
+  - ttl: 1m
+kind: InitConfiguration
+localAPIEndpoint:
+  advertiseAddress: 192.0.2.1
+  bindPort: 6443
+nodeRegistration:
+  criSocket: unix:///run/engine.sock
+  ignorePreflightErrors:
+    - Swap
+  name: node1
+  taints: []
+skipPhases:
+  - show-join-command
+---
+apiServer:
+  certSANs:
+    - 127.0.0.1
+    - API.example.org
+  extraArgs:
+    - name: shutdown-watch-termination-grace-period
+      value: 5s
+  extraVolumes: []
+apiVersion: kubeadm.k8s.io/v1beta4
+clusterName: cluster.local
+controlPlaneEndpoint: 127.0.0.1:6444
+controllerManager:
+  extraArgs:
+    - name: node-cidr-mask-size-ipv4
+      value: "24"
+    - name: node-cidr-mask-size-ipv6
+      value: "64"
+dns:
+  imageRepository: registry.k8s.io/coredns
+  imageTag: v1.12.1
+etcd:
+  external:
+    caFile: /etc/kubernetes/pki/etcd/ca.crt
+    certFile: /etc/kubernetes/pki/apiserver-etcd-client.crt
+    endpoints: ['https://192.0.2.21:2379', 'https://[2001:db8::22]:2379']
+    keyFile: /etc/kubernetes/pki/apiserver-etcd-client.key
+imageRepository: registry.k8s.io
+kind: ClusterConfiguration
+kubernetesVersion: v1.34.0
+networking:
+  dnsDomain: cluster.local
+  podSubnet: 10.233.64.0/18,fd00:8::/56
+  serviceSubnet: 10.233.0.0/18,fd00:9::/112
+proxy:
+  disabled: false
+scheduler:
+  extraArgs: []
+---
+apiVersion: kubelet.config.k8s.io/v1beta1
+cgroupDriver: systemd
+failCgroupV1: true
+kind: KubeletConfiguration
+---
+apiVersion: kubeproxy.config.k8s.io/v1alpha1
+conntrack: {}
+featureGates: {}
+ipvs:
+  strictARP: false
+kind: KubeProxyConfiguration
+mode: iptables

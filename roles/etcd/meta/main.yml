@@ -1,0 +1,4 @@
+---
+galaxy_info:
+  standalone: false
+  description: Run the members of an etcd that is not stacked
