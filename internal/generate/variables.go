@@ -62,7 +62,6 @@ func variablesPage() []byte {
 	}
 
 	page.WriteString("\n## Kubespray variables that Pinion does not honour\n\n" + foreignIntro)
-	foreignTable(page, kubespray.Refused, "Refused", "Why")
 	foreignTable(page, kubespray.Stops, "Adopted, but not built", "What the cluster has")
 	foreignTable(page, kubespray.Ignored, "Ignored with a warning", "Why")
 	return page.Bytes()

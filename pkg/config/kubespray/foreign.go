@@ -29,11 +29,9 @@ const (
 	Stops Fate = "stops"
 	// StopsWithItsSwitch needs no message of its own.
 	StopsWithItsSwitch Fate = "stops with its switch"
-	// Refused stops every run.
-	Refused Fate = "refused"
 )
 
-// Verdict is a fate with its words. Reason says why the variable is harmless to ignore or is refused, or else what a
+// Verdict is a fate with its words. Reason says why the variable is harmless to ignore, or else what a
 // cluster has that Pinion can only adopt.
 type Verdict struct {
 	Fate        Fate

@@ -33,5 +33,8 @@ func TestAHostOfEtcdTakesWhatItLacksFromTheFirstControlPlane(t *testing.T) {
 }
 
 func TestKubespraysOwnSourceOfEtcdStopsNoAdoption(t *testing.T) {
-	accepted(t, input(t, "{etcd_download_url: 'file:///root/etcd.tgz', etcd_binary_checksum: 'md5:00', etcd_version: v3.5.22}", ""))
+	loaded := accepted(t, input(t, "{etcd_download_url: 'file:///root/etcd.tgz', etcd_binary_checksum: 'md5:00', etcd_version: v3.5.22}", ""))
+	if got := loaded.Hosts["cp1"].AdoptOnly; len(got) != 2 {
+		t.Errorf("a build is stopped by %v", got)
+	}
 }

@@ -8,6 +8,7 @@
 //	         one of the cluster's that is read on those hosts alone. On an embedded section, it holds for its fields
 //	to       makes it a tuning, and says which flags or keys it sets (see tuning.go)
 //	when     NAME or NAME=VALUE: it is read only while that earlier variable is true, or has that value
+//	only     "builds": no adopted cluster needs it, so a bad value stops only a build
 //	fixed    for what cannot change once the cluster is built, its name in kubeadm's config
 //	secret   "true" keeps the value out of settings_file; "url" hides only a URL's login
 package settings

@@ -90,8 +90,6 @@ func (h *Host) checkForeign(vars HostVars, r *report) {
 			r.cannotBuild(name, verdict.Reason, verdict.Fix)
 		case kubespray.StopsWithItsSwitch:
 			r.alsoStop = append(r.alsoStop, name)
-		case kubespray.Refused:
-			r.refuse(name, verdict.Reason, verdict.Fix)
 		}
 	}
 }

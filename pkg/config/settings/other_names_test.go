@@ -51,12 +51,14 @@ flannel_image_tag: v0.26.1
 	}
 }
 
+const refused kubespray.Fate = "refused"
+
 // fate says what becomes of a variable in an inventory.
 func fate(t *testing.T, variable, inventory string) kubespray.Fate {
 	t.Helper()
 	loaded, problems := Load(input(t, inventory, ""))
 	if slices.ContainsFunc(problems, func(p problem.Problem) bool { return p.Variable == variable }) {
-		return kubespray.Refused
+		return refused
 	}
 	// Whatever stops must keep the cluster from being built, and whatever is ignored must be in a warning.
 	found, first := loaded.NotHonoured[variable], loaded.Hosts["cp1"]
@@ -69,7 +71,7 @@ func fate(t *testing.T, variable, inventory string) kubespray.Fate {
 
 func TestTheFateOfAVariable(t *testing.T) {
 	for want, inventories := range map[kubespray.Fate][]string{
-		kubespray.Refused: {"ipv4_stack: false", "cilium_cni_exclusive: true, kube_network_plugin: cilium"},
+		refused: {"ipv4_stack: false", "cilium_cni_exclusive: true, kube_network_plugin: cilium"},
 		kubespray.Stops: {
 			"kube_vip_dns_mode: dual, kube_vip_enabled: true", "cloud_provider: external",
 			"kubeadm_patches: [{target: etcd}]", "kubeadm_patches: {enabled: true}", "kata_containers_enabled: 1",

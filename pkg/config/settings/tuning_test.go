@@ -65,7 +65,7 @@ func TestABadTuningIsRefused(t *testing.T) {
 		"containerd_additional_runtimes: [{name: runc, type: a}]", "containerd_insecure_registries: {'../a': 'http://a'}",
 	} {
 		variable, _, _ := strings.Cut(inventory, ":")
-		if got := fate(t, variable, inventory); got != kubespray.Refused {
+		if got := fate(t, variable, inventory); got != refused {
 			t.Errorf("%s: got %q", inventory, got)
 		}
 	}
