@@ -129,7 +129,7 @@ func TestEtcdAsAService(t *testing.T) {
 		c.Playbook(t, "cluster.yml").RequireUnchanged(t)
 	})
 	scenarioStep(t, "a setting that etcd refuses is taken back", func(t *testing.T) {
-		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", `{"etcd_tls_cipher_suites": ["TLS_NONE_AT_ALL"]}`), "rolled back")
+		clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", "etcd_compaction_retention=soon"), "rolled back")
 		etcdRequireMembers(t, c)
 	})
 	scenarioStep(t, "its certificates are renewed", func(t *testing.T) {
