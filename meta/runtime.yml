@@ -103,6 +103,12 @@ plugin_routing:
       action_plugin: pinion.cluster.run
     summary:
       action_plugin: pinion.cluster.run
+    takeover_cluster:
+      action_plugin: pinion.cluster.run
+    takeover_host:
+      action_plugin: pinion.cluster.run
+    takeover_report:
+      action_plugin: pinion.cluster.run
     verify:
       action_plugin: pinion.cluster.run
     whereabouts_free:

@@ -12,6 +12,7 @@ import (
 	"pinion/pkg/base/decode"
 	"pinion/pkg/base/tree"
 	"pinion/pkg/config/catalog"
+	"pinion/pkg/config/live"
 	"pinion/pkg/config/settings"
 )
 
@@ -191,3 +192,12 @@ func Layered(layers ...Map) Map {
 
 // Tuned returns what the tunings set in a component.
 func (s Site) Tuned(component string) Map { return settings.Host{Cluster: s.Cluster}.Tuned(component) }
+
+// Former says how another installer's objects for the same thing are judged, when a takeover replaces them.
+type Former struct {
+	// Rules are by KIND/PART, or by KIND for an object's spec. A workload has the parts pod, flags, env, references and
+	// resources. A ConfigMap has data, and each of its keys that holds a document.
+	Rules map[string]live.Comparison
+	// Places has, by KIND/NAME, where else an object may be, as NAMESPACE/NAME. It goes from there.
+	Places map[string][]string
+}

@@ -28,6 +28,7 @@ DOCUMENTATION:
         - reset
         - backup
         - restore
+        - takeover
     alive:
       description: Those of hosts on which preflight has not failed. Only the first call needs it.
       type: list

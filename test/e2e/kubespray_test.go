@@ -37,15 +37,18 @@ func kubesprayCheckout(t testing.TB) string {
 type kubespray struct {
 	*labtest.Cluster
 	checkout, work string
+	// Vars are those of its runs.
+	Vars labtest.Vars
 }
 
 // newKubespray gives the bare nodes what Kubespray needs and the lab's mirror lacks: Python, etcd's archive and nerdctl's.
 func newKubespray(t testing.TB, nodes ...string) kubespray {
 	t.Helper()
 	k := kubespray{checkout: kubesprayCheckout(t), work: t.TempDir()}
-	k.Cluster = labtest.FreshWith(t, []string{parts.ExtraAPIServer}, nodes...)
+	k.Cluster = labtest.FreshWith(t, []string{parts.ExtraAPIServer, parts.ExtraKubernetes133}, nodes...)
 	k.SetGroup(lab.IsolatedGroup)
 	vars := k.vars(t)
+	k.Vars = vars
 	etcd := fmt.Sprintf("etcd-v%s-linux-%s", vars["etcd_version"], runtime.GOARCH)
 	// With crictl as its image tool, Kubespray installs nerdctl and never needs it.
 	labtest.Must(t, os.WriteFile(filepath.Join(k.work, "nerdctl"), []byte("#!/bin/sh\n"), 0o755))
@@ -60,9 +63,6 @@ func newKubespray(t testing.TB, nodes ...string) kubespray {
 			k.SSHInput(t, node, "cat >/root/"+args[0], bytes.NewBufferString(archive))
 		}
 	}
-	text, err := json.Marshal(vars)
-	labtest.Must(t, err)
-	labtest.Must(t, os.WriteFile(filepath.Join(k.work, "vars.json"), text, 0o600))
 	var hosts errgroup.Group
 	for _, node := range nodes {
 		hosts.Go(func() error {
@@ -98,22 +98,33 @@ func (k kubespray) vars(t testing.TB) labtest.Vars {
 		"override_system_hostname": false, "kubeconfig_localhost": false, "ignore_assert_errors": true, "system_cpu_reserved": "100m",
 		"kubelet_config_extra_args": labtest.Vars{"imageGCHighThresholdPercent": 100}, "eviction_hard": noEviction, "eviction_hard_control_plane": noEviction,
 	}
-	var sums map[string]string
-	text, err := json.Marshal(k.Parts.Vars["file_checksums"])
-	labtest.Must(t, err)
-	labtest.Must(t, json.Unmarshal(text, &sums))
 	for variable, component := range map[string]string{
 		"kubeadm_binary_checksum": catalog.Kubeadm, "kubelet_binary_checksum": catalog.Kubelet, "kubectl_binary_checksum": catalog.Kubectl,
 		"containerd_archive_checksum": catalog.Containerd, "runc_binary_checksum": catalog.Runc, "crictl_binary_checksum": catalog.Crictl, "cni_binary_checksum": catalog.CNIPlugins,
 	} {
-		vars[variable] = "sha256:" + sums[k.File(component).Path()]
+		vars[variable] = k.sum(t, k.File(component).Path())
 	}
 	return vars
+}
+
+// sum is that of a file on the mirror. It skips the test where the mirror has none.
+func (k kubespray) sum(t testing.TB, path string) string {
+	t.Helper()
+	var sums map[string]string
+	text, err := json.Marshal(k.Parts.Vars["file_checksums"])
+	labtest.Must(t, err)
+	if labtest.Must(t, json.Unmarshal(text, &sums)); sums[path] == "" {
+		t.Skipf("the lab has no %s: name a bundle that has it in PINION_LAB_BUNDLES", path)
+	}
+	return "sha256:" + sums[path]
 }
 
 // play runs Kubespray's cluster.yml on the Ansible in its .venv, and fetches the kubeconfig.
 func (k kubespray) play(t testing.TB) labtest.Result {
 	t.Helper()
+	text, err := json.Marshal(k.Vars)
+	labtest.Must(t, err)
+	labtest.Must(t, os.WriteFile(filepath.Join(k.work, "vars.json"), text, 0o600))
 	result := k.Run(t, "env", "--chdir="+k.checkout, "ANSIBLE_CACHE_PLUGIN_CONNECTION="+k.work,
 		filepath.Join(k.checkout, ".venv/bin/ansible-playbook"), "--become", "--extra-vars=@"+filepath.Join(k.work, "vars.json"), "--skip-tags=system-packages", "cluster.yml")
 	if result.Status != 0 {

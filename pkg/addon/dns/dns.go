@@ -40,7 +40,7 @@ func NodeLocal(s addon.Site) []addon.Addon {
 	return []addon.Addon{s.FromCatalog(addon.Addon{
 		Name: NodeLocalName, Namespace: "kube-system", Variable: "enable_nodelocaldns", Stage: addon.DNS, Essential: true,
 		Patches: []settings.Patches{{"ConfigMap/" + NodeLocalName: {"data": addon.Map{"Corefile": text}}, "DaemonSet/" + NodeLocalName: pods}, s.NodeLocalDNSExtraValues},
-		Fixed:   map[string]string{"nodelocaldns_ip": address},
+		Fixed:   map[string]string{"nodelocaldns_ip": address}, Sign: addon.Object("apps/v1", "DaemonSet", "kube-system/nodelocaldns", nil),
 	}, catalog.NodeLocalDNSManifest, catalog.NodeLocalDNS)}
 }
 

@@ -205,7 +205,7 @@ func (p Package) await(ctx context.Context, c *apiclient.Client, r Release) erro
 		return !slices.Contains(workloads, o.GetKind()) || p.Stage != addon.Late && o.GetKind() != "DaemonSet"
 	})
 	// A fault on one node must not keep a first network from the others. Each is verified before it is opened.
-	return rollout.Wait{What: "the pods of " + p.Name, Timeout: p.timeout(), OneIsEnough: p.Stage != addon.Late && r.lastWorking().number == 0}.For(ctx, c, objects...)
+	return rollout.Wait{What: "the pods of " + p.Name, Timeout: p.timeout(), OneIsEnough: p.Stage != addon.Late && r.lastWorking().number == 0 && !p.TakeOver}.For(ctx, c, objects...)
 }
 
 func (p Package) goBack(ctx context.Context, c *apiclient.Client, r Release) error {

@@ -175,9 +175,12 @@ func (r Release) Retire(ctx context.Context, c *apiclient.Client) (time.Time, er
 	return now, c.Log.Do("retire the add-on "+r.Name, func() error { return r.mark(ctx, c, retiredLabel, strconv.FormatInt(now.Unix(), 10)) })
 }
 
+// FieldManager is Helm's own, so that the operator's helm meets no conflict.
+const FieldManager = "helm"
+
 // configure gives Helm Pinion's connection. Helm's own would keep a cache in the user's home.
 func configure(c *apiclient.Client, namespace string) (*action.Configuration, error) {
-	kube.ManagedFieldsManager = "helm" // The operator's own helm then meets no conflict.
+	kube.ManagedFieldsManager = FieldManager
 	config := action.NewConfiguration(action.ConfigurationSetLogger(slog.DiscardHandler))
 	return config, config.Init(connection{c.Config, namespace, memory.NewMemCacheClient(c.Discovery())}, namespace, "secret")
 }

@@ -21,6 +21,8 @@ type Cluster struct {
 	Explicit []string `json:"explicit"`
 	// Misspelt names the unset variables that a near miss in the inventory may stand for. No host's copy has it.
 	Misspelt []string `json:"misspelt,omitzero"`
+	// KeptDNSAddress is that of the Service coredns, where the cluster had one when it was taken over. The plan fills it in.
+	KeptDNSAddress string `json:"kept_dns_address,omitzero"`
 	// SeparateEtcd says that the groups give a new cluster its etcd as a service. One that is built keeps what it has.
 	SeparateEtcd bool `json:"separate_etcd,omitzero"`
 	// CalicoNodes has each Node's part in BGP. No host's copy has it, nor the value of a secret variable.

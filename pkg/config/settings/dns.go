@@ -71,8 +71,11 @@ type Zone struct {
 	Rewrite     []string `json:"rewrite,omitzero"`
 }
 
-// CoreDNSAddress is that of the Service kube-dns, which kubeadm makes the tenth of the range.
+// CoreDNSAddress is that of the Service kube-dns, which kubeadm makes the tenth of the range, unless another is kept.
 func (c Cluster) CoreDNSAddress() string {
+	if c.KeptDNSAddress != "" {
+		return c.KeptDNSAddress
+	}
 	address := netip.MustParsePrefix(c.InUse()[0].Services).Addr()
 	for range 10 {
 		address = address.Next()

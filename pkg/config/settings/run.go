@@ -45,6 +45,8 @@ type Run struct {
 	PreDrainHooks    []string `json:"pre_drain_hooks" doc:"Task files to run on each node before its drain. A relative path starts at the inventory's directory."`
 	PostUpgradeHooks []string `json:"post_upgrade_hooks" doc:"Task files to run on each changed node before it is uncordoned."`
 
+	TakeoverDrop []string `json:"takeover_drop" doc:"The live settings that takeover.yml may lose, as it names them. A name may have *."`
+
 	Node                   string `json:"node" format:"commas" doc:"The hosts that remove-node.yml removes, as an Ansible pattern."`
 	ResetNodes             bool   `json:"reset_nodes" default:"true" doc:"Reset a removed host. Set it to false for a dead one."`
 	AllowUngracefulRemoval bool   `json:"allow_ungraceful_removal" doc:"Remove a node even if its drain fails."`

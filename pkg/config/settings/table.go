@@ -2,6 +2,7 @@ package settings
 
 import (
 	"cmp"
+	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -87,6 +88,18 @@ var byName = sync.OnceValue(func() map[string]Variable {
 	}
 	return table
 })
+
+// IsList is true of a variable that takes several items.
+func (v Variable) IsList() bool { return v.Type.Kind() == reflect.Slice }
+
+// Value returns a variable's, as JSON would give it.
+func (h Host) Value(name string) (value any) {
+	if v, known := byName()[name]; known && v.Scope != ScopeRun {
+		text, _ := json.Marshal(v.in(&h, nil).Interface()) // Settings travel as JSON.
+		_ = decode.JSON(text, &value)
+	}
+	return value
+}
 
 // isRead reports whether the variable's switches are on.
 func (v Variable) isRead(h *Host) bool {

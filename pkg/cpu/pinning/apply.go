@@ -16,6 +16,7 @@ import (
 	"pinion/pkg/cpu/isolation"
 	"pinion/pkg/cpu/isolation/verify"
 	"pinion/pkg/cpu/pinning/hook"
+	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/kubernetes/kubelet"
@@ -208,4 +209,23 @@ func (n *node) forgetResources(next *config.Config) error {
 	}
 	n.Agent = nil
 	return n.save()
+}
+
+// KeepShim comes between a new config for an engine and its restart, so that no container starts without the shim.
+func KeepShim(h *host.Host, name string) error {
+	n, err := load(h)
+	for _, e := range n.Hooked {
+		if e.Name == name && err == nil {
+			_, err = h.Try(name, func(h *host.Host) (bool, error) { return engine.Named(name).AddShim(h.As(shimOwner), e) })
+		}
+	}
+	return err
+}
+
+// Redial has the agent, if one runs, read kubelet's kubeconfig again.
+func Redial(h *host.Host) error {
+	if !h.Unit(agentUnit).Active {
+		return nil
+	}
+	return h.Run("systemctl", "restart", agentUnit)
 }

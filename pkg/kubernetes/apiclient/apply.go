@@ -125,12 +125,28 @@ func (c *Client) Get(ctx context.Context, object *unstructured.Unstructured) (*u
 
 // Annotate gives the object of the same kind and name an annotation, and touches nothing else.
 func (c *Client) Annotate(ctx context.Context, object *unstructured.Unstructured, key, value string) error {
+	patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": map[string]string{key: value}}}) // It holds only text.
+	return c.Patch(ctx, object, types.MergePatchType, patch)
+}
+
+// Patch changes the object of the same kind and name, also in check mode.
+func (c *Client) Patch(ctx context.Context, object *unstructured.Unstructured, kind types.PatchType, patch []byte) error {
 	client, err := c.resourceFor(object)
 	if err == nil {
-		patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": map[string]string{key: value}}}) // It holds only text.
-		_, err = client.Patch(ctx, object.GetName(), types.MergePatchType, patch, metav1.PatchOptions{})
+		_, err = client.Patch(ctx, object.GetName(), kind, patch, metav1.PatchOptions{})
 	}
 	return err
+}
+
+// OfKind returns the live objects of the same kind, in the same namespace.
+func (c *Client) OfKind(ctx context.Context, object *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+	client, err := c.resourceFor(object)
+	if errors.Is(err, errUnknownKind) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return List[unstructured.Unstructured](ctx, client.List, metav1.ListOptions{})
 }
 
 // Delete removes the object of the same kind and name, and reports whether there was one.

@@ -10,6 +10,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"pinion/pkg/base/decode"
+	"pinion/pkg/base/tree"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine/setup"
@@ -78,7 +80,7 @@ func (a addon) roll(h *host.Host, n Node) error {
 	if err := h.SaveState(rolloutState(a.name), true); err != nil {
 		return err
 	}
-	if err := runPhase(h, "addon", a.name); err != nil {
+	if err := a.rewrite(h); err != nil {
 		return err
 	}
 	if a.name == kubeProxy {
@@ -101,6 +103,30 @@ func (a addon) roll(h *host.Host, n Node) error {
 	}
 	return errors.Join(fmt.Errorf("%s crashes with its new settings, so they were rolled back. Fix: correct the setting that it names, and run this again\n"+
 		"the log of %[1]s ends:\n%s", a.name, words), h.DropState(rolloutState(a.name)))
+}
+
+// rewrite does for CoreDNS what kubeadm's phase would, since that refuses a CoreDNS which is newer than itself.
+// The Corefile and the number of pods stay.
+func (a addon) rewrite(h *host.Host) error {
+	if a.name != coreDNS {
+		return runPhase(h, "addon", a.name)
+	}
+	wanted, err := decode.Documents[map[string]any](a.text)
+	for _, object := range wanted {
+		kind, verb := tree.Text(object, "kind"), "create"
+		live, found := a.live[kind+"/"+tree.Text(tree.Table(object, "metadata"), "name")]
+		switch {
+		case err != nil, kind == "", found && kind != "Deployment" && kind != "ClusterRole":
+			continue
+		case found && kind == "Deployment":
+			tree.Put(object, []string{"spec", "replicas"}, live.Spec.Replicas)
+			fallthrough
+		case found:
+			verb = "replace"
+		}
+		err = h.RunCommand(KubectlCommand(documents(object), verb, "--filename=-", "--validate=false"))
+	}
+	return err
 }
 
 // awaitRollout waits for as long as the rollout gets on. If a pod that is not among old keeps crashing, it returns its log.

@@ -31,7 +31,10 @@ type apiObject struct {
 		Managers []struct{ Manager string } `yaml:"managedFields"`
 	}
 	Data map[string]string
-	Spec struct{ Template struct{ Spec staticpod.Spec } }
+	Spec struct {
+		Replicas *int
+		Template struct{ Spec staticpod.Spec }
+	}
 }
 
 // objects are keyed as Kind/name.
@@ -43,6 +46,8 @@ func (o apiObject) pod() staticpod.Pod { return o.Spec.Template.Spec.Pod() }
 type addon struct {
 	name         string
 	wanted, live objects
+	// text is what kubeadm prints for the wanted ones.
+	text string
 	// unwanted is true for a kube-proxy that the settings take away.
 	unwanted bool
 }
@@ -105,7 +110,7 @@ func driftedAddons(h *host.Host, n Node) (drifted []addon, err error) {
 		return nil, fmt.Errorf("reading kubeadm's objects: %w", err)
 	}
 	for _, group := range [][2]string{{storedConfig, storedObjects}, {coreDNS, dns}, {kubeProxy, proxy}} {
-		a := addon{name: group[0], live: live, unwanted: group[0] == kubeProxy && n.Settings.KubeProxyRemove}
+		a := addon{name: group[0], text: group[1], live: live, unwanted: group[0] == kubeProxy && n.Settings.KubeProxyRemove}
 		if a.wanted, err = parseObjects(group[1]); err != nil {
 			return nil, fmt.Errorf("reading what kubeadm prints for %s: %w", a.name, err)
 		}

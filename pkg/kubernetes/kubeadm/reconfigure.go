@@ -42,6 +42,16 @@ func Drifted(h *host.Host, n Node) (bool, error) {
 // Reconfigure brings the static pods to the settings, one at a time, and takes back the change that one does not
 // return from. The cluster's objects come last, so that no other node learns of a setting that does not work.
 func Reconfigure(h *host.Host, n Node) error {
+	if err := reconfigurePods(h, n); err != nil {
+		return err
+	}
+	if err := applyAddons(h, n); err != nil {
+		return err
+	}
+	return removeOthers(h.As(serverOwner), apiserver.For(n.Settings.Cluster).Files)
+}
+
+func reconfigurePods(h *host.Host, n Node) error {
 	changes, err := planChanges(h, n)
 	if err != nil {
 		return err
@@ -51,13 +61,7 @@ func Reconfigure(h *host.Host, n Node) error {
 			return err
 		}
 	}
-	if err := AwaitControlPlane(h, n); err != nil {
-		return err
-	}
-	if err := applyAddons(h, n); err != nil {
-		return err
-	}
-	return removeOthers(h.As(serverOwner), apiserver.For(n.Settings.Cluster).Files)
+	return AwaitControlPlane(h, n)
 }
 
 func planChanges(h *host.Host, n Node) (changes []podChange, err error) {

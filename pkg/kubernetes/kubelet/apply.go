@@ -133,6 +133,8 @@ func Overlay(h *host.Host, name string, values map[string]any) (bool, error) {
 		case len(values) == 0:
 			return h.Undo()
 		}
-		return writeDropIn(h, filepath.Join(live.ConfigDir, "50-pinion-"+name+".conf"), values)
+		return writeDropIn(h, overlayFile(live.ConfigDir, name), values)
 	})
 }
+
+func overlayFile(dir, name string) string { return filepath.Join(dir, "50-pinion-"+name+".conf") }

@@ -76,7 +76,7 @@ func Config(s settings.Host, node Node) map[string]any {
 		}
 	}
 	tree.Merge(config, s.Tuned("kubelet"))
-	if s.EnableNodeLocalDNS {
+	if s.EnableNodeLocalDNS || s.KeptDNSAddress != "" {
 		config["clusterDNS"] = []any{s.DNSAddress()}
 	}
 	tree.Merge(config, s.KubeletPatches())

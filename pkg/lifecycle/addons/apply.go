@@ -30,6 +30,8 @@ type Run struct {
 	// Adopted leaves the network and DNS alone, and any add-on with a variable in Unusable.
 	Adopted  bool
 	Unusable problem.List
+	// TakesOver replaces what another installer has put in an add-on's place.
+	TakesOver bool
 	// EveryNode is true once each node of the inventory has its settings.
 	EveryNode bool
 }
@@ -109,6 +111,9 @@ func (run Run) due(ctx context.Context, wanted []addon.Addon, stage addon.Stage,
 			continue
 		}
 		r := releases.Of(a.Namespace, a.Name)
+		if a.TakeOver, err = run.claim(ctx, a, r); err != nil {
+			return nil, failed(a, err)
+		}
 		if othersHave[a.Variable], err = run.isAnothers(ctx, a, r); err != nil {
 			return nil, err
 		} else if othersHave[a.Variable] {
@@ -145,7 +150,7 @@ func (run Run) isAnothers(ctx context.Context, a addon.Addon, r helm.Release) (b
 		return false, nil
 	case r.Exists():
 		return !r.Ours(), nil
-	case a.Sign == nil:
+	case a.Sign == nil, a.TakeOver:
 		return false, nil
 	}
 	sign, err := run.Client.Get(ctx, &unstructured.Unstructured{Object: a.Sign})

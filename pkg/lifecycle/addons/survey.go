@@ -21,7 +21,7 @@ import (
 )
 
 // Survey adds what a plan needs to know of the add-ons, and what stands in their way. It changes nothing.
-func Survey(ctx context.Context, c *apiclient.Client, s settings.Cluster, state *plan.Cluster) error {
+func Survey(ctx context.Context, c *apiclient.Client, s settings.Cluster, state *plan.Cluster, takesOver bool) error {
 	releases, err := helm.List(ctx, c)
 	if err != nil {
 		return err
@@ -36,9 +36,11 @@ func Survey(ctx context.Context, c *apiclient.Client, s settings.Cluster, state 
 	for _, a := range Wanted(addon.Site{Cluster: s}) {
 		state.Problems = append(state.Problems, obstacles(a, releases)...)
 	}
-	edited, err := coredns.Check(ctx, c, s)
-	if state.Problems = append(state.Problems, edited...); err != nil {
+	// A takeover compares the Corefile line by line.
+	if edited, err := coredns.Check(ctx, c, s); err != nil {
 		return err
+	} else if !takesOver {
+		state.Problems = append(state.Problems, edited...)
 	}
 	if s.ImpliesNetwork() && state.DefaultNetwork != s.KubeNetworkPlugin {
 		s.KubeNetworkPlugin = settings.DefaultNetwork // The plan may find that the cluster keeps it.

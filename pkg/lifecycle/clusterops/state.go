@@ -50,7 +50,7 @@ func State(ctx context.Context, c *apiclient.Client) (state plan.Cluster, err er
 		return state, err
 	}
 	state.Version, state.Nodes = strings.TrimPrefix(about.GitVersion, "v"), map[string]plan.Node{}
-	if err := readKubeadmConfig(ctx, c, &state); err != nil {
+	if err := errors.Join(readKubeadmConfig(ctx, c, &state), readTakeover(ctx, c, &state)); err != nil {
 		return state, err
 	}
 	proxy, err := configMapValue(ctx, c, metav1.NamespaceSystem, "kube-proxy", "kubeconfig.conf")

@@ -40,6 +40,8 @@ type Facts struct {
 	// Joined is true for a node of a cluster. Built is true where Pinion made it one, or began to.
 	Joined bool `json:"joined"`
 	Built  bool `json:"built"`
+	// Foreign is true where another installer's host is described as takeover.yml will leave it.
+	Foreign bool `json:"foreign,omitempty"`
 	// Tuned is true where the inventory's tunings are in force.
 	Tuned bool `json:"tuned,omitempty"`
 	// ClusterID, NodeName and NodeIP are those that a joined host's kubelet uses. NodeIP6 is its IPv6 address, first or second.

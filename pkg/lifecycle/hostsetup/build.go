@@ -12,6 +12,8 @@ import (
 
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
+	"pinion/pkg/config/settings"
+	"pinion/pkg/host"
 	"pinion/pkg/host/clock"
 	"pinion/pkg/host/distro"
 	"pinion/pkg/host/install"
@@ -213,15 +215,19 @@ func (n *Setup) pull() error {
 	return setup.Pull(n.Host, n.Settings, n.status.Engine.Endpoint, images)
 }
 
+func (n *Setup) describeKubelet(h *host.Host, e engine.Info) (settings.Host, kubelet.Node, error) {
+	resolvConf, err := resolver.ForPods(h, n.Settings)
+	s := n.Settings
+	s.KubeResolvConf = "" // That file is resolvConf, or has gone into it.
+	return s, kubelet.Node{IPs: n.Facts.IPs(s), Engine: e.Name, Endpoint: e.Endpoint, EngineUnits: engine.Units(), ResolvConf: resolvConf,
+		Peers: n.Orders.KubeletPeers}, err
+}
+
 func (n *Setup) configureKubelet(e engine.Info) error {
-	resolvConf, err := resolver.ForPods(n.Host, n.Settings)
+	s, node, err := n.describeKubelet(n.Host, e)
 	if err != nil {
 		return err
 	}
-	node := kubelet.Node{IPs: n.Facts.IPs(n.Settings), Engine: e.Name, Endpoint: e.Endpoint, EngineUnits: engine.Units(), ResolvConf: resolvConf,
-		Peers: n.Orders.KubeletPeers}
-	s := n.Settings
-	s.KubeResolvConf = "" // That file is resolvConf, or has gone into it.
 	pending, err := kubelet.Configure(n.Host, s, node, n.mayDisrupt())
 	n.status.Pending = append(n.status.Pending, pending...)
 	return err

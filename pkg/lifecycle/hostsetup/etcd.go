@@ -26,6 +26,8 @@ func (n *Setup) SettleMember() error {
 	case m.Founders != nil:
 	case m.New:
 		work = append(work, m.Join)
+	case n.Orders.Does().TakesOver:
+		work = append(work, m.Claim, n.claimEtcdClients, m.Settle)
 	case n.Orders.Does().Upgrades:
 		work = append(work, n.saveBeforeUpgrade, m.Settle, func() error { return member.Renew(h, etcdpki.Life-30*24*time.Hour) })
 	default:

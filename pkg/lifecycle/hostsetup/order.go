@@ -15,12 +15,15 @@ type step struct {
 	// feature is checked by preflight, applied here, and removed by a reset, which goes from the last to the first.
 	feature feature.Feature
 	always  func(*Setup) error
+	// takeover is only for takeover.yml.
+	takeover func(*Setup) error
 }
 
 // steps is the order of a host's work.
 func steps() []step {
 	pools := &isolation.Feature{BeforeNewPools: pinning.Vacate}
 	return []step{
+		{takeover: (*Setup).claimPrograms},
 		{build: (*Setup).changeEngine},
 		{build: (*Setup).installPrograms},
 		{build: (*Setup).recordTunings},
@@ -31,7 +34,9 @@ func steps() []step {
 		{build: (*Setup).clearPolicyRules},
 		{build: (*Setup).installAPIProxy},
 		{build: (*Setup).keepSwapOff},
+		{takeover: (*Setup).claimKubelet},
 		{build: (*Setup).installKubelet},
+		{takeover: (*Setup).retireFormerFiles},
 		{build: (*Setup).installTimers},
 
 		{feature: pools},
@@ -65,7 +70,9 @@ func (n *Setup) take(step step) error {
 		return n.applyFeature(step.feature)
 	case step.always != nil:
 		return step.always(n)
-	case n.status.Adopted:
+	case step.takeover != nil && n.Orders.Does().TakesOver:
+		return step.takeover(n)
+	case step.takeover != nil, n.status.Adopted:
 		return nil
 	}
 	return step.build(n)

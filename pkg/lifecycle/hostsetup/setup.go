@@ -116,7 +116,9 @@ func (n *Setup) controlPlane() error {
 	if err := kubeadm.Configure(h, n.kubeadm()); err != nil {
 		return err
 	}
-	if n.Drained {
+	if n.Orders.Does().TakesOver {
+		return kubeadm.TakeOverPods(h, n.kubeadm())
+	} else if n.Drained {
 		return kubeadm.Reconfigure(h, n.kubeadm())
 	}
 	n.status.Reconfigure, err = kubeadm.Drifted(h, n.kubeadm())

@@ -2,31 +2,33 @@ package plan
 
 // Actions, one a playbook.
 const (
-	Install = "install"
-	Scale   = "scale"
-	Upgrade = "upgrade"
-	Migrate = "migrate"
-	Reboot  = "reboot"
-	Renew   = "renew"
-	Rotate  = "rotate"
-	Verify  = "verify"
-	Remove  = "remove"
-	Reset   = "reset"
-	Backup  = "backup"
-	Restore = "restore"
+	Install  = "install"
+	Scale    = "scale"
+	Upgrade  = "upgrade"
+	Migrate  = "migrate"
+	Reboot   = "reboot"
+	Renew    = "renew"
+	Rotate   = "rotate"
+	Verify   = "verify"
+	Remove   = "remove"
+	Reset    = "reset"
+	Backup   = "backup"
+	Restore  = "restore"
+	Takeover = "takeover"
 )
 
 // Actions says what each playbook does. Nothing else compares an action's name.
 var Actions = map[string]Action{
-	Install: {SetsUp: true, AddsNodes: true, StartsCluster: true, check: (*planner).checkSetup},
-	Scale:   {SetsUp: true, AddsNodes: true, actsOn: newNodes, check: (*planner).checkSetup},
-	Upgrade: {SetsUp: true, Upgrades: true, check: (*planner).checkSetup},
-	Migrate: {SetsUp: true, Migrates: true, check: (*planner).checkSetup},
-	Reboot:  {SetsUp: true, Reboots: true, check: (*planner).checkSetup},
-	Renew:   {actsOn: controlPlanes, asks: ifReady, endsExpiry: true, check: (*planner).checkOwnControlPlanes},
-	Rotate:  {Rotates: true, actsOn: controlPlanes, check: (*planner).checkRotation},
-	Verify:  {readOnly: true},
-	Backup:  {actsOn: apiHost, readOnly: true},
+	Install:  {SetsUp: true, AddsNodes: true, StartsCluster: true, check: (*planner).checkSetup},
+	Scale:    {SetsUp: true, AddsNodes: true, actsOn: newNodes, check: (*planner).checkSetup},
+	Upgrade:  {SetsUp: true, Upgrades: true, check: (*planner).checkSetup},
+	Migrate:  {SetsUp: true, Migrates: true, check: (*planner).checkSetup},
+	Reboot:   {SetsUp: true, Reboots: true, check: (*planner).checkSetup},
+	Takeover: {SetsUp: true, TakesOver: true, check: (*planner).checkTakeover},
+	Renew:    {actsOn: controlPlanes, asks: ifReady, endsExpiry: true, check: (*planner).checkOwnControlPlanes},
+	Rotate:   {Rotates: true, actsOn: controlPlanes, check: (*planner).checkRotation},
+	Verify:   {readOnly: true},
+	Backup:   {actsOn: apiHost, readOnly: true},
 	Remove: {Removes: true, check: (*planner).checkRemoval,
 		loses: "Their pods are evicted, and their Nodes deleted"},
 	Reset: {Wipes: true, asks: ifReady, anyState: true, endsExpiry: true, check: (*planner).checkReset,
@@ -44,8 +46,8 @@ type Action struct {
 	// Removes takes the request's targets out of the cluster, Wipes undoes Pinion's work on the hosts, and Restores
 	// replaces etcd's data.
 	Removes, Wipes, Restores bool
-	// Rotates gives Secrets a new key.
-	Rotates bool
+	// Rotates gives Secrets a new key, and TakesOver makes another installer's hosts and objects Pinion's.
+	Rotates, TakesOver bool
 
 	actsOn hostChoice
 	asks   asking

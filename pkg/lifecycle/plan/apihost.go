@@ -27,7 +27,7 @@ func (p *planner) chooseAPIHost() {
 			ready = append(ready, name)
 		default:
 			faulty = append(faulty, name)
-			if !p.Mended && p.does.SetsUp && f.Built && p.inRun.Has(name) {
+			if !p.Mended && p.does.SetsUp && f.Built && !f.Foreign && p.inRun.Has(name) {
 				p.Plan.Mend = append(p.Plan.Mend, name)
 			}
 		}
@@ -53,7 +53,7 @@ func (p *planner) chooseAPIHost() {
 
 func (p *planner) remedyForSilence(f facts.Facts) string {
 	switch {
-	case f.Adopted():
+	case f.Adopted(), f.Foreign:
 		return "repair the control plane with the tool that built it; journalctl -u kubelet there says more"
 	case f.Expired(p.Now):
 		return f.ExpiringCertificate + " has expired, so run renew-certificates.yml"

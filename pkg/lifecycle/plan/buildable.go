@@ -22,7 +22,8 @@ func (p *planner) checkBuildable() {
 		p.Problems = append(p.Problems, p.host(p.Plan.APIHost).NotForImpliedNetwork.On(p.Plan.APIHost)...)
 	}
 	p.checkPolicies()
-	if !slices.ContainsFunc(p.Problems, func(found problem.Problem) bool { return found.Variable == "kube_network_plugin" }) {
+	// A takeover compares the network with the live objects.
+	if !p.does.TakesOver && !slices.ContainsFunc(p.Problems, func(found problem.Problem) bool { return found.Variable == "kube_network_plugin" }) {
 		p.checkDefaultNetwork()
 	}
 }

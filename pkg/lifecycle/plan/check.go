@@ -14,6 +14,7 @@ const clockSlack = 2 * time.Minute
 
 func (p *planner) check() {
 	p.checkAgainstNodes()
+	p.checkUnfinishedTakeover()
 	if len(p.Problems) > 0 {
 		return // What else looks wrong may only follow from that.
 	}
@@ -68,7 +69,7 @@ func (p *planner) checkHosts() {
 		case p.does.Migrates && f.Adopted():
 			p.refuse(name, "container_manager", "remove the node with the tool that built it, and add it with scale.yml", "Pinion leaves the engine of an adopted host alone")
 		case p.Plan.Adopted && s.ControlPlane && !f.Joined:
-			p.refuse(name, "kube_control_plane", "add it with the tool that built the cluster", "Pinion adds only workers to a cluster that it did not build")
+			p.refuse(name, "kube_control_plane", "run takeover.yml first, or add it with the tool that built the cluster", "Pinion adds only workers to a cluster that it did not build")
 		}
 	}
 }

@@ -88,6 +88,8 @@ func (p *planner) checkHostFiles(name string, listedAs map[string]string) {
 	case other != "":
 		p.refuse(name, "ansible_host", "correct the addresses of "+name+" and "+other, "the host at this address is the Node %s, not %s", f.NodeName, s.NodeName())
 	// Another installer may have named the Node after the machine. Then only the address can contradict the inventory.
+	case f.Foreign:
+		p.refuse(name, "kube_override_hostname", "set it to "+f.NodeName+" for this host", "the host joined as %s, and Pinion would name it %s", f.NodeName, s.NodeName())
 	case !f.Adopted() || s.IsSet("kube_override_hostname") || s.IP != "" && f.NodeIP != "" && s.IP != f.NodeIP:
 		p.refuse(name, "kube_override_hostname", checkAddress+", or set this variable to "+f.NodeName+" if it is the right host",
 			"the host joined as %s, not as %s", f.NodeName, s.NodeName())

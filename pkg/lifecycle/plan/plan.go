@@ -125,7 +125,8 @@ func newPlanner(in Input) *planner {
 		APIHost: in.Run.Inventory.ControlPlanes[0]}
 	for _, list := range append(p.Plan.scheduled(), &p.Plan.Hosts, &p.Plan.Unreachable, &p.Plan.ProxyUpdates, &p.Plan.LookAt, &p.Plan.Mend,
 		&p.Plan.AddonHosts, &p.Plan.EarlyDNSHosts, &p.Plan.PolicyHosts, &p.Plan.ResolverHosts, &p.Plan.EncryptionHosts, &p.Plan.ClosingHosts, &p.Plan.ServingHosts,
-		&p.Plan.EtcdClients, &p.Plan.EtcdMessengers, &p.Plan.EtcdNewHosts, &p.Plan.EtcdHosts, &p.Plan.EtcdReboots) {
+		&p.Plan.EtcdClients, &p.Plan.EtcdMessengers, &p.Plan.EtcdNewHosts, &p.Plan.EtcdHosts, &p.Plan.EtcdReboots,
+		&p.Plan.ComparedHosts, &p.Plan.TakeoverLeader, &p.Plan.TakeoverControlPlanes, &p.Plan.TakeoverWorkers) {
 		*list = []string{}
 	}
 	return p
@@ -143,6 +144,7 @@ func (p *planner) identify() bool {
 
 func (p *planner) decide() {
 	p.fillSettings()
+	p.settleTakeover()
 	p.chooseHosts()
 	p.withholdTunings()
 	p.settleNetwork()
@@ -153,6 +155,7 @@ func (p *planner) decide() {
 	p.listEtcdWork()
 	p.orderHosts()
 	p.listHardeningWork()
+	p.listTakeoverWork()
 	p.Progress.Next = Scheduling
 
 	plan, run := &p.Plan, p.Run

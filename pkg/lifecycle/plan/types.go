@@ -146,6 +146,12 @@ type Plan struct {
 	EtcdHosts    []string          `json:"etcd_hosts"`
 	EtcdReboots  []string          `json:"etcd_reboots"`
 	EtcdVersions map[string]string `json:"etcd_versions"`
+	// ComparedHosts are those of a takeover. The other lists have those that it changes, and TakeoverLeader is APIHost alone.
+	ComparedHosts         []string `json:"compared_hosts"`
+	TakeoverLeader        []string `json:"takeover_leader"`
+	TakeoverControlPlanes []string `json:"takeover_control_planes"`
+	TakeoverWorkers       []string `json:"takeover_workers"`
+
 	// ProxyUpdates are other nodes, whose backend list follows a change of control planes.
 	ProxyUpdates []string        `json:"proxy_updates"`
 	Proxy        apiproxy.Config `json:"proxy"`
@@ -186,6 +192,8 @@ type Orders struct {
 	KubeletPeers []string `json:"kubelet_peers,omitempty"`
 	// Withheld are the tunings that the plan has taken out of the host's settings, until an upgrade.
 	Withheld []string `json:"withheld,omitempty"`
+	// Leads is true on the control plane that takes over kubeadm's objects.
+	Leads bool `json:"leads,omitempty"`
 	// Dead is true for a host that is removed without being reached.
 	Dead bool `json:"dead,omitempty"`
 	// Parked is true for a node that its operator has cordoned.
@@ -210,6 +218,9 @@ type Cluster struct {
 	CertDir       string `json:"cert_dir"`
 	// Fixed holds, by variable, the settings that cannot change once the cluster exists.
 	Fixed map[string]string `json:"fixed"`
+	// TakingOver is true from a takeover's first change until its end. DNSAddress is the one that it keeps.
+	TakingOver bool   `json:"taking_over,omitempty"`
+	DNSAddress string `json:"dns_address,omitempty"`
 	// SecretsKey is the key with which every Secret has last been written, if that is on record.
 	SecretsKey string `json:"secrets_key,omitempty"`
 	// APIServerFlags holds, by Node, the flags of each API server that runs as a static pod.

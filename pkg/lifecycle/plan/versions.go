@@ -35,7 +35,7 @@ func (p *planner) checkUpgrade(live *version.Version) {
 		}
 	}
 	if p.Plan.Adopted {
-		p.warn("Pinion did not build this cluster. It upgrades Multus, its own programs and the nodes that it added, and leaves the rest: Kubernetes %s, etcd, DNS, the default network and the other nodes' engines", live)
+		p.warn("Pinion did not build this cluster. It upgrades Multus, its own programs and the nodes that it added, and leaves the rest: Kubernetes %s, etcd, DNS, the default network and the other nodes' engines. takeover.yml makes those Pinion's", live)
 	}
 	target, err := version.ParseGeneric(p.host(p.Plan.APIHost).KubeVersion)
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"pinion/pkg/host"
 	"pinion/pkg/host/clock"
 	"pinion/pkg/host/distro"
+	"pinion/pkg/kubernetes/apiproxy"
 	"pinion/pkg/kubernetes/care"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/etcd/member"
@@ -103,6 +104,12 @@ func checkBuild(h *host.Host, s settings.Host, f facts.Facts, wanted string) (pr
 	if f.Tuned || !f.Joined {
 		problems = append(problems, distro.CheckSysctls(h, s)...)
 	}
+	if f.Foreign && f.ControlPlane {
+		problems = append(problems, kubeadm.CheckClaim(h)...)
+	}
+	if f.Foreign && s.LoadBalancerAPIServer == nil && !apiproxy.Installed(h) {
+		problems = append(problems, checkPorts(s, []int{s.APIServerProxyPort})...)
+	}
 	if f.Joined {
 		return problems
 	}
@@ -112,7 +119,7 @@ func checkBuild(h *host.Host, s settings.Host, f facts.Facts, wanted string) (pr
 		problems = append(problems, kubeadm.CheckEtcdDir(h, s)...)
 	}
 	if !f.Built {
-		problems = slices.Concat(problems, checkPorts(s, stacked), checkLeftovers(h))
+		problems = slices.Concat(problems, checkPorts(s, slices.Concat(listeners(s, stacked))), checkLeftovers(h))
 	}
 	return problems
 }
@@ -183,8 +190,8 @@ func listeners(s settings.Host, withEtcd bool) (open, local []int) {
 	return open, local
 }
 
-func checkPorts(s settings.Host, withEtcd bool) (problems problem.List) {
-	for _, port := range slices.Concat(listeners(s, withEtcd)) {
+func checkPorts(s settings.Host, ports []int) (problems problem.List) {
+	for _, port := range ports {
 		listener, err := net.Listen("tcp4", ":"+strconv.Itoa(port))
 		if err != nil {
 			variable := map[int]string{s.KubeAPIServerPort: "kube_apiserver_port", s.APIServerProxyPort: "apiserver_proxy_port"}[port]

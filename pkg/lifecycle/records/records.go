@@ -4,6 +4,7 @@ package records
 
 import (
 	"pinion/pkg/addon"
+	"pinion/pkg/config/live"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/backup"
 	"pinion/pkg/kubernetes/kubeadm"
@@ -25,6 +26,7 @@ var declared = []record{
 	ofRun[backup.Backup]("backup"),
 	ofRun[backup.Point]("restored"),
 	ofRun[kubeadm.SecretKey]("secret_key"),
+	ofRun[ClusterDifferences]("differences"),
 
 	ofHost[settings.Host]("settings"),
 	ofHost[facts.Facts]("facts"),
@@ -37,6 +39,7 @@ var declared = []record{
 	ofHost[ExpiredCertificate]("expired"),
 	ofHost[SignedCertificate]("certificate"),
 	ofHost[KeyUse]("key_use"),
+	ofHost[live.Differences]("differences"),
 }
 
 // AdminKubeconfig is the administrator's, with a server address that works from outside the cluster.
@@ -60,4 +63,9 @@ type SignedCertificate []byte
 // KeyUse says that an API server can read with the run's key. Writes names the one that it has gone on to write with.
 type KeyUse struct {
 	Writes string `json:"writes"`
+}
+
+// ClusterDifferences are those of the default network, DNS and the add-ons.
+type ClusterDifferences struct {
+	Found live.Differences `json:"found"`
 }

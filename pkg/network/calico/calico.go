@@ -24,7 +24,7 @@ const name, namespace, daemonSet, configMap = "calico", "kube-system", "calico-n
 var Driver = netdriver.Driver{
 	Name: name, ConfigFile: "10-calico.conflist", Plugin: "calico", ConfigMap: configMap,
 	Addons: addons, Namespace: namespace, DaemonSet: daemonSet, Modules: modules, Ports: ports, NodeAnnotations: nodeAnnotations,
-	AddressAnnotation: "cni.projectcalico.org/podIP",
+	AddressAnnotation: "cni.projectcalico.org/podIP", Former: &former,
 	Leftovers: netdriver.Leftovers{
 		Files: []string{"/etc/cni/net.d/10-calico.conflist", "/etc/cni/net.d/calico-kubeconfig", "/opt/cni/bin/calico", "/opt/cni/bin/calico-ipam"},
 		PodTraces: []string{"/run/calico", "/var/lib/calico/nodename", "/var/lib/calico/mtu", "/var/lib/calico/shutdownTS", "/var/log/calico/cni/cni*.log*",

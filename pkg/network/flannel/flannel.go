@@ -11,6 +11,7 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/render"
 	"pinion/pkg/config/catalog"
+	"pinion/pkg/config/live"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/network/netdriver"
 )
@@ -25,6 +26,20 @@ var Driver = netdriver.Driver{
 	Name: "flannel", ConfigFile: "10-flannel.conflist", Plugin: "flannel", ConfigMap: "kube-flannel-cfg",
 	Manifests: manifests, Namespace: "kube-flannel", DaemonSet: "kube-flannel-ds", Variables: "flannel_backend_type or flannel_interface",
 	Addons: policies, Modules: modules, Ports: ports, SubnetFile: "/run/flannel/subnet.env", Bridge: "cni0",
+	Former: &addon.Former{
+		Places: map[string][]string{"ConfigMap/kube-flannel-cfg": {"kube-system/kube-flannel-cfg"}, "DaemonSet/kube-flannel-ds": {"kube-system/kube-flannel",
+			"kube-system/kube-flannel-ds", "kube-system/kube-flannel-ds-arm64", "kube-system/kube-flannel-ds-arm", "kube-system/kube-flannel-ds-ppc64le", "kube-system/kube-flannel-ds-s390x"}},
+		Rules: map[string]live.Comparison{
+			"DaemonSet/pod":       {Own: "version"},
+			"DaemonSet/env":       {Own: "EVENT_QUEUE_DEPTH CONT_WHEN_CACHE_NOT_READY"},
+			"DaemonSet/flags":     {Variables: map[string]string{"iface": "flannel_interface", "iface-regex": "flannel_interface_regexp"}},
+			"DaemonSet/resources": {Variables: map[string]string{"requests/cpu": "flannel_cpu_requests", "requests/memory": "flannel_memory_requests", "limits/cpu": "flannel_cpu_limit", "limits/memory": "flannel_memory_limit"}},
+			"ConfigMap/net-conf.json": {Fixed: "Network IPv6Network Backend/Type Backend/Port Backend/VNI",
+				Defaults:  "EnableIPv4=true EnableNFTables=false Backend/Port=8472 Backend/VNI=1 Backend/DirectRouting=false",
+				Variables: map[string]string{"Network": "kube_pods_subnet", "Backend/Type": "flannel_backend_type", "Backend/Port": "flannel_vxlan_port", "Backend/DirectRouting": "flannel_vxlan_direct_routing"}},
+			"ConfigMap/cni-conf.json": {Fixed: "name", Own: "cniVersion"},
+		},
+	},
 	Leftovers: netdriver.Leftovers{
 		Files:     []string{"/etc/cni/net.d/10-flannel.conflist", "/etc/cni/net.d/.flannel", "/opt/cni/bin/flannel", "/opt/cni/bin/.flannel"},
 		PodTraces: []string{"/run/flannel/subnet.env", "/var/lib/cni/flannel", "/var/lib/cni/networks/cbr0", "/var/lib/cni/results/cbr0-*"},

@@ -37,6 +37,9 @@ type Driver struct {
 	// AddressAnnotation is set where the cluster's objects are the record of pods' addresses. It has a pod's, as a CIDR.
 	AddressAnnotation string
 
+	// Former is nil where a takeover cannot replace another installer's objects.
+	Former *addon.Former
+
 	Leftovers Leftovers
 }
 

@@ -2327,6 +2327,10 @@ argument_specs:
       system_pid_reserved:
         description: Process ids kept for it.
         type: str
+      takeover_drop:
+        description: The live settings that takeover.yml may lose, as it names them. A name may have *.
+        type: list
+        elements: str
       tls_cipher_suites:
         description: Their ciphers, up to TLS 1.2.
         type: list

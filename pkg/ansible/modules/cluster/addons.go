@@ -23,26 +23,28 @@ type addonInput struct {
 	Files addon.LocalFiles `optional:"true"`
 }
 
+func (in addonInput) run(call *protocol.Call, c *apiclient.Client, endpoint string) (addons.Run, error) {
+	network, err := install.Options(host.New(call.Ctx, "/", call.Log), in.Host)
+	return addons.Run{
+		Client: c, Site: addon.Site{Cluster: in.Settings, Endpoint: endpoint, Nodes: len(in.Run.Inventory.Nodes), Proxy: in.Host.Proxy, Files: in.Files},
+		Fetcher:  source.Fetcher{Site: in.Host.Catalog(), Options: network},
+		Upgrades: in.Plan.Upgrades, Adopted: in.Plan.Adopted, TakesOver: in.Plan.Does().TakesOver, Unusable: in.Host.AdoptOnly,
+	}, err
+}
+
 func (in addonInput) apply(call *protocol.Call, c *apiclient.Client, alive []string, stages ...addon.Stage) error {
 	endpoint, err := clusterops.Endpoint(call.Ctx, c)
 	if err != nil {
 		return err
 	}
-	network, err := install.Options(host.New(call.Ctx, "/", call.Log), in.Host)
-	if err != nil {
-		return err
-	}
-	run := addons.Run{
-		Client: c, Site: addon.Site{Cluster: in.Settings, Endpoint: endpoint, Nodes: len(in.Run.Inventory.Nodes), Proxy: in.Host.Proxy, Files: in.Files},
-		Fetcher:  source.Fetcher{Site: in.Host.Catalog(), Options: network},
-		Upgrades: in.Plan.Upgrades, Adopted: in.Plan.Adopted, Unusable: in.Host.AdoptOnly, EveryNode: len(alive) >= len(in.Run.Inventory.Nodes),
-	}
+	run, err := in.run(call, c, endpoint)
+	run.EveryNode = len(alive) >= len(in.Run.Inventory.Nodes)
 	for _, stage := range stages {
-		if err := run.Apply(call.Ctx, stage); err != nil {
-			return err
+		if err == nil {
+			err = run.Apply(call.Ctx, stage)
 		}
 	}
-	return nil
+	return err
 }
 
 type addonsInput struct {

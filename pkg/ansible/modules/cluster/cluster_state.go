@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"pinion/pkg/addon/dns/coredns"
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
@@ -61,7 +62,13 @@ var clusterStateModule = protocol.Define(protocol.Spec{
 			return out, err
 		}
 	}
-	return out, addons.Survey(call.Ctx, c, in.Cluster, &state)
+	takesOver := in.Plan.Does().TakesOver
+	if takesOver && state.DNSAddress == "" {
+		if state.DNSAddress, err = coredns.FormerAddress(call.Ctx, c); err != nil {
+			return out, err
+		}
+	}
+	return out, addons.Survey(call.Ctx, c, in.Cluster, &state, takesOver)
 })
 
 func surveyHardening(ctx context.Context, c *apiclient.Client, s settings.Cluster, state *plan.Cluster) error {

@@ -8,6 +8,6 @@ var Modules = protocol.Set{
 	clusterStateModule, clusterLockModule, clusterRestoredModule, adminKubeconfigModule, joinTokenModule, defaultNetworkModule, addonsModule,
 	nodeLabelsModule, nodeDrainModule, nodeReleaseModule, nodeMissingModule, nodeDeleteModule, nodeDisownModule,
 	multusModule, multusTakeoverModule, multusCanaryModule, whereaboutsFreeModule,
-	secretsRewriteModule, anonymousAccessModule,
+	secretsRewriteModule, anonymousAccessModule, takeoverClusterModule,
 	verifyModule, summaryModule,
 }

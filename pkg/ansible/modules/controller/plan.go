@@ -17,7 +17,7 @@ import (
 )
 
 type planInput struct {
-	Action  string   `json:"action" choices:"install,scale,upgrade,migrate,reboot,renew,rotate,verify,remove,reset,backup,restore" doc:"What the run is for. Unset, it is what an earlier call said, or install."`
+	Action  string   `json:"action" choices:"install,scale,upgrade,migrate,reboot,renew,rotate,verify,remove,reset,backup,restore,takeover" doc:"What the run is for. Unset, it is what an earlier call said, or install."`
 	Hosts   []string `json:"hosts" doc:"The hosts that --limit lets through. Only the first call needs it."`
 	Alive   []string `json:"alive" doc:"Those of hosts on which preflight has not failed. Only the first call needs it."`
 	Targets []string `json:"targets" doc:"The nodes to remove. Only the first call needs it."`

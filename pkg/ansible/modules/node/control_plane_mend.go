@@ -28,6 +28,10 @@ var controlPlaneMendModule = protocol.Define(protocol.Spec{
 	if fault != nil {
 		call.Log.Warn("%s: the API server is down, and no setting of the inventory mends that: %v", s.Name, fault)
 	}
-	out.Facts = new(preflight.Check(h, s, facts.Gather(h)))
+	f := facts.Gather(h)
+	if in.Plan.Does().TakesOver {
+		f = f.AsTakenOver(h, s)
+	}
+	out.Facts = new(preflight.Check(h, s, f))
 	return out, nil
 })

@@ -24,8 +24,11 @@ var preflightModule = protocol.Define(protocol.Spec{
 	Description: []string{"Changes nothing, and does not fail on a problem: the plan module reports those of all hosts together."},
 }, func(call *protocol.Call, in preflightInput) (out struct{ Facts map[string]facts.Facts }, err error) {
 	h := thisHost(call)
-	f := facts.Gather(h)
-	if does := plan.Actions[in.Action]; in.Name == "" && in.Checks && (does.SetsUp || does.Restores && in.Settings.EtcdOnly()) {
+	f, does := facts.Gather(h), plan.Actions[in.Action]
+	if does.TakesOver && in.Name == "" {
+		f = f.AsTakenOver(h, in.Settings)
+	}
+	if in.Name == "" && in.Checks && (does.SetsUp || does.Restores && in.Settings.EtcdOnly()) {
 		f = preflight.Check(h, in.Settings, f)
 	}
 	out.Facts = map[string]facts.Facts{cmp.Or(in.Name, call.HostName): f}

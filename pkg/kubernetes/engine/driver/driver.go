@@ -10,6 +10,7 @@ import (
 	"pinion/pkg/base/cpulist"
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/problem"
+	"pinion/pkg/config/live"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/host/distro"
@@ -80,6 +81,10 @@ type Driver interface {
 	// Unconfigure takes back what the ledger does not.
 	Unconfigure(h *host.Host) error
 
+	// Compare lists what Configure would change of another installer's engine, and Claim readies that one for Configure.
+	Compare(h *host.Host, s settings.Host) (live.Differences, error)
+	Claim(h *host.Host, s settings.Host) error
+
 	// Locate finds its config files, given the flags that Daemon runs with.
 	Locate(flags map[string]string, version string) inspect.Location
 	// AddShim edits its files so that every handler goes through the shim.
@@ -128,3 +133,9 @@ func (Plain) Unconfigure(*host.Host) error                            { return n
 func (Plain) Confine(*host.Host, cpulist.Set, bool) error             { return nil }
 func (Plain) Unconfine(*host.Host) error                              { return nil }
 func (Plain) ShimUsers(*host.Host) ([]string, error)                  { return nil, nil }
+func (Plain) Claim(*host.Host, settings.Host) error                   { return nil }
+
+// Compare leaves the engine to its operator.
+func (Plain) Compare(*host.Host, settings.Host) (live.Differences, error) {
+	return live.Differences{live.Stays("engine", "installer", "another's", "Pinion's", "deploy_container_engine", false)}, nil
+}

@@ -51,9 +51,7 @@ func Connect(h *host.Host) (Client, error) {
 		return connect(h, local, flags["trusted-ca-file"], etcdpki.Pair{Certificate: dir + "/healthcheck-client.crt", Key: dir + "/healthcheck-client.key"})
 	}
 	server := staticpod.Read(h, staticpod.APIServer)
-	if server.Exists() && !h.Built() {
-		return Client{}, errors.New("this control plane has no stacked etcd; use the tool that built its etcd")
-	} else if !server.Exists() {
+	if !server.Exists() {
 		return Local(h)
 	}
 	flags := server.Flags()

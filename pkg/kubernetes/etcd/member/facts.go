@@ -60,6 +60,10 @@ func Gather(h *host.Host) *Facts {
 	if c.DataDir == "" {
 		return nil
 	}
+	return gather(h, c)
+}
+
+func gather(h *host.Host, c claim) *Facts {
 	f := &Facts{Host: c.Host, DataDir: c.DataDir, PeerURL: etcdclient.Env(h)[peerVariable], Version: install.Version(h, catalog.EtcdServer),
 		CA: identity.ClusterID([]byte(h.Text(ca.Certificate))), Established: c.Established, HasData: hasData(h, c.DataDir)}
 	client, err := etcdclient.Local(h)

@@ -43,7 +43,7 @@ var service = host.Service{Unit: Unit, Inputs: []string{etcdclient.EnvFile, name
 // Authority returns etcd's CA from this member or control plane, under the names that it has among a cluster's keys.
 func Authority(h *host.Host) (kubeadm.Keys, error) {
 	from := ca
-	if DataDir(h) == "" || !h.Exists(ca.Key) {
+	if !h.Exists(ca.Key) || DataDir(h) == "" && h.Exists(kubeadm.EtcdCA.Key) {
 		from = kubeadm.EtcdCA
 	}
 	_, err := from.Load(h)

@@ -1,0 +1,3 @@
+---
+- name: Run takeover
+  ansible.builtin.import_playbook: playbooks/takeover.yml
