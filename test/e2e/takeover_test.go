@@ -53,8 +53,8 @@ func takeoverScenario(t *testing.T, c *labtest.Cluster, lost, dropped []string, 
 	c.Kubectl(t, "patch", "deployment", "web", "--patch", `{"spec": {"template": {"metadata": {"annotations": {"k8s.v1.cni.cncf.io/networks": "bridge-conf"}}}}}`)
 	c.Kubectl(t, "rollout", "status", "deployment/web", "--timeout=3m")
 	labtest.Eventually(t, time.Minute, "the earlier pods to end", func() error {
-		if pods := c.Kubectl(t, "get", "pods"); strings.Contains(pods, "Terminating") {
-			return errors.New(pods)
+		if ending := c.Kubectl(t, "get", "pods", "--output=jsonpath={.items[?(@.metadata.deletionTimestamp)].metadata.name}"); ending != "" {
+			return errors.New(ending)
 		}
 		return nil
 	})
