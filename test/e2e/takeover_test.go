@@ -90,6 +90,9 @@ func takeoverScenario(t *testing.T, c *labtest.Cluster, lost, dropped []string, 
 		if diff := cmp.Diff(containers, takeoverContainers(t, c)); diff != "" {
 			t.Errorf("workloads have restarted:\n%s", diff)
 		}
+		if lapses := c.Kubectl(t, "get", "events", "--field-selector=reason=IsolationNotVerified", "--output=jsonpath={.items[*].message}"); lapses != "" {
+			t.Errorf("isolation has lapsed: %s", lapses)
+		}
 		requireKept(t)
 		c.Playbook(t, "cluster.yml").RequireUnchanged(t)
 	})

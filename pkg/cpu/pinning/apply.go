@@ -216,7 +216,7 @@ func KeepShim(h *host.Host, name string) error {
 	n, err := load(h)
 	for _, e := range n.Hooked {
 		if e.Name == name && err == nil {
-			_, err = h.Try(name, func(h *host.Host) (bool, error) { return engine.Named(name).AddShim(h.As(shimOwner), e) })
+			_, err = hook.Route(h.As(shimOwner), e)
 		}
 	}
 	return err

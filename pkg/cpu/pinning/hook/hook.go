@@ -47,11 +47,9 @@ func Bypass(h *host.Host, e inspect.Location) (string, error) {
 	return e.Name + "'s " + bypass.Error(), nil
 }
 
-// Install routes every handler through the shim, and has the running engine take that up. The links are recorded
-// under h's owner. It reports whether the engine's files changed, and puts them back if it does not return.
-func Install(h *host.Host, e inspect.Location) (changed bool, err error) {
-	d := engine.Named(e.Name)
-	t := d.Traits()
+// Route sends every handler through the shim from the engine's next start. The links are recorded under h's owner.
+// It reports whether the engine's files changed.
+func Route(h *host.Host, e inspect.Location) (bool, error) {
 	// The links come first: an engine that restarts in between must find what its config names.
 	planned, err := Planned(h, e)
 	if err != nil {
@@ -62,7 +60,14 @@ func Install(h *host.Host, e inspect.Location) (changed bool, err error) {
 			return false, err
 		}
 	}
-	if changed, err = h.Try(e.Name, func(h *host.Host) (bool, error) { return d.AddShim(h, e) }); err != nil {
+	return h.Try(e.Name, func(h *host.Host) (bool, error) { return engine.Named(e.Name).AddShim(h, e) })
+}
+
+// Install is Route, and has the running engine take that up. It puts the files back if the engine does not return.
+func Install(h *host.Host, e inspect.Location) (changed bool, err error) {
+	d := engine.Named(e.Name)
+	t := d.Traits()
+	if changed, err = Route(h, e); err != nil {
 		return changed, err
 	}
 	return changed, h.Prove(e.Name, func(h *host.Host) error {
