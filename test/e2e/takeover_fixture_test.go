@@ -143,7 +143,7 @@ func (k kubespray) useOwnDefaults(t *testing.T) {
 	for _, variable := range []string{"kube_network_plugin", "dns_mode", "loadbalancer_apiserver_localhost", "apiserver_loadbalancer_domain_name", "system_cpu_reserved"} {
 		delete(k.Vars, variable)
 	}
-	k.SetVars("all", labtest.Vars{"kube_version": upgradeFrom, "enable_network_policy": nil})
+	k.SetVars("all", labtest.Vars{"kube_version": upgradeFrom, "kube_network_plugin": "calico", "enable_network_policy": nil})
 	for _, component := range []string{catalog.Kubeadm, catalog.Kubelet, catalog.Kubectl} {
 		k.Vars[component+"_binary_checksum"] = k.sum(t, strings.ReplaceAll(k.File(component).Path(), upgradeTo, upgradeFrom))
 	}

@@ -90,7 +90,7 @@ func Flatten(table map[string]any) map[string]any {
 	return flat
 }
 
-// spell gives one text to values that mean the same, and none to one that leaves the default.
+// spell gives a value its text, and none to one that leaves the default.
 func spell(value any) string {
 	switch value := value.(type) {
 	case nil:
@@ -107,13 +107,18 @@ func spell(value any) string {
 		return strings.Join(items, ",")
 	}
 	text := fmt.Sprint(value)
-	if duration, err := time.ParseDuration(text); err == nil && text != "0" {
-		return duration.String()
-	} else if lower := strings.ToLower(text); lower == "true" || lower == "false" {
+	if lower := strings.ToLower(text); lower == "true" || lower == "false" {
 		return lower
 	}
 	// The one is a link to the other.
 	return strings.ReplaceAll(text, "/etc/kubernetes/ssl", "/etc/kubernetes/pki")
+}
+
+// same also knows that 60s is 1m. That is not for spell, since 100m may be a tenth of a CPU.
+func same(a, b string) bool {
+	first, notA := time.ParseDuration(a)
+	second, notB := time.ParseDuration(b)
+	return a == b || notA == nil && notB == nil && first == second
 }
 
 // Lists reports whether one of the patterns is a key, or a table above it.
@@ -133,7 +138,8 @@ func (c Comparison) Differences() (found Differences) {
 	}
 	// The first default of a key is the one that is shown. A later one is another way to say it.
 	inForce := func(key string, value any) string {
-		if text := spell(value); text != "" && !slices.Contains(defaults[key], text) && (text != "0s" || defaults[key] != nil) {
+		text := spell(value)
+		if text != "" && !slices.ContainsFunc(defaults[key], func(usual string) bool { return same(usual, text) }) && (text != "0s" || defaults[key] != nil) {
 			return text
 		}
 		return cmp.Or(defaults[key]...)
@@ -143,7 +149,7 @@ func (c Comparison) Differences() (found Differences) {
 		variable, value := c.variable(key, live[key], d.Live)
 		_, isAsked := asked[key]
 		switch {
-		case cmp.Or(c.Alike[d.Live], d.Live) == d.Wanted, Lists(strings.Fields(c.Ignored), key):
+		case same(cmp.Or(c.Alike[d.Live], d.Live), d.Wanted), Lists(strings.Fields(c.Ignored), key):
 			continue
 		case Lists(strings.Fields(c.Fixed), key):
 			d.Fate = Fixed

@@ -26,8 +26,8 @@ func TestEachSettingHasItsFate(t *testing.T) {
 			"max-requests-inflight": 1e6, "ca": "/etc/kubernetes/ssl/ca.crt", "lease": "1m0s", "runtime-config": "a=true,b=false", "token": "swordfish"},
 		Wanted: map[string]any{"request-timeout": "2m", "v": "4", "image": "new", "issuer": "y", "ca": "/etc/kubernetes/pki/ca.crt", "lease": "60s", "added": "1"},
 	}.Differences()
-	want := []string{"changed api/added: unset -> 1", "lost api/event-ttl: 3h0m0s -> unset", "changed api/image: old -> new", "must stay api/issuer: x -> y",
-		"lost api/max-requests-inflight: 1000000 -> unset", "changed api/request-timeout: 1m0s -> 2m0s", "lost api/runtime-config: a=true,b=false -> unset",
+	want := []string{"changed api/added: unset -> 1", "lost api/event-ttl: 3h -> unset", "changed api/image: old -> new", "must stay api/issuer: x -> y",
+		"lost api/max-requests-inflight: 1000000 -> unset", "changed api/request-timeout: 1m -> 2m", "lost api/runtime-config: a=true,b=false -> unset",
 		"lost api/token: ******** -> unset", "changed api/v: 2 -> 4"}
 	if diff := cmp.Diff(want, lines(found)); diff != "" {
 		t.Error(diff)
@@ -51,5 +51,18 @@ func TestAValueThatHostsDisagreeOnIsTheirOwn(t *testing.T) {
 	report := Gather(map[string]Differences{"w1": pods(50), "w2": pods(60)}, nil, nil)
 	if got := fmt.Sprint(report.Variables, report.ByHost); got != "map[kube_read_only_port:1] map[w1:map[kubelet_max_pods:50] w2:map[kubelet_max_pods:60]]" {
 		t.Error(got)
+	}
+}
+
+func TestLiveTextIsNoTemplateAndMillicoresAreNoMinutes(t *testing.T) {
+	found := Comparison{Part: "p", Live: map[string]any{"cpu": "150m", "format": "{{ .Name }}", "count": 1e6}, Extra: "more"}.Differences()
+	if got := lines(found)[1]; got != "lost p/cpu: 150m -> unset" {
+		t.Error(got)
+	}
+	found = append(found, Difference{Fate: Lost, Keep: map[string]any{"kubelet_bind_address": OwnAddress}})
+	_, got, _ := strings.Cut(string(Gather(map[string]Differences{"w1": found}, nil, nil).Text()), "\n")
+	want := "kubelet_bind_address: '{{ ip | default(''0.0.0.0'') }}'\nmore:\n    count: 1000000\n    cpu: 150m\n    format: !unsafe '{{ .Name }}'\n"
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
 	}
 }

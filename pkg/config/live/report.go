@@ -6,8 +6,12 @@ import (
 	"maps"
 	"path"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
+
+	"gopkg.in/yaml.v3"
+	jsonyaml "sigs.k8s.io/yaml"
 
 	"pinion/pkg/base/change"
 	"pinion/pkg/base/ordered"
@@ -24,6 +28,42 @@ type Report struct {
 	Variables map[string]any
 	ByHost    map[string]map[string]any
 }
+
+// OwnAddress keeps, in one variable, a setting that is each host's ip.
+const OwnAddress = "{{ ip | default('0.0.0.0') }}"
+
+// Text is the variables as a file of the inventory, with those of single hosts as comments.
+func (r Report) Text() []byte {
+	text := "# These keep what the cluster ran with before Pinion took it over.\n"
+	if len(r.Variables) > 0 {
+		text += inventoryText(r.Variables)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.ByHost)) {
+		text += "# For host_vars of " + name + ":\n# " + strings.ReplaceAll(strings.TrimSpace(inventoryText(r.ByHost[name])), "\n", "\n# ") + "\n"
+	}
+	return []byte(text)
+}
+
+// inventoryText keeps Ansible from reading a live value as a template. No step can fail on what was decoded from JSON.
+func inventoryText(variables map[string]any) string {
+	var document yaml.Node
+	text, _ := jsonyaml.Marshal(variables)
+	_ = yaml.Unmarshal(text, &document)
+	var shield func(*yaml.Node)
+	shield = func(n *yaml.Node) {
+		if n.Value != OwnAddress && templateMark.MatchString(n.Value) {
+			n.Tag = "!unsafe"
+		}
+		for _, inner := range n.Content {
+			shield(inner)
+		}
+	}
+	shield(&document)
+	text, _ = yaml.Marshal(&document)
+	return string(text)
+}
+
+var templateMark = regexp.MustCompile(`\{[{%#]`)
 
 // Name is how takeover_drop names the setting.
 func (d Difference) Name() string { return d.Part + "/" + d.Setting }

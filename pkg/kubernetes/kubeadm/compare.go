@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net"
+	"net/netip"
 	"path"
 	"reflect"
 	"regexp"
@@ -47,10 +48,12 @@ const usualProxy = `bindAddress=0.0.0.0 clientConnection/burst=10 clientConnecti
 
 // Compare lists what Reconfigure would change or lose of another installer's static pods.
 func Compare(h *host.Host, n Node) (found live.Differences, err error) {
-	if raises, err := RaisesEtcd(h, n.Settings); err != nil {
-		return nil, err
-	} else if raises {
-		n.Settings.EtcdImageTag = EtcdTag(h) // That waits for an upgrade.
+	if n.Cluster.EtcdServers == nil {
+		if raises, err := RaisesEtcd(h, n.Settings); err != nil {
+			return nil, err
+		} else if raises {
+			n.Settings.EtcdImageTag = EtcdTag(h) // That waits for an upgrade.
+		}
 	}
 	rendered, err := renderPods(h, n)
 	if err != nil {
@@ -141,8 +144,10 @@ func CompareObjects(h *host.Host, n Node) (live.Differences, error) {
 	endpoint, _, _ := net.SplitHostPort(tree.Text(c.Live, "controlPlaneEndpoint"))
 	listed, _ := tree.At(c.Live, "apiServer", "certSANs").([]any)
 	var lost []string
+	service := netip.MustParsePrefix(n.Settings.InUse()[0].Services).Addr().Next().String()
+	given := append([]string{n.IP, n.Settings.NodeName(), service}, n.Cluster.SANs...)
 	for _, item := range append(listed, endpoint) {
-		if name := fmt.Sprint(item); !slices.Contains(n.Cluster.SANs, name) && !usualName.MatchString(name) && name != n.IP && name != n.Settings.NodeName() {
+		if name := fmt.Sprint(item); !slices.Contains(given, name) && !usualName.MatchString(name) {
 			lost = ordered.Unique(lost, []string{name})
 		}
 	}

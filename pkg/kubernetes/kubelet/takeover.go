@@ -58,6 +58,8 @@ func Compare(h *host.Host, s settings.Host, node Node) (live.Differences, error)
 			found[i].Fate, found[i].Keep = live.Fixed, map[string]any{"enable_nodelocaldns": true, "nodelocaldns_ip": d.Live}
 		case d.Setting == "clusterDNS" && d.Fate == live.Lost && s.EnableNodeLocalDNS:
 			found[i].Fate, found[i].Keep = live.Fixed, map[string]any{"enable_nodelocaldns": false}
+		case d.Setting == "address" && d.Keep != nil && d.Live == s.IP:
+			found[i].Keep = map[string]any{"kubelet_bind_address": live.OwnAddress}
 		case d.Setting == "cgroupDriver":
 			found[i].Keep = nil // Pinion's engines use systemd's.
 		}

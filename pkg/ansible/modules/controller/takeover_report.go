@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
-	"sigs.k8s.io/yaml"
 
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/base/change"
@@ -57,18 +55,5 @@ var takeoverReportModule = protocol.Define(protocol.Spec{
 	if err := PrepareSecretsDir(&change.Log{}, in.Run.ArtifactsDir, "takeover.yml"); err != nil {
 		return result, err
 	}
-	return result, renameio.WriteFile(path, keepingVariables(report), 0o600, renameio.IgnoreUmask())
+	return result, renameio.WriteFile(path, report.Text(), 0o600, renameio.IgnoreUmask())
 })
-
-func keepingVariables(report live.Report) []byte {
-	text := "# These keep what the cluster ran with before Pinion took it over.\n"
-	if len(report.Variables) > 0 {
-		shared, _ := yaml.Marshal(report.Variables) // They were decoded from JSON.
-		text += string(shared)
-	}
-	for _, name := range slices.Sorted(maps.Keys(report.ByHost)) {
-		own, _ := yaml.Marshal(report.ByHost[name])
-		text += "# For host_vars of " + name + ":\n# " + strings.ReplaceAll(strings.TrimSpace(string(own)), "\n", "\n# ") + "\n"
-	}
-	return []byte(text)
-}
