@@ -48,12 +48,10 @@ const usualProxy = `bindAddress=0.0.0.0 clientConnection/burst=10 clientConnecti
 
 // Compare lists what Reconfigure would change or lose of another installer's static pods.
 func Compare(h *host.Host, n Node) (found live.Differences, err error) {
-	if n.Cluster.EtcdServers == nil {
-		if raises, err := RaisesEtcd(h, n.Settings); err != nil {
-			return nil, err
-		} else if raises {
-			n.Settings.EtcdImageTag = EtcdTag(h) // That waits for an upgrade.
-		}
+	if raises, err := RaisesEtcd(h, n); err != nil {
+		return nil, err
+	} else if raises {
+		n.Settings.EtcdImageTag = EtcdTag(h) // That waits for an upgrade.
 	}
 	rendered, err := renderPods(h, n)
 	if err != nil {

@@ -17,8 +17,9 @@ func EtcdTag(h *host.Host) string { return staticpod.Read(h, staticpod.Etcd).Tag
 
 // RaisesEtcd reports whether the settings move etcd to its next minor version, from which there is no way back.
 // It is an error if they ask for what etcd's data cannot follow.
-func RaisesEtcd(h *host.Host, s settings.Host) (bool, error) {
-	if EtcdServers(h) != nil {
+func RaisesEtcd(h *host.Host, n Node) (bool, error) {
+	s := n.Settings
+	if n.Cluster.EtcdServers != nil {
 		return false, nil
 	}
 	var problems problem.List

@@ -50,7 +50,7 @@ func planMend(h *host.Host, n Node, name string) (podChange, error) {
 	}
 	if name != staticpod.Etcd {
 		err = checkEncryption(h, n.Settings)
-	} else if raises, refused := RaisesEtcd(h, n.Settings); raises || refused != nil {
+	} else if raises, refused := RaisesEtcd(h, n); raises || refused != nil {
 		return podChange{}, nil
 	}
 	if err != nil {

@@ -65,7 +65,7 @@ func reconfigurePods(h *host.Host, n Node) error {
 }
 
 func planChanges(h *host.Host, n Node) (changes []podChange, err error) {
-	raisesEtcd, err := RaisesEtcd(h, n.Settings)
+	raisesEtcd, err := RaisesEtcd(h, n)
 	if err := errors.Join(err, checkEncryption(h, n.Settings)); err != nil {
 		return nil, err
 	}

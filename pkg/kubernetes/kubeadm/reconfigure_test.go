@@ -65,13 +65,13 @@ func TestEtcdNeverGoesToALowerMinorVersion(t *testing.T) {
 		"3.4.1-0": "lower minor version", "3.7.0-0": "one minor version at a time"} {
 		s := testNode().Settings
 		s.EtcdImageTag = tag
-		if got := fmt.Sprint(RaisesEtcd(h, s)); !strings.Contains(got, want) {
+		if got := fmt.Sprint(RaisesEtcd(h, Node{Settings: s})); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s, want %s", tag, got, want)
 		}
 	}
 	s := testNode().Settings
 	s.EtcdQuotaBackendBytes = 4
-	if _, err := RaisesEtcd(h, s); err == nil || !strings.Contains(err.Error(), "cp1: etcd_quota_backend_bytes") {
+	if _, err := RaisesEtcd(h, Node{Settings: s}); err == nil || !strings.Contains(err.Error(), "cp1: etcd_quota_backend_bytes") {
 		t.Errorf("a quota below the data's size gave %v", err)
 	}
 }

@@ -23,7 +23,7 @@ func Upgrade(h *host.Host, n Node) error {
 func upgrade(h *host.Host, n Node) error {
 	argv := []string{"kubeadm", "upgrade", "node"}
 	if n.Settings.ControlPlane {
-		_, etcdErr := RaisesEtcd(h, n.Settings)
+		_, etcdErr := RaisesEtcd(h, n)
 		if err := errors.Join(etcdErr, checkEncryption(h, n.Settings)); err != nil {
 			return err
 		}

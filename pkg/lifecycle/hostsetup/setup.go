@@ -105,7 +105,7 @@ func (n *Setup) controlPlane() error {
 	case midUpgrade, n.Orders.Does().Upgrades && !n.Drained && len(n.status.Pending) > 0, h.Log.Check && h.Which("kubeadm") == "":
 		return nil
 	}
-	raisesEtcd, err := kubeadm.RaisesEtcd(h, n.Settings)
+	raisesEtcd, err := kubeadm.RaisesEtcd(h, n.kubeadm())
 	if err != nil {
 		return err
 	}
