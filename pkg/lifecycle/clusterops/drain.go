@@ -136,6 +136,9 @@ func (d Drain) evict(ctx context.Context, c *apiclient.Client, down bool) (err e
 		EvictErrorRetryDelay: time.Second, Out: io.Discard, ErrOut: complaints}
 	if down {
 		helper.SkipWaitForDeleteTimeoutSeconds, helper.GracePeriodSeconds = 1, 1
+	} else if err := errors.Join(awaitServices(ctx, c), d.spareDNS(ctx, c, helper)); err != nil {
+		// The drain may be for the change that mends this.
+		c.Log.Warn("the drain of %s may cost requests: %v", d.Node, err)
 	}
 	try := func(retries int) {
 		for attempt := 0; attempt <= retries && ctx.Err() == nil; attempt++ {

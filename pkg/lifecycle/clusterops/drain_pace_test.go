@@ -1,0 +1,90 @@
+package clusterops
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/fake"
+	clienttesting "k8s.io/client-go/testing"
+	"k8s.io/kubectl/pkg/drain"
+
+	"pinion/pkg/kubernetes/apiclient"
+)
+
+func TestADrainWaitsUntilServicesCanFollow(t *testing.T) {
+	const never = time.Hour
+	for name, tc := range map[string]struct {
+		// leads and rolled are the times from which the controller manager is at work, and kube-proxy is current.
+		leads, rolled, want time.Duration
+		warns               bool
+	}{
+		"a calm cluster":                {leads: -never, rolled: -never},
+		"a restarted manager":           {leads: 20 * time.Second, rolled: -never, want: 20 * time.Second},
+		"and the rollout that it holds": {leads: 40 * time.Second, rolled: 70 * time.Second, want: 70 * time.Second},
+		"a rollout that has stopped":    {leads: 10 * time.Second, rolled: never, want: 70 * time.Second},
+		"one that stopped long ago":     {leads: -never, rolled: never},
+		"no manager":                    {leads: never, rolled: never, want: time.Minute, warns: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				server, start := fake.NewClientset(), time.Now()
+				server.PrependReactor("get", "leases", func(clienttesting.Action) (bool, runtime.Object, error) {
+					acquired, renewed := metav1.NewMicroTime(start.Add(tc.leads)), metav1.NowMicro()
+					if time.Since(start) < tc.leads {
+						renewed = metav1.NewMicroTime(start.Add(-10 * time.Second))
+					}
+					return true, &coordinationv1.Lease{Spec: coordinationv1.LeaseSpec{AcquireTime: &acquired, RenewTime: &renewed}}, nil
+				})
+				server.PrependReactor("get", "daemonsets", func(clienttesting.Action) (bool, runtime.Object, error) {
+					status := appsv1.DaemonSetStatus{DesiredNumberScheduled: 3, UpdatedNumberScheduled: 3, NumberAvailable: 3}
+					if time.Since(start) < tc.rolled {
+						status.UpdatedNumberScheduled = 1
+					}
+					return true, &appsv1.DaemonSet{Status: status}, nil
+				})
+				err := awaitServices(t.Context(), &apiclient.Client{Interface: server})
+				if waited := time.Since(start); waited < tc.want || waited > tc.want+time.Second || (err != nil) != tc.warns {
+					t.Errorf("it waited %s: %v", waited, err)
+				}
+			})
+		})
+	}
+}
+
+func TestOneOfCoreDNSsPodsMovesFirst(t *testing.T) {
+	pod := func(name, node string) *corev1.Pod {
+		condition := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionTrue}
+		if node == "" {
+			condition = corev1.PodCondition{Type: corev1.PodScheduled, Reason: corev1.PodReasonUnschedulable}
+		}
+		return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: system, Name: name, Labels: map[string]string{"k8s-app": "kube-dns"}},
+			Spec: corev1.PodSpec{NodeName: node}, Status: corev1.PodStatus{Conditions: []corev1.PodCondition{condition}}}
+	}
+	for name, tc := range map[string]struct {
+		// second is the node of the second pod, and next that of the first one's replacement.
+		second, next string
+		evictions    int
+	}{"both on the node": {"w1", "w2", 1}, "no other node": {"w1", "", 1}, "one elsewhere": {"w2", "", 0}} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				server, start, evictions := fake.NewClientset(pod("a", "w1"), pod("b", tc.second)), time.Now(), 0
+				server.Resources = []*metav1.APIResourceList{{GroupVersion: "v1"}}
+				server.PrependReactor("create", "pods", func(clienttesting.Action) (bool, runtime.Object, error) {
+					evictions++
+					time.AfterFunc(5*time.Second, func() { _ = server.Tracker().Add(pod("c", tc.next)) })
+					return true, nil, nil
+				})
+				err := Drain{Node: "w1"}.spareDNS(t.Context(), &apiclient.Client{Interface: server}, &drain.Helper{Client: server, Ctx: t.Context()})
+				if waited := time.Since(start).Truncate(time.Second); err != nil || evictions != tc.evictions || waited != time.Duration(evictions)*5*time.Second {
+					t.Errorf("it evicted %d and waited %s: %v", evictions, waited, err)
+				}
+			})
+		})
+	}
+}
