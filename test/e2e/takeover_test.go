@@ -117,7 +117,7 @@ func takeoverScenario(t *testing.T, c *labtest.Cluster, lost, dropped []string, 
 	requireLookups()
 	scenarioStep(t, "a reset takes its keys and its data", func(t *testing.T) {
 		c.MustPlaybook(t, "reset.yml", "-e", "reset_confirmation=yes")
-		if left := c.SSH(t, "cp1", "grep -rls 'PRIVATE KEY' /etc/kubernetes /etc/ssl/etcd /var/backups; ls -A /var/lib/etcd 2>/dev/null; pidof etcd kubelet containerd; true"); left != "" {
+		if left := c.SSH(t, "cp1", "grep -rlsE 'PRIVATE KEY|client-key-data' /etc/kubernetes /etc/ssl/etcd /var/backups; ls -A /var/lib/etcd 2>/dev/null; pidof etcd kubelet containerd; true"); left != "" {
 			t.Errorf("cp1 keeps:\n%s", left)
 		}
 	})

@@ -27,7 +27,7 @@ func (n *Setup) SettleMember() error {
 	case m.New:
 		work = append(work, m.Join)
 	case n.Orders.Does().TakesOver:
-		work = append(work, m.Claim, n.claimEtcdClients, m.Settle)
+		work = append(work, m.Claim, n.claimCredentials, m.Settle)
 	case n.Orders.Does().Upgrades:
 		work = append(work, n.saveBeforeUpgrade, m.Settle, func() error { return member.Renew(h, etcdpki.Life-30*24*time.Hour) })
 	default:

@@ -86,7 +86,7 @@ func (n *Setup) claimPrograms() error {
 			return err
 		}
 	}
-	if err := cmp.Or(n.claimEtcdClients(), n.claimOrigin()); err != nil || !s.DeployContainerEngine {
+	if err := cmp.Or(n.claimCredentials(), n.claimOrigin()); err != nil || !s.DeployContainerEngine {
 		return err
 	}
 	if err := setup.Configure(h, s, n.Orders.Engine); err != nil {
@@ -95,9 +95,10 @@ func (n *Setup) claimPrograms() error {
 	return pinning.KeepShim(h, n.Orders.Engine)
 }
 
-// claimEtcdClients has a reset take the keys with which Kubespray's hosts reach etcd.
-func (n *Setup) claimEtcdClients() error {
-	return n.Host.As("takeover").Claim(n.Host.List("/etc/ssl/etcd/ssl", "*.pem")...)
+// claimCredentials has a reset take the keys with which Kubespray's hosts reach etcd, and its copies of their kubeconfigs.
+func (n *Setup) claimCredentials() error {
+	h := n.Host.As("takeover")
+	return h.Claim(slices.Concat(h.List("/etc/ssl/etcd/ssl", "*.pem"), h.List("/etc/kubernetes", "*.conf.*~"), h.List("/etc/kubernetes", "kubeadm-client.conf"))...)
 }
 
 // claimOrigin counts what the cluster's programs have put in their directories as if they had done so under Pinion.
