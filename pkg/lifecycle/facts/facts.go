@@ -115,7 +115,7 @@ func Gather(h *host.Host) Facts {
 	f.Kubespray = h.Exists("/etc/kubernetes/kubelet.env")
 	f.DefaultNetworks, f.Addresses = defaultnet.OnHost(h), multusnode.Addresses(h)
 	f.readNodeIPs(live.Flags["node-ip"])
-	if f.EtcdServers = kubeadm.EtcdServers(h); f.EtcdServers != nil {
+	if f.EtcdServers = kubeadm.EtcdServers(h); f.EtcdServers != nil || !staticpod.Read(h, staticpod.Etcd).Exists() {
 		f.EtcdCA = identity.ClusterID([]byte(h.Text(kubeadm.EtcdCA.Certificate)))
 	}
 	if f.Restoring && (f.Member == nil || f.EtcdServers != nil) {

@@ -34,9 +34,12 @@ func (p *planner) surveyEtcd() {
 			e.members, e.holdsCluster, e.healthy = m.Members, m.HoldsCluster, append(e.healthy, etcdclient.ClientURL(p.address(name)))
 		}
 	}
+	membersCA := p.Plan.EtcdCA
 	for _, name := range slices.Backward(p.Run.Inventory.ControlPlanes) {
 		if f := p.Facts[name]; f.ControlPlane {
-			isService, e.dialled, p.Plan.EtcdCA, p.Plan.EtcdSource = f.EtcdServers != nil, f.EtcdServers, f.EtcdCA, name
+			// A takeover gives the control planes that CA first, and Pinion's list of members last.
+			isService = f.EtcdServers != nil || f.EtcdCA != "" && f.EtcdCA == membersCA
+			e.dialled, p.Plan.EtcdCA, p.Plan.EtcdSource = f.EtcdServers, f.EtcdCA, name
 		}
 	}
 	if !isService {

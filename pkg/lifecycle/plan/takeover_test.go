@@ -45,6 +45,7 @@ func TestWhatATakeoverCannotFinishIsRefused(t *testing.T) {
 		{"e1: etcd: the host runs no etcd service", foreign("cp1").withEtcd("e1", "").fact("e1", func(f *facts.Facts) { f.Member = nil })},
 		{"cannot build", foreign("cp1").set(func(s *settings.Host) { s.AdoptOnly = problem.List{{Message: "cannot build"}} })},
 		{"run takeover.yml again", begun(Install)},
+		{"run takeover.yml again", begun(Install).withEtcd("e1", "").fact("cp1", func(f *facts.Facts) { f.EtcdServers = nil })},
 		{"run takeover.yml again", begun(Upgrade)},
 		{"run takeover.yml again", begun(Reset)},
 	} {
