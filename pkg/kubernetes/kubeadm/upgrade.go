@@ -1,12 +1,14 @@
 package kubeadm
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 	"time"
 
+	"pinion/pkg/base/wait"
 	"pinion/pkg/host"
 	"pinion/pkg/host/keyedit"
 	"pinion/pkg/kubernetes/etcd/etcdpki"
@@ -43,6 +45,7 @@ func upgrade(h *host.Host, n Node) error {
 		if dir := n.patches().Directory; dir != "" {
 			argv = append(argv, "--patches", dir)
 		}
+		argv = append(argv, "--skip-phases=addon/kube-proxy")
 	}
 	if err := kubelet.OweRestart(h); err != nil {
 		return err
@@ -53,8 +56,30 @@ func upgrade(h *host.Host, n Node) error {
 	err := runUpgrade(h, argv)
 	if words := lastWords(); err != nil && words != "" {
 		return fmt.Errorf("%w\n%s", err, words)
+	} else if err != nil || !n.Settings.ControlPlane {
+		return staticpod.Explain(h, err)
 	}
-	return staticpod.Explain(h, err)
+	return upgradeProxy(h)
+}
+
+// upgradeProxy lets CoreDNS's new pods take over first. kubeadm would replace both at once, and a node that is
+// between two kube-proxies goes on asking the pod that has left.
+func upgradeProxy(h *host.Host) error {
+	err := wait.For(h.Ctx, "CoreDNS's pods to be replaced", 90*time.Second, func(context.Context) error {
+		state, err := kubectl(h, "rollout", "status", workloads[coreDNS].key, "--watch=false")
+		if err != nil || strings.Contains(state, "successfully rolled out") {
+			return err
+		}
+		reasons, _ := kubectl(h, "get", "pods", "--selector="+workloads[coreDNS].selector, "--output=jsonpath={.items[*].status.conditions[*].reason}")
+		if strings.Contains(reasons, "Unschedulable") {
+			return nil // They wait for this node.
+		}
+		return errors.New(strings.TrimSpace(state))
+	})
+	if err != nil {
+		h.Log.Warn("lookups may fail while kube-proxy is replaced: %v", err)
+	}
+	return h.Run("kubeadm", "upgrade", "node", "phase", "addon", "kube-proxy")
 }
 
 // runUpgrade gives kubeadm's test Job a minute in all. kubeadm allows it 15 s, before it changes anything, and a

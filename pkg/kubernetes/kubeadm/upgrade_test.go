@@ -3,7 +3,10 @@ package kubeadm
 import (
 	"context"
 	"errors"
+	"slices"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"pinion/pkg/host"
 	"pinion/pkg/host/hosttest"
@@ -28,5 +31,28 @@ func TestAnUpgradeIsTriedAgainOnlyForItsTestJob(t *testing.T) {
 		if err := runUpgrade(h, []string{"kubeadm", "upgrade", "apply"}); !errors.Is(err, c.want) || calls != len(c.answers) {
 			t.Errorf("%s: %v after %d tries", name, err, calls)
 		}
+	}
+}
+
+func TestKubeProxyIsUpgradedAfterCoreDNS(t *testing.T) {
+	for reasons, want := range map[string]time.Duration{"": 20 * time.Second, "Unschedulable": 0} {
+		h := hosttest.New(t, nil)
+		synctest.Test(t, func(t *testing.T) {
+			start, began := time.Now(), time.Duration(-1)
+			h.Ctx, h.Exec = t.Context(), func(_ context.Context, c host.Command) (string, error) {
+				switch {
+				case c.Argv[0] == "kubeadm":
+					began = time.Since(start).Truncate(2 * time.Second)
+				case slices.Contains(c.Argv, "pods"):
+					return reasons, nil
+				case time.Since(start) >= 20*time.Second:
+					return "successfully rolled out", nil
+				}
+				return "", nil
+			}
+			if err := upgradeProxy(h); err != nil || began != want {
+				t.Errorf("with %q, it began after %s: %v", reasons, began, err)
+			}
+		})
 	}
 }
