@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -44,6 +45,14 @@ func takeoverContainers(t *testing.T, c *labtest.Cluster) string {
 	return c.Kubectl(t, "get", "pods", "--output=custom-columns=:metadata.name,:status.containerStatuses[*].containerID,:status.containerStatuses[*].restartCount")
 }
 
+// takeoverKeep adds the variables of the last comparison to the inventory.
+func takeoverKeep(t *testing.T, c *labtest.Cluster) {
+	variables, err := os.ReadFile(c.InventoryDir + "/artifacts/takeover.yml")
+	labtest.Must(t, err)
+	t.Log(string(variables))
+	labtest.Must(t, os.WriteFile(c.InventoryDir+"/group_vars/all/zz-takeover.yml", variables, 0o600))
+}
+
 // takeoverScenario follows "Moving from Kubespray" on a cluster of cp1, w1 and w4, and then upgrades and grows that.
 // lost are settings that the comparison must name, and requireKept holds of the cluster after each later step.
 func takeoverScenario(t *testing.T, c *labtest.Cluster, lost, dropped []string, requireKept func(*testing.T)) {
@@ -72,10 +81,7 @@ func takeoverScenario(t *testing.T, c *labtest.Cluster, lost, dropped []string, 
 		if changed := clusterDifference(before, clusterFiles(t, c, "cp1", dirs)); changed != nil {
 			t.Errorf("cp1 has changed: %v", changed)
 		}
-		variables, err := os.ReadFile(c.InventoryDir + "/artifacts/takeover.yml")
-		labtest.Must(t, err)
-		t.Log(string(variables))
-		labtest.Must(t, os.WriteFile(c.InventoryDir+"/group_vars/all/zz-takeover.yml", variables, 0o600))
+		takeoverKeep(t, c)
 		c.SetVars("all", labtest.Vars{"takeover_drop": dropped})
 		c.MustPlaybook(t, "takeover.yml", "--check")
 	})
@@ -117,7 +123,7 @@ func takeoverScenario(t *testing.T, c *labtest.Cluster, lost, dropped []string, 
 	requireLookups()
 	scenarioStep(t, "a reset takes its keys and its data", func(t *testing.T) {
 		c.MustPlaybook(t, "reset.yml", "-e", "reset_confirmation=yes")
-		if left := c.SSH(t, "cp1", "grep -rlsE 'PRIVATE KEY|client-key-data' /etc/kubernetes /etc/ssl/etcd /var/backups; ls -A /var/lib/etcd 2>/dev/null; pidof etcd kubelet containerd; true"); left != "" {
+		if left := c.SSH(t, "cp1", "grep -rlsE 'PRIVATE KEY|client-key-data' /etc/kubernetes /etc/ssl/etcd /var/backups; ls -A /var/lib/etcd 2>/dev/null; find /etc/kubernetes -xtype l 2>/dev/null; pidof etcd kubelet containerd; true"); left != "" {
 			t.Errorf("cp1 keeps:\n%s", left)
 		}
 	})
@@ -160,4 +166,30 @@ func TestTakeOverKubespraysOwnCluster(t *testing.T) {
 		k.SSH(t, "w1", "test ! -e /etc/kubernetes/manifests/nginx-proxy.yml")
 		etcdRequireMembers(t, k.Cluster)
 	})
+}
+
+func TestATakeoversBackupIsRestored(t *testing.T) {
+	k := newKubespray(t, "cp1", "w1", "w4")
+	k.useOwnDefaults(t)
+	k.play(t)
+	k.SetGroup("etcd", "cp1")
+	k.MustPlaybook(t, "cluster.yml")
+	k.Kubectl(t, "create", "secret", "generic", "earlier", "--from-literal=a=b")
+	t.Log(k.Playbook(t, "takeover.yml", "--check").Output)
+	takeoverKeep(t, k.Cluster)
+	k.MustPlaybook(t, "takeover.yml")
+	labtest.Result{Output: k.SSH(t, "w1", "systemctl show containerd --property=LimitNOFILE,LimitMEMLOCK")}.RequireText(t, "LimitNOFILE=20000", "LimitMEMLOCK=infinity")
+
+	backups, _ := filepath.Glob(k.InventoryDir + "/artifacts/backups/*.tar")
+	k.Kubectl(t, "delete", "secret", "earlier")
+	k.MustPlaybook(t, "restore.yml", "-e", "skip_confirmation=true backup_file="+backups[0]).RequireText(t, "Run takeover.yml again")
+	k.Kubectl(t, "get", "secret", "earlier")
+	k.MustPlaybook(t, "takeover.yml")
+	k.MustPlaybook(t, "cluster.yml")
+	clusterCheckPlainPod(t, k.Cluster, "default", "w4", "w1")
+
+	k.Kubectl(t, "delete", "pods,deployments", "--all")
+	k.MustPlaybook(t, "remove-node.yml", "-e", "node=w4 skip_confirmation=true")
+	k.MustPlaybook(t, "scale.yml")
+	k.Kubectl(t, "wait", "node/w4", "--for=condition=Ready", "--timeout=1m")
 }

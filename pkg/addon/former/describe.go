@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
@@ -20,17 +21,23 @@ import (
 // parts has an object's settings, by the name of the part that each is in.
 type parts map[string]addon.Map
 
+const extras = "extras"
+
 func isWorkload(object *unstructured.Unstructured) bool {
 	return object.GetKind() == "DaemonSet" || object.GetKind() == "Deployment"
 }
 
-// describe gives nothing for an object that only serves others, such as a role. beside are the ConfigMaps that a workload may read.
+// describe gives nothing for an object that only serves others, such as a binding. beside are the ConfigMaps that a workload may read.
 func describe(object *unstructured.Unstructured, beside []*unstructured.Unstructured) (parts, error) {
 	switch kind := object.GetKind(); {
 	case isWorkload(object):
 		return describeWorkload(object, beside)
 	case kind == "ConfigMap":
 		return describeData(tree.Table(object.Object, "data")), nil
+	case kind == "ClusterRole", kind == "Role":
+		var role rbacv1.ClusterRole
+		err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &role)
+		return parts{extras: Grants(role.Rules)}, err
 	case kind == "StorageClass":
 		return parts{"": {"reclaimPolicy": object.Object["reclaimPolicy"], "provisioner": object.Object["provisioner"],
 			"default": object.GetAnnotations()["storageclass.kubernetes.io/is-default-class"] == "true"}}, nil
@@ -42,13 +49,14 @@ func describe(object *unstructured.Unstructured, beside []*unstructured.Unstruct
 
 // describeWorkload looks at the first container, which is the add-on's own.
 func describeWorkload(object *unstructured.Unstructured, beside []*unstructured.Unstructured) (parts, error) {
-	var pod corev1.PodSpec
-	spec := tree.Table(object.Object, "spec", "template", "spec")
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(spec, &pod); err != nil || len(pod.Containers) == 0 {
+	var template corev1.PodTemplateSpec
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(tree.Table(object.Object, "spec", "template"), &template)
+	pod, spec := template.Spec, tree.Table(object.Object, "spec", "template", "spec")
+	if err != nil || len(pod.Containers) == 0 {
 		return nil, err
 	}
 	main := pod.Containers[0]
-	found := parts{"env": {}, "references": {}, "flags": live.Flags(kubelet.ParseFlags(slices.Concat(main.Command, main.Args))),
+	found := parts{extras: Extras(template), "env": {}, "references": {}, "flags": live.Flags(kubelet.ParseFlags(slices.Concat(main.Command, main.Args))),
 		"resources": tree.Table(spec["containers"].([]any)[0].(addon.Map), "resources"),
 		"pod": {"version": strings.TrimPrefix(staticpod.Pod{Image: main.Image}.Tag(), "v"), "replicas": tree.At(object.Object, "spec", "replicas"),
 			"containers": len(pod.Containers), "hostNetwork": pod.HostNetwork, "nodeSelector": spec["nodeSelector"]}}

@@ -95,6 +95,10 @@ func (i Installation) Compare(ctx context.Context, s settings.Cluster) (found li
 			return nil, err
 		}
 		for _, part := range slices.Sorted(maps.Keys(after)) {
+			if part == extras {
+				found = append(found, CompareExtras(path.Join(i.Name, wanted.GetName()), before[part], after[part])...)
+				continue
+			}
 			c := i.rules(path.Join(wanted.GetKind(), part), after[part])
 			c.Part, c.Live, c.Wanted, c.Settings = path.Join(i.Name, wanted.GetName(), part), before[part], after[part], settings.Host{Cluster: s}
 			if part == "" || part == "data" { // There, a key that Pinion does not write stays.

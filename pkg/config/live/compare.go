@@ -37,6 +37,8 @@ type Difference struct {
 	Live    string `json:"live"`
 	Wanted  string `json:"wanted"`
 	Fate    Fate   `json:"fate"`
+	// OfEachNode is true of a part that every node runs, so that one with no such difference has the usual value.
+	OfEachNode bool `json:"of_each_node,omitempty"`
 	// Keep has the variables that would leave it as it is, if there are any.
 	Keep map[string]any `json:"keep,omitempty"`
 }

@@ -66,3 +66,11 @@ func TestLiveTextIsNoTemplateAndMillicoresAreNoMinutes(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestAValueThatOneNodeHasIsNotGivenToAll(t *testing.T) {
+	found := Differences{{Fate: Lost, OfEachNode: true, Keep: map[string]any{"kubelet_max_pods": 50}}, {Fate: Lost, Keep: map[string]any{"event_ttl_duration": "3h"}}}
+	report := Gather(map[string]Differences{"": nil, "cp1": found, "w1": nil}, nil, nil)
+	if got := fmt.Sprint(report.Variables, report.ByHost); got != "map[event_ttl_duration:3h] map[cp1:map[kubelet_max_pods:50]]" {
+		t.Error(got)
+	}
+}

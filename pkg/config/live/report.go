@@ -89,7 +89,7 @@ func (d Difference) String() string {
 // Gather merges the hosts' differences. The cluster's own are under "". dropped are patterns for the settings that may be lost.
 func Gather(found map[string]Differences, hosts map[string]settings.Host, dropped []string) (r Report) {
 	var lines ordered.Groups[string, string]
-	kept, stops := map[string]map[string]any{}, map[string]bool{}
+	kept, stops, ofEachNode := map[string]map[string]any{}, map[string]bool{}, map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(found)) {
 		kept[name] = map[string]any{}
 		for _, d := range found[name] {
@@ -99,6 +99,9 @@ func Gather(found map[string]Differences, hosts map[string]settings.Host, droppe
 			if lines.Add(d.String(), name); d.Fate == Lost || d.Fate == Fixed {
 				stops[d.String()] = true
 				keep(kept[name], d.Keep, hosts[name])
+				for variable := range d.Keep {
+					ofEachNode[variable] = d.OfEachNode
+				}
 			}
 		}
 	}
@@ -111,7 +114,15 @@ func Gather(found map[string]Differences, hosts map[string]settings.Host, droppe
 			r.Stopping = append(r.Stopping, text)
 		}
 	}
-	r.Variables, r.ByHost = agreed(kept)
+	disputed := map[string]bool{}
+	for _, v := range settings.Variables() {
+		for name, own := range kept {
+			if _, has := own[v.Name]; !has && ofEachNode[v.Name] && v.Scope == settings.ScopeHost && name != "" && !hosts[name].EtcdOnly() {
+				disputed[v.Name] = true
+			}
+		}
+	}
+	r.Variables, r.ByHost = agreed(kept, disputed)
 	return r
 }
 
@@ -132,9 +143,9 @@ func keep(all, more map[string]any, s settings.Host) {
 	}
 }
 
-// agreed sets apart each variable for which two hosts need different values.
-func agreed(kept map[string]map[string]any) (map[string]any, map[string]map[string]any) {
-	all, disputed := map[string]any{}, map[string]bool{}
+// agreed sets apart each variable that is disputed, or for which two hosts need different values.
+func agreed(kept map[string]map[string]any, disputed map[string]bool) (map[string]any, map[string]map[string]any) {
+	all := map[string]any{}
 	for _, own := range kept {
 		for name, value := range own {
 			if earlier, seen := all[name]; seen && !reflect.DeepEqual(earlier, value) {

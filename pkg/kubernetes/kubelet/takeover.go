@@ -10,6 +10,7 @@ import (
 	"pinion/pkg/config/live"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
+	"pinion/pkg/host/formerunit"
 	"pinion/pkg/host/keyedit"
 )
 
@@ -21,6 +22,8 @@ const usual = `authentication/anonymous/enabled=false authentication/webhook/ena
 	cpuManagerPolicy=none topologyManagerPolicy=none topologyManagerScope=container memorySwap/swapBehavior=NoSwap maxParallelImagePulls=1
 	imageGCHighThresholdPercent=85 imageGCLowThresholdPercent=80 serializeImagePulls=true protectKernelDefaults=false serverTLSBootstrap=false
 	logging/flushFrequency=0 logging/verbosity=0`
+
+var formerUnit = formerunit.Unit{Name: Unit, Usual: []string{"EnvironmentFile=-/etc/kubernetes/kubelet.env", "IPAddress"}}
 
 // Compare lists what Configure would change or lose of another installer's kubelet.
 func Compare(h *host.Host, s settings.Host, node Node) (live.Differences, error) {
@@ -71,7 +74,10 @@ func Compare(h *host.Host, s settings.Host, node Node) (live.Differences, error)
 		d.Setting, d.Keep = "--"+d.Setting, map[string]any{"kubelet_custom_flags": []any{"--" + d.Setting + "=" + d.Live}}
 		found = append(found, d)
 	}
-	return found, err
+	if strings.Contains(h.Text(unitFile), "\nIPAddressDeny=") && !s.KubeletFirewall {
+		found = append(found, live.Difference{Part: Unit, Setting: "IPAddressDeny", Live: "any", Fate: live.Lost, Keep: map[string]any{"kubelet_systemd_hardening": true}})
+	}
+	return append(found, formerUnit.Compare(h)...), err
 }
 
 // moveOverlays gives each overlay that is an edit of kubelet's config file a drop-in instead. It returns all their values.
@@ -98,6 +104,9 @@ func moveOverlays(h *host.Host) (all map[string]any, err error) {
 // Claim readies another installer's kubelet for Configure.
 func Claim(h *host.Host, s settings.Host, node Node) error {
 	h = h.As(owner)
+	if err := formerUnit.Keep(h); err != nil {
+		return err
+	}
 	if err := h.ClaimService(Unit, unitFile); err != nil {
 		return err
 	}

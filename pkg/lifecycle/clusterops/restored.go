@@ -43,6 +43,8 @@ type Restored struct {
 	Hosts map[string]RestoredHost
 	// Addresses are those from whereabouts that the pods had before the restore.
 	Addresses []multusnode.Address
+	// Foreign says that a host is still another installer's.
+	Foreign bool
 }
 
 // RestoredHost is what the run knows of a host.
@@ -69,6 +71,11 @@ func (r Restored) Await(ctx context.Context, c *apiclient.Client) (table string,
 		err := c.CoordinationV1().Leases(metav1.NamespaceSystem).Delete(ctx, names.LockLease, metav1.DeleteOptions{})
 		if err := errors.Join(apiclient.IgnoreNotFound(err), multus.ReserveAddresses(ctx, c, r.Addresses)); err != nil {
 			return err
+		}
+		if !r.Foreign {
+			if err := reopenTakeover(ctx, c, r.Settings); err != nil {
+				return err
+			}
 		}
 		// kube-proxy reads its ConfigMap only at its start. Its rules stay in the kernel meanwhile.
 		err = c.CoreV1().Pods(metav1.NamespaceSystem).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: "k8s-app=kube-proxy"})

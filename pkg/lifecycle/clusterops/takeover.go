@@ -3,8 +3,10 @@ package clusterops
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
+	"regexp"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -63,3 +65,34 @@ func Redirect(ctx context.Context, c *apiclient.Client, endpoint string) error {
 		return err
 	})
 }
+
+// reopenTakeover is for a backup from before the end of one, whose objects dial a proxy that the hosts no longer have.
+func reopenTakeover(ctx context.Context, c *apiclient.Client, s settings.Cluster) error {
+	var state plan.Cluster
+	if err := errors.Join(readKubeadmConfig(ctx, c, &state), readTakeover(ctx, c, &state)); err != nil {
+		return err
+	}
+	if !state.TakingOver {
+		if state.CertDir != kubespraysCertDir {
+			return nil
+		} else if err := RecordTakeover(ctx, c, s, false); err != nil {
+			return err
+		}
+	}
+	c.Log.Warn("The backup has the objects of the installer that was here before Pinion. Run takeover.yml again.")
+	if err := Redirect(ctx, c, s.Endpoint()); err != nil {
+		return err
+	}
+	configMaps := c.CoreV1().ConfigMaps(metav1.NamespaceSystem)
+	proxy, err := configMaps.Get(ctx, "kube-proxy", metav1.GetOptions{})
+	if err != nil || !localServer.MatchString(proxy.Data["kubeconfig.conf"]) {
+		return apiclient.IgnoreNotFound(err)
+	}
+	proxy.Data["kubeconfig.conf"] = localServer.ReplaceAllLiteralString(proxy.Data["kubeconfig.conf"], "https://"+s.Endpoint())
+	_, err = configMaps.Update(ctx, proxy, metav1.UpdateOptions{})
+	return err
+}
+
+const kubespraysCertDir = "/etc/kubernetes/ssl"
+
+var localServer = regexp.MustCompile(`https://(127\.0\.0\.1|localhost):\d+`)

@@ -140,6 +140,12 @@ func removeNode(h *host.Host, before origin) (left []string, err error) {
 		}
 	}
 	h.RemoveEmpty(slices.DeleteFunc(slices.Clone(subdirectories), func(dir string) bool { return slices.Contains(before.Found, dir) })...)
+	// Kubespray's is a link to one of those, and kubeadm cannot make a directory in its place.
+	if !h.Exists(kubeadm.PKIDir) {
+		if _, err := h.Delete(kubeadm.PKIDir); err != nil {
+			return nil, err
+		}
+	}
 	stay, covered := e.left(h)
 	uncovered := func(dirs ...string) []string {
 		return slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return dir == "" || slices.Contains(covered, dir) })

@@ -34,10 +34,10 @@ func (n *Setup) Compare() (found live.Differences, err error) {
 		if err != nil {
 			return nil, err
 		}
-		return kubelet.Compare(h, s, node)
+		return ofEachNode(kubelet.Compare(h, s, node))
 	}}
 	if n.claimsEngine() {
-		parts = append(parts, func() (live.Differences, error) { return engine.Named(n.Orders.Engine).Compare(h, s) })
+		parts = append(parts, func() (live.Differences, error) { return ofEachNode(engine.Named(n.Orders.Engine).Compare(h, s)) })
 	}
 	if s.ControlPlane {
 		parts = append(parts, func() (live.Differences, error) { return kubeadm.Compare(h, n.kubeadm()) })
@@ -52,6 +52,13 @@ func (n *Setup) Compare() (found live.Differences, err error) {
 		}
 	}
 	return found, nil
+}
+
+func ofEachNode(found live.Differences, err error) (live.Differences, error) {
+	for i := range found {
+		found[i].OfEachNode = true
+	}
+	return found, err
 }
 
 func (n *Setup) claimsEngine() bool {

@@ -5,16 +5,19 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"pinion/pkg/addon"
 	"pinion/pkg/addon/dns"
+	"pinion/pkg/addon/former"
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/tree"
 	"pinion/pkg/config/catalog"
@@ -50,7 +53,24 @@ func Compare(ctx context.Context, c *apiclient.Client, s settings.Cluster) (live
 	} else if err := cmp.Or(unread, err); err != nil {
 		return nil, err
 	}
-	return slices.Concat(comparePods(pods.Spec.Template.Spec, s), compareCorefile(config.Data, s)), nil
+	role, err := c.RbacV1().ClusterRoles().Get(ctx, "system:coredns", metav1.GetOptions{})
+	if apiclient.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	extras := former.Extras(pods.Spec.Template)
+	maps.Copy(extras, former.Grants(role.Rules))
+	return slices.Concat(comparePods(pods.Spec.Template.Spec, s), former.CompareExtras(name, extras, kubeadmsExtras(s)), compareCorefile(config.Data, s)), nil
+}
+
+func kubeadmsExtras(s settings.Cluster) addon.Map {
+	pod := corev1.PodSpec{Volumes: []corev1.Volume{{Name: "config-volume"}}, Tolerations: []corev1.Toleration{{Key: "CriticalAddonsOnly"}, {Key: names.ControlPlaneLabel}}}
+	for _, item := range s.CoreDNSTolerations {
+		toleration, _ := item.(addon.Map)
+		pod.Tolerations = append(pod.Tolerations, corev1.Toleration{Key: tree.Text(toleration, "key")})
+	}
+	extras := former.Extras(corev1.PodTemplateSpec{Spec: pod})
+	maps.Copy(extras, former.Grants([]rbacv1.PolicyRule{{APIGroups: []string{"", "discovery.k8s.io"}, Resources: strings.Fields("endpoints services pods namespaces endpointslices")}}))
+	return extras
 }
 
 func comparePods(pod corev1.PodSpec, s settings.Cluster) live.Differences {
@@ -59,15 +79,8 @@ func comparePods(pod corev1.PodSpec, s settings.Cluster) live.Differences {
 		Defaults: "limits/memory=170Mi requests/cpu=100m requests/memory=70Mi"}
 	text, _ := json.Marshal(pod.Containers[0].Resources) // API objects always encode.
 	_ = json.Unmarshal(text, &resources.Live)
-	placement := live.Comparison{Part: name, Own: "image", Ignored: "nodeSelector/kubernetes.io/os tolerations/CriticalAddonsOnly tolerations/" + names.ControlPlaneLabel,
+	placement := live.Comparison{Part: name, Own: "image", Ignored: "nodeSelector/kubernetes.io/os",
 		Live: addon.Map{"image": pod.Containers[0].Image, "nodeSelector": live.Flags(pod.NodeSelector)}, Wanted: addon.Map{"image": s.Catalog().Image(catalog.CoreDNS)}}
-	for _, toleration := range pod.Tolerations {
-		placement.Live["tolerations/"+toleration.Key] = true
-	}
-	for _, item := range s.CoreDNSTolerations {
-		toleration, _ := item.(addon.Map)
-		placement.Wanted["tolerations/"+tree.Text(toleration, "key")] = true
-	}
 	return append(resources.Differences(), placement.Differences()...)
 }
 

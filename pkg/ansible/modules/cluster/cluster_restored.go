@@ -44,6 +44,7 @@ var clusterRestoredModule = protocol.Define(protocol.Spec{
 		f, reached := in.Facts[name]
 		restored.Hosts[node] = clusterops.RestoredHost{Name: name, Reached: reached, Joined: f.Joined}
 		restored.Addresses = append(restored.Addresses, f.Addresses...)
+		restored.Foreign = restored.Foreign || f.Adopted()
 	}
 	table, faults, err := restored.Await(call.Ctx, c)
 	result.Table = fmt.Sprintf("The cluster is back at %s, from etcd revision %d.\n%s", taken, in.Point.Revision, table)

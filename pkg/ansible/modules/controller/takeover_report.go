@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -40,6 +41,11 @@ var takeoverReportModule = protocol.Define(protocol.Spec{
 	maps.Copy(found, in.OfHosts)
 	in.Settings[""] = settings.Host{Cluster: in.Cluster}
 	report := live.Gather(found, in.Settings, in.Run.TakeoverDrop)
+	// It is a report, which is what a check is run for. An earlier one no longer holds.
+	path := filepath.Join(in.Run.ArtifactsDir, "takeover.yml")
+	if err := os.RemoveAll(path); err != nil {
+		return result, err
+	}
 	if result.Table = cmp.Or(strings.Join(report.Lines, "\n"), "No live setting differs.") + "\n"; len(report.Stopping) == 0 {
 		return result, nil
 	}
@@ -49,8 +55,6 @@ var takeoverReportModule = protocol.Define(protocol.Spec{
 	if len(report.Variables)+len(report.ByHost) == 0 {
 		return result, nil
 	}
-	// It is a report, which is what a check is run for.
-	path := filepath.Join(in.Run.ArtifactsDir, "takeover.yml")
 	result.Reason += " The variables that Pinion knows of are in " + path
 	if err := PrepareSecretsDir(&change.Log{}, in.Run.ArtifactsDir, "takeover.yml"); err != nil {
 		return result, err

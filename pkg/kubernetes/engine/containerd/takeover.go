@@ -2,6 +2,7 @@ package containerd
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"regexp"
@@ -14,10 +15,14 @@ import (
 	"pinion/pkg/config/live"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
+	"pinion/pkg/host/formerunit"
 )
 
 // keptFile takes the keys of another installer's config for which Pinion has no variable.
 const keptFile = "/etc/containerd/conf.d/10-before-pinion.toml"
+
+var formerUnit = formerunit.Unit{Name: unit, Usual: []string{"ExecStartPre=-/sbin/modprobe overlay", "Type=", "Delegate=", "KillMode=",
+	"TasksMax=infinity", "LimitNOFILE=1048576", "LimitCORE=infinity", "OOMScoreAdjust=-999"}}
 
 // Compare judges by containerd's own defaults. One from a package stays the operator's.
 func (d Driver) Compare(h *host.Host, s settings.Host) (live.Differences, error) {
@@ -25,7 +30,7 @@ func (d Driver) Compare(h *host.Host, s settings.Host) (live.Differences, error)
 		return d.Plain.Compare(h, s)
 	}
 	found, _, err := d.compare(h, s)
-	return found, err
+	return append(found, formerUnit.Compare(h)...), err
 }
 
 func (d Driver) compare(h *host.Host, s settings.Host) (found live.Differences, running map[string]any, err error) {
@@ -65,7 +70,7 @@ func (d Driver) compare(h *host.Host, s settings.Host) (found live.Differences, 
 
 // Claim keeps the keys that Configure would lose.
 func (d Driver) Claim(h *host.Host, s settings.Host) error {
-	if err := d.carry(h, s); err != nil {
+	if err := errors.Join(d.carry(h, s), formerUnit.Keep(h)); err != nil {
 		return err
 	}
 	return h.ClaimService(unit, configFile, names.UnitDir+"/"+unit)
