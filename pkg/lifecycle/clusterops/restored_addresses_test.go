@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	dynamicfake "k8s.io/client-go/dynamic/fake"
 	"k8s.io/client-go/kubernetes/fake"
+	"k8s.io/client-go/rest"
 	clienttesting "k8s.io/client-go/testing"
 
 	"pinion/pkg/base/change"
@@ -48,7 +49,7 @@ func TestARestoreKeepsTheAddressesThatRunningPodsGotSinceTheBackup(t *testing.T)
 			t.Fatal(err)
 		}
 	}
-	c := &apiclient.Client{Interface: server, Log: &change.Log{},
+	c := &apiclient.Client{Interface: server, Log: &change.Log{}, Config: &rest.Config{},
 		Dynamic: dynamicfake.NewSimpleDynamicClient(runtime.NewScheme(), stored[0], stored[1], stored[2])}
 	address := func(pod, uid, prefix, network string) multusnode.Address {
 		return multusnode.Address{Prefix: netip.MustParsePrefix(prefix), NetworkName: network, Pod: "a/" + pod, UID: uid, Sandbox: "s", Interface: "net1"}
