@@ -66,15 +66,24 @@ func upgrade(h *host.Host, n Node) error {
 // between two kube-proxies goes on asking the pod that has left.
 func upgradeProxy(h *host.Host) error {
 	err := wait.For(h.Ctx, "CoreDNS's pods to be replaced", 90*time.Second, func(context.Context) error {
+		pods := func(field string) (string, error) {
+			return kubectl(h, "get", "pods", "--selector="+workloads[coreDNS].selector, "--output=jsonpath={.items[*]."+field+"}")
+		}
 		state, err := kubectl(h, "rollout", "status", workloads[coreDNS].key, "--watch=false")
-		if err != nil || strings.Contains(state, "successfully rolled out") {
+		if err != nil {
 			return err
+		} else if !strings.Contains(state, "successfully rolled out") {
+			if reasons, _ := pods("status.conditions[*].reason"); strings.Contains(reasons, "Unschedulable") {
+				return nil // They wait for this node.
+			}
+			return errors.New(strings.TrimSpace(state))
 		}
-		reasons, _ := kubectl(h, "get", "pods", "--selector="+workloads[coreDNS].selector, "--output=jsonpath={.items[*].status.conditions[*].reason}")
-		if strings.Contains(reasons, "Unschedulable") {
-			return nil // They wait for this node.
+		// The old ones answer for some seconds more, in which each kube-proxy hears that they have left.
+		ending, err := pods("metadata.deletionTimestamp")
+		if strings.TrimSpace(ending) != "" {
+			return errors.New("an old pod has not ended")
 		}
-		return errors.New(strings.TrimSpace(state))
+		return err
 	})
 	if err != nil {
 		h.Log.Warn("lookups may fail while kube-proxy is replaced: %v", err)

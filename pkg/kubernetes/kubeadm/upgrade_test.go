@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -35,7 +36,7 @@ func TestAnUpgradeIsTriedAgainOnlyForItsTestJob(t *testing.T) {
 }
 
 func TestKubeProxyIsUpgradedAfterCoreDNS(t *testing.T) {
-	for reasons, want := range map[string]time.Duration{"": 20 * time.Second, "Unschedulable": 0} {
+	for reasons, want := range map[string]time.Duration{"": 26 * time.Second, "Unschedulable": 0} {
 		h := hosttest.New(t, nil)
 		synctest.Test(t, func(t *testing.T) {
 			start, began := time.Now(), time.Duration(-1)
@@ -43,6 +44,8 @@ func TestKubeProxyIsUpgradedAfterCoreDNS(t *testing.T) {
 				switch {
 				case c.Argv[0] == "kubeadm":
 					began = time.Since(start).Truncate(2 * time.Second)
+				case strings.Contains(c.Argv[len(c.Argv)-1], "deletionTimestamp") && time.Since(start) < 26*time.Second:
+					return "2026-01-01T00:00:00Z", nil
 				case slices.Contains(c.Argv, "pods"):
 					return reasons, nil
 				case time.Since(start) >= 20*time.Second:
