@@ -21,7 +21,7 @@ func TestTheCheckEndsWithAVerdictAndListsWhatIsNotHonoured(t *testing.T) {
 			t.Errorf("%s: not_honoured is %v", variables, c.NotHonoured)
 		}
 	}
-	check(t, inventory(t, map[string]string{"group_vars/all.yml": "ipv6_stack: true\n"})).failed().says("Verdict: refused.")
+	check(t, inventory(t, map[string]string{"group_vars/all.yml": "ipv4_stack: false\nipv6_stack: false\n"})).failed().says("Verdict: refused.")
 }
 
 func TestKubespraysNamesMeanInJinjaWhatTheyMeantThere(t *testing.T) {
