@@ -176,6 +176,12 @@ func (h *Host) makeDirs(path string, mode fs.FileMode) error {
 	return os.Chmod(h.Path(path), mode)
 }
 
+// LinksTo reports whether path is a link to that absolute path, which need not exist.
+func (h *Host) LinksTo(path, target string) bool {
+	text, err := os.Readlink(h.entryPath(path))
+	return err == nil && (filepath.Clean(text) == target || filepath.Join(filepath.Dir(path), text) == target)
+}
+
 // Symlink makes path a link to target, atomically.
 func (h *Host) Symlink(path, target string) (bool, error) {
 	if current, _ := os.Readlink(h.entryPath(path)); current == target {

@@ -64,4 +64,6 @@ const (
 
 	AdminKubeconfig   = "/etc/kubernetes/admin.conf"
 	KubeletKubeconfig = "/etc/kubernetes/kubelet.conf"
+	// KubesprayCertDir is where Kubespray keeps what kubeadm has in /etc/kubernetes/pki, which it makes a link.
+	KubesprayCertDir = "/etc/kubernetes/ssl"
 )

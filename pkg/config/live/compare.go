@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"pinion/pkg/base/names"
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/tree"
 	"pinion/pkg/config/settings"
@@ -113,7 +114,7 @@ func spell(value any) string {
 		return lower
 	}
 	// The one is a link to the other.
-	return strings.ReplaceAll(text, "/etc/kubernetes/ssl", "/etc/kubernetes/pki")
+	return strings.ReplaceAll(text, names.KubesprayCertDir, "/etc/kubernetes/pki")
 }
 
 // same also knows that 60s is 1m. That is not for spell, since 100m may be a tenth of a CPU.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"pinion/pkg/base/names"
 )
 
 // ControlPlaneTuning holds the tunings of the API server, the controller manager and the scheduler.
@@ -116,7 +118,7 @@ func (c *Cluster) validateVolumes(variable string, volumes []Volume, r *report) 
 func useKubeadmsCertificates(flags map[string]string, volumes []Volume) {
 	for name, value := range flags {
 		mounted := slices.ContainsFunc(volumes, func(v Volume) bool { return strings.HasPrefix(value+"/", v.MountPath+"/") })
-		if file, ok := strings.CutPrefix(value, "/etc/kubernetes/ssl/"); ok && !mounted {
+		if file, ok := strings.CutPrefix(value, names.KubesprayCertDir+"/"); ok && !mounted {
 			flags[name] = "/etc/kubernetes/pki/" + file
 		}
 	}

@@ -118,5 +118,8 @@ func restoreConfig(h *host.Host) error {
 	if running.unit == "" {
 		return nil
 	}
-	return cmp.Or(h.Run("systemctl", "try-restart", running.unit), h.DropState("services/"+running.unit))
+	if err := h.Run("systemctl", "try-restart", running.unit); err != nil {
+		return err
+	}
+	return h.DropState("services/" + running.unit)
 }

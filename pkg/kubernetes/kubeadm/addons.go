@@ -135,11 +135,11 @@ func awaitRollout(h *host.Host, name string, old []string) (words string, err er
 	seen, done := map[string]bool{}, false
 	for !done && err == nil {
 		err = wait.For(h.Ctx, name+"'s pods to be replaced", host.TrialDeadline, func(context.Context) error {
-			state, err := kubectl(h, "rollout", "status", w.key, "--watch=false")
+			state, err := rolloutProgress(h, name)
 			if err != nil {
 				return err
 			}
-			if done = strings.Contains(state, "successfully rolled out"); done || !seen[state] {
+			if done = state == ""; done || !seen[state] {
 				seen[state] = true
 				return nil
 			}
@@ -153,10 +153,19 @@ func awaitRollout(h *host.Host, name string, old []string) (words string, err er
 					}
 				}
 			}
-			return fmt.Errorf("%s A node that is down holds it up until it is back or removed", strings.TrimSpace(state))
+			return fmt.Errorf("%s A node that is down holds it up until it is back or removed", state)
 		})
 	}
 	return words, err
+}
+
+// rolloutProgress is "" once a workload has replaced its pods.
+func rolloutProgress(h *host.Host, name string) (string, error) {
+	state, err := kubectl(h, "rollout", "status", workloads[name].key, "--watch=false")
+	if strings.Contains(state, "successfully rolled out") {
+		return "", err
+	}
+	return strings.TrimSpace(state), err
 }
 
 // putBack replaces objects with those of a list that kubectl gave earlier.

@@ -69,14 +69,14 @@ func upgradeProxy(h *host.Host) error {
 		pods := func(field string) (string, error) {
 			return kubectl(h, "get", "pods", "--selector="+workloads[coreDNS].selector, "--output=jsonpath={.items[*]."+field+"}")
 		}
-		state, err := kubectl(h, "rollout", "status", workloads[coreDNS].key, "--watch=false")
+		state, err := rolloutProgress(h, coreDNS)
 		if err != nil {
 			return err
-		} else if !strings.Contains(state, "successfully rolled out") {
+		} else if state != "" {
 			if reasons, _ := pods("status.conditions[*].reason"); strings.Contains(reasons, "Unschedulable") {
 				return nil // They wait for this node.
 			}
-			return errors.New(strings.TrimSpace(state))
+			return errors.New(state)
 		}
 		// The old ones answer for some seconds more, in which each kube-proxy hears that they have left.
 		ending, err := pods("metadata.deletionTimestamp")

@@ -70,9 +70,11 @@ func awaitControllers(ctx context.Context, c *apiclient.Client) (since time.Time
 
 // moves is false of a rollout that is stuck, as behind a node that is down.
 func moves(ctx context.Context, c *apiclient.Client, selector string, since time.Time) bool {
-	recent := time.Since(since) < stalled
+	if time.Since(since) < stalled {
+		return true
+	}
 	pods, err := apiclient.List[corev1.Pod](ctx, c.CoreV1().Pods(system).List, metav1.ListOptions{LabelSelector: selector})
-	return recent || err != nil || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
+	return err != nil || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
 		return time.Since(pod.CreationTimestamp.Time) < stalled || pod.DeletionTimestamp != nil && time.Since(pod.DeletionTimestamp.Time) < stalled/2
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"pinion/pkg/addon"
+	"pinion/pkg/base/names"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/lifecycle/plan"
@@ -73,7 +74,7 @@ func reopenTakeover(ctx context.Context, c *apiclient.Client, s settings.Cluster
 		return err
 	}
 	if !state.TakingOver {
-		if state.CertDir != kubespraysCertDir {
+		if state.CertDir != names.KubesprayCertDir {
 			return nil
 		} else if err := RecordTakeover(ctx, c, s, false); err != nil {
 			return err
@@ -92,7 +93,5 @@ func reopenTakeover(ctx context.Context, c *apiclient.Client, s settings.Cluster
 	_, err = configMaps.Update(ctx, proxy, metav1.UpdateOptions{})
 	return err
 }
-
-const kubespraysCertDir = "/etc/kubernetes/ssl"
 
 var localServer = regexp.MustCompile(`https://(127\.0\.0\.1|localhost):\d+`)

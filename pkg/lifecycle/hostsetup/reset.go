@@ -141,7 +141,7 @@ func removeNode(h *host.Host, before origin) (left []string, err error) {
 	}
 	h.RemoveEmpty(slices.DeleteFunc(slices.Clone(subdirectories), func(dir string) bool { return slices.Contains(before.Found, dir) })...)
 	// Kubespray's is a link to one of those, and kubeadm cannot make a directory in its place.
-	if !h.Exists(kubeadm.PKIDir) {
+	if h.LinksTo(kubeadm.PKIDir, names.KubesprayCertDir) && !h.Exists(kubeadm.PKIDir) {
 		if _, err := h.Delete(kubeadm.PKIDir); err != nil {
 			return nil, err
 		}

@@ -167,6 +167,19 @@ func TestResetKeepsWhatWasThereBefore(t *testing.T) {
 	m.wantOnly(t, before)
 }
 
+func TestResetTakesOnlyKubespraysLinkToTheCertificates(t *testing.T) {
+	for target, stays := range map[string]bool{"ssl": false, "/etc/kubernetes/ssl": false, "/mnt/unmounted/pki": true} {
+		m := builtMachine(t, files{"/etc/kubernetes/kubelet.conf": ""})
+		if err := os.Symlink(target, m.Path("/etc/kubernetes/pki")); err != nil {
+			t.Fatal(err)
+		}
+		m.reset(t)
+		if _, stayed := hosttest.Files(t, m.Host)["/etc/kubernetes/pki"]; stayed != stays {
+			t.Errorf("a link to %s: want it to stay: %t", target, stays)
+		}
+	}
+}
+
 func TestResetKeepsAnEtcdThatIsNotTheClusters(t *testing.T) {
 	theirs := files{"/var/lib/etcd/member/snap/db": ""}
 	m := builtMachine(t, workerFiles, theirs)

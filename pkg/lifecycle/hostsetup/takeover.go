@@ -1,7 +1,6 @@
 package hostsetup
 
 import (
-	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -93,7 +92,10 @@ func (n *Setup) claimPrograms() error {
 			return err
 		}
 	}
-	if err := cmp.Or(n.claimCredentials(), n.claimOrigin()); err != nil || !s.DeployContainerEngine {
+	if err := n.claimCredentials(); err != nil {
+		return err
+	}
+	if err := n.claimOrigin(); err != nil || !s.DeployContainerEngine {
 		return err
 	}
 	if err := setup.Configure(h, s, n.Orders.Engine); err != nil {
@@ -144,7 +146,10 @@ func (n *Setup) retireFormerFiles() error {
 	if err := n.settleKubelet(); err != nil {
 		return err
 	}
-	if err := cmp.Or(pinning.Redial(h), h.DisableService(facts.RenewalJob+".timer")); err != nil {
+	if err := pinning.Redial(h); err != nil {
+		return err
+	}
+	if err := h.DisableService(facts.RenewalJob + ".timer"); err != nil {
 		return err
 	}
 	job := names.UnitDir + "/" + facts.RenewalJob
