@@ -12,12 +12,13 @@ import (
 )
 
 // A container node has the host's clock and may not set it, so chrony only follows its server here.
+// Its /dev/kmsg leads to /dev/null, which ProtectKernelLogs would take away.
 func TestAClockIsKeptByNTP(t *testing.T) {
 	c := labtest.Fresh(t, "cp1", "w4")
 	c.RemoveHost("w4")
 	c.SetGroup("kube_node", "cp1")
 	for _, node := range c.Nodes() {
-		c.WriteFile(t, node, "/etc/systemd/system/chrony.service.d/lab.conf", "[Unit]\nConditionCapability=\n[Service]\nDevicePolicy=auto\nDeviceAllow=\nExecStart=\nExecStart=!/usr/sbin/chronyd -x\n")
+		c.WriteFile(t, node, "/etc/systemd/system/chrony.service.d/lab.conf", "[Unit]\nConditionCapability=\n[Service]\nProtectKernelLogs=no\nExecStart=\nExecStart=!/usr/sbin/chronyd -x\n")
 	}
 	c.SSH(t, "w4", `apt-get update -qq && apt-get install -qq -y --no-install-recommends chrony >/dev/null 2>&1 &&
 		printf 'local stratum 8\nallow\n' >/etc/chrony/chrony.conf && systemctl restart chrony`)
