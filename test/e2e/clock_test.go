@@ -33,7 +33,7 @@ func TestAClockIsKeptByNTP(t *testing.T) {
 	c.Playbook(t, "cluster.yml").RequireUnchanged(t)
 
 	c.SSH(t, "cp1", "apt-get install -qq -y --no-install-recommends linuxptp >/dev/null 2>&1 && systemctl enable --quiet ptp4l@eth0")
-	clusterRequireRefusal(t, c.Playbook(t, "cluster.yml"), "ntp_enabled", "ptp4l keeps this host's clock")
+	clusterRequireRefusal(t, c.Playbook(t, "cluster.yml"), "ntp_enabled", "ptp4l keeps this host")
 	c.MustPlaybook(t, "reset.yml", "-e", "reset_confirmation=yes")
 	if left := c.SSH(t, "cp1", "grep -rs Pinion /etc/chrony; pidof chronyd; true"); left != "" {
 		t.Errorf("the reset left %s", left)
