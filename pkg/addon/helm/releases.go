@@ -3,6 +3,7 @@ package helm
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -18,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/rest"
@@ -42,8 +44,16 @@ const (
 	versionPrefix, fixedPrefix = "version.pinion.io/", "fixed.pinion.io/"
 )
 
-// A label's value can hold no slash and no plus.
-var toLabel, fromLabel = strings.NewReplacer("/", "_s_", "+", "_p_"), strings.NewReplacer("_s_", "/", "_p_", "+")
+// A label's value can hold no slash, plus or colon.
+var toLabel, fromLabel = strings.NewReplacer("/", "_s_", "+", "_p_", ":", "_c_"), strings.NewReplacer("_s_", "/", "_p_", "+", "_c_", ":")
+
+// Recorded is a value as Fixed gives it back. One that no label can hold is its digest.
+func Recorded(value string) string {
+	if len(validation.IsValidLabelValue(toLabel.Replace(value))) > 0 {
+		return fmt.Sprintf("sha256-%.8x", sha256.Sum256([]byte(value)))
+	}
+	return value
+}
 
 // Release is what the cluster has under one name.
 type Release struct {
@@ -153,7 +163,7 @@ func labelsOf(a addon.Addon, before Release) map[string]string {
 	}
 	for prefix, values := range map[string]map[string]string{versionPrefix: a.Versions, fixedPrefix: a.Fixed} {
 		for variable, value := range values {
-			labels[prefix+variable] = toLabel.Replace(value)
+			labels[prefix+variable] = toLabel.Replace(Recorded(value))
 		}
 	}
 	return labels

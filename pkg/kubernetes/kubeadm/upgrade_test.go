@@ -51,7 +51,7 @@ func TestKubeProxyIsUpgradedAfterCoreDNS(t *testing.T) {
 				case time.Since(start) >= 20*time.Second:
 					return "successfully rolled out", nil
 				}
-				return "", nil
+				return "Waiting for deployment spec update to be observed...", nil
 			}
 			if err := upgradeProxy(h); err != nil || began != want {
 				t.Errorf("with %q, it began after %s: %v", reasons, began, err)

@@ -78,7 +78,7 @@ func obstacles(a addon.Addon, releases helm.Releases) (problems problem.List) {
 		}
 		fixed := r.Fixed()
 		for _, variable := range slices.Sorted(maps.Keys(fixed)) {
-			if wanted, have := a.Fixed[variable], fixed[variable]; wanted != "" && wanted != have {
+			if wanted, have := a.Fixed[variable], fixed[variable]; wanted != "" && helm.Recorded(wanted) != have {
 				problems.Add(variable, "set it back", "gives %s, but %s was installed with %s and cannot change it", wanted, a.Name, have)
 			}
 		}
