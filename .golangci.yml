@@ -1,7 +1,7 @@
 version: "2"
 run:
   timeout: 20m
-  build-tags: [ansible, boot, lab, vm, lifecycle, drills, bench]
+  build-tags: [ansible, boot, lab, vm, lifecycle, drills, bench, conformance]
 linters:
   default: standard
   enable: [depguard, errorlint, misspell, unconvert, copyloopvar]

@@ -7,11 +7,11 @@ export GOFLAGS += -trimpath
 # Go would replay a cached result, a skip too, after a change to a program or a file outside the module.
 GO_TEST := go test -count=1 $(TESTFLAGS)
 SUITE = $(GO_TEST) -v -timeout 3h
-TAGS := ansible,boot,lab,vm,lifecycle,drills,bench
+TAGS := ansible,boot,lab,vm,lifecycle,drills,bench,conformance
 
 include mk/build.mk
 
-.PHONY: help demo lab-ready test test-unit test-ansible test-boot test-lab test-vm test-lifecycle drills bench lint clean
+.PHONY: help demo lab-ready test test-unit test-ansible test-boot test-lab test-vm test-lifecycle drills conformance bench lint clean
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / {printf "  make %-16s%s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -45,6 +45,9 @@ test-lifecycle: lab-ready ## Test adoption, upgrades, engine changes, removal an
 
 drills: lab-ready ## Break things in the lab, and check what holds (root, slow)
 	$(SUITE) -tags drills ./test/e2e
+
+conformance: lab-ready ## Run upstream's conformance tests of sig-node and sig-network on an isolated cluster (root, slow)
+	$(SUITE) -tags conformance ./test/e2e
 
 bench: lab-ready ## Run the benchmarks (root, slow)
 	$(SUITE) -tags bench -run '^$$' -bench . -benchtime 1x -p 1 ./test/...

@@ -26,6 +26,9 @@ cover /proc/sys/kernel/panic_on_oops 1
 cover /proc/sys/kernel/keys/root_maxkeys 1000000
 cover /proc/sys/kernel/keys/root_maxbytes 25000000
 
+# Pinion raises this one, which starts at the kernel's default.
+cover /proc/sys/fs/inotify/max_user_instances 128
+
 # The host's identity and its swap are not the node's.
 cover /proc/sys/kernel/random/boot_id "$(cat $board/boot_id)"
 cover /sys/devices/virtual/dmi/id/product_uuid "$(cat $board/product_uuid)"

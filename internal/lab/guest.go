@@ -16,7 +16,7 @@ import (
 	"pinion/pkg/base/atomicfile"
 )
 
-// guest is a QEMU machine that boots through GRUB. QEMU outlives the guest's
+// guest is a QEMU machine that boots from its disk. QEMU outlives the guest's
 // reboots, so only a power-off ends it.
 type guest struct{ *machine }
 
@@ -30,7 +30,7 @@ func (g *guest) install(ctx context.Context) error {
 		atomicfile.Write(g.path("seed", "etc/systemd/network/10-lab.network"), []byte(network), 0o644),
 		// The guest unpacks this second disk over its root on its first boot.
 		command.Run(ctx, "tar", "--create", "--file", g.path("seed.tar"), "--directory", seed, "."),
-		command.Run(ctx, "qemu-img", "create", "-q", "-f", "qcow2", "-F", "raw", "-b", g.supplies.Guest.Disk, g.path("disk.qcow2")),
+		command.Run(ctx, "qemu-img", "create", "-q", "-f", "qcow2", "-F", "raw", "-b", g.supplies.Guests[g.node.Name].Disk, g.path("disk.qcow2")),
 	)
 }
 
@@ -39,11 +39,14 @@ func (g *guest) connect(ctx context.Context) (*exec.Cmd, error) {
 	if err := ip(ctx, nil, "tuntap add "+name+" mode tap", "link set "+name+" master "+bridge+" up"); err != nil {
 		return nil, err
 	}
-	args := append(image.QEMUArgs(g.supplies.Guest.KVM), "-smp", "8,sockets=2,cores=2,threads=2", "-m", "4G",
+	args := append(image.QEMUArgs(g.supplies.Guests[g.node.Name].KVM), "-smp", "8,sockets=2,cores=2,threads=2", "-m", "4G",
 		"-drive", "if=virtio,format=qcow2,cache=unsafe,file="+g.path("disk.qcow2"),
 		"-drive", "if=virtio,format=raw,readonly=on,file="+g.path("seed.tar"),
 		"-netdev", "tap,id=lab,script=no,downscript=no,ifname="+name,
 		"-device", "virtio-net-pci,netdev=lab,romfile=,mac="+g.node.mac())
+	if firmware := g.node.bootloader().Firmware; firmware != "" {
+		args = append(args, "-bios", firmware)
+	}
 	for socket, cpus := range []string{"0-3", "4-7"} {
 		id := strconv.Itoa(socket)
 		args = append(args, "-object", "memory-backend-ram,size=2G,id=ram"+id, "-numa", "node,nodeid="+id+",cpus="+cpus+",memdev=ram"+id)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"pinion/internal/lab/command"
+	"pinion/internal/lab/image"
 	"pinion/pkg/base/ordered"
 )
 
@@ -29,7 +30,7 @@ var (
 	}
 	guestRequirements = []requirement{
 		{"qemu-system-x86_64", "qemu-system-x86"}, {"qemu-img", "qemu-utils"},
-		{"sfdisk", "fdisk"}, {"mkfs.ext4", "e2fsprogs"},
+		{image.SystemdBoot.Firmware, "ovmf"}, {"sfdisk", "fdisk"}, {"mkfs.ext4", "e2fsprogs"},
 	}
 )
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"github.com/kballard/go-shellquote"
 	"gopkg.in/yaml.v3"
@@ -49,22 +50,9 @@ func newInventory(nodes []Node, partVars Vars, sshConfig string, isolate bool) *
 		"registry_host":           RegistryHost,
 		"registry_insecure":       true,
 		"kubeconfig_localhost":    true,
-
-		// These are settings of the host's kernel, which nodes must leave alone.
-		"kube_proxy_conntrack_max_per_core":            0,
-		"kube_proxy_conntrack_tcp_close_wait_timeout":  "0s",
-		"kube_proxy_conntrack_tcp_established_timeout": "0s",
-
-		"kubelet_fail_cgroup_v1": false,
-		// Its controller needs nftables' queue, which the host's kernel may lack.
-		"enable_network_policy": false,
-		// That check refuses cgroup v1, and needs the kernel's configuration, which a node may not see.
-		"kubeadm_ignore_preflight_errors": []string{"SystemVerification"},
-		// Nodes see the host's disk, and how full that is says nothing about them.
-		"kubelet_config_extra_args": Vars{
-			"evictionHard":                Vars{"nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%", "imagefs.inodesFree": "0%"},
-			"imageGCHighThresholdPercent": 100,
-		},
+	}
+	if slices.ContainsFunc(nodes, func(n Node) bool { return !n.Guest() }) {
+		maps.Copy(all, containerVars())
 	}
 	maps.Copy(all, partVars)
 	inv := &Inventory{
@@ -79,6 +67,9 @@ func newInventory(nodes []Node, partVars Vars, sshConfig string, isolate bool) *
 	}
 	for _, node := range nodes {
 		inv.HostVars[node.Name] = Vars{"ansible_host": node.Address(), "ip": node.Address()}
+		if node.Guest() && all[ownDisk] != nil {
+			inv.HostVars[node.Name][ownDisk] = Vars{}
+		}
 		for group, member := range map[string]bool{
 			"kube_control_plane": node.ControlPlane(),
 			"kube_node":          !node.ControlPlane(),
@@ -92,6 +83,31 @@ func newInventory(nodes []Node, partVars Vars, sshConfig string, isolate bool) *
 		}
 	}
 	return inv
+}
+
+// ownDisk is the one of containerVars that a guest beside container nodes can do without.
+const ownDisk = "kubelet_config_extra_args"
+
+// containerVars leave out what a node without a kernel and a disk of its own cannot do.
+func containerVars() Vars {
+	vars := Vars{
+		// These are settings of the host's kernel, which nodes must leave alone.
+		"kube_proxy_conntrack_max_per_core":            0,
+		"kube_proxy_conntrack_tcp_close_wait_timeout":  "0s",
+		"kube_proxy_conntrack_tcp_established_timeout": "0s",
+		// Its controller needs nftables' queue, which the host's kernel may lack.
+		"enable_network_policy": false,
+		// Nodes see the host's disk, and how full that is says nothing about them.
+		ownDisk: Vars{
+			"evictionHard":                Vars{"nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%", "imagefs.inodesFree": "0%"},
+			"imageGCHighThresholdPercent": 100,
+		},
+	}
+	// That check needs the kernel's configuration, and a node does not see the host's /boot.
+	if !exists("/proc/config.gz") {
+		vars["kubeadm_ignore_preflight_errors"] = []string{"SystemVerification"}
+	}
+	return vars
 }
 
 // hostHasTwoCores says whether container nodes can keep one whole core apart.

@@ -81,8 +81,8 @@ func (m *machine) do(request NodeRequest) error {
 	defer m.busy.Unlock()
 	ctx, cancel := context.WithTimeout(context.Background(), m.patience)
 	defer cancel()
-	if request.KernelArgs != nil && (request.Action != Reboot || !m.node.Guest()) {
-		return fmt.Errorf("only a reboot of %s takes kernel arguments: the other nodes share the host's kernel", GuestName)
+	if request.KernelArgs != nil && (request.Action != Reboot || m.node.Name != GuestName) {
+		return fmt.Errorf("only a reboot of %s takes kernel arguments, through GRUB", GuestName)
 	}
 	switch request.Action {
 	case Start:

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"pinion/internal/lab/image"
 )
 
 // Addresses on the lab's network, which exists only in the lab's namespace.
@@ -18,10 +20,10 @@ const (
 	subnet, subnet6 = "10.99.0.", "fd00:99::"
 )
 
-// GuestName is the one node that has a kernel of its own.
-const GuestName = "vm1"
+// These nodes have a kernel of their own. The first boots through GRUB, and the second through UEFI and systemd-boot.
+const GuestName, UEFIGuestName = "vm1", "vm2"
 
-var nodeName = regexp.MustCompile(`^(cp[1-9]|w[1-9][0-9]?|vm1)$`)
+var nodeName = regexp.MustCompile(`^(cp[1-9]|w[1-9][0-9]?|vm[12])$`)
 
 // hostBase is what a node's number is added to for its address, by the letters of its name.
 var hostBase = map[string]int{"cp": 10, "w": 100, "vm": 200}
@@ -40,7 +42,7 @@ func ParseNodes(names ...string) ([]Node, error) {
 		letters := strings.TrimRight(name, "0123456789")
 		number, err := strconv.Atoi(name[len(letters):])
 		if err != nil || !nodeName.MatchString(name) {
-			return nil, fmt.Errorf("no node can be named %q: use cp1 to cp9, w1 to w99 or %s", name, GuestName)
+			return nil, fmt.Errorf("no node can be named %q: use cp1 to cp9, w1 to w99, vm1 or vm2", name)
 		}
 		nodes = append(nodes, Node{Name: name, host: hostBase[letters] + number})
 	}
@@ -65,8 +67,15 @@ func (n Node) Address6() string { return subnet6 + strconv.Itoa(n.host) }
 // ControlPlane says whether the lab's inventory makes the node a control plane.
 func (n Node) ControlPlane() bool { return n.Name[0] == 'c' }
 
-// Guest says whether the node is the QEMU guest.
-func (n Node) Guest() bool { return n.Name == GuestName }
+// Guest says whether the node is a QEMU guest.
+func (n Node) Guest() bool { return n.Name[0] == 'v' }
+
+func (n Node) bootloader() image.Bootloader {
+	if n.Name == UEFIGuestName {
+		return image.SystemdBoot
+	}
+	return image.GRUB
+}
 
 // Engine is the engine that the lab's inventory gives the node.
 func (n Node) Engine() string {

@@ -35,7 +35,7 @@ func TestParseNodesSortsAndDescribes(t *testing.T) {
 }
 
 func TestParseNodesRefusesOtherNames(t *testing.T) {
-	for _, name := range []string{"", "cp0", "cp10", "w0", "w01", "w100", "vm2", "W1", "w1\n", "../w1"} {
+	for _, name := range []string{"", "cp0", "cp10", "w0", "w01", "w100", "vm3", "W1", "w1\n", "../w1"} {
 		if _, err := ParseNodes("cp1", name); err == nil || !strings.Contains(err.Error(), fmt.Sprintf("%q", name)) {
 			t.Errorf("%q: got %v, want an error that quotes it", name, err)
 		}

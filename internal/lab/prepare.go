@@ -27,13 +27,13 @@ type Options struct {
 type Supplies struct {
 	Options Options
 	Base    image.Base
-	Guest   image.Guest
+	Guests  map[string]image.Guest
 	Parts   parts.Set
 }
 
 // Prepare installs the host packages that the lab needs and fills the cache. It starts nothing.
 func (l *Lab) Prepare(ctx context.Context, opts Options) (Supplies, error) {
-	supplies := Supplies{Options: opts}
+	supplies := Supplies{Options: opts, Guests: map[string]image.Guest{}}
 	nodes, err := ParseNodes(opts.Nodes...)
 	if err != nil {
 		return supplies, err
@@ -45,8 +45,11 @@ func (l *Lab) Prepare(ctx context.Context, opts Options) (Supplies, error) {
 	cache := l.images()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		if supplies.Base, err = cache.Base(ctx); err == nil && guest {
-			supplies.Guest, err = cache.Guest(ctx)
+		supplies.Base, err = cache.Base(ctx)
+		for _, node := range nodes {
+			if err == nil && node.Guest() {
+				supplies.Guests[node.Name], err = cache.Guest(ctx, node.bootloader())
+			}
 		}
 		return err
 	})

@@ -13,6 +13,8 @@ func (c *Cluster) At(t testing.TB, commit string) *Cluster {
 	t.Helper()
 	other := *c
 	other.root = t.TempDir()
+	// An earlier Pinion has every version of kubelet refuse cgroup v1, which this machine may have.
+	c.SetVars("all", Vars{"kubelet_fail_cgroup_v1": false})
 	unpack := exec.Command("bash", "-o", "pipefail", "-c", `git archive "$0" | tar -x -C "$1"`, commit, other.root)
 	unpack.Dir = c.root
 	if out, err := unpack.CombinedOutput(); err != nil {

@@ -31,8 +31,9 @@ var (
 	// offered is what the apt repository holds, with its dependencies: first
 	// what Pinion installs, then what tests and other installers need.
 	offered = []string{
-		"iptables", "nftables", "conntrack", "haproxy", "docker.io", "docker-cli", "irqbalance", "ipset", "ipvsadm", "chrony",
+		"iptables", "nftables", "conntrack", "haproxy", "docker.io", "docker-cli", "irqbalance", "ipset", "ipvsadm", "chrony", "apparmor",
 		"curl", "ethtool", "iputils-ping", "python3", "python3-apt", "socat", "bird2", "linuxptp",
+		"firewalld", "ufw", "squid-openssl", "openssl", "network-manager", "tuned", "systemd-resolved",
 	}
 
 	//go:embed customize.sh

@@ -21,7 +21,6 @@ HostKey /etc/ssh/ssh_host_ed25519_key
 AuthorizedKeysFile /etc/ssh/authorized_keys
 PasswordAuthentication no
 PerSourcePenalties no
-MaxStartups 100
 EOF
 
 # The crun behind the wrapper, out of sight of PATH and of dpkg.

@@ -23,19 +23,41 @@ const (
 	GuestKernelArgs = "root=/dev/vda1 ro console=ttyS0 net.ifnames=0 panic=1 clearcpuid=cx16"
 
 	// setupDone is the last thing that guest.sh has the first boot print.
-	setupDone = "pinion-lab: GRUB is installed"
+	setupDone = "pinion-lab: the bootloader is installed"
 )
 
 var (
-	guestPackages = []string{"linux-image-cloud-amd64", "grub-pc", "udev", "initramfs-tools", "zstd"}
+	guestPackages = []string{"linux-image-cloud-amd64", "udev", "initramfs-tools", "zstd"}
 
 	//go:embed guest.sh
 	guestScript string
+	//go:embed grub.sh
+	grubScript string
+	//go:embed systemd-boot.sh
+	systemdBootScript string
 )
 
-// Guest is the cached image of the node that has its own kernel.
+// Bootloader is one way for a guest to boot.
+type Bootloader struct {
+	packages []string
+	// partitions is sfdisk's input. The first has the root file system.
+	script, partitions string
+	// Firmware is the file that QEMU takes in place of its BIOS.
+	Firmware string
+}
+
+const rootMiB, diskMiB = 19 << 10, 20 << 10
+
+// The bootloaders.
+var (
+	GRUB        = Bootloader{packages: []string{"grub-pc"}, script: grubScript, partitions: fmt.Sprintf("start=2048, size=%dM, type=83, bootable\n", rootMiB)}
+	SystemdBoot = Bootloader{packages: []string{"systemd-boot", "dosfstools"}, script: systemdBootScript,
+		partitions: fmt.Sprintf("label: gpt\nstart=2048, size=%dM, type=L\ntype=U\n", rootMiB), Firmware: "/usr/share/ovmf/OVMF.fd"}
+)
+
+// Guest is the cached image of a node that has its own kernel.
 type Guest struct {
-	// Disk is a raw disk with GRUB and a bare system.
+	// Disk is a raw disk with a bootloader and a bare system.
 	Disk string
 	// KVM says that this host runs the guest's kernel under KVM. Otherwise it is emulated.
 	KVM bool
@@ -52,18 +74,18 @@ func QEMUArgs(kvm bool) []string {
 }
 
 // Guest returns the guest's image, building it if the cache lacks it.
-func (c Cache) Guest(ctx context.Context) (Guest, error) {
-	packages := slices.Concat(installed, guestPackages)
-	recipe := []string{suite, strings.Join(packages, ","), customizeScript, guestScript}
+func (c Cache) Guest(ctx context.Context, loader Bootloader) (Guest, error) {
+	packages := slices.Concat(installed, guestPackages, loader.packages)
+	recipe := []string{suite, strings.Join(packages, ","), customizeScript, guestScript, loader.script, loader.partitions}
 	dir, err := c.entry(ctx, "guest", "building the guest's disk", recipe, func(ctx context.Context, dir string) error {
 		root, disk := filepath.Join(dir, "root"), filepath.Join(dir, "disk.raw")
-		if err := bootstrap(ctx, dir, packages, customizeScript, guestScript); err != nil {
+		if err := bootstrap(ctx, dir, packages, customizeScript, guestScript, loader.script); err != nil {
 			return err
 		}
-		if err := writeDisk(ctx, disk, root); err != nil {
+		if err := writeDisk(ctx, disk, root, loader.partitions); err != nil {
 			return err
 		}
-		if err := installGRUB(ctx, disk, root); err != nil {
+		if err := installBootloader(ctx, disk, root); err != nil {
 			return err
 		}
 		if err := command.Run(ctx, "cp", filepath.Join(root, "vmlinuz"), dir); err != nil {
@@ -89,29 +111,28 @@ func kvmWorks(ctx context.Context, kernel string) bool {
 }
 
 // writeDisk partitions and fills a sparse file, with no loop device and no mount.
-func writeDisk(ctx context.Context, disk, root string) error {
-	const mebibytes = 20 << 10
-	if err := errors.Join(os.WriteFile(disk, nil, 0o644), os.Truncate(disk, mebibytes<<20)); err != nil {
+func writeDisk(ctx context.Context, disk, root, partitions string) error {
+	if err := errors.Join(os.WriteFile(disk, nil, 0o644), os.Truncate(disk, diskMiB<<20)); err != nil {
 		return err
 	}
 	partition := command.New(ctx, "sfdisk", "--no-tell-kernel", disk)
-	partition.Stdin = strings.NewReader("start=2048, type=83, bootable\n")
+	partition.Stdin = strings.NewReader(partitions)
 	if _, err := command.Output(partition); err != nil {
 		return err
 	}
-	return command.Run(ctx, "mkfs.ext4", "-q", "-E", "offset=1048576", "-d", root, disk, fmt.Sprintf("%dM", mebibytes-1))
+	return command.Run(ctx, "mkfs.ext4", "-q", "-E", "offset=1048576", "-d", root, disk, fmt.Sprintf("%dM", rootMiB))
 }
 
-// installGRUB boots the disk once from outside, since grub-install needs to see it as a block device.
-func installGRUB(ctx context.Context, disk, root string) error {
+// installBootloader boots the disk once from outside, since an installer needs to see it as a block device.
+func installBootloader(ctx context.Context, disk, root string) error {
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Minute)
 	defer cancel()
 	out, err := command.Output(command.New(ctx, QEMU, append(QEMUArgs(false), "-m", "1G", "-no-reboot",
 		"-drive", "if=virtio,format=raw,cache=unsafe,file="+disk,
 		"-kernel", filepath.Join(root, "vmlinuz"), "-initrd", filepath.Join(root, "initrd.img"),
-		"-append", GuestKernelArgs+" rw quiet panic=-1 init=/usr/libexec/pinion-lab/install-grub")...))
+		"-append", GuestKernelArgs+" rw quiet panic=-1 init=/usr/libexec/pinion-lab/first-boot")...))
 	if err == nil && !strings.Contains(out, setupDone) {
-		return fmt.Errorf("the guest did not install GRUB; its console said:\n%s", command.Tail(out, 30))
+		return fmt.Errorf("the guest did not install its bootloader; its console said:\n%s", command.Tail(out, 30))
 	}
 	return err
 }

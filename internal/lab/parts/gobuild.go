@@ -21,6 +21,8 @@ type goBuild struct {
 	Require map[string]string
 	// ReplacesFrom names a module whose replace directives apply, as they would in its own tree.
 	ReplacesFrom string
+	// Staging is the published version of the modules that ReplacesFrom takes from a directory of its own.
+	Staging string `json:",omitempty"`
 	// Sources are files of the generated module, and Copies are files taken from a required one.
 	Sources map[string]string
 	Copies  []moduleFile
@@ -31,6 +33,8 @@ type goBuild struct {
 	Flags    []string
 	Stamps   map[string]string // variables that the linker sets
 	Packages []string
+	// Test is a package whose tests make a program too.
+	Test string `json:",omitempty"`
 }
 
 // moduleFile is a file copied out of a module, without the lines that match Drop.
@@ -44,7 +48,7 @@ var goEnv = []string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=amd64", "GOWORK=off"
 // unoptimised shortens the compile time of a program that can share no packages with the others.
 var unoptimised = []string{"-gcflags=all=-N -l -dwarf=false", "-gcflags=std="}
 
-var replaceBlock = regexp.MustCompile(`(?ms)^replace \(.*?^\)`)
+var replaceBlock, staged = regexp.MustCompile(`(?ms)^replace \(.*?^\)`), regexp.MustCompile(`\./staging/src/(\S+)`)
 
 func (b goBuild) step(name string) *step {
 	return &step{name: name, recipe: b, make: b.run}
@@ -59,6 +63,9 @@ func (b goBuild) run(ctx context.Context, dir string) error {
 		ldflags += fmt.Sprintf(" -X %s=%s", variable, b.Stamps[variable])
 	}
 	_, err := command.In(ctx, dir, goEnv, "go", slices.Concat([]string{"build", "-o", "bin/", ldflags}, b.Flags, b.Packages)...)
+	if err == nil && b.Test != "" {
+		_, err = command.In(ctx, dir, goEnv, "go", slices.Concat([]string{"test", "-c", "-vet=off", "-o", "bin/", ldflags}, b.Flags, []string{b.Test})...)
+	}
 	return err
 }
 
@@ -73,7 +80,7 @@ func (b goBuild) generate(ctx context.Context, dir string) error {
 		if err != nil {
 			return err
 		}
-		gomod += replaceBlock.FindString(text) + "\n"
+		gomod += staged.ReplaceAllString(replaceBlock.FindString(text), "$1 "+b.Staging) + "\n"
 	}
 	for _, tree := range b.Trees {
 		from, err := b.download(ctx, tree.Module)

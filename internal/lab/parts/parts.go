@@ -24,11 +24,13 @@ import (
 const (
 	// ExtraKubernetes133 adds the files and images of PreviousKubeVersion.
 	ExtraKubernetes133 = "kubernetes-1.33"
+	// ExtraConformance adds upstream's end-to-end tests of DefaultKubeVersion and their images, and sets Set.E2E.
+	ExtraConformance = "conformance"
 	// ExtraWhereabouts adds WhereaboutsImage.
 	ExtraWhereabouts = "whereabouts"
 	// These add the chart or manifest of an add-on, and its images.
 	ExtraMetricsServer, ExtraMetalLB, ExtraLocalPath, ExtraNetworkPolicies = "metrics-server", "metallb", "local-path", "network-policies"
-	// ExtraLaterEtcd adds etcd's archives of LaterEtcd.
+	// ExtraLaterEtcd adds etcd's archives and images of LaterEtcd.
 	ExtraLaterEtcd = "later-etcd"
 	// ExtraAnsible216 sets Set.Ansible216Dir.
 	ExtraAnsible216 = "ansible-2.16"
@@ -36,14 +38,24 @@ const (
 	ExtraAPIServer = "apiserver"
 )
 
-var extras = []string{ExtraKubernetes133, ExtraWhereabouts, ExtraMetricsServer, ExtraMetalLB, ExtraLocalPath, ExtraNetworkPolicies, ExtraLaterEtcd, ExtraAnsible216, ExtraAPIServer}
+var extras = []string{ExtraKubernetes133, ExtraKubernetes(LaterKubeVersions[0]), ExtraKubernetes(LaterKubeVersions[1]), ExtraKubernetes(LaterKubeVersions[2]),
+	ExtraConformance, ExtraWhereabouts, ExtraMetricsServer, ExtraMetalLB, ExtraLocalPath, ExtraNetworkPolicies, ExtraLaterEtcd, ExtraAnsible216, ExtraAPIServer}
+
+// LaterKubeVersions are those that no package registry has, so that the lab must compile them.
+var LaterKubeVersions = []string{"1.35.4", DefaultKubeVersion, "1.37.2"}
+
+// ExtraKubernetes names the extra that adds a version's files and images, with those of pause and etcd that go with it.
+func ExtraKubernetes(version string) string {
+	return fmt.Sprint("kubernetes-1.", catalog.Minor(version))
+}
 
 // LaterEtcd are the versions through which an etcd service is upgraded.
 var LaterEtcd = []string{"3.5.33", "3.6.14"}
 
 // Versions, and images as the lab's registry names them.
 const (
-	KubeVersion         = catalog.KubernetesVersion
+	KubeVersion         = "1.34.3"
+	DefaultKubeVersion  = catalog.KubernetesVersion
 	PreviousKubeVersion = "1.33.4"
 	BusyboxImage        = "library/busybox:1.37"
 	WhereaboutsImage    = "k8snetworkplumbingwg/whereabouts:v" + whereaboutsVersion
@@ -84,6 +96,8 @@ type Set struct {
 	// These are set only where their extra was asked for.
 	Ansible216Dir   string
 	Etcd, APIServer string
+	// E2E is a directory with e2e.test and ginkgo.
+	E2E string
 
 	// upstreamCRIO is the archive that is served where the user supplies none.
 	upstreamCRIO string
@@ -106,7 +120,9 @@ func DefaultCacheDir() (string, error) {
 func Ensure(ctx context.Context, opts Options) (*Set, error) {
 	gather := fromRegistries
 	if _, err := exec.LookPath("micromamba"); err != nil {
-		gather = upstream{settings: settings.Defaults(), python: venv}.gather
+		s := settings.Defaults()
+		s.KubeVersion = KubeVersion
+		gather = upstream{settings: s, python: venv}.gather
 	}
 	return ensure(ctx, opts, gather)
 }

@@ -14,14 +14,14 @@ type registries struct {
 	debian, layers, tools *step
 }
 
+func newRegistries(c *cache) registries {
+	packages := debian("debian-packages", "busybox-static", "iptables", "nftables", "conntrack", "ipset", "netbase", "etcd-server", "etcd-client")
+	return registries{cache: c, debian: packages, layers: c.baseLayers(packages), tools: toolsBuild().step("go-tools")}
+}
+
 // fromRegistries makes, from package registries, stand-ins for upstream's files and images.
 func fromRegistries(ctx context.Context, c *cache, opts Options) (*Set, error) {
-	r := registries{
-		cache:  c,
-		debian: debian("debian-packages", "busybox-static", "iptables", "nftables", "conntrack", "ipset", "netbase", "etcd-server", "etcd-client"),
-		tools:  toolsBuild().step("go-tools"),
-	}
-	r.layers = c.baseLayers(r.debian)
+	r := newRegistries(c)
 	kubernetes := r.kubernetesPrograms(KubeVersion)
 	runc := c.conda("runc", "--no-deps", "runc="+runcVersion)
 	bin := c.binDir("bin", c.conda("ansible-2.20", "ansible-core=2.20"), source{kubernetes, "env/bin/kubectl"})
@@ -42,7 +42,7 @@ func fromRegistries(ctx context.Context, c *cache, opts Options) (*Set, error) {
 		},
 	}
 	steps := []*step{bin, runc}
-	bundles := []*step{r.kubernetesBundle(KubeVersion), r.nodeBundle(), r.criDockerdBundle(), r.addonBundle(),
+	bundles := []*step{r.kubernetesBundle(KubeVersion, kubernetes, "env/bin"), r.nodeBundle(), r.criDockerdBundle(), r.addonBundle(),
 		r.etcdBundle(etcdVersion, r.debian, "root/usr/bin", "etcd")}
 	for _, version := range LaterEtcd {
 		if opts.wants(ExtraLaterEtcd) {
@@ -50,7 +50,15 @@ func fromRegistries(ctx context.Context, c *cache, opts Options) (*Set, error) {
 		}
 	}
 	if opts.wants(ExtraKubernetes133) {
-		bundles = append(bundles, r.kubernetesBundle(PreviousKubeVersion))
+		bundles = append(bundles, r.kubernetesBundle(PreviousKubeVersion, r.kubernetesPrograms(PreviousKubeVersion), "env/bin"))
+	}
+	for _, version := range LaterKubeVersions {
+		if opts.wants(ExtraKubernetes(version)) {
+			bundles = append(bundles, r.laterKubernetes(version)...)
+		}
+	}
+	if e2e := e2eBuild(); opts.wants(ExtraConformance) {
+		bundles, set.E2E = append(bundles, r.conformanceBundle(e2e)), c.path(e2e, "bin")
 	}
 	if opts.wants(ExtraWhereabouts) {
 		bundles = append(bundles, r.whereaboutsBundle())
@@ -74,10 +82,6 @@ func fromRegistries(ctx context.Context, c *cache, opts Options) (*Set, error) {
 	return set, c.ensure(ctx, slices.Concat(steps, bundles)...)
 }
 
-func (r registries) kubernetesPrograms(version string) *step {
-	return r.conda("kubernetes-"+version, "--no-deps", "kubernetes-server="+version, "kubernetes-node="+version, "kubernetes-client="+version)
-}
-
 func (r registries) shell() []source { return []source{{r.layers, shellLayer}} }
 
 func (r registries) netfilter() []source {
@@ -92,22 +96,6 @@ func place(to string, s *step, from string, programs ...string) []member {
 		members = append(members, member{path.Join(to, program), source{s, path.Join(from, program)}})
 	}
 	return members
-}
-
-func (r registries) kubernetesBundle(version string) *step {
-	programs := r.kubernetesPrograms(version)
-	var spec bundleSpec
-	for _, name := range []string{catalog.Kubeadm, catalog.Kubelet, catalog.Kubectl} {
-		spec.Files = append(spec.Files, fileSpec{Path: filePath(name, version), Program: &source{programs, "env/bin/" + name}})
-	}
-	for _, name := range []string{catalog.APIServer, catalog.ControllerManager, catalog.Scheduler, catalog.KubeProxy} {
-		image := imageSpec{Name: catalog.Node{KubeVersion: version}.Image(name), Layers: r.shell(), Members: place("usr/local/bin", programs, "env/bin", name)}
-		if name == catalog.KubeProxy {
-			image.Layers = r.netfilter()
-		}
-		spec.Images = append(spec.Images, image)
-	}
-	return r.bundle("kubernetes-"+version+"-release", spec)
 }
 
 func (r registries) nodeBundle() *step {
@@ -125,10 +113,17 @@ func prefixNames(prefix string, members []member) []member {
 	return members
 }
 
+// etcdBundle has the release and the image. Like many of upstream's, an image of 3.5 has no etcdutl.
 func (r registries) etcdBundle(version string, programs *step, from, server string) *step {
-	dir := "etcd-v" + version + "-linux-amd64"
-	return r.bundle("etcd-"+version+"-release", bundleSpec{Files: []fileSpec{{Path: filePath(catalog.EtcdServer, version),
-		Members: append(place(dir, programs, from, "etcdctl", "etcdutl"), member{dir + "/etcd", source{programs, path.Join(from, server)}})}}})
+	in := func(dir string, tools ...string) []member {
+		return append(place(dir, programs, from, tools...), member{dir + "/etcd", source{programs, path.Join(from, server)}})
+	}
+	image := imageSpec{Name: catalog.Named(catalog.Etcd).Repository + ":" + version + "-0", Layers: r.shell(), Members: in("usr/local/bin", "etcdctl", "etcdutl")}
+	if catalog.Minor(version) == 5 {
+		image.Members = in("usr/local/bin", "etcdctl")
+	}
+	return r.bundle("etcd-"+version+"-release", bundleSpec{Images: []imageSpec{image},
+		Files: []fileSpec{{Path: filePath(catalog.EtcdServer, version), Members: in("etcd-v"+version+"-linux-amd64", "etcdctl", "etcdutl")}}})
 }
 
 func (r registries) criDockerdBundle() *step {
@@ -140,14 +135,10 @@ func (r registries) criDockerdBundle() *step {
 
 func (r registries) addonBundle() *step {
 	const multusDir = "usr/src/multus-cni/bin"
-	image := catalog.Node{Images: catalog.Images{EtcdImageTag: etcdTag, CoreDNSImageTag: "v" + corednsVersion}}.Image
+	image := catalog.Node{Images: catalog.Images{CoreDNSImageTag: "v" + corednsVersion}}.UpstreamImage
 	passthru := member{multusDir + "/passthru", source{r.tools, "bin/passthru-cni"}}
 	images := []imageSpec{
 		{Name: "docker.io/" + BusyboxImage, Layers: r.shell(), Cmd: []string{"sh"}},
-		{
-			Name: image(catalog.Etcd), Layers: r.shell(),
-			Members: place("usr/local/bin", r.debian, "root/usr/bin", "etcd", "etcdctl", "etcdutl"),
-		},
 		{
 			Name: image(catalog.CoreDNS), Layers: r.shell(),
 			Members: place(".", r.tools, "bin", "coredns"), Entrypoint: []string{"/coredns"},
@@ -173,12 +164,6 @@ func (r registries) addonBundle() *step {
 			Name: image(catalog.ThickMultus), Layers: r.shell(), Entrypoint: []string{"/" + multusDir + "/multus-daemon"},
 			Members: append(place(multusDir, r.tools, "bin", "multus", "multus-daemon", "multus-shim", "install_multus"), passthru),
 		},
-	}
-	for _, version := range []string{PreviousKubeVersion, KubeVersion} {
-		images = append(images, imageSpec{
-			Name: catalog.Node{KubeVersion: version}.Image(catalog.Pause), Members: place(".", r.tools, "bin", "pause"),
-			Entrypoint: []string{"/pause"}, User: "65535:65535",
-		})
 	}
 	return r.bundle("images", bundleSpec{Images: images})
 }

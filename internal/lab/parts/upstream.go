@@ -50,16 +50,22 @@ func (u upstream) gather(ctx context.Context, c *cache, opts Options) (*Set, err
 	set.upstreamCRIO = c.path(current, files[catalog.CRIO].Path)
 	steps, bundles := []*step{bin, runc}, []*step{current}
 
-	if opts.wants(ExtraKubernetes133) {
-		previous := h
-		previous.KubeVersion = PreviousKubeVersion
-		older, err := labSite(previous).Needs()
+	for _, version := range append([]string{PreviousKubeVersion}, LaterKubeVersions...) {
+		if !opts.wants(ExtraKubernetes(version)) {
+			continue
+		}
+		other := h
+		other.KubeVersion = version
+		more, err := labSite(other).Needs()
 		if err != nil {
 			return nil, err
 		}
-		maps.DeleteFunc(older.Files, func(path, _ string) bool { return needs.Files[path] != "" })
-		older.Images = slices.DeleteFunc(older.Images, func(image string) bool { return slices.Contains(needs.Images, image) })
-		bundles = append(bundles, u.bundle(c, "upstream-"+PreviousKubeVersion, older))
+		maps.DeleteFunc(more.Files, func(path, _ string) bool { return needs.Files[path] != "" })
+		more.Images = slices.DeleteFunc(more.Images, func(image string) bool { return slices.Contains(needs.Images, image) })
+		bundles = append(bundles, u.bundle(c, "upstream-"+version, more))
+	}
+	if e2e := e2eBuild(); opts.wants(ExtraConformance) {
+		bundles, set.E2E = append(bundles, newRegistries(c).conformanceBundle(e2e)), c.path(e2e, "bin")
 	}
 	if opts.wants(ExtraWhereabouts) {
 		bundles = append(bundles, u.bundle(c, "upstream-whereabouts", bundle.Needs{Images: []string{"ghcr.io/" + WhereaboutsImage}, Architectures: needs.Architectures}))

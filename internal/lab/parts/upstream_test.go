@@ -39,6 +39,7 @@ func smallUpstream(t *testing.T) (upstream, *httptest.Server) {
 	t.Helper()
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	current := settings.Defaults()
+	current.KubeVersion = KubeVersion
 	current.ControlPlane, current.SeparateEtcd = true, true
 	previous := current
 	previous.KubeVersion, previous.MultusMode = PreviousKubeVersion, "thick"

@@ -14,7 +14,7 @@ import (
 // optionFlags adds the flags that choose a lab. The options are complete by the time that the command runs.
 func optionFlags(cmd *cobra.Command) *lab.Options {
 	var opts lab.Options
-	cmd.Flags().StringSliceVar(&opts.Nodes, "nodes", nil, "nodes, from cp1-cp9, w1-w99 and vm1 (default cp1,w1,w2, and w3 where there is CRI-O)")
+	cmd.Flags().StringSliceVar(&opts.Nodes, "nodes", nil, "nodes, from cp1-cp9, w1-w99, vm1 and vm2 (default cp1,w1,w2, and w3 where there is CRI-O)")
 	cmd.Flags().StringSliceVar(&opts.Extras, "extras", nil, "optional parts to build and serve")
 	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
 		for _, dir := range filepath.SplitList(os.Getenv("PINION_LAB_BUNDLES")) {
