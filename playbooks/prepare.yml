@@ -3,6 +3,18 @@
 - name: Settings
   ansible.builtin.import_playbook: steps/settings.yml
 
+- name: Bastion
+  hosts: "{{ lookup('pinion.cluster.hosts', 'first_behind_bastion') }}"
+  gather_facts: false
+  become: false
+  tags: [always]
+  tasks:
+    - name: Open the login that all hosts share
+      ansible.builtin.raw: "true"
+      changed_when: false
+      check_mode: false
+      ignore_unreachable: true
+
 - name: Preflight
   hosts: "{{ lookup('pinion.cluster.hosts', 'all') }}"
   gather_facts: false

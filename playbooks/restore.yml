@@ -5,6 +5,9 @@
   vars:
     pinion_action: restore
 
+- name: Firewalls
+  ansible.builtin.import_playbook: steps/firewall.yml
+
 - name: Restore
   hosts: "{{ lookup('pinion.cluster.hosts', 'planned') }}"
   gather_facts: false

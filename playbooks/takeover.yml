@@ -72,6 +72,9 @@
       pinion.cluster.takeover_host:
         state: named
 
+- name: Firewalls
+  ansible.builtin.import_playbook: steps/firewall.yml
+
 - name: Members of etcd, one at a time
   hosts: "{{ lookup('pinion.cluster.hosts', 'etcd_hosts') }}"
   gather_facts: false

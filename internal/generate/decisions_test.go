@@ -48,7 +48,7 @@ func TestEachPlaysHostsAreANameThatThePlanHas(t *testing.T) {
 		// The first play comes before the settings that say which hosts are nodes.
 		if strings.HasPrefix(line, "  hosts:") && path != "playbooks/steps/settings.yml" {
 			name := named.FindStringSubmatch(line)
-			if name == nil || !slices.Contains([]string{"nodes", "all", "planned"}, name[1]) && kinds[name[1]] != reflect.TypeFor[[]string]() {
+			if name == nil || !slices.Contains([]string{"nodes", "all", "planned", "first_behind_bastion"}, name[1]) && kinds[name[1]] != reflect.TypeFor[[]string]() {
 				t.Errorf("%s: %s", path, line)
 			}
 		}

@@ -1,4 +1,7 @@
 ---
+- name: Firewalls
+  ansible.builtin.import_playbook: firewall.yml
+
 - name: Members of etcd
   ansible.builtin.import_playbook: etcd.yml
 

@@ -21,7 +21,7 @@ author: The Pinion authors
 short_description: The hosts that a play aims at
 description:
   - The name is nodes for every node of the inventory, all for those and the hosts that only run etcd, planned for
-    those that the run acts on, or a list of the fact pinion_plan, such as join_workers.
+    those that the run acts on, first_behind_bastion, or a list of the fact pinion_plan, such as join_workers.
   - A list that is empty, or that the run has not made yet, matches no host.
 """
 
@@ -35,9 +35,10 @@ class LookupModule(LookupBase):  # type: ignore[misc]
 
 
 def _hosts(name: str) -> list[str]:
-    if name in ("nodes", "all"):
-        inventory = settings["inventory"] if (settings := run_record("settings")) else {"nodes": [], "etcd_only": []}
-        return list(inventory["nodes"] + (inventory["etcd_only"] if name == "all" else []))
+    if name in ("nodes", "all", "first_behind_bastion"):
+        inventory = settings["inventory"] if (settings := run_record("settings")) else {}
+        lists = ("nodes", "etcd_only") if name == "all" else (name,)
+        return [host for key in lists for host in inventory.get(key, [])]
     hosts = plan.get("hosts" if name == "planned" else name) if (plan := run_record("plan")) else []
     if not isinstance(hosts, list):
         raise AnsibleLookupError(f"the plan has no list of hosts named {name}")

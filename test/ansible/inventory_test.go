@@ -72,7 +72,7 @@ func TestLegacyGroups(t *testing.T) {
 
 func TestAnInventoryFrom2020(t *testing.T) {
 	const password = "not-a-real-password"
-	check(t, given("cnf-testbed-2020/hosts.yml"), "-vvv").failed().says("kube_version: 1.18.8", "1.33 to 1.36").omits(password)
+	check(t, given("cnf-testbed-2020/hosts.yml"), "-vvv").failed().says("kube_version: 1.18.8", "1.33 to 1.37").omits(password)
 
 	c := check(t, given("cnf-testbed-2020/hosts.yml"), "-vvv", "-e", "kube_version=1.34.3")
 	c.has("aio", map[string]string{"kubelet_cpu_manager_policy": `"static"`, "container_manager": `"docker"`})
@@ -143,7 +143,7 @@ skydns_server: "{{ kube_service_subnets | ansible.utils.ipaddr(3) }}"
 kubeadm_certificate_key: "{{ lookup('password', inventory_dir + '/key.creds') }}"
 `})
 	check(t, hosts).has("w1", map[string]string{
-		"cni_download_url": `"http://mirror.example.com/v1.34.3/linux/@image_arch@.tgz"`, "dns_domain": `"k8s.cluster.local"`,
+		"cni_download_url": `"http://mirror.example.com/v1.36.3/linux/@image_arch@.tgz"`, "dns_domain": `"k8s.cluster.local"`,
 		"kubelet_max_pods": "102", "node_labels": `{"name":"w1","peer":"r1"}`,
 	})
 	if _, err := os.Stat(filepath.Join(filepath.Dir(hosts), "key.creds")); err == nil {
@@ -193,7 +193,7 @@ func TestAControlPlaneOutsideTheLimitGetsItsGroupsAndItsBastion(t *testing.T) {
     - {raw: "true", delegate_to: cp1}
     - debug: {msg: "outside={{ hostvars.localhost.ansible_facts.pinion_inventory.control_planes_outside_run | join }}"}
 `, "--limit", "w1", "-e", "ansible_ssh_executable="+ssh).succeeded().says("outside=cp1")
-	outcome{t: t, text: read(t, ssh+".args")}.says(`User="ops"`, "Compression=yes", "ProxyCommand=ssh -l gate -p 2222 -W '[%h]:%p' -- jump.invalid", "cp1")
+	outcome{t: t, text: read(t, ssh+".args")}.says(`User="ops"`, "Compression=yes", "ProxyCommand=ssh -l gate -p 2222 -o ControlMaster=auto", " -W '[%h]:%p' -- jump.invalid", "cp1")
 }
 
 func TestNoPlayFollowsRefusedSettings(t *testing.T) {

@@ -1,6 +1,6 @@
 ---
 # These apply to every node. docs/variables.md lists all variables.
-kube_version: 1.34.3
+kube_version: 1.36.3
 
 # flannel, calico or cilium. It cannot change once the cluster is built.
 kube_network_plugin: flannel

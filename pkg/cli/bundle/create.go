@@ -22,6 +22,8 @@ const atOnce = 4
 type Needs struct {
 	// Files maps ORIGINAL-HOST/ORIGINAL-PATH to the SHA-256 sum that the file must have.
 	Files map[string]string
+	// SumURLs say where upstream publishes the sums that Files lacks.
+	SumURLs map[string]string `json:",omitempty"`
 	// Fetched has those of them that need no further download.
 	Fetched []Fetched
 	// Images are upstream references.
@@ -74,10 +76,20 @@ func Create(ctx context.Context, dir string, needs Needs, from Source) (*Bundle,
 		}
 	}
 	err = parallel.Each(ctx, atOnce, slices.Sorted(maps.Keys(needs.Files)), func(ctx context.Context, path string) error {
-		return c.addFile(ctx, path, needs.Files[path])
+		sum := needs.Files[path]
+		if sum == "" {
+			var err error
+			if sum, err = download.Sum(ctx, needs.SumURLs[path], c.Download); err != nil {
+				return fmt.Errorf("%w\nWith no way to upstream, give the file's SHA-256 sum in file_checksums under %s", err, path)
+			}
+		}
+		return c.addFile(ctx, path, sum)
 	})
 	if err != nil {
 		return nil, err
+	}
+	for i, f := range w.bundle.Files {
+		w.bundle.Files[i].Unpinned = needs.SumURLs[f.Path] != ""
 	}
 	for _, f := range needs.Fetched {
 		listed := &w.bundle.Files[slices.IndexFunc(w.bundle.Files, func(have File) bool { return have.Path == f.Path })]

@@ -26,7 +26,7 @@ import (
 )
 
 const (
-	kubeletPath = "dl.k8s.io/release/v1.34.3/bin/linux/amd64/kubelet"
+	kubeletPath = "dl.k8s.io/release/v1.36.3/bin/linux/amd64/kubelet"
 	kubeletText = "the content of kubelet"
 	pauseImage  = "registry.k8s.io/pause:3.10"
 )

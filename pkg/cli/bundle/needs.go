@@ -27,7 +27,7 @@ type Site struct {
 // Needs lists all that the site's hosts download, by upstream's names. The inventory's own mirror
 // and registry play no part: they are what the bundle is going to fill.
 func (site Site) Needs() (Needs, error) {
-	needs := Needs{Files: map[string]string{}, Architectures: site.Architectures, OSPackages: map[string][]string{}}
+	needs := Needs{Files: map[string]string{}, SumURLs: map[string]string{}, Architectures: site.Architectures, OSPackages: map[string][]string{}}
 	var problems problem.List
 	var manifests []string
 	for _, h := range site.Hosts {
@@ -63,7 +63,9 @@ func (n *Needs) addFiles(h settings.Host, engine, arch string) problem.List {
 			problems.Add("file_checksums", "give all hosts the same one", "the checksum of %s differs from another host's", f.Path())
 			continue
 		}
-		n.Files[f.Path()] = f.SHA256
+		if n.Files[f.Path()] = cmp.Or(f.SHA256, n.Files[f.Path()]); f.SHA256 == "" {
+			n.SumURLs[f.Path()] = f.SumURL()
+		}
 	}
 	return problems
 }

@@ -86,7 +86,7 @@ func TestSiteNeeds(t *testing.T) {
 func TestSiteNeedsSums(t *testing.T) {
 	own := `{"kubelet_binary_checksum": "` + sum("own") + `"}`
 	site := bundle.Site{Hosts: []settings.Host{host("w1", own)}, Architectures: []string{"amd64"}}
-	kubeadm := catalog.File{Component: catalog.Kubeadm, Version: "1.34.3", Arch: "amd64"}
+	kubeadm := catalog.File{Component: catalog.Kubeadm, Version: "1.36.3", Arch: "amd64"}
 	if files := must(site.Needs()).Files; files[kubeletPath] != sum("own") || files[kubeadm.Path()] != kubeadm.Pinned() {
 		t.Errorf("the sums are %v", files)
 	}

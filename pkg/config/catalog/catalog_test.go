@@ -88,9 +88,9 @@ func TestAMirrorChangesTheAddressAndNotTheSum(t *testing.T) {
 		{vars{"files_repo": "http://m"}, catalog.Runc, "http://m/github.com" + runc},
 		{vars{"files_repo": "http://m", "github_url": "http://g"}, catalog.Runc, "http://g" + runc},
 		{vars{"github_url": "http://g", "runc_download_url": "http://r/runc.@image_arch@"}, catalog.Runc, "http://r/runc.arm64"},
-		{vars{"dl_k8s_io_url": "http://k"}, catalog.Kubelet, "http://k/release/v1.34.3/bin/linux/arm64/kubelet"},
-		{vars{"storage_googleapis_url": "http://s"}, catalog.CRIO, "http://s/cri-o/artifacts/cri-o.arm64.v1.34.11.tar.gz"},
-		{vars{"crictl_download_url": "http://c/@crictl_version@-@machine@"}, catalog.Crictl, "http://c/1.34.0-aarch64"},
+		{vars{"dl_k8s_io_url": "http://k"}, catalog.Kubelet, "http://k/release/v1.36.3/bin/linux/arm64/kubelet"},
+		{vars{"storage_googleapis_url": "http://s"}, catalog.CRIO, "http://s/cri-o/artifacts/cri-o.arm64.v1.36.3.tar.gz"},
+		{vars{"crictl_download_url": "http://c/@crictl_version@-@machine@"}, catalog.Crictl, "http://c/1.36.0-aarch64"},
 	} {
 		if got := download(t, c.given, c.component); got.URL != c.want || got.SHA256 != got.Pinned() || got.SHA256 == "" {
 			t.Errorf("%v gives %+v, want %s", c.given, got, c.want)
@@ -101,12 +101,12 @@ func TestAMirrorChangesTheAddressAndNotTheSum(t *testing.T) {
 func TestEachImagesOwnVariables(t *testing.T) {
 	for variable, c := range map[string][2]string{
 		"registry_host":           {"site", "site/k8snetworkplumbingwg/multus-cni:v4.2.4"},
-		"kube_image_repo":         {"site", "site/kube-proxy:v1.34.3"},
+		"kube_image_repo":         {"site", "site/kube-proxy:v1.36.3"},
 		"docker_image_repo":       {"site", "site/flannel/flannel:v0.28.4"},
 		"github_image_repo":       {"site", "site/k8snetworkplumbingwg/multus-cni:v4.2.4"},
-		"pod_infra_image_repo":    {"site/p", "site/p:3.10.1"},
-		"etcd_image_repo":         {"site/e", "site/e:3.6.5-0"},
-		"coredns_image_repo":      {"site/c", "site/c:v1.12.1"},
+		"pod_infra_image_repo":    {"site/p", "site/p:3.10.2"},
+		"etcd_image_repo":         {"site/own/etcd", "site/own/etcd:3.6.8-0"},
+		"coredns_image_repo":      {"site/coredns", "site/coredns:v1.14.2"},
 		"flannel_image_repo":      {"site/f", "site/f:v0.28.4"},
 		"flannel_init_image_repo": {"site/i", "site/i:v1.7.1-flannel1"},
 		"multus_image_repo":       {"site/m", "site/m:v4.2.4"},

@@ -42,9 +42,13 @@ const (
 // KubeRegistry has Kubernetes' own images.
 const KubeRegistry = "registry.k8s.io"
 
+// CNIBinDir gets the CNI plugins.
+const CNIBinDir = "/opt/cni/bin"
+
 const crioHelpers = "/usr/local/libexec/crio"
 
 // Component is one entry of the catalogue. In File, Programs and Tag, {V} is the version and {A} the architecture.
+// {S} is where the name of a static build differs.
 type Component struct {
 	Name string
 	// Pinned gives the version that goes with a Kubernetes version.
@@ -55,6 +59,8 @@ type Component struct {
 
 	// File is ORIGINAL-HOST/ORIGINAL-PATH. Without Programs it is itself the program.
 	File string
+	// SumSuffix leads from that to the file in which upstream publishes its sum.
+	SumSuffix string
 	// Programs maps each program that the archive must hold to its directory on the host.
 	Programs map[string]string
 	// OtherPrograms is the directory for any further program at the top of the archive.
@@ -67,6 +73,8 @@ type Component struct {
 	Index string
 
 	Repository, Tag string
+	// Direct has the same image, for hosts that pull from upstream themselves: Docker Hub limits the pulls from one address.
+	Direct string
 	// OnDemand leaves the pull to the component's pods, since a cluster may run another's in its place.
 	OnDemand bool
 }
@@ -77,26 +85,26 @@ var Components = append([]Component{
 	kubernetesProgram(Kubelet, always),
 	kubernetesProgram(Kubectl, onControlPlanes),
 	{
-		Name: Crictl, Pinned: newestOfMinor(Crictl), Wanted: always,
+		Name: Crictl, Pinned: newestUpTo(Crictl), Wanted: always, SumSuffix: ".sha256",
 		VersionVariable: "crictl_version", SourceVariable: "crictl_download_url", SumVariable: "crictl_binary_checksum",
 		File:     "github.com/kubernetes-sigs/cri-tools/releases/download/v{V}/crictl-v{V}-linux-{A}.tar.gz",
 		Programs: into(names.BinDir, "crictl"),
 	}, {
-		Name: CNIPlugins, Pinned: fixed(CNIPluginsVersion), Wanted: always,
+		Name: CNIPlugins, Pinned: fixed(CNIPluginsVersion), Wanted: always, SumSuffix: ".sha256",
 		VersionVariable: "cni_version", SourceVariable: "cni_download_url", SumVariable: "cni_binary_checksum",
 		File:     "github.com/containernetworking/plugins/releases/download/v{V}/cni-plugins-linux-{A}-v{V}.tgz",
-		Programs: into("/opt/cni/bin", "loopback", "bridge", "host-local", "portmap"), OtherPrograms: "/opt/cni/bin",
+		Programs: into(CNIBinDir, "loopback", "bridge", "host-local", "portmap"), OtherPrograms: CNIBinDir,
 	}, {
 		Name: Runc, Pinned: fixed(RuncVersion), Wanted: func(n Node) bool { return n.Engine != "" },
 		VersionVariable: "runc_version", SourceVariable: "runc_download_url", SumVariable: "runc_binary_checksum",
 		File: "github.com/opencontainers/runc/releases/download/v{V}/runc.{A}",
 	}, {
-		Name: Containerd, Pinned: fixed(ContainerdVersion), Wanted: withEngine(names.Containerd),
+		Name: Containerd, Pinned: fixed(ContainerdVersion), Wanted: withEngine(names.Containerd), SumSuffix: ".sha256sum",
 		VersionVariable: "containerd_version", SourceVariable: "containerd_download_url", SumVariable: "containerd_archive_checksum",
-		File:     "github.com/containerd/containerd/releases/download/v{V}/containerd-{V}-linux-{A}.tar.gz",
+		File:     "github.com/containerd/containerd/releases/download/v{V}/containerd-{S}{V}-linux-{A}.tar.gz",
 		Programs: into(names.BinDir, "bin/containerd", "bin/containerd-shim-runc-v2", "bin/ctr"),
 	}, {
-		Name: CRIO, Pinned: newestOfMinor(CRIO), Wanted: withEngine(names.CRIO),
+		Name: CRIO, Pinned: newestOfMinor(CRIO), Wanted: withEngine(names.CRIO), SumSuffix: ".sha256sum",
 		VersionVariable: "crio_version", SourceVariable: "crio_download_url", SumVariable: "crio_archive_checksum",
 		File: "storage.googleapis.com/cri-o/artifacts/cri-o.{A}.v{V}.tar.gz", OldPrefix: "crio-",
 		Programs: map[string]string{
@@ -108,7 +116,7 @@ var Components = append([]Component{
 		File:     "github.com/Mirantis/cri-dockerd/releases/download/v{V}/cri-dockerd-{V}.{A}.tgz",
 		Programs: into(names.BinDir, "cri-dockerd/cri-dockerd"),
 	}, {
-		Name: EtcdServer, Pinned: byMinor(map[int]string{33: "3.5.33", 34: "3.6.14", 35: "3.6.14", 36: "3.6.14"}),
+		Name: EtcdServer, Pinned: byMinor(map[int]string{33: "3.5.33", 34: "3.6.14", 35: "3.6.14", 36: "3.6.14", 37: "3.6.14"}),
 		Wanted:          func(n Node) bool { return n.EtcdService },
 		VersionVariable: "etcd_version", SourceVariable: "etcd_download_url", SumVariable: "etcd_binary_checksum",
 		File:     "github.com/etcd-io/etcd/releases/download/v{V}/etcd-v{V}-linux-{A}.tar.gz",
@@ -117,12 +125,12 @@ var Components = append([]Component{
 
 	// The tags of pause, etcd and CoreDNS are kubeadm's. They stand here so that a bundle can be made without running it.
 	{
-		Name: Pause, Pinned: byMinor(map[int]string{33: "3.10", 34: "3.10.1", 35: "3.10.1", 36: "3.10.2"}), Wanted: always,
+		Name: Pause, Pinned: byMinor(map[int]string{33: "3.10", 34: "3.10.1", 35: "3.10.1", 36: "3.10.2", 37: "3.10.2"}), Wanted: always,
 		SourceVariable: "pod_infra_image_repo", Repository: KubeRegistry + "/pause", Tag: "{V}",
 	},
 	kubernetesImage(APIServer, onControlPlanes),
 	{
-		Name: Etcd, Pinned: byMinor(map[int]string{33: "3.5.24-0", 34: "3.6.5-0", 35: "3.6.6-0", 36: "3.6.8-0"}), Wanted: onControlPlanes,
+		Name: Etcd, Pinned: byMinor(map[int]string{33: "3.5.24-0", 34: "3.6.5-0", 35: "3.6.6-0", 36: "3.6.8-0", 37: "3.7.0-0"}), Wanted: onControlPlanes,
 		VersionVariable: "etcd_image_tag", SourceVariable: "etcd_image_repo", Repository: KubeRegistry + "/etcd", Tag: "{V}",
 	},
 	kubernetesImage(ControllerManager, onControlPlanes),
@@ -131,14 +139,16 @@ var Components = append([]Component{
 	{
 		Name: Flannel, Pinned: fixed(FlannelVersion), Wanted: withNetwork(Flannel),
 		VersionVariable: "flannel_version", SourceVariable: "flannel_image_repo", Repository: "docker.io/flannel/flannel", Tag: "v{V}",
+		Direct: "ghcr.io/flannel-io/flannel",
 	}, {
 		Name: FlannelPlugin, Pinned: fixed("1.7.1-flannel1"), Wanted: withNetwork(Flannel),
 		SourceVariable: "flannel_init_image_repo", Repository: "docker.io/flannel/flannel-cni-plugin", Tag: "v{V}",
+		Direct: "ghcr.io/flannel-io/flannel-cni-plugin",
 	},
 	multusImage(Multus, "thin", "v{V}"),
 	multusImage(ThickMultus, "thick", "v{V}-thick"),
 	{
-		Name: CoreDNS, Pinned: byMinor(map[int]string{33: "v1.12.0", 34: "v1.12.1", 35: "v1.13.1", 36: "v1.14.2"}), Wanted: onControlPlanes,
+		Name: CoreDNS, Pinned: byMinor(map[int]string{33: "v1.12.0", 34: "v1.12.1", 35: "v1.13.1", 36: "v1.14.2", 37: "v1.14.6"}), Wanted: onControlPlanes,
 		VersionVariable: "coredns_image_tag", SourceVariable: "coredns_image_repo", Repository: KubeRegistry + "/coredns/coredns", Tag: "{V}",
 	}, {
 		Name: Whereabouts, Pinned: fixed(WhereaboutsVersion), Wanted: func(n Node) bool { return n.Whereabouts }, OnDemand: true,
@@ -155,7 +165,7 @@ func Named(name string) Component {
 }
 
 func kubernetesProgram(name string, wanted func(Node) bool) Component {
-	return Component{Name: name, Pinned: same, Wanted: wanted, File: "dl.k8s.io/release/v{V}/bin/linux/{A}/" + name,
+	return Component{Name: name, Pinned: same, Wanted: wanted, File: "dl.k8s.io/release/v{V}/bin/linux/{A}/" + name, SumSuffix: ".sha256",
 		VersionVariable: "kube_version", SourceVariable: name + "_download_url", SumVariable: name + "_binary_checksum"}
 }
 

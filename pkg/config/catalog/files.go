@@ -12,16 +12,25 @@ type File struct {
 	Component string `json:"component"`
 	Version   string `json:"version"`
 	Arch      string `json:"arch"`
+	Static    bool   `json:"static,omitempty"`
 }
 
 // Path is ORIGINAL-HOST/ORIGINAL-PATH: the file's place on a mirror, and its key in file_checksums.
 func (f File) Path() string {
-	return strings.NewReplacer("{V}", f.Version, "{A}", f.Arch).Replace(Named(f.Component).File)
+	return strings.NewReplacer("{V}", f.Version, "{A}", f.Arch, "{S}", map[bool]string{true: "static-"}[f.Static]).Replace(Named(f.Component).File)
 }
 
 // URL is the file's address on a mirror, or upstream's when mirror is empty.
 func (f File) URL(mirror string) string {
 	return cmp.Or(strings.TrimRight(mirror, "/"), "https:/") + "/" + f.Path()
+}
+
+// SumURL is where upstream publishes the file's sum, or "". No mirror takes its place, since that serves the file too.
+func (f File) SumURL() string {
+	if suffix := Named(f.Component).SumSuffix; suffix != "" {
+		return f.URL("") + suffix
+	}
+	return ""
 }
 
 // Pinned returns the file's pinned SHA-256 sum, or "".
@@ -37,7 +46,7 @@ type Download struct {
 	Overridden bool
 }
 
-// Files lists what the node downloads. A file with no known sum is a problem.
+// Files lists what the node downloads. A file whose sum cannot be known is a problem.
 func (n Node) Files(arch string) (files []Download, problems problem.List) {
 	for _, c := range Components {
 		if c.File == "" || !c.Wanted(n) {
@@ -49,9 +58,9 @@ func (n Node) Files(arch string) (files []Download, problems problem.List) {
 	return files, problems
 }
 
-// CheckSum refuses a file with no known sum.
+// CheckSum refuses a file that has no sum, and for which upstream cannot be asked.
 func (d Download) CheckSum() (problems problem.List) {
-	if d.SHA256 == "" {
+	if d.SHA256 == "" && d.SumURL() == "" {
 		problems.Add(Named(d.Component).VersionVariable, "choose another version, or give the file's SHA-256 sum in file_checksums under "+d.Path(),
 			"Pinion has no checksum for %s on %s", d.File, d.Arch)
 	}
@@ -60,7 +69,7 @@ func (d Download) CheckSum() (problems problem.List) {
 
 // FileAt returns a component's file at a version. Its sum is empty where none is known.
 func (n Node) FileAt(name, version, arch string) Download {
-	file := File{Component: name, Version: version, Arch: arch}
+	file := File{Component: name, Version: version, Arch: arch, Static: name == Containerd && n.ContainerdStatic}
 	given := cmp.Or(n.given(Named(name).SumVariable), n.FileChecksums[file.Path()])
 	return Download{File: file, URL: n.url(file), SHA256: cmp.Or(given, file.Pinned()), Overridden: given != ""}
 }

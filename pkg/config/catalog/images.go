@@ -17,6 +17,10 @@ func (i Images) Mirror(upstream string) string {
 // Repository is where the site has a component's image.
 func (n Node) Repository(name string) string {
 	c := Named(name)
+	// A mirror has the name that a bundle gives it, and an older version may be there alone.
+	if c.Direct != "" && n.Mirror(c.Repository) == c.Repository && n.Mirror(c.Direct) == c.Direct && n.Version(name) == c.Pinned(n.KubeVersion) {
+		c.Repository = c.Direct
+	}
 	return cmp.Or(n.given(c.SourceVariable), n.Mirror(c.Repository))
 }
 
@@ -27,6 +31,9 @@ func (n Node) Tag(name string) string {
 
 // Image is a component's image at the site.
 func (n Node) Image(name string) string { return n.Repository(name) + ":" + n.Tag(name) }
+
+// UpstreamImage is its name in a bundle.
+func (n Node) UpstreamImage(name string) string { return Named(name).Repository + ":" + n.Tag(name) }
 
 // ImagesToPull lists the images that the node pulls ahead of its pods.
 func (n Node) ImagesToPull() (images []string) {
@@ -42,7 +49,7 @@ func (n Node) ImagesToPull() (images []string) {
 func (n Node) UpstreamImages() (images []string) {
 	for _, c := range Components {
 		if c.Repository != "" && c.Wanted(n) {
-			images = append(images, c.Repository+":"+n.Tag(c.Name))
+			images = append(images, n.UpstreamImage(c.Name))
 		}
 	}
 	return images

@@ -16,6 +16,8 @@ type Node struct {
 	Engine, Network, MultusMode               string
 	ControlPlane, APIProxy, Whereabouts, Helm bool
 	KubeVIP, Chrony, EtcdOnly                 bool
+	// AppArmor and SELinux are true where the host's kernel has that on.
+	AppArmor, SELinux bool
 	// EtcdService is true only for a bundle. A member installs that file apart from a node's.
 	EtcdService bool
 	// ProxyMode is kube-proxy's, or empty where there is none.

@@ -21,7 +21,7 @@ type Package struct {
 	// Debian and RHEL name the packages that bring the program.
 	Debian, RHEL string
 	Wanted       func(Node) bool
-	// Or lists programs, by their paths, any of which does in its place.
+	// Or lists files, any of which does in its place.
 	Or []string
 	// Unless, if set, tells the systems on which another of these packages brings the program.
 	Unless func(family, id, version string) bool
@@ -38,6 +38,10 @@ var packages = []Package{
 	{Program: "nft", Debian: "nftables", RHEL: "nftables", Wanted: func(n Node) bool { return n.ProxyMode == "nftables" }},
 	{Program: "chronyd", Debian: "chrony", RHEL: "chrony", Wanted: func(n Node) bool { return n.Chrony },
 		Or: []string{"/usr/sbin/ntpd", "/lib/systemd/systemd-timesyncd"}},
+	{Program: "apparmor_parser", Debian: "apparmor", Wanted: func(n Node) bool { return n.AppArmor }},
+	{Program: "restorecon", RHEL: "policycoreutils", Wanted: func(n Node) bool { return n.SELinux }},
+	{Program: "container-selinux", RHEL: "container-selinux", Wanted: func(n Node) bool { return n.SELinux },
+		Or: []string{"/usr/share/selinux/packages/container.pp.bz2", "/usr/share/selinux/packages/targeted/container.pp.bz2"}},
 	{Program: "dockerd", Debian: "docker.io", RHEL: "docker-ce containerd.io", Wanted: withEngine(names.Docker)},
 	{Program: "docker", Debian: "docker-cli", RHEL: "docker-ce-cli", Wanted: withEngine(names.Docker),
 		// Before Debian 13, and on Ubuntu, docker.io holds the client too.

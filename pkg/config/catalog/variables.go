@@ -11,8 +11,8 @@ type Images struct {
 	QuayImageRepo       string `json:"quay_image_repo" format:"registry" doc:"Takes the place of quay.io, ahead of registry_host."`
 	GitHubImageRepo     string `json:"github_image_repo" format:"registry" doc:"Takes the place of ghcr.io, ahead of registry_host."`
 	PauseImageRepo      string `json:"pod_infra_image_repo" format:"registry" doc:"The whole repository of the pause image."`
-	EtcdImageRepo       string `json:"etcd_image_repo" format:"registry" doc:"The whole repository of the etcd image."`
-	CoreDNSImageRepo    string `json:"coredns_image_repo" format:"registry" doc:"The whole repository of the CoreDNS image."`
+	EtcdImageRepo       string `json:"etcd_image_repo" format:"registry" doc:"The whole repository of the etcd image. It must end in /etcd."`
+	CoreDNSImageRepo    string `json:"coredns_image_repo" format:"registry" doc:"The whole repository of the CoreDNS image. It must end in /coredns."`
 	FlannelImageRepo    string `json:"flannel_image_repo" format:"registry" doc:"The whole repository of the flannel image."`
 	FlannelCNIImageRepo string `json:"flannel_init_image_repo" format:"registry" doc:"The whole repository of flannel's CNI plugin image."`
 	MultusImageRepo     string `json:"multus_image_repo" format:"registry" doc:"The whole repository of the Multus image."`
@@ -20,7 +20,7 @@ type Images struct {
 	FlannelVersion     string `json:"flannel_version" format:"version" doc:"The version of flannel. Unset, it is the pinned one."`
 	MultusVersion      string `json:"multus_version" format:"version" doc:"The version of Multus. Unset, it is the pinned one."`
 	WhereaboutsVersion string `json:"whereabouts_version" format:"version" doc:"The version of whereabouts. Unset, it is the pinned one."`
-	EtcdImageTag       string `json:"etcd_image_tag" format:"tag" doc:"The tag of the etcd image. Unset, it is kubeadm's choice."`
+	EtcdImageTag       string `json:"etcd_image_tag" format:"tag" doc:"The tag of the etcd image. Unset, it is kubeadm's choice, or the running one where etcd cannot go there."`
 	CoreDNSImageTag    string `json:"coredns_image_tag" format:"tag" doc:"The tag of the CoreDNS image. Unset, it is kubeadm's choice."`
 
 	AddonImages `scope:"control plane"`
@@ -64,6 +64,8 @@ type Downloads struct {
 	CNIChecksum        string `json:"cni_binary_checksum" format:"sha256" doc:"The SHA-256 sum of the CNI plugins archive."`
 	CRIDockerdChecksum string `json:"cri_dockerd_archive_checksum" format:"sha256" doc:"The SHA-256 sum of the cri-dockerd archive."`
 	CRIOChecksum       string `json:"crio_archive_checksum" format:"sha256" doc:"The SHA-256 sum of the CRI-O bundle."`
+
+	ContainerdStatic bool `json:"containerd_static_binary,omitzero" doc:"Install containerd's static build. Unset, a host gets it if its glibc is older than 2.34."`
 
 	EtcdVersion     string `json:"etcd_version,omitzero" only:"builds" format:"version" doc:"The version of an etcd service. Unset, it is the pinned one, or a later one that runs. A stacked etcd has etcd_image_tag."`
 	EtcdDownloadURL string `json:"etcd_download_url,omitzero" only:"builds" format:"url" secret:"url" doc:"The URL of its archive, ahead of files_repo."`

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	_ "embed"
+	"fmt"
 	"strings"
 	"sync"
 
@@ -10,7 +11,7 @@ import (
 
 // The versions that Pinion ships, of the components that do not follow Kubernetes' own.
 const (
-	KubernetesVersion  = "1.34.3"
+	KubernetesVersion  = "1.36.3"
 	ContainerdVersion  = "2.3.4"
 	RuncVersion        = "1.4.3"
 	CNIPluginsVersion  = "1.9.1"
@@ -23,7 +24,7 @@ const (
 // The Kubernetes minor versions that Pinion installs.
 const (
 	OldestMinor = 33
-	NewestMinor = 36
+	NewestMinor = 37
 )
 
 //go:embed checksums.tsv
@@ -33,7 +34,8 @@ var pinnedSums = sync.OnceValue(func() map[File]string {
 	sums := map[File]string{}
 	for line := range strings.Lines(checksums) {
 		if row := strings.Fields(line); len(row) == 4 {
-			sums[File{Component: row[0], Version: row[1], Arch: row[2]}] = row[3]
+			component, static := strings.CutSuffix(row[0], "-static")
+			sums[File{Component: component, Version: row[1], Arch: row[2], Static: static}] = row[3]
 		}
 	}
 	return sums
@@ -55,15 +57,25 @@ func byMinor(versions map[int]string) func(string) string {
 	return func(kubernetes string) string { return versions[Minor(kubernetes)] }
 }
 
-// newestOfMinor gives the newest version with a pinned sum that shares Kubernetes' minor, or "".
-func newestOfMinor(component string) func(string) string {
+// newestUpTo gives the newest version with a pinned sum whose minor is not above Kubernetes', or "".
+func newestUpTo(component string) func(string) string {
 	return func(kubernetes string) (newest string) {
 		for file := range pinnedSums() {
-			if file.Component == component && Minor(file.Version) == Minor(kubernetes) && (newest == "" || newer(file.Version, newest)) {
+			if file.Component == component && Minor(file.Version) <= Minor(kubernetes) && (newest == "" || newer(file.Version, newest)) {
 				newest = file.Version
 			}
 		}
 		return newest
+	}
+}
+
+// newestOfMinor is for a component that must share Kubernetes' minor. Beyond the pinned sums, it gives that minor's first release.
+func newestOfMinor(component string) func(string) string {
+	return func(kubernetes string) string {
+		if newest := newestUpTo(component)(kubernetes); Minor(newest) == Minor(kubernetes) {
+			return newest
+		}
+		return fmt.Sprintf("1.%d.0", Minor(kubernetes))
 	}
 }
 

@@ -99,7 +99,8 @@ var Rules = []struct {
 		`containerd_registries crio_registries crio_registry_auth`},
 	{Verdict{Stops, "an API server on one address only", "remove it"}, `kube_apiserver_bind_address=::|0.0.0.0`},
 	{unclassified, `kubelet_enforce_node_allocatable=pods|"" kubelet_config_extra_args_cgroupfs nri_enabled=true containerd_limit_open_file_num=1048576|infinity`},
-	{Verdict{Stops, "SELinux enforcing", "set it to permissive"}, `preinstall_selinux_state=permissive|disabled crio_selinux=false containerd_enable_selinux`},
+	{Verdict{Stops, "SELinux labels on containerd's containers", "remove it, or use CRI-O, which sets them"}, `containerd_enable_selinux`},
+	{Verdict{Ignored, "CRI-O labels its containers wherever SELinux is on", ""}, `crio_selinux=true`},
 
 	{Verdict{Ignored, "Pinion has no such add-on, and you can put its chart in cluster_addons", ""},
 		`ingress_*_enabled dashboard_enabled registry_enabled
@@ -123,7 +124,7 @@ var Rules = []struct {
 	{Verdict{Ignored, "each host downloads its own files, from upstream or files_repo, and checks their sums", ""},
 		`download_* skip_downloads skip_kubeadm_images local_release_dir *image_command_tool* *image_info_command* *image_pull_command*
 		container_manager_on_localhost kubeadm_images kubeadm_image_pull_serial k8s_image_pull_policy
-		containerd_checksum containerd_static_* crio_download_* nerdctl_* skopeo_* crun_binary_checksum crun_download_url
+		containerd_checksum containerd_static_archive_* crio_download_* nerdctl_* skopeo_* crun_binary_checksum crun_download_url
 		image_arch host_architecture host_os proxy_env* proxy_disable_env additional_no_proxy_list`},
 	{Verdict{Ignored, "packages come from the repositories that the hosts already have", ""},
 		`*_repo_base_url *_repo_gpgkey *_repo_repokey yum_repo* debian_repo ubuntu_repo docker_*version docker_repo_* docker_rpm_keepcache=1 *_package*

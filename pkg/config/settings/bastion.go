@@ -2,6 +2,8 @@ package settings
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -59,7 +61,7 @@ func jumpOption(in Input, r *report) string {
 			r.refusals = append(r.refusals, unevaluated(name+": "+variable, reason, false))
 		}
 	}
-	words := []string{"ssh"}
+	words, address := []string{"ssh"}, cmp.Or(vars.text("ansible_host", "ansible_ssh_host"), name)
 	for _, option := range [][2]string{
 		{"-l", vars.text("ansible_user", "ansible_ssh_user")},
 		{"-p", vars.text("ansible_port", "ansible_ssh_port")},
@@ -73,9 +75,15 @@ func jumpOption(in Input, r *report) string {
 	if err != nil {
 		r.refuse(name+": ansible_ssh_common_args", err.Error(), "close the quotes")
 	}
+	// All hosts share one login there, since sshd turns away more than ten that begin at once.
+	own = append(own, "-o", "ControlMaster=auto", "-o", "ControlPersist=60", "-o", "ControlPath="+in.SocketDir+"/bastion-"+socketName(address, words, own))
 	escape := func(words ...string) string { return strings.ReplaceAll(shellquote.Join(words...), "%", "%%") }
-	address := cmp.Or(vars.text("ansible_host", "ansible_ssh_host"), name)
 	return "-o " + shellquote.Join("ProxyCommand="+escape(append(words, own...)...)+" -W '[%h]:%p' -- "+escape(address))
+}
+
+// socketName is short, since a socket's path has little room.
+func socketName(login ...any) string {
+	return fmt.Sprintf("%.5x", sha256.Sum256(fmt.Append(nil, login...)))
 }
 
 // text returns the first of the variables that has a value.

@@ -28,7 +28,7 @@ type Cluster struct {
 	// CalicoNodes has each Node's part in BGP. No host's copy has it, nor the value of a secret variable.
 	CalicoNodes map[string]CalicoHost `json:"calico_nodes,omitzero"`
 
-	KubeVersion                     string            `json:"kube_version" default:"1.34.3" format:"version" doc:"The Kubernetes version, 1.33 to 1.36, with its patch number."`
+	KubeVersion                     string            `json:"kube_version" default:"1.36.3" format:"version" doc:"The Kubernetes version, 1.33 to 1.37, with its patch number. Unset, a cluster or a backup keeps its minor version."`
 	ClusterName                     string            `json:"cluster_name" default:"cluster.local" format:"dns" doc:"The cluster's name."`
 	DNSDomain                       string            `json:"dns_domain" fixed:"dnsDomain" format:"dns" doc:"The DNS domain of Services. Unset, it is cluster_name."`
 	KubeAPIServerPort               int               `json:"kube_apiserver_port" fixed:"bindPort" default:"6443" min:"1" max:"65535" doc:"The port of each API server."`
@@ -108,6 +108,11 @@ func (c *Cluster) validateControlPlane(r *report) {
 	if minor := catalog.Minor(c.KubeVersion); !strings.HasPrefix(c.KubeVersion, "1.") || minor < catalog.OldestMinor || minor > catalog.NewestMinor {
 		r.refuse("kube_version", fmt.Sprintf("%s is outside the supported range, 1.%d to 1.%d", c.KubeVersion, catalog.OldestMinor, catalog.NewestMinor),
 			"use a version such as "+catalog.KubernetesVersion)
+	}
+	for variable, repository := range map[string]string{"etcd_image_repo": c.EtcdImageRepo, "coredns_image_repo": c.CoreDNSImageRepo} {
+		if name := "/" + strings.TrimSuffix(variable, "_image_repo"); repository != "" && !strings.HasSuffix(repository, name) {
+			r.cannotBuild(variable, "an image that kubeadm cannot name, since it puts "+name+" at the end itself", "push the image to a repository that ends in "+name)
+		}
 	}
 	switch lb := c.LoadBalancerAPIServer; {
 	case lb != nil:

@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheClustersSettingsHoldNothingOfOneHost(t *testing.T) {
-	loaded := accepted(t, input(t, "{cluster_name: lab, kubelet_max_pods: 50}", `{kube_version: 1.34.3, multus_log_level: debug}`))
+	loaded := accepted(t, input(t, "{cluster_name: lab, kubelet_max_pods: 50}", `{kube_version: 1.36.3, multus_log_level: debug}`))
 	if want := []string{"cluster_name", "kube_version"}; !slices.Equal(loaded.Cluster.Explicit, want) || loaded.Cluster.DNSDomain != "lab" {
 		t.Errorf("got %q and the domain %q, want %q and lab", loaded.Cluster.Explicit, loaded.Cluster.DNSDomain, want)
 	}

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"slices"
+	"strings"
 
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/networkspec"
@@ -38,4 +39,12 @@ func (h Host) CatalogWith(engine string) catalog.Node {
 		n.Engine = engine
 	}
 	return n
+}
+
+// KeepKubeVersion gives an unset kube_version the value that the cluster has. Jinja has put the default into the URLs.
+func (h *Host) KeepKubeVersion(version string) {
+	for _, address := range []*string{&h.KubeadmDownloadURL, &h.KubeletDownloadURL, &h.KubectlDownloadURL} {
+		*address = strings.ReplaceAll(*address, h.KubeVersion, version)
+	}
+	h.KubeVersion = version
 }

@@ -34,6 +34,7 @@ type Engine struct {
 type EngineTuning struct {
 	ContainerdInsecureRegistries    map[string]string `json:"containerd_insecure_registries,omitzero" to:"-" secret:"true" format:"url" doc:"Registries that containerd reaches without verified TLS: a map of name to URL."`
 	ContainerdAdditionalRuntimes    []Runtime         `json:"containerd_additional_runtimes,omitzero" to:"-" secret:"true" doc:"More handlers for RuntimeClasses: a list of name, type and options. You install their programs."`
+	ContainerdDefaultRuntime        string            `json:"containerd_default_runtime,omitzero" to:"-" format:"name" doc:"The handler of pods that name none: runc, or one of those."`
 	ContainerdDebugLevel            string            `json:"containerd_debug_level,omitzero" to:"containerd:debug/level" choices:"trace,debug,info,warn,error,fatal,panic" doc:"How much containerd logs."`
 	ContainerdDebugFormat           string            `json:"containerd_debug_format,omitzero" to:"containerd:debug/format" choices:"text,json" doc:"In which form."`
 	ContainerdMetricsAddress        string            `json:"containerd_metrics_address,omitzero" to:"containerd:metrics/address" format:"listen" doc:"Where it serves metrics. Unset, it serves none."`
@@ -129,6 +130,11 @@ func (h Host) Logins() map[string]string {
 	return logins
 }
 
+// PreferStaticBuilds is for a host with an old glibc. A file that the inventory names is the operator's choice.
+func (h *Host) PreferStaticBuilds() {
+	h.ContainerdStatic = h.ContainerdStatic || !h.IsSet("containerd_static_binary") && h.ContainerdDownloadURL+h.ContainerdChecksum == ""
+}
+
 // ownEngine starts the names of the variables that only one engine reads.
 var ownEngine = map[string]string{"containerd_": names.Containerd, "enable_cdi": names.Containerd, "docker_": names.Docker, "crio_": names.CRIO}
 
@@ -153,6 +159,9 @@ func (h *Host) validateEngineTuning(r *report) {
 		} else if taken = append(taken, runtime.Name); runtime.BaseSpec != "" {
 			r.cannotBuild("containerd_additional_runtimes", "a runtime with a base_runtime_spec", "remove that key")
 		}
+	}
+	if name := h.ContainerdDefaultRuntime; name != "" && !slices.Contains(taken, name) {
+		r.cannotBuild("containerd_default_runtime", "the handler "+name+", which it does not define", "add it to containerd_additional_runtimes")
 	}
 	if _, ok := h.DockerLogging(); !ok {
 		r.cannotBuild("docker_log_opts", "other log options than a max-size and a max-file", "remove it, and put them in /etc/docker/daemon.json")

@@ -45,6 +45,7 @@ type Host struct {
 	catalog.Downloads
 	Proxy
 	Kernel
+	Security
 	Resolver
 	CalicoHost `when:"peer_with_router"`
 	Kubelet
@@ -102,6 +103,7 @@ func (h *Host) validate(vars HostVars, r *report) {
 	h.validateRegistries(r)
 	h.validateEngineTuning(r)
 	h.validateKernel(r)
+	h.validateSecurity(r)
 	h.validateKubelet(vars, r)
 	h.validateKubeletHardening(vars, r)
 	h.KubeadmPatches.validate(r)

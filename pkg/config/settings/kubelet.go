@@ -10,6 +10,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"pinion/pkg/base/decode"
+	"pinion/pkg/config/catalog"
 )
 
 // Kubelet holds kubelet's settings. An empty string leaves kubelet's own default.
@@ -18,7 +19,7 @@ type Kubelet struct {
 	KubeletCustomFlags     []string       `json:"kubelet_custom_flags" doc:"More command-line flags, each as --name=value."`
 	KubeletConfigExtraArgs map[string]any `json:"kubelet_config_extra_args" doc:"KubeletConfiguration fields, merged over Pinion's."`
 	KubeletFeatureGates    []string       `json:"kubelet_feature_gates" format:"gate" doc:"Feature gates for kubelet, in place of kube_feature_gates."`
-	KubeletFailSwapOn      bool           `json:"kubelet_fail_swap_on" default:"true" doc:"false lets kubelet run with swap."`
+	KubeletFailSwapOn      bool           `json:"kubelet_fail_swap_on" default:"true" doc:"Turn the host's swap off. false lets kubelet run with it."`
 	KubeletFailCgroupV1    bool           `json:"kubelet_fail_cgroup_v1" default:"true" doc:"false lets kubelet 1.35 and later run on cgroup v1."`
 
 	KubeletCPUManagerPolicy        string            `json:"kubelet_cpu_manager_policy" choices:"none,static" doc:"kubelet's CPU manager policy."`
@@ -81,6 +82,11 @@ func (h *Host) validateKubelet(vars HostVars, r *report) {
 		// kubelet does not start with this policy and nothing reserved. The amount is Kubespray's default.
 		h.KubeCPUReserved = "100m"
 	}
+}
+
+// RefusesCgroupV1 reports whether kubelet is to fail on such a host. Only upstream's versions from 1.35 do.
+func (h Host) RefusesCgroupV1() bool {
+	return h.KubeletFailCgroupV1 && catalog.Minor(h.KubeVersion) >= 35
 }
 
 func (h *Host) reservesCPU() bool {

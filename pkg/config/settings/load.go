@@ -29,6 +29,8 @@ type Input struct {
 	Hosts  map[string]HostVars `json:"hosts"`
 	// InRun are the hosts inside --limit.
 	InRun []string `json:"-"`
+	// SocketDir is where Ansible keeps its shared SSH connections.
+	SocketDir string `json:"-"`
 }
 
 // HostVars is what the inventory says about one host.
@@ -109,8 +111,12 @@ func Load(in Input) (Loaded, problem.List) {
 		n.host.unset(func(v Variable) bool { return v.isClusterSecret() || v.isServersSecret() && !n.host.ControlPlane })
 		out.Hosts[n.host.Name] = n.host
 	}
-	out.Run.Inventory = inventory
 	out.Additions = additions(in, inventory.Hosts(), &whole)
+	inRun := sets.New(in.InRun...)
+	if i := slices.IndexFunc(out.Additions, func(a Addition) bool { return a.SSHCommonArgs != "" && inRun.Has(a.Name) }); i >= 0 {
+		inventory.FirstBehindBastion = []string{out.Additions[i].Name}
+	}
+	out.Run.Inventory = inventory
 	out.Warnings, out.NotHonoured = warningLines(all, len(nodes), whole.warnings), notHonoured(all, &whole)
 	return out, append(problems, whole.refusals...)
 }

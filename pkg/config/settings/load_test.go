@@ -59,7 +59,7 @@ func TestValuesAreNormalised(t *testing.T) {
 	sum := strings.Repeat("ab", 32)
 	for _, c := range []struct{ given, variable, want string }{
 		{`kube_version: " V1.35.0 "`, "kube_version", `"1.35.0"`},
-		{`kube_version: ""`, "kube_version", `"1.34.3"`},
+		{`kube_version: ""`, "kube_version", `"1.36.3"`},
 		{`container_manager: CRI-O`, "container_manager", `"crio"`},
 		{`kube_network_plugin_multus: "No"`, "kube_network_plugin_multus", `false`},
 		{`kube_apiserver_port: "8443\r"`, "kube_apiserver_port", `8443`},
@@ -116,7 +116,7 @@ func TestOneMistakeGivesOneMessage(t *testing.T) {
 		{`kube_version: 1.30`, ``, "kube_version: YAML read this as the number 1.3"},
 		{`kube_version: "1.34"`, ``, "is not a version with three numbers"},
 		{`kube_version: 2.34.0`, ``, "outside the supported range"},
-		{``, `kube_version: 1.33.1`, `kube_version: hosts must agree, but it is "1.34.3" on cp1 and "1.33.1" on w1`},
+		{``, `kube_version: 1.33.1`, `kube_version: hosts must agree, but it is "1.36.3" on cp1 and "1.33.1" on w1`},
 		{``, `cluster_name: other`, "cluster_name: hosts must agree"},
 		{`drain_timeout: 0`, ``, "drain_timeout: is zero"},
 		{``, `drain_timeout: 5`, "drain_timeout: hosts must agree"},

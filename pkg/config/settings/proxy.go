@@ -16,7 +16,7 @@ type Proxy struct {
 	NoProxy               string `json:"no_proxy" format:"commas" doc:"Hosts that bypass the proxy, separated by commas. Unset, it is the nodes, the load balancer, both subnets, loopback and the cluster's domains."`
 	AdditionalNoProxy     string `json:"additional_no_proxy" format:"commas" doc:"More hosts for the computed no_proxy."`
 	NoProxyExcludeWorkers bool   `json:"no_proxy_exclude_workers" doc:"Leave other workers out of the computed no_proxy, as happens anyway above 500 nodes."`
-	HTTPSProxyCertFile    string `json:"https_proxy_cert_file" format:"path" doc:"A PEM file on the host with the proxy's CA."`
+	HTTPSProxyCertFile    string `json:"https_proxy_cert_file" format:"path" doc:"A PEM file on the host with the proxy's CA, for downloads and the engine."`
 }
 
 // mostNoProxyHosts keeps no_proxy within what an environment variable can hold.

@@ -69,6 +69,8 @@ type Inventory struct {
 	// Etcd is that group, and EtcdOnly has those of it that are no nodes.
 	Etcd     []string `json:"etcd"`
 	EtcdOnly []string `json:"etcd_only"`
+	// FirstBehindBastion is the host whose connection opens the login that the others share.
+	FirstBehindBastion []string `json:"first_behind_bastion,omitempty"`
 }
 
 // Hosts are the nodes, then etcd's own hosts.

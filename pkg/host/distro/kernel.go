@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"pinion/pkg/base/names"
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
@@ -36,8 +35,8 @@ func missingModules(h *host.Host) (modules []string) {
 }
 
 // PrepareKernel loads the modules and sets the sysctls that pod networks need, now and at every boot.
-func PrepareKernel(h *host.Host, families settings.Families) error {
-	h = h.As("kernel")
+func PrepareKernel(h *host.Host, s settings.Host) error {
+	h, families := h.As("kernel"), s.Families
 	if _, err := h.WriteFile("/etc/modules-load.d/pinion.conf", []byte("# Written by Pinion.\noverlay\nbr_netfilter\n"), 0o644); err != nil {
 		return err
 	}
@@ -53,7 +52,7 @@ func PrepareKernel(h *host.Host, families settings.Families) error {
 		}
 	}
 	text := "# Written by Pinion.\n"
-	values := keepAdvertisements(h, families)
+	values := append(keepAdvertisements(h, families), raiseInotify(h, s)...)
 	for _, name := range families.NeededSysctls() {
 		values = append(values, settings.Sysctl{Name: name, Value: "1"})
 	}
@@ -65,6 +64,18 @@ func PrepareKernel(h *host.Host, families settings.Families) error {
 	}
 	_, err := h.WriteFile(sysctlFile, []byte(text), 0o644)
 	return err
+}
+
+// raiseInotify makes room for the instance that an engine takes for each container on cgroup v2. It lowers no limit.
+func raiseInotify(h *host.Host, s settings.Host) []settings.Sysctl {
+	const enough = 8192
+	limit := settings.Sysctl{Name: "fs.inotify.max_user_instances", Value: strconv.Itoa(enough)}
+	have, err := strconv.Atoi(h.Text(limit.Path()))
+	if err != nil || have > enough || have == enough && !strings.Contains(h.Text(sysctlFile), limit.Name) ||
+		slices.ContainsFunc(s.AdditionalSysctl, func(own settings.Sysctl) bool { return own.Path() == limit.Path() }) {
+		return nil
+	}
+	return []settings.Sysctl{limit}
 }
 
 // IPv6Uplinks returns the links with a default route, and those of them that have it from a router's advertisement.
@@ -119,18 +130,4 @@ func LeaveSysctlsInUse(h *host.Host) error {
 		return nil
 	}
 	return h.As(sysctlOwner).Disown()
-}
-
-// swapTarget is what turns on the swap of fstab, of zram and of a partition's type at boot.
-const swapTarget = names.UnitDir + "/swap.target"
-
-// KeepSwapOff makes swap stay off after a reboot, or lets it come back. A host on which someone only ran swapoff
-// passes every check, and then boots a kubelet that refuses to start.
-func KeepSwapOff(h *host.Host, off bool) (err error) {
-	if h = h.As("kernel"); off {
-		_, err = h.Symlink(swapTarget, "/dev/null")
-	} else {
-		_, err = h.Restore(swapTarget)
-	}
-	return err
 }

@@ -2,6 +2,7 @@ package distro
 
 import (
 	"maps"
+	"strings"
 	"testing"
 
 	"pinion/pkg/config/settings"
@@ -22,11 +23,11 @@ func TestAResetTurnsForwardingOffUnlessSomethingElseNeedsIt(t *testing.T) {
 		maps.Copy(files, c.since)
 		h := hosttest.New(t, files)
 		values := func() string { return h.Text(sysctlPath(forwarding)) + " " + h.Text(redirects) }
-		if dry := h.DryRun(); PrepareKernel(dry, settings.Families{}) != nil || values() != "0 1" || h.Owners() != nil {
+		if dry := h.DryRun(); PrepareKernel(dry, settings.Host{}) != nil || values() != "0 1" || h.Owners() != nil {
 			t.Errorf("%s: check mode left %s, and the ledgers %q", name, values(), h.Owners())
 		}
 		for range 2 {
-			if err := PrepareKernel(h, settings.Families{}); err != nil || values() != "1 0" {
+			if err := PrepareKernel(h, settings.Host{}); err != nil || values() != "1 0" {
 				t.Fatalf("%s: got %s, %v", name, values(), err)
 			}
 		}
@@ -35,6 +36,22 @@ func TestAResetTurnsForwardingOffUnlessSomethingElseNeedsIt(t *testing.T) {
 		}
 		if _, err := h.As(sysctlOwner).Undo(); err != nil || values() != c.want || h.Exists(sysctlPath((settings.Families{}).NeededSysctls()[1])) {
 			t.Errorf("%s: got %s, %v; want %s", name, values(), err, c.want)
+		}
+	}
+}
+
+func TestTheLimitOfInotifyInstancesOnlyRises(t *testing.T) {
+	const limit = "/proc/sys/fs/inotify/max_user_instances"
+	own := settings.Host{Kernel: settings.Kernel{AdditionalSysctl: []settings.Sysctl{{Name: "fs.inotify.max_user_instances", Value: "512"}}}}
+	for _, c := range []struct {
+		s          settings.Host
+		have, want string
+	}{{settings.Host{}, "128", "8192"}, {settings.Host{}, "65536", "65536"}, {own, "512", "512"}} {
+		h := hosttest.New(t, map[string]string{limit: c.have})
+		for range 2 {
+			if err := PrepareKernel(h, c.s); err != nil || h.Text(limit) != c.want || strings.Contains(h.Text(sysctlFile), "inotify") != (c.have != c.want) {
+				t.Errorf("from %s: got %s, %v, and at boot:\n%s", c.have, h.Text(limit), err, h.Text(sysctlFile))
+			}
 		}
 	}
 }

@@ -3,8 +3,10 @@ package distro
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/ordered"
@@ -12,6 +14,7 @@ import (
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
+	"pinion/pkg/host/selinux"
 )
 
 // packageRecord says which packages Pinion brought, so that a reset removes those and no others.
@@ -26,7 +29,12 @@ const packageState = "packages"
 
 // Missing lists the packages that a host of this engine still needs.
 func Missing(h *host.Host, s settings.Host, engine string, system OS) (packages []string) {
-	for _, p := range s.CatalogWith(engine).Packages() {
+	node := s.CatalogWith(engine)
+	node.AppArmor, node.SELinux = AppArmor(h), selinux.Enabled(h)
+	if !s.EtcdOnly() {
+		packages = strings.Fields(ExtraModules(h, system))
+	}
+	for _, p := range node.Packages() {
 		if h.Which(p.Program) == "" && !slices.ContainsFunc(p.Or, h.Exists) && (p.Unless == nil || !p.Unless(system.Family, system.ID, system.Version)) {
 			packages = append(packages, p.Names(system.Family)...)
 		}
@@ -47,6 +55,19 @@ func environment(s settings.Host) []string {
 func apt(args ...string) []string {
 	return append([]string{"apt-get", "--quiet", "--yes", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=300",
 		"-o", "Dpkg::Options::=--force-confold", "-o", "Acquire::Retries=2"}, args...)
+}
+
+// lockHeld is how dpkg, apt and rpm say that another is at work, as automatic updates are after a boot. dnf waits by itself.
+var lockHeld = regexp.MustCompile(`Could not get lock|lock was locked by|is locked by another|can't create transaction lock`)
+
+// patiently runs a package manager's command, and waits for ten minutes while another holds its lock.
+func patiently(h *host.Host, s settings.Host, argv ...string) error {
+	for deadline := time.Now().Add(10 * time.Minute); ; time.Sleep(time.Second) {
+		_, err := h.QueryCommand(host.Command{Argv: argv, Env: environment(s), Timeout: 30 * time.Minute})
+		if err == nil || !lockHeld.MatchString(err.Error()) || time.Now().After(deadline) {
+			return err
+		}
+	}
 }
 
 // CheckPackages names the missing packages that the host's repositories cannot provide. It changes nothing.
@@ -118,12 +139,12 @@ func InstallPackages(h *host.Host, s settings.Host, engine string, system OS) er
 		if system.Family == catalog.Debian {
 			// The installation below reports whatever matters of a failure in these two.
 			if interrupted {
-				_, _ = h.QueryCommand(host.Command{Argv: []string{"dpkg", "--force-confold", "--configure", "--pending"}, Env: environment(s)})
+				_ = patiently(h, s, "dpkg", "--force-confold", "--configure", "--pending")
 			}
-			_, _ = h.QueryCommand(host.Command{Argv: apt("update"), Env: environment(s)})
+			_ = patiently(h, s, apt("update")...)
 			argv = apt("--fix-broken", "install")
 		}
-		if _, err := h.QueryCommand(host.Command{Argv: append(argv, record.Wanted...), Env: environment(s)}); err != nil {
+		if err := patiently(h, s, append(argv, record.Wanted...)...); err != nil {
 			return fmt.Errorf("installing packages: %w", err)
 		}
 		added, err := record.all(h, system)
@@ -186,7 +207,8 @@ func RemovePackages(h *host.Host, system OS, keep func(name string) bool) (kept 
 	if system.Family == catalog.Debian {
 		argv = []string{"dpkg", "--purge"}
 	}
-	if err := h.RunCommand(host.Command{Argv: append(argv, added...), Env: environment(settings.Host{})}); err != nil {
+	argv = append(argv, added...)
+	if err := h.Log.Do("run "+strings.Join(argv, " "), func() error { return patiently(h, settings.Host{}, argv...) }); err != nil {
 		h.Log.Warn("some packages that Pinion installed stay: %v", err)
 	}
 	return kept, h.DropState(packageState)

@@ -45,6 +45,9 @@ func (e ChecksumError) Error() string {
 	return fmt.Sprintf("its SHA-256 checksum is %s, not the expected %s", e.Got, e.Want)
 }
 
+// ErrNotFound is the answer of a server that has no such file.
+var ErrNotFound = errors.New("the server answered 404 Not Found")
+
 type permanentError struct{ error }
 
 func (e permanentError) Unwrap() error { return e.error }
@@ -173,6 +176,8 @@ func receive(ctx context.Context, client *http.Client, address string, file *os.
 		}
 	case code >= 500 || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout:
 		return 0, fmt.Errorf("the server answered %s", response.Status)
+	case code == http.StatusNotFound:
+		return 0, permanentError{ErrNotFound}
 	case code != http.StatusPartialContent:
 		return 0, permanentError{fmt.Errorf("the server answered %s", response.Status)}
 	}

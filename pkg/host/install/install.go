@@ -3,6 +3,7 @@ package install
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"os"
@@ -87,6 +88,8 @@ func explain(s settings.Host, file catalog.Download, err error) error {
 		if file.Overridden {
 			p.Variable, p.Fix = "file_checksums", "correct the sum that the inventory gives for "+file.String()+", or the file on the mirror"
 		}
+	case errors.As(err, new(x509.UnknownAuthorityError)):
+		p.Variable, p.Fix = "download_ca_file", "name the server's CA here, or a proxy's in https_proxy_cert_file. For a public server, install ca-certificates"
 	case errors.As(err, new(*os.PathError)):
 		p.Variable, p.Fix = "", "make "+downloadDir+" writable, with room for the file"
 	}

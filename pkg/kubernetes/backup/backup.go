@@ -39,6 +39,8 @@ const (
 type Backup struct {
 	Taken time.Time    `json:"taken"`
 	Keys  kubeadm.Keys `json:"keys,omitempty"`
+	// Renews is true where a timer renewed the cluster's certificates.
+	Renews bool `json:"renews,omitempty"`
 	// Contents is not in the file. Inspect reads it from the snapshot.
 	Contents Contents `json:"contents"`
 	// Loaded is the controller's time when it read the file for a restore.
@@ -54,11 +56,12 @@ type Point struct {
 type about struct {
 	Format int       `json:"format"`
 	Taken  time.Time `json:"taken"`
+	Renews bool      `json:"renews,omitempty"`
 }
 
 // Pack writes a plain tar file, so that an operator can also restore from it by hand.
 func (b Backup) Pack(out io.Writer, zipped *io.SectionReader) error {
-	header, err := json.Marshal(about{Format: format, Taken: b.Taken})
+	header, err := json.Marshal(about{Format: format, Taken: b.Taken, Renews: b.Renews})
 	if err != nil {
 		return err
 	}
@@ -114,7 +117,7 @@ func Read(name string, use func(b Backup, zipped io.Reader) error) error {
 			return fmt.Errorf("it is not a whole backup: %w", err)
 		}
 	}
-	if b.Taken = header.Taken; header.Format > format {
+	if b.Taken, b.Renews = header.Taken, header.Renews; header.Format > format {
 		return fmt.Errorf("it has format %d, from a later Pinion", header.Format)
 	}
 	if header.Format == 0 || zipped == nil {

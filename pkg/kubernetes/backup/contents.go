@@ -32,6 +32,8 @@ type Contents struct {
 	// Revision is the one that etcdutl adds its bump to.
 	Revision int64    `json:"revision"`
 	Nodes    []string `json:"nodes"`
+	// DaemonSets has each as NAMESPACE/NAME.
+	DaemonSets []string `json:"daemon_sets,omitempty"`
 	// KeyUse counts the objects that each encryption key opens, by provider:name. Secrets in plain text count as identity.
 	KeyUse map[string]int `json:"key_use"`
 	// Config has some keys of kubeadm's ClusterConfiguration. It is empty where ConfigMaps are encrypted.
@@ -78,6 +80,7 @@ func Inspect(zipped io.Reader, scratch string) (c Contents, err error) {
 	}
 	// Only an object's last revision counts: older ones may be from before a key was retired.
 	seed, keyOf, nodes := maphash.MakeSeed(), map[uint64]unique.Handle[string]{}, map[string]bool{}
+	daemonSets := map[string]bool{}
 	c.samples = map[string][]byte{}
 	err = eachRevision(file, func(revision int64, key, value []byte) {
 		c.Revision = revision
@@ -88,14 +91,12 @@ func Inspect(zipped io.Reader, scratch string) (c Contents, err error) {
 		} else {
 			delete(keyOf, maphash.Bytes(seed, key))
 		}
-		switch name, isNode := bytes.CutPrefix(key, []byte("/registry/minions/")); {
-		case isNode && value == nil:
-			delete(nodes, string(name))
-		case isNode:
-			nodes[string(name)] = true
-		case string(key) == "/registry/configmaps/kube-system/kube-root-ca.crt":
+		note(nodes, "/registry/minions/", key, value)
+		note(daemonSets, "/registry/daemonsets/", key, value)
+		switch string(key) {
+		case "/registry/configmaps/kube-system/kube-root-ca.crt":
 			c.clusterID = identity.ClusterID(append(bytes.Clone(certificateText.Find(value)), '\n'))
-		case string(key) == "/registry/configmaps/kube-system/kubeadm-config":
+		case "/registry/configmaps/kube-system/kubeadm-config":
 			c.Config = map[string]string{}
 			for _, match := range configLine.FindAllSubmatch(value, -1) {
 				c.Config[string(match[1])] = string(match[2])
@@ -105,12 +106,24 @@ func Inspect(zipped io.Reader, scratch string) (c Contents, err error) {
 	if err != nil {
 		return c, fmt.Errorf("reading the etcd snapshot: %w", err)
 	}
-	c.Nodes, c.KeyUse = slices.Sorted(maps.Keys(nodes)), map[string]int{}
+	c.Nodes, c.DaemonSets, c.KeyUse = slices.Sorted(maps.Keys(nodes)), slices.Sorted(maps.Keys(daemonSets)), map[string]int{}
 	for _, id := range keyOf {
 		c.KeyUse[id.Value()]++
 	}
 	return c, nil
 }
+
+// note follows the names under a prefix through their writes and deletions.
+func note(names map[string]bool, prefix string, key, value []byte) {
+	if name, found := bytes.CutPrefix(key, []byte(prefix)); found && value == nil {
+		delete(names, string(name))
+	} else if found {
+		names[string(name)] = true
+	}
+}
+
+// KubeVersion is the one that the cluster ran, or "".
+func (c Contents) KubeVersion() string { return strings.TrimPrefix(c.Config["kubernetesVersion"], "v") }
 
 var certificateText = regexp.MustCompile(`(?s)-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----`)
 

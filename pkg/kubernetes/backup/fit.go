@@ -1,8 +1,6 @@
 package backup
 
 import (
-	"strings"
-
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
@@ -19,7 +17,7 @@ func (b Backup) Misfits(s settings.Host) problem.List {
 		}
 	}
 	// A backup from just before an upgrade is one minor version behind. A mere default must not make that step.
-	if saved := strings.TrimPrefix(b.Contents.Config["kubernetesVersion"], "v"); saved != "" {
+	if saved := b.Contents.KubeVersion(); saved != "" {
 		if step := catalog.Minor(s.KubeVersion) - catalog.Minor(saved); step < 0 || step > 1 || step == 1 && !s.IsSet("kube_version") {
 			problems.Add("kube_version", "set it to "+saved, "is %s, but the backup's cluster ran Kubernetes %s", s.KubeVersion, saved)
 		}

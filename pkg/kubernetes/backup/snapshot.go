@@ -46,20 +46,24 @@ func readSnapshot(path string, use func(zipped *io.SectionReader, taken time.Tim
 	return use(io.NewSectionReader(file, 0, info.Size()), taken.UTC())
 }
 
-// ClusterID returns that of the cluster which a backup or a snapshot is of. A snapshot is unzipped in scratch for it.
-func ClusterID(path, scratch string) (id string, err error) {
+// Identify returns the id of the cluster that a backup or a snapshot is of. A snapshot is unzipped in scratch for it, and
+// with whole so is a backup's. Only then has b its contents. A snapshot does not show Renews, and is taken to.
+func Identify(path, scratch string, whole bool) (id string, b Backup, err error) {
 	if !IsSnapshot(path) {
 		ca, err := CA(path)
-		return identity.ClusterID(ca), err
+		if err == nil && whole {
+			b, err = Load(path, scratch)
+		}
+		return identity.ClusterID(ca), b, err
 	}
-	err = readSnapshot(path, func(zipped *io.SectionReader, _ time.Time) error {
-		contents, err := Inspect(zipped, scratch)
-		if id = contents.clusterID; err == nil && id == "" {
+	err = readSnapshot(path, func(zipped *io.SectionReader, _ time.Time) (err error) {
+		if b.Contents, err = Inspect(zipped, scratch); err == nil && b.Contents.clusterID == "" {
 			return errors.New("the snapshot holds no readable CA certificate, so nothing shows which cluster it is of")
 		}
 		return err
 	})
-	return id, err
+	b.Renews = true
+	return b.Contents.clusterID, b, err
 }
 
 // KeysOf returns a backup's.

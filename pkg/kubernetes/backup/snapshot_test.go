@@ -22,7 +22,7 @@ func TestASnapshotIsGivenOnlyKeysThatFit(t *testing.T) {
 	snapshot, out := filepath.Join(dir, "etcd.db.gz"), filepath.Join(dir, "backup.tar")
 	must(t, os.WriteFile(snapshot, []byte(zip(t, snapshotOf(t, "/registry/configmaps/kube-system/kube-root-ca.crt=k8s\x00"+strings.TrimSpace(string(ca))+"\x1a",
 		"/registry/secrets/a/b=k8s:enc:secretbox:v1:key1:"+string(sealed)))), 0o600))
-	if id, err := ClusterID(snapshot, dir); err != nil || id != identity.ClusterID(ca) || !IsSnapshot(snapshot) {
+	if id, _, err := Identify(snapshot, dir, false); err != nil || id != identity.ClusterID(ca) || !IsSnapshot(snapshot) {
 		t.Fatalf("the snapshot is of %q (%v)", id, err)
 	}
 	keys := func(ca, name string, secret [32]byte) kubeadm.Keys {

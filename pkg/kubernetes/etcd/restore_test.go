@@ -29,7 +29,7 @@ func TestARestorePassesEveryRevisionThatTheClusterHasHad(t *testing.T) {
 			t.Errorf("%s: the revision goes from %d to %d", name, had, revision)
 		}
 	}
-	if command := (Restore{Backup: b, Revision: 5000}).command("/work", "cp1"); !slices.Contains(command, "--bump-revision=4100") || !slices.Contains(command, "--mark-compacted") {
+	if command := (Restore{Backup: b, Revision: 5000}).command("etcdutl", "/work", "cp1"); !slices.Contains(command, "--bump-revision=4100") || !slices.Contains(command, "--mark-compacted") {
 		t.Errorf("etcdutl runs as %q", command)
 	}
 }

@@ -77,8 +77,8 @@ func (r Restore) unzip(path string, zipped io.Reader) error {
 	return errors.Join(err, snapshot.Close())
 }
 
-func (r Restore) command(dir, self string) []string {
-	return []string{"etcdutl", "snapshot", "restore", dir + "/snapshot.db", "--data-dir=" + dir + "/data", "--name=" + self,
+func (r Restore) command(tool, dir, self string) []string {
+	return []string{tool, "snapshot", "restore", dir + "/snapshot.db", "--data-dir=" + dir + "/data", "--name=" + self,
 		"--initial-cluster=" + member.PeerList(r.Peers), "--initial-advertise-peer-urls=" + r.Peers[self],
 		// A new cluster id shuts out any member that still has other data.
 		fmt.Sprint("--initial-cluster-token=pinion-", r.Revision),
@@ -89,11 +89,15 @@ func (r Restore) command(dir, self string) []string {
 func (r Restore) runEtcdutl() error {
 	deadline := 5*time.Minute + time.Duration(r.Backup.Contents.Size/slowDisk)*time.Second
 	if r.Member != nil {
-		return r.Host.RunCommand(host.Command{Argv: r.command(r.workDir(), r.Settings.Name), Timeout: deadline})
+		return r.Host.RunCommand(host.Command{Argv: r.command("etcdutl", r.workDir(), r.Settings.Name), Timeout: deadline})
 	}
 	h, name := r.Host.As(podOwner), fmt.Sprintf("etcd-restore-%d", time.Now().Unix())
 	image := cmp.Or(staticpod.ReadEvenIfStopped(h, staticpod.Etcd).Image, r.Settings.Catalog().Image(catalog.Etcd))
-	pod, err := render.Template(templates, "etcd-restore.yaml", map[string]any{"Name": name, "Dir": r.workDir(), "Image": image, "Command": r.command("/work", r.Settings.NodeName())})
+	tool := "etcdutl"
+	if catalog.Minor(staticpod.Pod{Image: image}.Tag()) == 5 {
+		tool = "etcdctl" // Many images of 3.5 have no etcdutl, and this one still restores.
+	}
+	pod, err := render.Template(templates, "etcd-restore.yaml", map[string]any{"Name": name, "Dir": r.workDir(), "Image": image, "Command": r.command(tool, "/work", r.Settings.NodeName())})
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"pinion/pkg/base/ordered"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/apiserver"
@@ -37,6 +38,7 @@ type Node struct {
 	IP       string
 	// CRISocket is always passed: kubeadm refuses to guess where two engines run.
 	CRISocket string
+	CgroupV1  bool
 
 	// scratchPatches is a directory to read the patches from, in place of the one that Configure writes.
 	scratchPatches string
@@ -47,11 +49,23 @@ func (n Node) ignored() []string {
 	if slices.ContainsFunc(n.Settings.KubeadmIgnorePreflightErrors, func(check string) bool { return strings.EqualFold(check, "all") }) {
 		return []string{"all"}
 	}
-	return append([]string{"Swap"}, n.Settings.KubeadmIgnorePreflightErrors...)
+	checks := []string{"Swap"}
+	if n.CgroupV1 && catalog.Minor(n.Settings.KubeVersion) >= 35 {
+		checks = append(checks, "SystemVerification") // It refuses cgroup v1 whatever kubelet's config says.
+	}
+	return ordered.Firsts(append(checks, n.Settings.KubeadmIgnorePreflightErrors...))
+}
+
+// ownPause reports whether the pause image is elsewhere than kubeadm would look for it. Pinion pulls all images itself.
+func (n Node) ownPause() bool {
+	return n.Settings.Catalog().Repository(catalog.Pause) != n.Settings.Mirror(catalog.Named(catalog.Pause).Repository)
 }
 
 func (n Node) registration() registration {
 	r := registration{Name: n.Settings.NodeName(), CRISocket: n.CRISocket, IgnoredChecks: n.ignored()}
+	if n.ownPause() {
+		r.ImagePullPolicy = "Never"
+	}
 	if n.Settings.Worker {
 		r.Taints = &[]struct{}{}
 	}
@@ -77,7 +91,7 @@ func (n Node) initConfig() []byte {
 		node.SkipPhases = append(node.SkipPhases, "addon/kube-proxy")
 	}
 	kubelets := kubeletConfiguration{APIVersion: "kubelet.config.k8s.io/v1beta1", Kind: "KubeletConfiguration",
-		CgroupDriver: "systemd", FailCgroupV1: s.KubeletFailCgroupV1}
+		CgroupDriver: "systemd", FailCgroupV1: s.RefusesCgroupV1()}
 	return documents(node, n.clusterConfig(), kubelets, proxyDocument(s))
 }
 
@@ -106,7 +120,8 @@ func (n Node) clusterConfig() clusterConfiguration {
 	if servers := n.Cluster.EtcdServers; servers != nil {
 		c.Etcd.External = externalEtcd{CAFile: EtcdCA.Certificate, CertFile: etcdClient.Certificate, KeyFile: etcdClient.Key, Endpoints: servers}
 	} else {
-		c.Etcd.Local = localEtcd{DataDir: s.EtcdDataDir, ImageTag: s.Catalog().Tag(catalog.Etcd), ExtraArgs: sorted(EtcdFlags(s))}
+		c.Etcd.Local = localEtcd{DataDir: s.EtcdDataDir, ImageTag: s.Catalog().Tag(catalog.Etcd), ExtraArgs: sorted(EtcdFlags(s)),
+			ImageRepository: strings.TrimSuffix(s.EtcdImageRepo, "/etcd")}
 	}
 	return c
 }

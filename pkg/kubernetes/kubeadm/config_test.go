@@ -105,3 +105,14 @@ func TestAnUpgradeStoresTheNewSettingsUnderTheOldVersion(t *testing.T) {
 	}
 	requireGolden(t, "upgrade-upload", uploaded)
 }
+
+func TestKubeadmSkipsItsCheckOfTheSystemOnlyWhereThatRefusesCgroupV1(t *testing.T) {
+	for version, want := range map[string]bool{"1.34.3": false, "1.35.4": true} {
+		n := nodeWith(t, map[string]any{"kube_version": version, "kubelet_fail_cgroup_v1": false})
+		skips := func() bool { return slices.Contains(n.ignored(), "SystemVerification") }
+		onV2 := skips()
+		if n.CgroupV1 = true; onV2 || skips() != want {
+			t.Errorf("%s: on v2 %t, and on v1 %t", version, onV2, skips())
+		}
+	}
+}

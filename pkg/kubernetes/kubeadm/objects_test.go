@@ -54,8 +54,8 @@ func TestDriftIsJudgedFromTheLiveObjects(t *testing.T) {
 		{name: "a quota that has left the inventory", old: "dataDir:", edited: `extraArgs: [{name: ` + quotaFlag + `}]\n    dataDir:`},
 		{name: "kubeadm's defaults", old: "clusterName:", edited: `encryptionAlgorithm: RSA-2048\nclusterName:`},
 		{name: "kubeadm's omissions", old: `proxy:\n  disabled: false\nscheduler:\n  extraArgs: []`, edited: `proxy: {}\nscheduler: {}`},
-		{name: "the middle of an upgrade", old: "proxy:v1", edited: "proxy:v0", otherServers: "api:v1.34.3 api:v1.33.6"},
-		{name: "the end of an upgrade", old: "proxy:v1", edited: "proxy:v0", otherServers: "api:v1.34.3", want: []string{kubeProxy}},
+		{name: "the middle of an upgrade", old: "proxy:v1", edited: "proxy:v0", otherServers: "api:v1.36.3 api:v1.33.6"},
+		{name: "the end of an upgrade", old: "proxy:v1", edited: "proxy:v0", otherServers: "api:v1.36.3", want: []string{kubeProxy}},
 		{name: "kubeadm's kube-proxy is unwanted", removeProxy: true, want: []string{kubeProxy}},
 		{name: "another's kube-proxy stays", removeProxy: true, old: "manager: kubeadm", edited: "manager: helm"},
 	} {

@@ -25,9 +25,10 @@ type apiEndpoint struct {
 }
 
 type registration struct {
-	CRISocket     string   `yaml:"criSocket"`
-	IgnoredChecks []string `yaml:"ignorePreflightErrors"`
-	Name          string
+	CRISocket       string   `yaml:"criSocket"`
+	IgnoredChecks   []string `yaml:"ignorePreflightErrors"`
+	ImagePullPolicy string   `yaml:"imagePullPolicy,omitempty"`
+	Name            string
 	// Taints is nil for kubeadm's default, which keeps workloads off a control plane.
 	Taints *[]struct{} `yaml:",omitempty"`
 }
@@ -101,9 +102,10 @@ type externalEtcd struct {
 }
 
 type localEtcd struct {
-	DataDir   string     `yaml:"dataDir"`
-	ExtraArgs []argument `yaml:"extraArgs,omitempty"`
-	ImageTag  string     `yaml:"imageTag"`
+	DataDir         string     `yaml:"dataDir"`
+	ExtraArgs       []argument `yaml:"extraArgs,omitempty"`
+	ImageRepository string     `yaml:"imageRepository,omitempty"`
+	ImageTag        string     `yaml:"imageTag"`
 }
 
 type networking struct {

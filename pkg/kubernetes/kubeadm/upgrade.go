@@ -50,7 +50,11 @@ func upgrade(h *host.Host, n Node) error {
 	if err := kubelet.OweRestart(h); err != nil {
 		return err
 	}
-	argv = append(argv, "--ignore-preflight-errors="+strings.Join(n.ignored(), ","))
+	ignored := n.ignored()
+	if n.ownPause() && ignored[0] != "all" {
+		ignored = append(ignored, "ImagePull", "CreateJob")
+	}
+	argv = append(argv, "--ignore-preflight-errors="+strings.Join(ignored, ","))
 	// kubeadm takes a component that fails back by itself, and its log goes with it.
 	lastWords := staticpod.WatchCrashes(h, n.CRISocket)
 	err := runUpgrade(h, argv)

@@ -8,6 +8,7 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/tree"
+	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
 )
 
@@ -18,6 +19,8 @@ type Node struct {
 	IPs []string
 	// EngineUnits are those of every engine. kubelet starts after whichever of them the host has.
 	EngineUnits []string
+	// NoWebSockets is true of an engine that streams only by SPDY.
+	NoWebSockets bool
 	// Peers are the other hosts that kubelet talks to, where its firewall needs them.
 	Peers []string
 }
@@ -43,7 +46,7 @@ func Config(s settings.Host, node Node) map[string]any {
 		"resolvConf":               node.ResolvConf,
 		"maxPods":                  s.KubeletMaxPods,
 		"failSwapOn":               s.KubeletFailSwapOn,
-		"failCgroupV1":             s.KubeletFailCgroupV1,
+		"failCgroupV1":             s.RefusesCgroupV1(),
 		"serializeImagePulls":      false,
 		"registerWithTaints":       []any{map[string]any{"key": names.StartupTaint, "effect": "NoSchedule"}},
 	}
@@ -74,6 +77,10 @@ func Config(s settings.Host, node Node) map[string]any {
 		if len(gates) > 0 {
 			config["featureGates"] = FeatureGates(gates)
 		}
+	}
+	const webSockets = "ExtendWebSocketsToKubelet"
+	if gates, _ := config["featureGates"].(map[string]any); node.NoWebSockets && catalog.Minor(s.KubeVersion) >= 36 && gates[webSockets] == nil {
+		tree.Put(config, []string{"featureGates", webSockets}, false)
 	}
 	tree.Merge(config, s.Tuned("kubelet"))
 	if s.EnableNodeLocalDNS || s.KeptDNSAddress != "" {

@@ -1,6 +1,7 @@
 package kubelet
 
 import (
+	"fmt"
 	"testing"
 
 	"gotest.tools/v3/golden"
@@ -57,5 +58,14 @@ func TestKubeletsFiles(t *testing.T) {
 		}
 		files := hosttest.Files(t, h)
 		golden.Assert(t, "==> "+unitFile+"\n"+files[unitFile]+"\n==> "+ownDropIn+"\n"+files[ownDropIn], name+".txt")
+	}
+}
+
+func TestWhatOnlyALaterKubeletIsTold(t *testing.T) {
+	for version, want := range map[string]string{"1.34.3": "false <nil>", "1.35.4": "true <nil>", "1.36.3": "true map[ExtendWebSocketsToKubelet:false]"} {
+		config := Config(settingstest.Host(t, map[string]any{"kube_version": version}), Node{NoWebSockets: true})
+		if got := fmt.Sprint(config["failCgroupV1"], " ", config["featureGates"]); got != want {
+			t.Errorf("%s: got %s", version, got)
+		}
 	}
 }

@@ -74,6 +74,8 @@ func State(ctx context.Context, c *apiclient.Client) (state plan.Cluster, err er
 		for _, address := range node.Status.Addresses {
 			if address.Type == corev1.NodeInternalIP && entry.IP == "" {
 				entry.IP = address.Address
+			} else if address.Type == corev1.NodeInternalIP {
+				entry.SecondIP = address.Address
 			}
 		}
 		state.Nodes[node.Name] = entry

@@ -9,9 +9,12 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/problem"
+	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/host/distro"
+	"pinion/pkg/host/firewall"
+	"pinion/pkg/host/install"
 	"pinion/pkg/host/tuned"
 	"pinion/pkg/kubernetes/care"
 	"pinion/pkg/kubernetes/engine"
@@ -36,6 +39,10 @@ type Facts struct {
 	MachineID  string      `json:"machine_id"`
 	Time       time.Time   `json:"time"`
 	Engine     engine.Info `json:"engine"`
+	// CgroupV1 is true of the hybrid layout too. Firewall is true where firewalld or ufw is on, or has Pinion's rules.
+	CgroupV1 bool `json:"cgroup_v1,omitempty"`
+	OldLibc  bool `json:"old_libc,omitempty"`
+	Firewall bool `json:"firewall,omitempty"`
 
 	// Joined is true for a node of a cluster. Built is true where Pinion made it one, or began to.
 	Joined bool `json:"joined"`
@@ -49,6 +56,8 @@ type Facts struct {
 	NodeName  string `json:"node_name,omitempty"`
 	NodeIP    string `json:"node_ip,omitempty"`
 	NodeIP6   string `json:"node_ip6,omitempty"`
+	// KubeVersion is that of the kubelet that Pinion has installed.
+	KubeVersion string `json:"kube_version,omitempty"`
 	// Kubespray is true where kubelet runs on Kubespray's files.
 	Kubespray bool `json:"kubespray,omitempty"`
 	// DefaultNetworks are those whose CNI config the host has.
@@ -62,6 +71,7 @@ type Facts struct {
 	// APIFault says why a control plane's API server is not ready.
 	APIFault    string `json:"api_fault,omitempty"`
 	StackedEtcd bool   `json:"stacked_etcd,omitempty"`
+	EtcdTag     string `json:"etcd_tag,omitempty"`
 	Encrypts    bool   `json:"encrypts,omitempty"`
 	Audits      bool   `json:"audits,omitempty"`
 	// WritingKey is the one with which Secrets are stored, where Pinion keeps the keys or there are none.
@@ -99,6 +109,9 @@ func Gather(h *host.Host) Facts {
 		Joined:    kubeadm.Joined(h),
 		Built:     h.Built(),
 		Tuned:     tuned.Begun(h),
+		CgroupV1:  h.Exists("/sys/fs/cgroup/memory"),
+		OldLibc:   distro.OldLibc(h),
+		Firewall:  firewall.On(h),
 	}
 	if h.Live() {
 		f.Arch, f.DefaultIP, f.DefaultIP6 = runtime.GOARCH, defaultIP(h), defaultIP6(h)
@@ -112,16 +125,17 @@ func Gather(h *host.Host) Facts {
 	own := identity.ReadKubeconfig([]byte(h.Text(names.KubeletKubeconfig)), h.ReadFile)
 	f.ClusterID = cmp.Or(own.ClusterID, identity.ClusterID([]byte(h.Text(kubeadm.CAFile))))
 	f.NodeName = cmp.Or(own.Node, strings.ToLower(cmp.Or(live.Flags["hostname-override"], f.Hostname)))
-	f.Kubespray = h.Exists("/etc/kubernetes/kubelet.env")
+	f.Kubespray, f.KubeVersion = h.Exists("/etc/kubernetes/kubelet.env"), install.Version(h, catalog.Kubelet)
 	f.DefaultNetworks, f.Addresses = defaultnet.OnHost(h), multusnode.Addresses(h)
 	f.readNodeIPs(live.Flags["node-ip"])
-	if f.EtcdServers = kubeadm.EtcdServers(h); f.EtcdServers != nil || !staticpod.Read(h, staticpod.Etcd).Exists() {
+	stacked := staticpod.Read(h, staticpod.Etcd)
+	if f.EtcdServers = kubeadm.EtcdServers(h); f.EtcdServers != nil || !stacked.Exists() {
 		f.EtcdCA = identity.ClusterID([]byte(h.Text(kubeadm.EtcdCA.Certificate)))
 	}
 	if f.Restoring && (f.Member == nil || f.EtcdServers != nil) {
 		f.ControlPlane, f.APIFault = true, "a restore was cut short"
 	} else if server := staticpod.Read(h, staticpod.APIServer); server.Exists() {
-		f.ControlPlane, f.StackedEtcd = true, staticpod.Read(h, staticpod.Etcd).Exists()
+		f.ControlPlane, f.StackedEtcd, f.EtcdTag = true, stacked.Exists(), stacked.Tag()
 		f.Encrypts, f.Audits = server.Flags()[kubeadm.EncryptionFlag] != "", server.Flags()["audit-policy-file"] != ""
 		if file, end := kubeadm.FirstExpiry(h); f.CertificatesExpire.IsZero() || end.Before(f.CertificatesExpire) {
 			f.ExpiringCertificate, f.CertificatesExpire = file, end

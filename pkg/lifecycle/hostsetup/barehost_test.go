@@ -138,6 +138,8 @@ func (b *bareHost) exec(_ context.Context, c host.Command) (string, error) {
 	case is("systemctl show"):
 		return "LoadState=loaded\n" + map[bool]string{true: "ActiveState=active\n"}[b.active[last]] +
 			map[bool]string{true: "UnitFileState=enabled"}[b.enabled[last]], nil
+	case is("getconf"):
+		return "glibc 2.41", nil
 	case is("dpkg-query"):
 		return strings.Join(b.packages, "\n"), nil
 	case is("docker info --format {{.CgroupDriver}}"):

@@ -17,6 +17,7 @@ import (
 	"pinion/pkg/host/clock"
 	"pinion/pkg/host/distro"
 	"pinion/pkg/host/install"
+	"pinion/pkg/host/selinux"
 	"pinion/pkg/host/tuned"
 	"pinion/pkg/kubernetes/apiproxy"
 	"pinion/pkg/kubernetes/care"
@@ -24,6 +25,7 @@ import (
 	"pinion/pkg/kubernetes/engine/setup"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
+	"pinion/pkg/network/defaultnet"
 	"pinion/pkg/network/kernelmods"
 	"pinion/pkg/network/resolver"
 )
@@ -69,6 +71,16 @@ func (n *Setup) setSysctls() error { return distro.SetSysctls(n.Host, n.Settings
 
 func (n *Setup) loadModules() error { return kernelmods.Load(n.Host, n.Settings.Cluster) }
 
+func (n *Setup) keepManagerOff() error { return defaultnet.KeepManagerOff(n.Host, n.Settings.Cluster) }
+
+// label comes before any program starts that Pinion has written.
+func (n *Setup) label() error {
+	if err := selinux.Label(n.Host); err != nil {
+		return err
+	}
+	return selinux.SetMode(n.Host, n.Settings.SELinuxState)
+}
+
 func (n *Setup) installAPIProxy() error { return apiproxy.Apply(n.Host, n.Orders.Proxy) }
 
 func (n *Setup) keepTime() error { return clock.Apply(n.Host, n.Settings.Clock) }
@@ -89,8 +101,8 @@ func (n *Setup) installKubelet() error {
 // joined node runs goes in only under upgrade-cluster.yml's drain; until then n.Settings keeps the running version.
 func (n *Setup) filesToInstall(name string) ([]catalog.Download, error) {
 	h := n.Host
-	all, unknownSums := n.Settings.CatalogWith(name).Files(n.Facts.Arch)
-	if err := unknownSums.On(n.Settings.Name).Err(); err != nil {
+	all, unknownSums := install.Wanted(h, n.Settings, name, n.Facts.Arch)
+	if err := unknownSums.Err(); err != nil {
 		return nil, err
 	}
 	var repairs, upgrades []catalog.Download
@@ -159,20 +171,25 @@ func (n *Setup) installEngine(name string, files []catalog.Download, pull bool) 
 		}
 	}
 	// Forwarding is on before an engine first starts, since one that turns it on itself also changes the FORWARD policy.
-	kernelReady := distro.PrepareKernel(h, s.Families) == nil
+	kernelReady := distro.PrepareKernel(h, s) == nil
+	// An engine looks for AppArmor's parser, and takes its SELinux domain, only as it starts.
+	guarded := selinux.Enabled(h) || distro.AppArmor(h)
 	packages := sync.OnceValue(func() error {
 		if err := distro.InstallPackages(h, s, name, n.Facts.OS); err != nil || kernelReady {
 			return err
 		}
-		return distro.PrepareKernel(h, s.Families) // modprobe may have come with the packages.
+		return distro.PrepareKernel(h, s) // modprobe may have come with the packages.
 	})
 	var group errgroup.Group
 	group.Go(packages)
 	group.Go(func() error {
 		err := install.UnpackAll(h, files)
 		// An engine that needs no package starts and pulls while they install.
-		if err == nil && (engine.Named(name).Traits().NeedsPackages || !kernelReady) {
+		if err == nil && (engine.Named(name).Traits().NeedsPackages || !kernelReady || guarded) {
 			err = packages()
+		}
+		if err == nil && guarded {
+			err = n.label()
 		}
 		if err != nil {
 			return err
@@ -220,7 +237,7 @@ func (n *Setup) describeKubelet(h *host.Host, e engine.Info) (settings.Host, kub
 	s := n.Settings
 	s.KubeResolvConf = "" // That file is resolvConf, or has gone into it.
 	return s, kubelet.Node{IPs: n.Facts.IPs(s), Engine: e.Name, Endpoint: e.Endpoint, EngineUnits: engine.Units(), ResolvConf: resolvConf,
-		Peers: n.Orders.KubeletPeers}, err
+		NoWebSockets: engine.Named(e.Name).Traits().NoWebSockets, Peers: n.Orders.KubeletPeers}, err
 }
 
 func (n *Setup) configureKubelet(e engine.Info) error {

@@ -31,6 +31,7 @@ func steps() []step {
 		{build: (*Setup).keepTime},
 		{build: (*Setup).setSysctls},
 		{build: (*Setup).loadModules},
+		{build: (*Setup).keepManagerOff},
 		{build: (*Setup).clearPolicyRules},
 		{build: (*Setup).installAPIProxy},
 		{build: (*Setup).keepSwapOff},
@@ -46,6 +47,7 @@ func steps() []step {
 		// The boot entries come after every feature's files, so that no kernel starts on files that are behind it.
 		{always: (*Setup).prepareBoot},
 
+		{build: (*Setup).label},
 		// kubelet restarts once, on all that the steps above have changed.
 		{always: (*Setup).settleKubelet},
 		{build: (*Setup).awaitMember},

@@ -1,6 +1,7 @@
 package hostsetup
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -11,7 +12,9 @@ import (
 	"pinion/pkg/host"
 	"pinion/pkg/host/clock"
 	"pinion/pkg/host/distro"
+	"pinion/pkg/host/firewall"
 	"pinion/pkg/host/leftovers"
+	"pinion/pkg/host/selinux"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/engine/setup"
 	"pinion/pkg/kubernetes/etcd"
@@ -47,6 +50,9 @@ func Reset(h *host.Host) (left []string, err error) {
 		}
 	}
 	if err := clock.Apply(h, settings.Clock{}); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(firewall.Remove(h), selinux.Remove(h)); err != nil {
 		return nil, err
 	}
 	for _, feature := range slices.Backward(Features()) {

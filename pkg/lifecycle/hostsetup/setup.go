@@ -78,7 +78,7 @@ func (n *Setup) settleKubelet() error { return kubelet.Settle(n.Host) }
 
 // Kubeadm describes the host to kubeadm.
 func Kubeadm(s settings.Host, f facts.Facts, orders plan.Orders, e engine.Info) kubeadm.Node {
-	return kubeadm.Node{Settings: s, Cluster: orders.Cluster, IP: f.IP(s), CRISocket: e.Endpoint}
+	return kubeadm.Node{Settings: s, Cluster: orders.Cluster, IP: f.IP(s), CRISocket: e.Endpoint, CgroupV1: f.CgroupV1}
 }
 
 func (n *Setup) kubeadm() kubeadm.Node {

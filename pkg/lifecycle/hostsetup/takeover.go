@@ -81,7 +81,7 @@ func (n *Setup) comparePrograms() (found live.Differences, err error) {
 // claimPrograms ends with the record of the host's origin, which makes it Pinion's.
 func (n *Setup) claimPrograms() error {
 	h, s, d := n.Host, n.Settings, engine.Named(n.Orders.Engine)
-	files, _ := s.CatalogWith(n.Orders.Engine).Files(n.Facts.Arch) // As above.
+	files, _ := install.Wanted(h, s, n.Orders.Engine, n.Facts.Arch) // As above.
 	for _, file := range files {
 		if err := install.Claim(h, file); err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
+	"pinion/pkg/network/defaultnet"
 )
 
 const policyVariable = "enable_network_policy"
@@ -51,6 +53,9 @@ func (p *planner) settleNetwork() {
 			p.adjust(func(h *settings.Host) { p.leftOut = ordered.Unique(p.leftOut, h.WithholdDNS()) })
 		}
 		return
+	case p.Plan.First != "" && p.recovers():
+		p.settleLostNetwork()
+		return
 	case p.Plan.First != "":
 		return
 	case s.ImpliesNetwork() && (p.cluster.DefaultNetwork == settings.DefaultNetwork || slices.Contains(f.DefaultNetworks, settings.DefaultNetwork)):
@@ -65,6 +70,20 @@ func (p *planner) settleNetwork() {
 		for _, name := range p.Run.Inventory.ControlPlanes {
 			p.withheld[name] = append(p.withheld[name], policyVariable)
 		}
+	}
+}
+
+// settleLostNetwork gives a cluster that is built from its backup the network that it had.
+func (p *planner) settleLostNetwork() {
+	had := func(name string) bool {
+		return slices.ContainsFunc(p.Backup.DaemonSets, func(set string) bool { return path.Base(set) == name })
+	}
+	if p.settings().ImpliesNetwork() && had(defaultnet.Named(settings.DefaultNetwork).DaemonSet) {
+		p.adjust((*settings.Host).KeepDefaultNetwork)
+	}
+	if s := p.settings(); WantsPolicyAddon(s) && !s.IsSet(policyVariable) && !had(names.PolicyAddon) {
+		p.adjust(func(h *settings.Host) { h.EnableNetworkPolicy = false })
+		p.leftOut = append(p.leftOut, policyVariable)
 	}
 }
 

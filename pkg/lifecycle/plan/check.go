@@ -60,6 +60,7 @@ func (p *planner) checkHosts() {
 			seen[id[0]] = name
 		}
 		p.checkClock(name)
+		p.checkHostsVersion(name)
 		_, isNode := p.node(name)
 		switch {
 		case isNode && !f.Joined && !f.Built && !p.recovers():

@@ -13,9 +13,6 @@ import (
 	"pinion/pkg/kubernetes/staticpod"
 )
 
-// lastOf35 is the first version of etcd 3.5 whose members survive the step to 3.6.
-var lastOf35 = version.MustParseGeneric("3.5.26")
-
 // runningEtcd is the lowest version among the members, or nil.
 func (p *planner) runningEtcd() (lowest *version.Version) {
 	for _, name := range p.Run.Inventory.Etcd {
@@ -174,9 +171,9 @@ func (p *planner) checkEtcdVersions() {
 			p.refuse(name, "etcd_version", "set it to "+running.String()+" or later", "is %s, but etcd runs %s and cannot go back to a lower minor version", wanted, running)
 		case wanted.Minor() > running.Minor()+1:
 			p.refuse(name, "etcd_version", "go one minor version at a time", "is %s, but etcd runs %s", wanted, running)
-		case wanted.Minor() > running.Minor() && running.LessThan(lastOf35):
-			p.refuse(name, "etcd_version", "upgrade with etcd_version: "+catalog.Named(catalog.EtcdServer).Pinned("1.33.0")+" first",
-				"is %s, which etcd reaches only from %s or later, and it runs %s", wanted, lastOf35, running)
+		case etcdNeedsFirst(running, wanted) != "":
+			step := etcdNeedsFirst(running, wanted)
+			p.refuse(name, "etcd_version", "upgrade with etcd_version: "+step+" or a later patch first", "is %s, which etcd reaches only from %s or later, and it runs %s", wanted, step, running)
 		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 // settleRenewal turns the renewal of certificates on in a new cluster, and leaves a running one as it is.
 func (p *planner) settleRenewal() {
-	renews := p.Plan.First != "" || slices.ContainsFunc(p.Run.Inventory.ControlPlanes, func(name string) bool { return p.Facts[name].Renews })
+	renews := p.Plan.First != "" && (!p.recovers() || p.Backup.Renews) || slices.ContainsFunc(p.Run.Inventory.ControlPlanes, func(name string) bool { return p.Facts[name].Renews })
 	if !renews || !p.does.SetsUp {
 		return
 	}

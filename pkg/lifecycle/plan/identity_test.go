@@ -133,7 +133,7 @@ func TestNoEmptyClusterTakesThePlaceOfALostOne(t *testing.T) {
 	refused(t, lost().down("w1").with(func(w *world) { w.Run.ClusterID = "ca-ours" }), "cluster_id: no host")
 	refused(t, lost().with(func(w *world) { w.BackupClusterID = "ca-theirs" }), "backup_file: the backup is of a cluster with another CA")
 
-	recovery := accept(t, lost().limit("cp1").saved("ca-ours", "192.0.2.1").with(func(w *world) { w.BackupClusterID = "ca-ours" }))
+	recovery := accept(t, lost().limit("cp1").saved("ca-ours", "192.0.2.1").with(func(w *world) { w.BackupClusterID, w.Backup.Version = "ca-ours", "1.33.4" }))
 	equal(t, []any{recovery.Orders["cp1"].Init, recovery.Plan.ProxyUpdates, recovery.Plan.RetiresKubeconfig}, []any{true, []string{"w1"}, false})
 }
 

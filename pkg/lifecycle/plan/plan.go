@@ -126,6 +126,7 @@ func newPlanner(in Input) *planner {
 	for _, list := range append(p.Plan.scheduled(), &p.Plan.Hosts, &p.Plan.Unreachable, &p.Plan.ProxyUpdates, &p.Plan.LookAt, &p.Plan.Mend,
 		&p.Plan.AddonHosts, &p.Plan.EarlyDNSHosts, &p.Plan.PolicyHosts, &p.Plan.ResolverHosts, &p.Plan.EncryptionHosts, &p.Plan.ClosingHosts, &p.Plan.ServingHosts,
 		&p.Plan.EtcdClients, &p.Plan.EtcdMessengers, &p.Plan.EtcdNewHosts, &p.Plan.EtcdHosts, &p.Plan.EtcdReboots,
+		&p.Plan.FirewallHosts, &p.Plan.FirewallMessengers, &p.Plan.FirewallUpdates, &p.Plan.FirewallPeers,
 		&p.Plan.ComparedHosts, &p.Plan.TakeoverLeader, &p.Plan.TakeoverControlPlanes, &p.Plan.TakeoverWorkers) {
 		*list = []string{}
 	}
@@ -149,11 +150,13 @@ func (p *planner) decide() {
 	p.withholdTunings()
 	p.settleNetwork()
 	p.settleRenewal()
+	p.settleEtcdImage()
 	p.check()
 	p.listAddonWork()
 	p.listEncryptionWork()
 	p.listEtcdWork()
 	p.orderHosts()
+	p.listFirewallWork()
 	p.listHardeningWork()
 	p.listTakeoverWork()
 	p.Progress.Next = Scheduling
@@ -213,9 +216,8 @@ func (p *planner) recovers() bool { return p.does.StartsCluster && p.BackupClust
 
 // fillSettings takes from the live cluster what the inventory leaves open.
 func (p *planner) fillSettings() {
-	c, live := p.ClusterSettings, p.cluster.Version
-	if live != "" && live != c.KubeVersion && !c.IsSet("kube_version") && (!p.does.Upgrades || p.Plan.Adopted) {
-		c.KubeVersion, p.FilledCluster = live, &c
+	if kept := p.keptVersion(); kept != "" {
+		p.adjust(func(s *settings.Host) { s.KeepKubeVersion(kept) })
 	}
 	for _, name := range p.Run.Inventory.Nodes {
 		s, f := p.host(name), p.Facts[name]
@@ -223,8 +225,8 @@ func (p *planner) fillSettings() {
 			s.KubeOverrideHostname = f.NodeName
 			p.Outcome.Settings[name] = s
 		}
-		if filled := p.FilledCluster; filled != nil {
-			s.KubeVersion = filled.KubeVersion
+		if f.OldLibc {
+			s.PreferStaticBuilds()
 			p.Outcome.Settings[name] = s
 		}
 		p.Plan.NodeNames[name] = s.NodeName()

@@ -94,7 +94,7 @@ func TestRefusals(t *testing.T) {
 		"already has a Node named w1":            newWorld(Scale, "cp1 w1", "").fact("w1", func(f *facts.Facts) { f.Joined, f.Built = false, false }),
 		"skip a minor version":                   newWorld(Upgrade, "cp1", "").version("1.35.0"),
 		"downgrade from 1.33.4":                  newWorld(Upgrade, "cp1", "").version("1.33.3"),
-		"upgrade the control planes first":       newWorld(Upgrade, "cp1 w1", "").limit("w1"),
+		"upgrade the control planes first":       newWorld(Upgrade, "cp1 w1", "").version("1.34.3").limit("w1"),
 		"cp1: an upgrade needs every":            newWorld(Upgrade, "cp1 cp2", "").down("cp1"),
 		"would leave no control plane":           newWorld(Remove, "cp1 w1", "").remove("cp1"),
 		"w1: reset_nodes":                        newWorld(Remove, "cp1 w1", "").remove("w1").down("w1"),

@@ -34,12 +34,22 @@ type Request struct {
 	Holder  Holder   `json:"holder"`
 	// BackupClusterID is that of backup_file, in a run that restores it or builds from it.
 	BackupClusterID string `json:"backup_cluster_id"`
+	// Backup is what that cluster ran, in a run that builds from it.
+	Backup LostCluster `json:"backup"`
 	// BackupLacksKeys is true where that is a snapshot, and no backup is named for its keys.
 	BackupLacksKeys bool `json:"backup_lacks_keys"`
 	// Looked and Mended say that the run has done what Plan.LookAt and Plan.Mend asked.
 	Looked bool `json:"looked"`
 	Mended bool `json:"mended"`
 	Next   Step `json:"next"`
+}
+
+// LostCluster is what a backup shows of the defaults under which its cluster was built.
+type LostCluster struct {
+	Version string `json:"version"`
+	// DaemonSets has each as NAMESPACE/NAME.
+	DaemonSets []string `json:"daemon_sets"`
+	Renews     bool     `json:"renews"`
 }
 
 // Input is what every step of a plan is made from.
@@ -152,6 +162,12 @@ type Plan struct {
 	TakeoverControlPlanes []string `json:"takeover_control_planes"`
 	TakeoverWorkers       []string `json:"takeover_workers"`
 
+	// FirewallHosts get their rules, which let FirewallPeers in. Where hosts are new, the one of FirewallMessengers tells FirewallUpdates.
+	FirewallHosts      []string `json:"firewall_hosts"`
+	FirewallMessengers []string `json:"firewall_messengers"`
+	FirewallUpdates    []string `json:"firewall_updates"`
+	FirewallPeers      []string `json:"firewall_peers"`
+
 	// ProxyUpdates are other nodes, whose backend list follows a change of control planes.
 	ProxyUpdates []string        `json:"proxy_updates"`
 	Proxy        apiproxy.Config `json:"proxy"`
@@ -234,9 +250,11 @@ type Cluster struct {
 type Node struct {
 	ControlPlane bool   `json:"control_plane,omitempty"`
 	IP           string `json:"ip"`
-	Version      string `json:"version"`
-	MachineID    string `json:"machine_id"`
-	Ready        bool   `json:"ready,omitempty"`
+	// SecondIP is that of the other family.
+	SecondIP  string `json:"second_ip,omitempty"`
+	Version   string `json:"version"`
+	MachineID string `json:"machine_id"`
+	Ready     bool   `json:"ready,omitempty"`
 	// Starting and Cordoned are marks that an interrupted run left.
 	Starting bool `json:"starting,omitempty"`
 	Cordoned bool `json:"cordoned,omitempty"`

@@ -1,17 +1,43 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/version"
+
+	"pinion/pkg/config/catalog"
 )
 
 // kubeletSkew is how many minor versions a kubelet may be behind the API server.
 const kubeletSkew = 3
 
+// keptVersion is what an unset kube_version means for a cluster that exists, or "". An upgrade may raise only its patch number.
+func (p *planner) keptVersion() string {
+	wanted, kept := p.ClusterSettings.KubeVersion, cmp.Or(p.cluster.Version, p.Backup.Version, p.Facts[p.Plan.APIHost].KubeVersion)
+	have, err := version.ParseGeneric(kept)
+	if err != nil || kept == wanted || p.ClusterSettings.IsSet("kube_version") {
+		return ""
+	}
+	if p.does.Upgrades && !p.Plan.Adopted && catalog.Minor(kept) == catalog.Minor(wanted) && have.LessThan(version.MustParseGeneric(wanted)) {
+		return ""
+	}
+	return kept
+}
+
+// checkHostsVersion has the checks that preflight cannot make, since a host does not know its cluster's version.
+func (p *planner) checkHostsVersion(name string) {
+	if s, f := p.host(name), p.Facts[name]; f.CgroupV1 && s.RefusesCgroupV1() && !f.Adopted() {
+		p.refuse(name, "kubelet_fail_cgroup_v1", "boot with cgroup v2, or set kubelet_fail_cgroup_v1: false", "the host is on cgroup v1, which kubelet %s refuses", s.KubeVersion)
+	}
+}
+
 func (p *planner) checkVersions() {
+	if p.recovers() && p.Plan.First != "" && p.Backup.Version == "" && !p.ClusterSettings.IsSet("kube_version") {
+		p.refuse(p.Plan.First, "kube_version", "set it to the version that the lost cluster ran", "is unset, and the backup does not show its version")
+	}
 	live, err := version.ParseGeneric(p.cluster.Version)
 	if err != nil {
 		return

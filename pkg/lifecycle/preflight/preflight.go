@@ -10,12 +10,16 @@ import (
 	"strconv"
 	"strings"
 
+	"pinion/pkg/base/cpulist"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/host/clock"
 	"pinion/pkg/host/distro"
+	"pinion/pkg/host/firewall"
+	"pinion/pkg/host/install"
+	"pinion/pkg/host/selinux"
 	"pinion/pkg/kubernetes/apiproxy"
 	"pinion/pkg/kubernetes/care"
 	"pinion/pkg/kubernetes/engine"
@@ -25,8 +29,8 @@ import (
 	"pinion/pkg/kubernetes/kubevip"
 	"pinion/pkg/lifecycle/facts"
 	"pinion/pkg/lifecycle/hostsetup"
-	"pinion/pkg/network/defaultnet"
 	"pinion/pkg/network/kernelmods"
+	"pinion/pkg/network/resolver"
 )
 
 // Check returns the facts of one host with all its problems.
@@ -56,11 +60,7 @@ func checkEtcdHost(h *host.Host, s settings.Host, f facts.Facts) problem.List {
 		return problem.List{noSystemd}
 	}
 	s.IPv6 = s.IPv6 && !s.IPv4 // etcd has one address.
-	problems := slices.Concat(checkAddress(s, f), care.Check(h, s), clock.Check(h, s.Clock), distro.CheckPackages(h, s, "", f.OS))
-	if f.Member == nil {
-		problems = append(problems, checkFirewall(h, s)...)
-	}
-	return problems
+	return slices.Concat(checkAddress(s, f), care.Check(h, s), clock.Check(h, s.Clock), distro.CheckPackages(h, s, "", f.OS), checkFirewall(h, s, f))
 }
 
 // checkEitherNetwork leaves it to the plan whether an implied network counts. A new host cannot tell what its cluster runs.
@@ -94,12 +94,11 @@ func checkAsRoot(h *host.Host, s settings.Host, f facts.Facts) (problems problem
 
 // checkBuild covers a host whose engine and Kubernetes are Pinion's to install.
 func checkBuild(h *host.Host, s settings.Host, f facts.Facts, wanted string) (problems problem.List) {
-	if f.OS.Family == "" {
-		problems.Add("", "use a host of the Debian, Ubuntu or RHEL family", "Pinion cannot install on %q", f.OS.ID)
+	if problems = f.OS.Check(); problems != nil {
 		return problems
 	}
-	_, unknownSums := s.CatalogWith(wanted).Files(f.Arch)
-	problems = slices.Concat(unknownSums, checkAddress(s, f), checkEngine(h, s, f, wanted), distro.CheckPackages(h, s, wanted, f.OS), checkKernel(h, s),
+	_, unknownSums := install.Wanted(h, s, wanted, f.Arch)
+	problems = slices.Concat(unknownSums, checkAddress(s, f), checkEngine(h, s, f, wanted), distro.CheckPackages(h, s, wanted, f.OS), checkKernel(h, s, f), checkFirewall(h, s, f),
 		kernelmods.Check(h, s.Cluster), kubeadm.CheckFiles(h, s), care.Check(h, s), kubevip.Check(h, s), clock.Check(h, s.Clock))
 	if f.Tuned || !f.Joined {
 		problems = append(problems, distro.CheckSysctls(h, s)...)
@@ -113,13 +112,13 @@ func checkBuild(h *host.Host, s settings.Host, f facts.Facts, wanted string) (pr
 	if f.Joined {
 		return problems
 	}
-	problems = append(problems, checkFirewall(h, s)...)
+	problems = slices.Concat(problems, install.CheckTrust(h, s), resolver.Check(h, s), checkSize(h, s))
 	stacked := s.ControlPlane && !s.SeparateEtcd && f.Member == nil
 	if stacked {
 		problems = append(problems, kubeadm.CheckEtcdDir(h, s)...)
 	}
 	if !f.Built {
-		problems = slices.Concat(problems, checkPorts(s, slices.Concat(listeners(s, stacked))), checkLeftovers(h))
+		problems = slices.Concat(problems, checkPorts(s, slices.Concat(hostsetup.Listeners(s, stacked))), checkLeftovers(h))
 	}
 	return problems
 }
@@ -147,6 +146,9 @@ func checkEngine(h *host.Host, s settings.Host, f facts.Facts, wanted string) (p
 	if !s.DeployContainerEngine {
 		if info := engine.At(h, cmp.Or(s.CRISocket, engine.Named(wanted).Traits().Endpoint), "the engine is the operator's"); info.Name == "" {
 			problems.Add("deploy_container_engine", "start the engine, name its socket in cri_socket, or let Pinion install one", "%s", info.Evidence)
+		} else if !f.Joined && !slices.Contains(info.CNIBinDirs, catalog.CNIBinDir) {
+			problems.Add("deploy_container_engine", "set the engine's directory of CNI plugins to "+catalog.CNIBinDir+", or let Pinion install an engine",
+				"the engine looks for them in %s, where Pinion puts none", strings.Join(info.CNIBinDirs, ", "))
 		}
 		return problems
 	}
@@ -156,38 +158,29 @@ func checkEngine(h *host.Host, s settings.Host, f facts.Facts, wanted string) (p
 	return append(problems, engine.Named(wanted).Check(h, s, f.OS)...)
 }
 
-func checkKernel(h *host.Host, s settings.Host) (problems problem.List) {
-	if swaps := strings.Split(h.Text("/proc/swaps"), "\n"); len(swaps) > 1 && s.KubeletFailSwapOn {
-		problems.Add("kubelet_fail_swap_on", "run swapoff -a and take swap out of /etc/fstab, or set kubelet_fail_swap_on: false",
-			"swap is on (%s), and kubelet would not start", strings.Fields(swaps[1])[0])
-	}
-	if h.Text("/sys/fs/selinux/enforce") == "1" {
-		problems.Add("", "run setenforce 0 and set SELINUX=permissive in /etc/selinux/config", "SELinux is enforcing, and Pinion ships no policy for its programs")
-	}
+func checkKernel(h *host.Host, s settings.Host, f facts.Facts) problem.List {
+	problems := slices.Concat(distro.CheckSwap(h, s.KubeletFailSwapOn), distro.CheckModules(h, f.OS), selinux.Check(h, s.SELinuxState, f.OS.Family == catalog.RHEL))
 	if s.KubeletFirewall && !h.Exists("/sys/fs/cgroup/cgroup.controllers") && !h.Exists("/sys/fs/cgroup/unified/cgroup.controllers") {
 		problems.Add("kubelet_systemd_hardening", "boot with cgroup v2, or set it to false", "the host has only cgroup v1, where systemd filters no addresses")
-	}
-	if !h.Exists("/sys/fs/cgroup/cgroup.controllers") && s.KubeletFailCgroupV1 && catalog.Minor(s.KubeVersion) >= 35 {
-		problems.Add("kubelet_fail_cgroup_v1", "boot with cgroup v2, or set kubelet_fail_cgroup_v1: false", "the host is on cgroup v1, which kubelet %s refuses", s.KubeVersion)
 	}
 	return problems
 }
 
-// listeners returns the TCP ports that other nodes dial, and those used on loopback alone.
-func listeners(s settings.Host, withEtcd bool) (open, local []int) {
-	if !s.EtcdOnly() {
-		open, local = []int{10250}, []int{10248}
+// checkSize refuses a control plane that kubeadm would, once the host had been changed.
+func checkSize(h *host.Host, s settings.Host) (problems problem.List) {
+	cpus, _ := cpulist.Parse(h.Text("/sys/devices/system/cpu/online")) // The kernel writes it.
+	for _, need := range []struct {
+		check, unit string
+		have, least int
+	}{{"NumCPU", "CPUs", cpus.Size(), 2}, {"Mem", "MiB of memory", distro.MemoryKiB(h, "MemTotal") >> 10, 1700}} {
+		ignored := slices.ContainsFunc(s.KubeadmIgnorePreflightErrors, func(check string) bool {
+			return strings.EqualFold(check, need.check) || strings.EqualFold(check, "all")
+		})
+		if s.ControlPlane && need.have > 0 && need.have < need.least && !ignored {
+			problems.Add("kubeadm_ignore_preflight_errors", "use a larger host, or add "+need.check+" to this list", "a control plane needs %d %s, and the host has %d", need.least, need.unit, need.have)
+		}
 	}
-	if s.ControlPlane {
-		open, local = append(open, s.KubeAPIServerPort), append(local, 10257, 10259)
-	}
-	if withEtcd {
-		open = append(open, 2379, 2380)
-	}
-	if s.LoadBalancerAPIServer == nil {
-		local = append(local, s.APIServerProxyPort)
-	}
-	return open, local
+	return problems
 }
 
 func checkPorts(s settings.Host, ports []int) (problems problem.List) {
@@ -203,36 +196,11 @@ func checkPorts(s settings.Host, ports []int) (problems problem.List) {
 	return problems
 }
 
-func checkFirewall(h *host.Host, s settings.Host) (problems problem.List) {
-	if !h.Unit("firewalld.service").Active {
+func checkFirewall(h *host.Host, s settings.Host, f facts.Facts) problem.List {
+	if !f.Firewall || !s.ManageFirewall {
 		return nil
 	}
-	open, _ := listeners(s, s.Etcd || s.ControlPlane && !s.SeparateEtcd)
-	var rules, missing []string
-	for _, port := range open {
-		rules = append(rules, fmt.Sprintf("-port=%d/tcp", port))
-	}
-	ports, families := defaultnet.Ports(s.Cluster), s.InUse()
-	if s.EtcdOnly() {
-		ports, families = nil, nil
-	}
-	for _, port := range ports {
-		rules = append(rules, "-port="+port)
-	}
-	for _, rule := range rules {
-		if _, err := h.Query("firewall-cmd", "--query"+rule); err != nil {
-			missing = append(missing, "firewall-cmd --permanent --add"+rule)
-		}
-	}
-	for _, family := range families {
-		if _, err := h.Query("firewall-cmd", "--zone=trusted", "--query-source="+family.Pods); err != nil {
-			missing = append(missing, "firewall-cmd --permanent --zone=trusted --add-source="+family.Pods)
-		}
-	}
-	if len(missing) > 0 {
-		problems.Add("", "run "+strings.Join(missing, "; ")+"; firewall-cmd --reload", "firewalld would block the cluster's traffic")
-	}
-	return problems
+	return firewall.Check(h)
 }
 
 // checkLeftovers keeps Pinion from building over, and later resetting, another cluster's control plane.

@@ -24,7 +24,7 @@ const name, namespace, daemonSet, configMap = "calico", "kube-system", "calico-n
 var Driver = netdriver.Driver{
 	Name: name, ConfigFile: "10-calico.conflist", Plugin: "calico", ConfigMap: configMap,
 	Addons: addons, Namespace: namespace, DaemonSet: daemonSet, Modules: modules, Ports: ports, NodeAnnotations: nodeAnnotations,
-	AddressAnnotation: "cni.projectcalico.org/podIP", Former: &former,
+	AddressAnnotation: "cni.projectcalico.org/podIP", Former: &former, Links: []string{"cali*", "tunl0", "vxlan*.calico", "wireguard.cali", "wg-v6.cali"},
 	Leftovers: netdriver.Leftovers{
 		Files: []string{"/etc/cni/net.d/10-calico.conflist", "/etc/cni/net.d/calico-kubeconfig", "/opt/cni/bin/calico", "/opt/cni/bin/calico-ipam"},
 		PodTraces: []string{"/run/calico", "/var/lib/calico/nodename", "/var/lib/calico/mtu", "/var/lib/calico/shutdownTS", "/var/log/calico/cni/cni*.log*",
@@ -142,7 +142,7 @@ func ports(s settings.Cluster) (open []string) {
 	backend, _, _ := s.CalicoModes()
 	for port, used := range map[string]bool{
 		fmt.Sprint(*cmp.Or(s.CalicoVXLANPort, new(4789)), "/udp"): modules(s)["vxlan"] != "", "51820/udp": s.CalicoWireGuard, "51821/udp": s.CalicoWireGuard && s.IPv6,
-		fmt.Sprint(*cmp.Or(s.CalicoBGPPort, new(179)), "/tcp"): backend == "bird", "5473/tcp": s.CalicoTypha,
+		fmt.Sprint(*cmp.Or(s.CalicoBGPPort, new(179)), "/tcp"): backend == "bird", "5473/tcp": s.CalicoTypha, "4": modules(s)["ipip"] != "",
 	} {
 		if used {
 			open = append(open, port)

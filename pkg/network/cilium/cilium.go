@@ -22,7 +22,7 @@ const name, namespace = "cilium", "kube-system"
 // Driver is Cilium.
 var Driver = netdriver.Driver{
 	Name: name, ConfigFile: "05-cilium.conflist", Plugin: "cilium-cni",
-	Addons: addons, Namespace: namespace, DaemonSet: name, Modules: modules, Ports: ports,
+	Addons: addons, Namespace: namespace, DaemonSet: name, Modules: modules, Ports: ports, Links: []string{"cilium_*", "lxc_health"},
 	Leftovers: netdriver.Leftovers{
 		Files: []string{"/etc/cni/net.d/05-cilium.conflist", "/opt/cni/bin/cilium-cni", "/etc/sysctl.d/99-zzz-override_cilium.conf"},
 		// A program stays attached to an interface or a cgroup for as long as its link is pinned.

@@ -25,7 +25,7 @@ func TestTheInventoryCanChooseEachNetworkAndBuildThoseThatPinionInstalls(t *test
 func TestEachNetworkNamesThePortsThatItUses(t *testing.T) {
 	for want, vars := range map[string]map[string]any{
 		"[8472/udp]": nil, "[]": {"flannel_backend_type": "host-gw"},
-		"[4789/udp]": {"kube_network_plugin": "calico"}, "[179/tcp 5473/tcp]": {"calico_ipip_mode": "Always", "typha_enabled": true},
+		"[4789/udp]": {"kube_network_plugin": "calico"}, "[179/tcp 4 5473/tcp]": {"calico_ipip_mode": "Always", "typha_enabled": true},
 		"[4240/tcp 6081/udp 4244/tcp]": {"kube_network_plugin": "cilium", "cilium_tunnel_mode": "geneve", "cilium_enable_hubble": true},
 	} {
 		if got := fmt.Sprint(Ports(settingstest.Host(t, vars).Cluster)); got != want {

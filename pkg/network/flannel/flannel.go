@@ -25,7 +25,7 @@ const vxlanPort = 8472
 var Driver = netdriver.Driver{
 	Name: "flannel", ConfigFile: "10-flannel.conflist", Plugin: "flannel", ConfigMap: "kube-flannel-cfg",
 	Manifests: manifests, Namespace: "kube-flannel", DaemonSet: "kube-flannel-ds", Variables: "flannel_backend_type or flannel_interface",
-	Addons: policies, Modules: modules, Ports: ports, SubnetFile: "/run/flannel/subnet.env", Bridge: "cni0",
+	Addons: policies, Modules: modules, Ports: ports, SubnetFile: "/run/flannel/subnet.env", Bridge: "cni0", Links: []string{"cni0", "flannel*"},
 	Former: &addon.Former{
 		Places: map[string][]string{"ConfigMap/kube-flannel-cfg": {"kube-system/kube-flannel-cfg"}, "DaemonSet/kube-flannel-ds": {"kube-system/kube-flannel",
 			"kube-system/kube-flannel-ds", "kube-system/kube-flannel-ds-arm64", "kube-system/kube-flannel-ds-arm", "kube-system/kube-flannel-ds-ppc64le", "kube-system/kube-flannel-ds-s390x"}},

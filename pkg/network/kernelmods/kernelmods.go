@@ -2,10 +2,7 @@
 package kernelmods
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -14,6 +11,7 @@ import (
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
+	"pinion/pkg/host/distro"
 	"pinion/pkg/network/defaultnet"
 )
 
@@ -45,38 +43,16 @@ func ofProxy(s settings.Cluster) map[string]string {
 	return modules
 }
 
-// kernel is what a host says of its running kernel.
-type kernel struct{ loadable, builtIn, config string }
-
-func read(h *host.Host) kernel {
-	dir := "/lib/modules/" + h.Text("/proc/sys/kernel/osrelease")
-	k := kernel{loadable: h.Text(dir + "/modules.dep"), builtIn: h.Text(dir + "/modules.builtin")}
-	// A kernel with everything built in may have no such directory.
-	packed, _ := h.ReadOptional("/proc/config.gz")
-	if text, err := gzip.NewReader(bytes.NewReader(packed)); err == nil {
-		config, _ := io.ReadAll(text)
-		k.config = string(config)
-	}
-	return k
-}
-
-func lists(text, module string) bool { return strings.Contains(text, "/"+module+".ko") }
-
-func (k kernel) has(h *host.Host, module string) bool {
-	option := cmp.Or(map[string]string{"ipip": "NET_IPIP"}[module], strings.ToUpper(module))
-	return h.Exists("/sys/module/"+module) || lists(k.loadable, module) || lists(k.builtIn, module) || strings.Contains(k.config, "\nCONFIG_"+option+"=y")
-}
-
-// Check refuses a kernel that lacks one of them.
+// Check refuses a kernel that lacks one of them. One that is still to get its extra modules cannot be judged.
 func Check(h *host.Host, s settings.Cluster) (problems problem.List) {
 	modules := needed(s)
-	if len(modules) == 0 {
+	if len(modules) == 0 || distro.ExtraModules(h, distro.Read(h)) != "" {
 		return nil
 	}
-	k := read(h)
+	k := distro.ReadModules(h)
 	var missing ordered.Groups[string, string]
 	for _, name := range slices.Sorted(maps.Keys(modules)) {
-		if !k.has(h, name) {
+		if !k.Has(name) {
 			missing.Add(modules[name], name)
 		}
 	}
@@ -95,9 +71,9 @@ func Load(h *host.Host, s settings.Cluster) error {
 	h = h.As("kernel")
 	modules := slices.Sorted(maps.Keys(ofProxy(s)))
 	if len(modules) > 0 {
-		loadable := read(h).loadable
+		k := distro.ReadModules(h)
 		// dummy would bring a link of its own along.
-		modules = slices.DeleteFunc(modules, func(name string) bool { return !lists(loadable, name) || name == "dummy" })
+		modules = slices.DeleteFunc(modules, func(name string) bool { return !k.Loadable(name) || name == "dummy" })
 	}
 	if len(modules) == 0 {
 		_, err := h.Restore(listFile)

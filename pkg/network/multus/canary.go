@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -220,6 +221,11 @@ func (k *canary) pod() *corev1.Pod {
 				Image:           k.multus.Spec.Containers[0].Image,
 				ImagePullPolicy: corev1.PullIfNotPresent,
 				Command:         []string{"/usr/src/multus-cni/bin/multus", "--version"},
+				// A ResourceQuota wants all four numbers.
+				Resources: corev1.ResourceRequirements{
+					Requests: corev1.ResourceList{corev1.ResourceCPU: {}, corev1.ResourceMemory: {}},
+					Limits:   corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("500m"), corev1.ResourceMemory: resource.MustParse("128Mi")},
+				},
 				SecurityContext: &corev1.SecurityContext{
 					RunAsUser: new(int64(65534)), AllowPrivilegeEscalation: new(false),
 					Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},

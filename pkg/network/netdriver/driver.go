@@ -28,8 +28,10 @@ type Driver struct {
 	NodeAnnotations func(settings.Host) map[string]string
 	// DaemonSet, in Namespace, runs it on each node. Variables are those to correct when its pods keep exiting.
 	Namespace, DaemonSet, Variables string
-	// Ports carry its traffic between nodes, each as NUMBER/PROTOCOL.
+	// Ports carry its traffic between nodes, each as NUMBER/PROTOCOL, or as the number of an IP protocol.
 	Ports func(settings.Cluster) []string
+	// Links are shell patterns for the names of the links that it makes.
+	Links []string
 	// SubnetFile is set where pods take their addresses from their Node's podCIDR. It tells the plugin that subnet,
 	// and Bridge then has an address in it.
 	SubnetFile, Bridge string

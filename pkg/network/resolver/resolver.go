@@ -33,7 +33,16 @@ const (
 // The host's file belongs to whoever wrote it, who may write it again. So Pinion's lines stand in blocks, and no copy is kept.
 var block = regexp.MustCompile(`(?s)` + begin + `.*?` + end)
 
-func usesResolved(h *host.Host) bool { return strings.Contains(h.Text(hostFile), "127.0.0.53") }
+func usesResolved(h *host.Host) bool {
+	return slices.Contains(nameServers(h.Text(hostFile)), "127.0.0.53") && h.Exists(resolvedFile)
+}
+
+func nameServers(text string) (servers []string) {
+	for _, words := range values(text, "nameserver") {
+		servers = append(servers, words[0])
+	}
+	return servers
+}
 
 // values returns the words of each line that has this key.
 func values(text, key string) (lines [][]string) {
@@ -58,27 +67,6 @@ func lines(key string, items ...string) (text string) {
 		}
 	}
 	return text
-}
-
-// ForPods returns the file from which kubelet is to take the host's name servers and search domains.
-// That has none of the cluster's own servers, since CoreDNS would ask itself.
-func ForPods(h *host.Host, s settings.Host) (path string, err error) {
-	if path = hostFile; usesResolved(h) {
-		path = resolvedFile // Inside a pod the stub's address is the pod itself.
-	}
-	if path = cmp.Or(s.KubeResolvConf, path); s.SearchDomains == nil && !s.HostAsksCluster() {
-		return path, nil
-	}
-	own := block.ReplaceAllString(h.Text(path)+"\n", "")
-	// systemd-resolved lists the drop-in's servers among the host's own.
-	servers := slices.Concat(s.NameServers, slices.DeleteFunc(slices.Concat(values(own, "nameserver")...), func(server string) bool {
-		return server == s.DNSAddress() || strings.Contains(h.Text(dropIn), "\nDNS="+server+"\n")
-	}))
-	domains := slices.DeleteFunc(slices.Concat(s.SearchDomains, search(own)), func(domain string) bool { return slices.Contains(clusterDomains(s), domain) })
-	text := "# Written by Pinion, for pods.\n" + lines("nameserver", ordered.Firsts(servers)...) + lines("search", strings.Join(ordered.Firsts(domains), " ")) +
-		lines("options", strings.Join(slices.Concat(values(own, "options")...), " "))
-	_, err = h.As(owner+"-pods").WriteFile(podsFile, []byte(text), 0o644)
-	return podsFile, err
 }
 
 func clusterDomains(s settings.Host) []string {

@@ -59,3 +59,26 @@ func TestResolvedGetsADropIn(t *testing.T) {
 	path, err := ForPods(h, s)
 	equal(t, err, values(h.Text(path), "nameserver"), [][]string{{"192.0.2.1"}})
 }
+
+func TestPodsGetNoServerOnLoopback(t *testing.T) {
+	for name, c := range map[string]struct {
+		files map[string]string
+		vars  vars
+		want  []string
+	}{
+		"a stub that is commented out": {map[string]string{hostFile: "#nameserver 127.0.0.53\n" + own}, nil, []string{"192.0.2.1"}},
+		"a cache before a server":      {map[string]string{hostFile: "nameserver 127.0.0.1\n" + own}, nil, []string{"192.0.2.1"}},
+		"NetworkManager's cache":       {map[string]string{hostFile: "nameserver ::1\n", behindStub[0]: own}, nil, []string{"192.0.2.1"}},
+		"the inventory's":              {map[string]string{hostFile: ""}, vars{"upstream_dns_servers": "192.0.2.7"}, []string{"192.0.2.7"}},
+		"none":                         {map[string]string{hostFile: "nameserver 127.0.0.1\n"}, nil, nil},
+		"a file that is missing":       {map[string]string{hostFile: own}, vars{"kube_resolv_conf": "/etc/none"}, nil},
+	} {
+		h, s := hosttest.New(t, c.files), settingstest.Host(t, c.vars)
+		if problems := Check(h, s); (problems != nil) != (c.want == nil) {
+			t.Errorf("%s: %v", name, problems)
+		} else if c.want != nil {
+			path, err := ForPods(h, s)
+			equal(t, err, nameServers(h.Text(path)), c.want)
+		}
+	}
+}

@@ -34,10 +34,10 @@ argument_specs:
         description: The milliseconds between a leader's heartbeats. With only etcd_election_timeout set, it is a twentieth of that.
         type: int
       etcd_image_repo:
-        description: The whole repository of the etcd image.
+        description: The whole repository of the etcd image. It must end in /etcd.
         type: str
       etcd_image_tag:
-        description: The tag of the etcd image. Unset, it is kubeadm's choice.
+        description: The tag of the etcd image. Unset, it is kubeadm's choice, or the running one where etcd cannot go there.
         type: str
       etcd_listen_metrics_urls:
         description: On a host of etcd, more URLs at which etcd serves its metrics, in place of etcd_metrics_port.

@@ -45,11 +45,15 @@ argument_specs:
         description: 'Credentials for containerd: a list of registry with username and password, or auth.'
         type: list
         elements: dict
+      containerd_static_binary:
+        description: Install containerd's static build. Unset, a host gets it if its glibc is older than 2.34.
+        type: bool
+        default: false
       containerd_version:
         description: The version of containerd. Unset, it is the pinned one.
         type: str
       coredns_image_repo:
-        description: The whole repository of the CoreDNS image.
+        description: The whole repository of the CoreDNS image. It must end in /coredns.
         type: str
       coredns_image_tag:
         description: The tag of the CoreDNS image. Unset, it is kubeadm's choice.
@@ -200,10 +204,10 @@ argument_specs:
         description: The URL of its archive, ahead of files_repo.
         type: str
       etcd_image_repo:
-        description: The whole repository of the etcd image.
+        description: The whole repository of the etcd image. It must end in /etcd.
         type: str
       etcd_image_tag:
-        description: The tag of the etcd image. Unset, it is kubeadm's choice.
+        description: The tag of the etcd image. Unset, it is kubeadm's choice, or the running one where etcd cannot go there.
         type: str
       etcd_listen_metrics_urls:
         description: On a host of etcd, more URLs at which etcd serves its metrics, in place of etcd_metrics_port.
@@ -257,7 +261,7 @@ argument_specs:
         description: The proxy for HTTPS.
         type: str
       https_proxy_cert_file:
-        description: A PEM file on the host with the proxy's CA.
+        description: A PEM file on the host with the proxy's CA, for downloads and the engine.
         type: str
       ip:
         description: The address that kubelet and the control plane bind. Unset, it is that of the default route.
@@ -323,7 +327,7 @@ argument_specs:
         type: bool
         default: true
       kubelet_fail_swap_on:
-        description: false lets kubelet run with swap.
+        description: Turn the host's swap off. false lets kubelet run with it.
         type: bool
         default: true
       kubelet_feature_gates:

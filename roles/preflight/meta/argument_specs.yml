@@ -76,9 +76,9 @@ argument_specs:
         description: The name of the Node object. Unset, it is the inventory hostname.
         type: str
       kube_version:
-        description: The Kubernetes version, 1.33 to 1.36, with its patch number.
+        description: The Kubernetes version, 1.33 to 1.37, with its patch number. Unset, a cluster or a backup keeps its minor version.
         type: str
-        default: 1.34.3
+        default: 1.36.3
       kubeadm_ignore_preflight_errors:
         description: kubeadm preflight checks whose failure is only a warning.
         type: list

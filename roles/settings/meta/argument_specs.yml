@@ -664,6 +664,9 @@ argument_specs:
           - error
           - fatal
           - panic
+      containerd_default_runtime:
+        description: 'The handler of pods that name none: runc, or one of those.'
+        type: str
       containerd_disable_apparmor:
         description: Run containers without AppArmor.
         type: bool
@@ -717,6 +720,10 @@ argument_specs:
         description: 'Credentials for containerd: a list of registry with username and password, or auth.'
         type: list
         elements: dict
+      containerd_static_binary:
+        description: Install containerd's static build. Unset, a host gets it if its glibc is older than 2.34.
+        type: bool
+        default: false
       containerd_version:
         description: The version of containerd. Unset, it is the pinned one.
         type: str
@@ -738,7 +745,7 @@ argument_specs:
         type: list
         elements: dict
       coredns_image_repo:
-        description: The whole repository of the CoreDNS image.
+        description: The whole repository of the CoreDNS image. It must end in /coredns.
         type: str
       coredns_image_tag:
         description: The tag of the CoreDNS image. Unset, it is kubeadm's choice.
@@ -1054,10 +1061,10 @@ argument_specs:
         description: The milliseconds between a leader's heartbeats. With only etcd_election_timeout set, it is a twentieth of that.
         type: int
       etcd_image_repo:
-        description: The whole repository of the etcd image.
+        description: The whole repository of the etcd image. It must end in /etcd.
         type: str
       etcd_image_tag:
-        description: The tag of the etcd image. Unset, it is kubeadm's choice.
+        description: The tag of the etcd image. Unset, it is kubeadm's choice, or the running one where etcd cannot go there.
         type: str
       etcd_listen_metrics_urls:
         description: On a host of etcd, more URLs at which etcd serves its metrics, in place of etcd_metrics_port.
@@ -1109,6 +1116,10 @@ argument_specs:
       files_repo:
         description: A mirror of every release file, laid out as ORIGINAL-HOST/ORIGINAL-PATH.
         type: str
+      firewall_api_sources:
+        description: The networks, beside the cluster, from which a firewall lets clients reach the API server. Unset, any may, unless the host was a node before Pinion saw its firewall.
+        type: list
+        elements: str
       flannel_backend_type:
         description: How flannel carries traffic between nodes.
         type: str
@@ -1190,7 +1201,7 @@ argument_specs:
         description: The proxy for HTTPS.
         type: str
       https_proxy_cert_file:
-        description: A PEM file on the host with the proxy's CA.
+        description: A PEM file on the host with the proxy's CA, for downloads and the engine.
         type: str
       ip:
         description: The address that kubelet and the control plane bind. Unset, it is that of the default route.
@@ -1602,9 +1613,9 @@ argument_specs:
         type: str
         default: fd85:ee78:d8a6:8607::1000/116
       kube_version:
-        description: The Kubernetes version, 1.33 to 1.36, with its patch number.
+        description: The Kubernetes version, 1.33 to 1.37, with its patch number. Unset, a cluster or a backup keeps its minor version.
         type: str
-        default: 1.34.3
+        default: 1.36.3
       kube_vip_address:
         description: That address, which no other machine may have.
         type: str
@@ -1788,7 +1799,7 @@ argument_specs:
         type: bool
         default: true
       kubelet_fail_swap_on:
-        description: false lets kubelet run with swap.
+        description: Turn the host's swap off. false lets kubelet run with it.
         type: bool
         default: true
       kubelet_feature_gates:
@@ -1938,6 +1949,10 @@ argument_specs:
       local_path_provisioner_version:
         description: The version of the local-path provisioner.
         type: str
+      manage_firewall:
+        description: Open the cluster's ports where firewalld or ufw is on. false leaves that to you.
+        type: bool
+        default: true
       metallb_config:
         description: Its address_pools, and which of them it announces by layer2 or, with layer3, by BGP. docs/addons.md has an example.
         type: dict
@@ -2233,6 +2248,13 @@ argument_specs:
         description: Task files to run on each node before its drain. A relative path starts at the inventory's directory.
         type: list
         elements: str
+      preinstall_selinux_state:
+        description: SELinux's mode, now and at each boot. Unset, the host keeps its own.
+        type: str
+        choices:
+          - enforcing
+          - permissive
+          - disabled
       quay_image_repo:
         description: Takes the place of quay.io, ahead of registry_host.
         type: str

@@ -107,10 +107,11 @@ func newRequest(by protocol.Controller, in planInput) (plan.Request, error) {
 		return r, problem.List{{Host: problem.Some(failed), Message: "preflight could not run, so nothing was changed", Fix: "mend the error above"}}
 	}
 	if does := plan.Actions[r.Action]; does.Restores || does.StartsCluster && in.Run.BackupFile != "" {
-		id, err := backup.ClusterID(in.Run.BackupFile, by.Files)
+		id, b, err := backup.Identify(in.Run.BackupFile, by.Files, does.StartsCluster)
 		if err != nil {
 			return r, unreadableBackup(err)
 		}
+		r.Backup = plan.LostCluster{Version: b.Contents.KubeVersion(), DaemonSets: b.Contents.DaemonSets, Renews: b.Renews}
 		r.BackupClusterID, r.BackupLacksKeys = id, backup.IsSnapshot(in.Run.BackupFile) && in.Run.BackupKeysFile == ""
 	}
 	return r, nil

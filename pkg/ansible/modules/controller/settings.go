@@ -3,6 +3,7 @@ package controller
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"pinion/pkg/addon"
@@ -48,6 +49,8 @@ func loadSettings(call *protocol.Call, _ protocol.None) (result settingsOutput, 
 	} else if !found {
 		return settingsOutput{Want: new(settings.Wanted())}, nil
 	}
+	home, _ := os.UserHomeDir() // Ansible does not run without one.
+	in.SocketDir = filepath.Join(home, ".ansible", "cp")
 	loaded, problems := settings.Load(in)
 	var files addon.LocalFiles
 	if len(problems) == 0 {
@@ -62,6 +65,11 @@ func loadSettings(call *protocol.Call, _ protocol.None) (result settingsOutput, 
 	if path := loaded.Run.SettingsFile; path != "" {
 		if err := writeSettings(path, loaded); err != nil {
 			return result, fmt.Errorf("settings_file: %w", err)
+		}
+	}
+	if loaded.Run.Inventory.FirstBehindBastion != nil {
+		if err := os.MkdirAll(in.SocketDir, 0o700); err != nil {
+			return result, err
 		}
 	}
 	loaded.Run.Started = time.Now()

@@ -5,6 +5,7 @@ import (
 
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/kubernetes/backup"
+	"pinion/pkg/kubernetes/care"
 	"pinion/pkg/kubernetes/etcd"
 	"pinion/pkg/kubernetes/kubeadm"
 )
@@ -31,7 +32,7 @@ var etcdSnapshotModule = protocol.Define(protocol.Spec{
 		result.Path, err = etcd.ScheduledSnapshot(h, args.Keep)
 		return result, err
 	}
-	b := backup.Backup{Taken: time.Now().UTC()}
+	b := backup.Backup{Taken: time.Now().UTC(), Renews: care.Renews(h)}
 	if result.Path, err = etcd.Snapshot(h); err != nil || !args.Fetch {
 		return result, err
 	}

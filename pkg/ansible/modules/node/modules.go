@@ -12,7 +12,7 @@ import (
 // Modules is every module of this package.
 var Modules = protocol.Set{
 	nodeFactsModule, preflightModule, nodeSetupModule, nodeJoinModule, nodeRebootModule, nodeRegisterModule, nodeResetModule,
-	controlPlaneKeysModule, controlPlaneMendModule, apiProxyModule, hostResolverModule, policyRulesModule,
+	controlPlaneKeysModule, controlPlaneMendModule, apiProxyModule, firewallModule, hostResolverModule, policyRulesModule,
 	certificatesModule, kubeletCertificateModule, kubeletCertificateSignModule, kubeletServingModule, encryptionKeyModule,
 	etcdMemberModule, etcdSnapshotModule, etcdRestoreModule, etcdAuthorityModule, etcdServiceModule, etcdServersModule,
 	kernelArgsModule, pinningVerifyModule, takeoverHostModule,

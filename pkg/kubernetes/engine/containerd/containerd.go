@@ -54,7 +54,8 @@ func (Driver) Check(_ *host.Host, s settings.Host, _ distro.OS) (problems proble
 }
 
 func (d Driver) Configure(h *host.Host, s settings.Host) error {
-	data := map[string]any{"Pause": s.Catalog().Image(catalog.Pause), "Tunings": assignments(nil, s.Tuned(names.Containerd)), "Runtimes": runtimes(s)}
+	data := map[string]any{"Pause": s.Catalog().Image(catalog.Pause), "Tunings": assignments(nil, s.Tuned(names.Containerd)), "Runtimes": runtimes(s),
+		"Default": cmp.Or(s.ContainerdDefaultRuntime, "runc")}
 	if err := rendered.Write(h, templates, d.Traits().Files, data); err != nil {
 		return err
 	}

@@ -51,7 +51,7 @@ func writeRegistries(h *host.Host, s settings.Host) error {
 		return filepath.Join(registryDir, catalog.RegistryOf(prefix), "hosts.toml")
 	}
 	for _, registry := range s.InsecureRegistries() {
-		registries[path(registry)] = settings.RegistryMirrors{Server: "http://" + registry, Mirrors: []settings.Mirror{{Host: "http://" + registry}}}
+		registries[path(registry)] = settings.RegistryMirrors{Server: "http://" + registry, Mirrors: []settings.Mirror{{Host: "https://" + registry, SkipVerify: true}}}
 	}
 	for name, address := range s.ContainerdInsecureRegistries {
 		registries[path(name)] = settings.RegistryMirrors{Server: address, Mirrors: []settings.Mirror{{Host: address, SkipVerify: true}}}

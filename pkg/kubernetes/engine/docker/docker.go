@@ -41,7 +41,7 @@ func (Driver) Traits() driver.Traits {
 			names.UnitDir + "/" + adapterUnit:               adapterUnit,
 			names.UnitDir + "/docker.service.d/pinion.conf": "docker-proxy.conf",
 		},
-		NeedsPackages: true, NetnsByPID: true, CNIPoll: 5 * time.Second,
+		NeedsPackages: true, NetnsByPID: true, NoWebSockets: true, CNIPoll: 5 * time.Second,
 	}
 }
 

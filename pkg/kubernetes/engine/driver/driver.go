@@ -38,6 +38,8 @@ type Traits struct {
 	CachesCNIConfig bool
 	// NetnsByPID is true where CNI is given /proc/PID/ns/net, so that there is no directory of namespaces.
 	NetnsByPID bool
+	// NoWebSockets is true where exec and attach work only by SPDY.
+	NoWebSockets bool
 	// CNIPoll is how often it reads the CNI config directory, or 0 if it watches that.
 	CNIPoll time.Duration
 }

@@ -3,6 +3,7 @@ package setup
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -122,13 +123,34 @@ func PointCrictl(h *host.Host, endpoint string) error {
 	return err
 }
 
+// authorityDir is read beside the system's bundle.
+const authorityDir = names.ConfigDir + "/proxy-ca"
+
 func writeProxy(h *host.Host, s settings.Host) error {
-	if s.HTTPProxy == "" && s.HTTPSProxy == "" {
+	trust, err := trustProxy(h, s)
+	if err != nil {
+		return err
+	}
+	if s.HTTPProxy == "" && s.HTTPSProxy == "" && trust == "" {
 		_, err := h.Restore(driver.ProxyFile)
 		return err
 	}
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace
-	_, err := h.WriteSecret(driver.ProxyFile, fmt.Appendf(nil, "# Written by Pinion, format 1.\nHTTP_PROXY=\"%s\"\nHTTPS_PROXY=\"%s\"\nNO_PROXY=\"%s\"\n",
-		quote(s.HTTPProxy), quote(s.HTTPSProxy), quote(s.NoProxy)))
+	_, err = h.WriteSecret(driver.ProxyFile, fmt.Appendf(nil, "# Written by Pinion, format 1.\nHTTP_PROXY=\"%s\"\nHTTPS_PROXY=\"%s\"\nNO_PROXY=\"%s\"\n%s",
+		quote(s.HTTPProxy), quote(s.HTTPSProxy), quote(s.NoProxy), trust))
 	return err
+}
+
+// trustProxy returns the lines that have an engine trust the proxy's CA. They change with that, so that the engine restarts.
+func trustProxy(h *host.Host, s settings.Host) (lines string, err error) {
+	const file = authorityDir + "/ca.pem"
+	if s.HTTPSProxyCertFile == "" {
+		_, err := h.Restore(file)
+		return "", err
+	}
+	pem, err := h.ReadFile(s.HTTPSProxyCertFile)
+	if err == nil {
+		_, err = h.WriteFile(file, pem, 0o644)
+	}
+	return fmt.Sprintf("# %.8x\nSSL_CERT_DIR=%s:/etc/ssl/certs:/etc/pki/tls/certs\n", sha256.Sum256(pem), authorityDir), err
 }

@@ -37,7 +37,7 @@ func TestEachEnginesConfigParsesSettlesAndComesOff(t *testing.T) {
 				}
 			}
 		}
-		if !strings.Contains(all, "mirror.example:5000/k8s/pause:3.10.1") {
+		if !strings.Contains(all, "mirror.example:5000/k8s/pause:3.10.2") {
 			t.Errorf("%s has no pause image from the mirror", name)
 		}
 		if err := Configure(second, mirrored(), name); err != nil || second.Log.Changed() {

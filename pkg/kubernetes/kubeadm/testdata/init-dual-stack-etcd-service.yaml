@@ -54,7 +54,7 @@ scheduler:
 ---
 apiVersion: kubelet.config.k8s.io/v1beta1
 cgroupDriver: systemd
-failCgroupV1: true
+failCgroupV1: false
 kind: KubeletConfiguration
 ---
 apiVersion: kubeproxy.config.k8s.io/v1alpha1

@@ -100,7 +100,7 @@ controllerManager:
       pathType: ""
 dns:
   imageRepository: registry.k8s.io/coredns
-  imageTag: v1.12.1
+  imageTag: v1.14.2
 etcd:
   local:
     dataDir: /var/lib/etcd
@@ -119,10 +119,10 @@ etcd:
         value: extensive
       - name: snapshot-count
         value: "19"
-    imageTag: 3.6.5-0
+    imageTag: 3.6.8-0
 imageRepository: registry.k8s.io
 kind: ClusterConfiguration
-kubernetesVersion: v1.34.3
+kubernetesVersion: v1.36.3
 networking:
   dnsDomain: cluster.local
   podSubnet: 10.233.64.0/18

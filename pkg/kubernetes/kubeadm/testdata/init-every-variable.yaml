@@ -69,7 +69,7 @@ etcd:
     imageTag: 3.6.7-0
 imageRepository: mirror.example/k8s
 kind: ClusterConfiguration
-kubernetesVersion: v1.34.3
+kubernetesVersion: v1.36.3
 networking:
   dnsDomain: svc.example
   podSubnet: 10.8.0.0/16

@@ -31,14 +31,14 @@ controllerManager:
       value: "24"
 dns:
   imageRepository: registry.k8s.io/coredns
-  imageTag: v1.12.1
+  imageTag: v1.14.2
 etcd:
   local:
     dataDir: /var/lib/etcd
-    imageTag: 3.6.5-0
+    imageTag: 3.6.8-0
 imageRepository: registry.k8s.io
 kind: ClusterConfiguration
-kubernetesVersion: v1.34.3
+kubernetesVersion: v1.36.3
 networking:
   dnsDomain: cluster.local
   podSubnet: 10.233.64.0/18
