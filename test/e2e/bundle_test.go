@@ -9,6 +9,7 @@ import (
 
 	"pinion/internal/lab"
 	"pinion/internal/lab/fault"
+	"pinion/internal/lab/parts"
 	"pinion/pkg/cli/bundle"
 	"pinion/pkg/config/catalog"
 	"pinion/test/labtest"
@@ -39,7 +40,7 @@ func TestBundleBuildsAClusterWithTheMirrorStopped(t *testing.T) {
 	c.Spawn(t, pinion, "bundle", "serve", dir, "--listen", site).WaitForOutput(t, "registry_insecure")
 	c.SetVars("all", labtest.Vars{"files_repo": "http://" + site, "registry_host": site})
 
-	kubelet := catalog.File{Component: catalog.Kubelet, Version: catalog.KubernetesVersion, Arch: "amd64"}.Path()
+	kubelet := catalog.File{Component: catalog.Kubelet, Version: parts.KubeVersion, Arch: "amd64"}.Path()
 	flipLastByte(t, b.FilePath(kubelet))
 	// The address is taken, so a serve that missed the change would fail too, with another message.
 	if result := c.Run(t, pinion, "bundle", "serve", dir, "--listen", site); result.Status == 0 || !strings.Contains(result.Output, kubelet+": checksum is") {

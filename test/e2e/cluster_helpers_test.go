@@ -57,7 +57,7 @@ spec:
 func clusterPod(t *testing.T, c *labtest.Cluster, ns, selector string) (pod corev1.Pod) {
 	t.Helper()
 	patience := 3 * time.Minute
-	if slices.Contains(c.Nodes(), "vm1") {
+	if slices.ContainsFunc(c.Nodes(), func(node string) bool { return strings.HasPrefix(node, "vm") }) {
 		patience = 10 * time.Minute // Under emulation, pods that start together miss Multus's own deadline, and try again.
 	}
 	labtest.Eventually(t, patience, "a ready pod with "+selector, func() error {
