@@ -41,6 +41,8 @@ plugin_routing:
       action_plugin: pinion.cluster.run
     etcd_snapshot:
       action_plugin: pinion.cluster.run
+    firewall:
+      action_plugin: pinion.cluster.run
     host_resolver:
       action_plugin: pinion.cluster.run
     join_token:
