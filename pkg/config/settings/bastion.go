@@ -76,7 +76,7 @@ func jumpOption(in Input, r *report) string {
 		r.refuse(name+": ansible_ssh_common_args", err.Error(), "close the quotes")
 	}
 	// All hosts share one login there, since sshd turns away more than ten that begin at once.
-	own = append(own, "-o", "ControlMaster=auto", "-o", "ControlPersist=60", "-o", "ControlPath="+in.SocketDir+"/bastion-"+socketName(address, words, own))
+	own = append(own, "-o", "ControlMaster=auto", "-o", "ControlPersist=60", "-o", `ControlPath="`+in.SocketDir+"/bastion-"+socketName(address, words, own)+`"`)
 	escape := func(words ...string) string { return strings.ReplaceAll(shellquote.Join(words...), "%", "%%") }
 	return "-o " + shellquote.Join("ProxyCommand="+escape(append(words, own...)...)+" -W '[%h]:%p' -- "+escape(address))
 }
