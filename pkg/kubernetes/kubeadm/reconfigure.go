@@ -101,6 +101,11 @@ func (c podChange) apply(h *host.Host, n Node) error {
 			return err
 		}
 	}
+	if c.final {
+		if err := shedEtcdsLog(h, n); err != nil {
+			return err
+		}
+	}
 	var certificate map[string][]byte
 	if c.certificate {
 		if err := h.Log.Do("renew the API server's certificate for "+strings.Join(n.Cluster.SANs, ", "), func() (err error) {

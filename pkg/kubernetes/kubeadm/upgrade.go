@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"pinion/pkg/base/wait"
+	"pinion/pkg/config/catalog"
 	"pinion/pkg/host"
 	"pinion/pkg/host/keyedit"
+	"pinion/pkg/kubernetes/etcd/etcdclient"
 	"pinion/pkg/kubernetes/etcd/etcdpki"
 	"pinion/pkg/kubernetes/kubelet"
 	"pinion/pkg/kubernetes/staticpod"
@@ -27,6 +29,9 @@ func upgrade(h *host.Host, n Node) error {
 	if n.Settings.ControlPlane {
 		_, etcdErr := RaisesEtcd(h, n)
 		if err := errors.Join(etcdErr, checkEncryption(h, n.Settings)); err != nil {
+			return err
+		}
+		if err := shedEtcdsLog(h, n); err != nil {
 			return err
 		}
 		if err := Configure(h, n); err != nil {
@@ -64,6 +69,10 @@ func upgrade(h *host.Host, n Node) error {
 		return staticpod.Explain(h, err)
 	}
 	return upgradeProxy(h)
+}
+
+func shedEtcdsLog(h *host.Host, n Node) error {
+	return etcdclient.ShedOldLog(h, etcdclient.Connect, n.Settings.EtcdDataDir, EtcdTag(h), n.Settings.Catalog().Tag(catalog.Etcd))
 }
 
 // upgradeProxy lets CoreDNS's new pods take over first. kubeadm would replace both at once, and a node that is

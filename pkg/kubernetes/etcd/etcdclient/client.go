@@ -76,7 +76,7 @@ func connect(h *host.Host, url, caFile string, own etcdpki.Pair) (Client, error)
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM([]byte(h.Text(caFile)))
 	config := &tls.Config{Certificates: []tls.Certificate{certificate}, RootCAs: roots, MinVersion: tls.VersionTLS12}
-	return Client{via: &http.Transport{TLSClientConfig: config}, url: url}, err
+	return Client{via: &http.Transport{TLSClientConfig: config, MaxIdleConnsPerHost: writers}, url: url}, err
 }
 
 // FirstHealthy returns a client that asks the first healthy one among the members with these URLs.
@@ -108,6 +108,17 @@ func (c Client) Holds(ctx context.Context, key string) (bool, error) {
 	var reply struct{ Count string }
 	err := c.call(ctx, 5*time.Second, http.MethodPost, "/v3/kv/range", map[string]any{"key": []byte(key), "count_only": true}, &reply)
 	return reply.Count == "1", err
+}
+
+// First returns the first key in a directory, given with its slash, and its value. Both are nil where there is none.
+func (c Client) First(ctx context.Context, dir string) (key, value []byte, err error) {
+	var reply struct{ KVs []struct{ Key, Value []byte } }
+	end := strings.TrimSuffix(dir, "/") + "0" // The character after the slash.
+	err = c.call(ctx, 5*time.Second, http.MethodPost, "/v3/kv/range", map[string]any{"key": []byte(dir), "range_end": []byte(end), "limit": 1}, &reply)
+	if len(reply.KVs) == 0 {
+		return nil, nil, err
+	}
+	return reply.KVs[0].Key, reply.KVs[0].Value, err
 }
 
 // PeerURL is where the member at an address hears from the others.

@@ -231,6 +231,9 @@ func (m Member) Settle() error {
 	if err := m.CheckRestart(); err != nil {
 		return err
 	}
+	if err := etcdclient.ShedOldLog(h, etcdclient.Local, s.EtcdDataDir, install.Version(h, catalog.EtcdServer), m.Version); err != nil {
+		return err
+	}
 	if err := m.installPrograms(); err != nil {
 		return err
 	}
