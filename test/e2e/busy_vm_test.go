@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"pinion/internal/lab"
-	"pinion/internal/lab/parts"
 	"pinion/test/labtest"
 )
 
@@ -29,10 +28,9 @@ END
 tuned-adm profile throughput-performance
 dd if=/dev/zero of=/swapfile bs=1M count=64 status=none && mkswap -q /swapfile && echo '/swapfile none swap sw 0 0' >>/etc/fstab`
 
-// The guest is the whole cluster, so its inventory has nothing but the lab's servers, versions and sums.
+// The control plane is a container: an emulated API server answers more slowly than Multus waits.
 func TestABusyHostInGuest(t *testing.T) {
-	c := labtest.FreshWith(t, []string{parts.ExtraNetworkPolicies}, guestNode)
-	c.SetGroup("kube_control_plane", guestNode)
+	c := labtest.Fresh(t, "cp1", guestNode)
 	c.SSH(t, guestNode, fmt.Sprintf(busyHost, labtest.Address(t, guestNode), lab.Gateway))
 	c.Reboot(t, guestNode)
 	const services = "systemctl is-active NetworkManager irqbalance tuned systemd-resolved"
@@ -56,6 +54,11 @@ func TestSystemdBootInGuest(t *testing.T) {
 	c := labtest.Fresh(t, "cp1", node)
 	c.SSH(t, node, "bootctl status | grep 'Product: systemd-boot'")
 	c.SetHostVars(node, labtest.Vars{"cpu_isolation_enabled": true, "cpu_isolation_exclusive_cpus": "6-7"})
+	const args = "isolcpus=managed_irq,6-7 nohz_full=6-7 rcu_nocbs=6-7 irqaffinity=0-5 systemd.cpu_affinity=0-5"
+	clusterRequireRefusal(t, c.Playbook(t, "cluster.yml"), "systemd-boot", args)
+	// As docs/kernel-arguments.md says.
+	c.SSH(t, node, `sed -i '$s/$/ `+args+`/' /etc/kernel/cmdline && kernel-install add "$(uname -r)" "/boot/vmlinuz-$(uname -r)" "/boot/initrd.img-$(uname -r)"`)
+	c.Reboot(t, node)
 	c.MustPlaybook(t, "cluster.yml")
 	labtest.Result{Output: c.SSH(t, node, "cat /proc/cmdline")}.RequireText(t, "root=/dev/vda1", "nohz_full=6-7")
 	c.Apply(t, clusterBridge+"---"+clusterWorkload(c, node))

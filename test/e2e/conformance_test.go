@@ -26,7 +26,8 @@ func TestConformance(t *testing.T) {
 	c.Env = append(c.Env, "KUBE_TEST_REPO_LIST="+dir+"/registries.yml")
 	// Most of a test's time is waiting.
 	result := c.Run(t, c.Parts.E2E+"/ginkgo", "--procs=12", "--no-color", "--silence-skips", "--timeout=2h", "--output-dir="+dir, "--json-report=report.json",
-		`--focus=\[sig-(node|network)\].*\[Conformance\]`, c.Parts.E2E+"/e2e.test", "--", "--kubeconfig="+c.Kubeconfig, "--provider=skeleton", "--disable-log-dump")
+		// That test reads the files of Alpine Linux in its image, which the lab cannot make.
+		"--skip=ImageVolume", `--focus=\[sig-(node|network)\].*\[Conformance\]`, c.Parts.E2E+"/e2e.test", "--", "--kubeconfig="+c.Kubeconfig, "--provider=skeleton", "--disable-log-dump")
 
 	var suites []struct {
 		SpecReports []struct {

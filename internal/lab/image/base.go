@@ -33,7 +33,7 @@ var (
 	offered = []string{
 		"iptables", "nftables", "conntrack", "haproxy", "docker.io", "docker-cli", "irqbalance", "ipset", "ipvsadm", "chrony", "apparmor",
 		"curl", "ethtool", "iputils-ping", "python3", "python3-apt", "socat", "bird2", "linuxptp",
-		"firewalld", "ufw", "squid-openssl", "openssl", "network-manager", "tuned", "systemd-resolved",
+		"firewalld", "ufw", "squid-openssl", "openssl", "network-manager", "tuned", "systemd-resolved", "rt-tests", "linux-image-rt-amd64",
 	}
 
 	//go:embed customize.sh

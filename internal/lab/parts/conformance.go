@@ -11,7 +11,7 @@ import (
 
 // e2eBuild is upstream's suite, the program that runs it in parallel, and the one that most of its pods run.
 func e2eBuild() *step {
-	b := kubernetesBuild(DefaultKubeVersion, "github.com/onsi/ginkgo/v2/ginkgo", kubernetesModule+"/test/images/agnhost")
+	b := kubernetesBuild(DefaultKubeVersion, "github.com/onsi/ginkgo/v2/ginkgo", kubernetesModule+"/test/images/agnhost", kubernetesModule+"/test/images/nonewprivs")
 	b.Test = kubernetesModule + "/test/e2e"
 	for _, file := range []string{"localhost.crt", "localhost.key"} {
 		b.Copies = append(b.Copies, moduleFile{Module: kubernetesModule, Path: "test/images/agnhost/porter/" + file, To: file})
@@ -42,8 +42,19 @@ func (r registries) networkTools() *step {
 func (r registries) conformanceBundle(e2e *step) *step {
 	const repository = "registry.k8s.io/e2e-test-images/"
 	tools, agnhost := append(r.shell(), source{r.networkTools(), toolsLayer}), source{e2e, "bin/agnhost"}
+	setuid := &step{name: "nonewprivs", needs: []*step{e2e}, make: func(_ context.Context, dir string) error {
+		return atomicfile.Stream(filepath.Join(dir, toolsLayer), 0o644, func(w io.Writer) error {
+			return writeTar(w, []entry{{Name: "usr/bin/nnp", From: r.path(e2e, "bin/nonewprivs"), Mode: 0o6755}})
+		})
+	}}
+	// Tests that run /bin/sh expect busybox's messages. Some that run sh need a variable with a dash, which Debian's busybox drops.
+	links := []entry{{Name: "usr/bin/sh", Link: "busybox"}, {Name: "usr/local/bin/sh", Link: "../../bin/bash"}}
+	shells := &step{name: "two-shells", recipe: links, make: func(_ context.Context, dir string) error {
+		return atomicfile.Stream(filepath.Join(dir, toolsLayer), 0o644, func(w io.Writer) error { return writeTar(w, links) })
+	}}
 	images := []imageSpec{
-		{Name: repository + "busybox:1.37.0-1", Layers: r.shell(), Cmd: []string{"sh"}},
+		{Name: repository + "nonewprivs:1.4", Layers: append(r.shell(), source{setuid, toolsLayer}), Cmd: []string{"nnp"}},
+		{Name: repository + "busybox:1.37.0-1", Layers: append(slices.Clip(tools), source{shells, toolsLayer}), Cmd: []string{"sh"}},
 		{Name: repository + "glibc-dns-testing:2.0.0", Layers: tools, Cmd: []string{"sh"}},
 		{Name: repository + "nginx:1.15-4", Layers: tools, Cmd: []string{"nginx"}},
 	}
