@@ -57,6 +57,12 @@ plugin_routing:
       action_plugin: pinion.cluster.run
     kubelet_serving:
       action_plugin: pinion.cluster.run
+    latency_cores:
+      action_plugin: pinion.cluster.run
+    latency_measure:
+      action_plugin: pinion.cluster.run
+    latency_report:
+      action_plugin: pinion.cluster.run
     multus:
       action_plugin: pinion.cluster.run
     multus_canary:

@@ -49,6 +49,9 @@ type Addon struct {
 	Images []Image        `json:",omitempty"`
 	Mirror catalog.Images `json:",omitzero"`
 
+	// SparesCPU takes the requests for cpu out of its DaemonSets.
+	SparesCPU bool `json:",omitzero"`
+
 	// Versions has the versions in use, and Fixed the values that cannot change, each by its variable.
 	Versions, Fixed map[string]string `json:"-"`
 	// Sign is an object that shows another installation of the same add-on.
@@ -106,6 +109,7 @@ type Site struct {
 func (s Site) FromCatalog(a Addon, file string, images ...string) Addon {
 	n := s.Catalog()
 	a.Source, a.Mirror, a.Versions = Source{Component: file, Version: n.Version(file)}, s.Registries(), map[string]string{}
+	a.SparesCPU = s.SparesCPU
 	for _, name := range images {
 		a.Images = append(a.Images, Image{Upstream: catalog.Named(name).Repository, Site: n.Repository(name), Tag: n.Tag(name)})
 	}
@@ -165,6 +169,15 @@ func PodPatch(pod Map) Map { return Map{"spec": Map{"template": pod}} }
 // ContainerPatch is a patch to one of their containers, which has its name.
 func ContainerPatch(container Map) Map {
 	return PodPatch(Map{"spec": Map{"containers": []any{container}}})
+}
+
+// SpareCPU has every container in a document request no cpu. One with only a limit would request that much.
+func SpareCPU(document Map) {
+	EachContainer(document, func(container Map, _ string) {
+		if tree.Table(container, "resources", "requests")["cpu"] != nil || tree.Table(container, "resources", "limits")["cpu"] != nil {
+			tree.Put(container, []string{"resources", "requests", "cpu"}, "0")
+		}
+	})
 }
 
 // RestartOn is the part of a pod's patch that replaces the pods when a config changes.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,13 +15,14 @@ import (
 	"pinion/pkg/cli/screen"
 	"pinion/pkg/cpu/cpuplan"
 	"pinion/pkg/cpu/topology"
+	"pinion/pkg/cpu/tuning/profile"
 )
 
 type cpuPlanOptions struct {
 	// root is where this machine's /sys and /proc are.
-	root, topology, layout string
-	exclusive, shared      cpuPoolFlags
-	loadBalancing, json    bool
+	root, topology, layout, tuning string
+	exclusive, shared              cpuPoolFlags
+	loadBalancing, json            bool
 }
 
 type cpuPoolFlags struct{ cores, cpus string }
@@ -47,6 +49,7 @@ that this machine's kernel already isolates.`,
 	}
 	flags.StringVar(&o.layout, "layout", cpuplan.Packed, "packed fills one NUMA node first, spread alternates")
 	flags.BoolVar(&o.loadBalancing, "load-balancing", true, "false adds domain to isolcpus, for programs that pin each thread")
+	flags.StringVar(&o.tuning, "tuning-profile", profile.None, "also show what low-latency or realtime sets")
 	flags.BoolVar(&o.json, "json", false, "print JSON")
 	return cmd
 }
@@ -57,13 +60,16 @@ func (o cpuPlanOptions) run(cmd *cobra.Command) error {
 	if err := errors.Join(exclusiveErr, sharedErr); err != nil {
 		return err
 	}
+	if !slices.Contains([]string{profile.None, profile.LowLatency, profile.Realtime}, o.tuning) {
+		return fmt.Errorf("--tuning-profile %q is not none, low-latency or realtime", o.tuning)
+	}
 	machine, err := o.machine(cmd.InOrStdin())
 	if err != nil {
 		return err
 	}
 	report := cpuPlanReport{
 		request:       cpuplan.Request{Exclusive: exclusive, Shared: shared, Layout: o.layout, Tickless: true},
-		loadBalancing: o.loadBalancing,
+		loadBalancing: o.loadBalancing, tuning: o.tuning,
 	}
 	if o.topology == "" && o.exclusive == (cpuPoolFlags{}) && o.shared == (cpuPoolFlags{}) {
 		if err := report.adopt(o.root, machine); err != nil {

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"pinion/pkg/base/cpulist"
@@ -12,6 +13,8 @@ import (
 	"pinion/pkg/cpu/cpuplan"
 	"pinion/pkg/cpu/isolation/verify"
 	"pinion/pkg/cpu/topology"
+	"pinion/pkg/cpu/tuning/knob"
+	"pinion/pkg/cpu/tuning/profile"
 )
 
 // cpuPlanReport is what `pinion cpu plan` prints.
@@ -19,6 +22,7 @@ type cpuPlanReport struct {
 	request       cpuplan.Request
 	plan          cpuplan.Plan
 	loadBalancing bool
+	tuning        string
 	// kept are the running kernel's arguments, where its isolated cores are the plan.
 	kept kernelargs.Line
 }
@@ -38,10 +42,12 @@ func (r *cpuPlanReport) adopt(root string, machine topology.Topology) error {
 
 func (r cpuPlanReport) kernelArgs() kernelargs.Line {
 	if r.kept != nil {
-		return r.kept
+		return slices.Concat(r.kept, profile.Args(r.tuning))
 	}
-	return r.plan.KernelArgs(!r.loadBalancing)
+	return slices.Concat(r.plan.KernelArgs(!r.loadBalancing), profile.Args(r.tuning))
 }
+
+func (r cpuPlanReport) knobs() []knob.Knob { return profile.Knobs(r.tuning, "", r.plan) }
 
 // affinity is empty unless the arguments leave systemd's affinity to its configuration.
 func (r cpuPlanReport) affinity() string {
@@ -65,6 +71,9 @@ func (r cpuPlanReport) groupVars() []string {
 	if !r.loadBalancing {
 		vars = append(vars, "cpu_isolation_load_balancing: false")
 	}
+	if r.tuning != profile.None {
+		vars = append(vars, "cpu_tuning_profile: "+r.tuning)
+	}
 	return vars
 }
 
@@ -75,7 +84,8 @@ func (r cpuPlanReport) writeJSON(w io.Writer) error {
 		Exclusive    cpulist.Set `json:"exclusive"`
 		KernelArgs   []string    `json:"kernel_args"`
 		Affinity     string      `json:"systemd_cpu_affinity,omitempty"`
-	}{r.plan.Housekeeping.CPUs(), r.plan.Shared.CPUs(), r.plan.Exclusive.CPUs(), r.kernelArgs(), r.affinity()})
+		Tuning       []knob.Knob `json:"tuning,omitempty"`
+	}{r.plan.Housekeeping.CPUs(), r.plan.Shared.CPUs(), r.plan.Exclusive.CPUs(), append([]string{}, r.kernelArgs()...), r.affinity(), r.knobs()})
 }
 
 func (r cpuPlanReport) text(style screen.Style) string {
@@ -89,6 +99,14 @@ func (r cpuPlanReport) text(style screen.Style) string {
 	args := strings.Join(r.kernelArgs(), "\n  ")
 	if cpus := r.affinity(); cpus != "" {
 		args += "\n\nsystemd's configuration:\n  CPUAffinity=" + cpus
+	}
+	if r.tuning != profile.None {
+		args += "\n\nSet on the running kernel, where it has them:"
+	}
+	for _, k := range r.knobs() {
+		if args += "\n  " + k.Name() + " = " + k.Value; k.Since != "" {
+			args += " (from Linux " + k.Since + ")"
+		}
 	}
 	return fmt.Sprintf("%s\n%s:\n  %s\n\ngroup_vars:\n%s\n", drawing, title, args, strings.Join(r.groupVars(), "\n"))
 }

@@ -29,6 +29,7 @@ DOCUMENTATION:
         - backup
         - restore
         - takeover
+        - latency
     alive:
       description: Those of hosts on which preflight has not failed. Only the first call needs it.
       type: list

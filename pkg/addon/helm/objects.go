@@ -46,6 +46,9 @@ func (f finisher) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
 	}
 	for _, object := range objects {
 		addon.EachContainer(object.Object, func(container addon.Map, image string) { container["image"] = addon.Addon(f).Locate(image) })
+		if f.SparesCPU && object.GetKind() == "DaemonSet" {
+			addon.SpareCPU(object.Object)
+		}
 		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{names.AddonLabel: f.Name}))
 		if _, holds := holdsData[object.GetKind()]; holds {
 			object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{kube.ResourcePolicyAnno: kube.KeepPolicy}))

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 
+	"pinion/pkg/cpu/demand"
 	"pinion/pkg/cpu/pincheck"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/network/attachment"
@@ -41,6 +42,8 @@ type Pod struct {
 
 	// CPUs is what its running containers ask of the pools.
 	CPUs []pincheck.Request
+	// Demand is what it asks of cpu.
+	Demand demand.Demand
 
 	// Unschedulable is the scheduler's reason.
 	Unschedulable string
@@ -92,7 +95,7 @@ func digestPod(pod *corev1.Pod) *Pod {
 	p := &Pod{
 		Namespace: pod.Namespace, Name: pod.Name, Node: pod.Spec.NodeName, Phase: pod.Status.Phase, IP: pod.Status.PodIP,
 		HostNetwork: pod.Spec.HostNetwork, Deleting: pod.DeletionTimestamp != nil, Controlled: metav1.GetControllerOfNoCopy(pod) != nil,
-		CPUs: pincheck.Requests(pod), uid: pod.UID, noSandbox: pod.Spec.NodeName != "" && pod.Status.Phase == corev1.PodPending && pod.Status.PodIP == "",
+		CPUs: pincheck.Requests(pod), Demand: pincheck.Demand(pod), uid: pod.UID, noSandbox: pod.Spec.NodeName != "" && pod.Status.Phase == corev1.PodPending && pod.Status.PodIP == "",
 	}
 	for _, address := range pod.Status.PodIPs {
 		p.Families = append(p.Families, family(address.IP))

@@ -103,7 +103,7 @@ func (e *exam) agentDown(n *clusterview.Node) {
 func failures(r *agentreport.Report, advisory bool) string {
 	var failed []string
 	for _, c := range r.Checks {
-		if !c.OK && c.Advisory == advisory && c.Name != agentreport.CheckInterrupts {
+		if !c.OK && c.Advisory == advisory && c.Name != agentreport.CheckInterrupts && c.Name != agentreport.CheckTuning {
 			failed = append(failed, c.Name+": "+c.Detail)
 		}
 	}
@@ -137,11 +137,11 @@ func (e *exam) jitter(n *clusterview.Node) {
 	}
 }
 
-// audited reports whether the node's agent looks for what the current check reports, which it does in agent mode alone.
+// audited reports whether the node's agent looks for what the current check reports.
 func (e *exam) audited(n *clusterview.Node) bool {
 	switch r := n.Report; {
-	case r.Mode != config.ModeAgent:
-		e.skip(n.Name, "the agent audits containers only under cpu_pinning_mode agent")
+	case !r.HasShim():
+		e.skip(n.Name, "the agent audits containers only where the shim confines them")
 	case r.Unaudited != "":
 		e.skip(n.Name, "the agent cannot see where containers run: "+r.Unaudited)
 	default:
@@ -192,8 +192,8 @@ func (e *exam) coresMissing() {
 }
 
 func (e *exam) displaced(n *clusterview.Node) {
-	// In the other modes no container is given a pool's resource, which the pods have shown.
-	if n.Report.Mode != config.ModeAgent || !e.audited(n) {
+	// With no pinning no container is given a pool's resource, which the pods have shown.
+	if n.Report.Mode == config.ModeNone || !e.audited(n) {
 		return
 	}
 	for _, d := range n.Report.Displaced {
@@ -221,5 +221,32 @@ func (e *exam) throttled(n *clusterview.Node) {
 func (e *exam) pinningRisks(n *clusterview.Node) {
 	for _, w := range n.Report.Warnings {
 		e.add(Finding{Severity: Warning, Node: n.Name, Pod: podOf(w.Workload), Evidence: w.Message + ".", Fix: "Change the pod's manifest, and recreate it."})
+	}
+}
+
+func (e *exam) sharedCores(n *clusterview.Node) {
+	for _, core := range n.Report.SharedCores() {
+		e.add(Finding{
+			Severity: Warning, Node: n.Name, Evidence: core.String() + ", so each slows the other.",
+			Fix: "Have each ask for whole cores, which cpu_pinning_strict_numa enforces. Or add nosmt to cpu_isolation_extra_kernel_args.",
+		})
+	}
+}
+
+func (e *exam) split(n *clusterview.Node) {
+	for _, pod := range n.Report.Split {
+		e.add(Finding{
+			Severity: Warning, Node: n.Name, Pod: podOf(pod.Workload), Evidence: "The pod is on several NUMA nodes: " + pod.Where() + ".",
+			Fix: "Recreate it when one NUMA node has room. To have kubelet refuse such pods, set cpu_pinning_strict_numa, or in agent mode kubelet_topology_manager_policy: single-numa-node.",
+		})
+	}
+}
+
+func (e *exam) tuning(n *clusterview.Node) {
+	if fault := n.Report.Fault(agentreport.CheckTuning); fault != "" {
+		e.add(Finding{
+			Severity: Warning, Node: n.Name, Evidence: "The node does not have its tuning profile: " + fault + ".",
+			Fix: "Stop whatever changes these values. The playbook sets them again, and says whether the node needs a reboot.", Command: playbook("cluster.yml", n.Name),
+		})
 	}
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func TestIsolation(t *testing.T) {
-	const audits = "isolation-broken,intruder,cores-missing,throttled,jitter,pinning-risk"
+	const audits = "isolation-broken,intruder,cores-missing,throttled,jitter,pinning-risk,shared-core,numa-split,tuning"
 	offer := func(node, resource string, capacity, allocatable int64) func(cluster) {
 		return func(c cluster) { clustertest.Offer(c.Node(node), resource, capacity, allocatable) }
 	}
@@ -54,8 +54,8 @@ func TestIsolation(t *testing.T) {
 			status := &c.Node("w2").Status
 			status.Conditions = append(status.Conditions, corev1.NodeCondition{Type: agentreport.Condition, LastHeartbeatTime: metav1.Now()})
 		}},
-		{name: "kubelet pins", want: "-agent-down w1; -intruder,throttled w1", spoil: func(c cluster) {
-			c.report("w1", func(r *agentreport.Report) { r.Mode, r.Offered = config.ModeKubelet, nil })
+		{name: "the first release's kubelet mode", want: "-agent-down w1; -intruder,cores-missing,throttled w1", spoil: func(c cluster) {
+			c.report("w1", func(r *agentreport.Report) { r.Mode, r.Offered, r.Checks = config.ModeKubelet, nil, nil })
 			c.Node("w1").Status.Capacity, c.Node("w1").Status.Allocatable = nil, nil
 		}},
 		{name: "a newer agent", spoil: func(c cluster) { c.report("w1", func(r *agentreport.Report) { r.Version++ }) }, want: "-isolation-unbacked,agent-down," + audits + " w1"},

@@ -72,8 +72,9 @@ type check struct {
 func needs(sources ...clusterview.Source) []clusterview.Source { return sources }
 
 var (
-	nodesAlone = needs(clusterview.Nodes)
-	multusPods = needs(clusterview.Nodes, clusterview.DaemonSets, clusterview.Pods)
+	nodesAlone   = needs(clusterview.Nodes)
+	nodesAndPods = needs(clusterview.Nodes, clusterview.Pods)
+	multusPods   = needs(clusterview.Nodes, clusterview.DaemonSets, clusterview.Pods)
 )
 
 // checks has causes before their effects.
@@ -94,7 +95,7 @@ var checks = []check{
 	{"cni-version", append(needs(clusterview.ConfigMaps), multusPods...), (*exam).cniVersion},
 	{"multus-not-ready", multusPods, eachNode((*exam).multusNotReady)},
 	{"cilium-exclusive", needs(clusterview.DaemonSets, clusterview.Pods, clusterview.ConfigMaps), (*exam).ciliumExclusive},
-	{"address-family", needs(clusterview.Nodes, clusterview.Pods), (*exam).addressFamilies},
+	{"address-family", nodesAndPods, (*exam).addressFamilies},
 	{"dns", workloadPods, shortOfPods(clusterview.DNSRole, "names may not resolve")},
 	{"addon", workloadPods, shortOfPods(clusterview.AddonRole, "it may not work")},
 	{"annotation-invalid", needs(clusterview.Pods), eachPod((*exam).annotationInvalid)},
@@ -106,10 +107,16 @@ var checks = []check{
 	{"agent-down", nodesAlone, eachKnown((*exam).agentDown)},
 	{"isolation-broken", nodesAlone, eachFreshReport((*exam).isolationBroken)},
 	{"intruder", nodesAlone, eachFreshReport((*exam).intruders)},
-	{"cores-missing", needs(clusterview.Nodes, clusterview.Pods), (*exam).coresMissing},
+	{"cores-missing", nodesAndPods, (*exam).coresMissing},
 	{"throttled", nodesAlone, eachFreshReport((*exam).throttled)},
 	{"jitter", nodesAlone, eachFreshReport((*exam).jitter)},
 	{"pinning-risk", nodesAlone, eachFreshReport((*exam).pinningRisks)},
+	{"shared-core", nodesAlone, eachFreshReport((*exam).sharedCores)},
+	{"numa-split", nodesAlone, eachFreshReport((*exam).split)},
+	{"tuning", nodesAlone, eachFreshReport((*exam).tuning)},
+	{"housekeeping-full", nodesAndPods, (*exam).housekeepingFull},
+	{"cpus-stranded", nodesAndPods, (*exam).stranded},
+	{"not-pinned", nodesAndPods, (*exam).notPinned},
 	{"no-free-cores", needs(clusterview.Pods), eachPod((*exam).noFreeCores)},
 }
 

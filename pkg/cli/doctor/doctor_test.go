@@ -37,7 +37,7 @@ func TestNodes(t *testing.T) {
 	dead, elsewhere, removal := alive, alive, plan.Holder{Controller: thisMachine, Birth: "1", Playbook: "remove-node.yml"}
 	dead.Birth, elsewhere.Controller = "1", "laptop"
 	run(t, []scenario{
-		{name: "down", want: "node-not-ready node w1; -isolation-unbacked,agent-down,isolation-broken,intruder,cores-missing,throttled,jitter,pinning-risk w1", says: "stopped posting", spoil: func(c cluster) {
+		{name: "down", want: "node-not-ready node w1; -isolation-unbacked,agent-down,isolation-broken,intruder,cores-missing,throttled,jitter,pinning-risk,shared-core,numa-split,tuning w1", says: "stopped posting", spoil: func(c cluster) {
 			c.Node("w1").Status.Conditions[0] = corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, Message: "Kubelet stopped posting node status."}
 			crash(c.Pod("containerd-w1"))
 		}},
@@ -72,7 +72,7 @@ func TestWhatCannotBeReadIsNotChecked(t *testing.T) {
 	run(t, []scenario{
 		{name: "DaemonSets", spoil: refuse("daemonsets", http.StatusForbidden), want: needMultus, says: "reading daemonsets|viewer-role.yaml"},
 		{name: "pods", spoil: refuse("pods", http.StatusForbidden),
-			want: strings.Replace(needMultus, ",dns", ",address-family,dns", 1) + ",annotation-invalid,network-invalid,network-missing,sandbox-failing,attachment-missing,cores-missing,no-free-cores"},
+			want: strings.Replace(needMultus, ",dns", ",address-family,dns", 1) + ",annotation-invalid,network-invalid,network-missing,sandbox-failing,attachment-missing,cores-missing,housekeeping-full,cpus-stranded,not-pinned,no-free-cores"},
 		{name: "networks", spoil: refuse("network-attachment-definitions", http.StatusInternalServerError), want: "-network-invalid,network-missing"},
 		{name: "ConfigMaps", spoil: refuse("configmaps", http.StatusForbidden), want: "-cni-version,cilium-exclusive"},
 		{name: "the lock", spoil: refuse("leases", http.StatusForbidden), want: "-run-lock"},

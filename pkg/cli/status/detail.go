@@ -16,12 +16,15 @@ type Detail struct {
 
 // CPUs is a node's cores by pool, and who is on them.
 type CPUs struct {
-	Pools        cpuplan.Plan            `json:"pools"`
-	Holders      []agentreport.Holder    `json:"holders"`
-	Intruders    []agentreport.Intruder  `json:"intruders"`
-	Displaced    []agentreport.Displaced `json:"displaced"`
-	Throttled    []agentreport.Throttled `json:"throttled"`
-	FailedChecks []agentreport.Check     `json:"failedChecks"`
+	Pools        cpuplan.Plan             `json:"pools"`
+	Holders      []agentreport.Holder     `json:"holders"`
+	Intruders    []agentreport.Intruder   `json:"intruders"`
+	Displaced    []agentreport.Displaced  `json:"displaced"`
+	Throttled    []agentreport.Throttled  `json:"throttled"`
+	Split        []agentreport.Split      `json:"split,omitempty"`
+	SharedCores  []agentreport.SharedCore `json:"sharedCores,omitempty"`
+	Stranded     int                      `json:"stranded,omitempty"`
+	FailedChecks []agentreport.Check      `json:"failedChecks"`
 }
 
 // Pod is a pod and its networks.
@@ -62,6 +65,7 @@ func OfNode(s *clusterview.Snapshot) Status {
 		detail.CPUs = &CPUs{
 			Pools: r.Plan, Holders: append([]agentreport.Holder{}, r.Holders...), Intruders: append([]agentreport.Intruder{}, r.Intruders...),
 			Displaced: append([]agentreport.Displaced{}, r.Displaced...), Throttled: append([]agentreport.Throttled{}, r.Throttled...), FailedChecks: []agentreport.Check{},
+			Split: r.Split, SharedCores: r.SharedCores(), Stranded: r.Stranded,
 		}
 		for _, check := range r.Checks {
 			if !check.OK {

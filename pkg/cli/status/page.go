@@ -73,9 +73,28 @@ func (n Node) writeFacts(p *screen.Page) {
 			fact("Note", screen.Cell{Text: pod.Namespace + "/" + pod.Name + ": " + fault, Tint: screen.Bad})
 		}
 	}
+	for _, caution := range n.CPUs.cautions() {
+		fact("Note", screen.Cell{Text: caution, Tint: screen.Caution})
+	}
 	if n.Isolation.State == AgentDown {
 		fact("Note", screen.Cell{Text: "the map is from before the agent went down", Tint: screen.Caution})
 	}
+}
+
+func (c *CPUs) cautions() (lines []string) {
+	if c == nil {
+		return nil
+	}
+	if c.Stranded > 0 {
+		lines = append(lines, "ordinary requests for cpu strand "+screen.Count(c.Stranded, "exclusive CPU"))
+	}
+	for _, core := range c.SharedCores {
+		lines = append(lines, core.String())
+	}
+	for _, pod := range c.Split {
+		lines = append(lines, fmt.Sprintf("%s is split across NUMA nodes: %s", pod.Workload, pod.Where()))
+	}
+	return lines
 }
 
 // tenant is a line under the map.

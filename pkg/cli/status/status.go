@@ -173,18 +173,15 @@ func isolationOf(n *clusterview.Node) Isolation {
 }
 
 func coresOf(r *agentreport.Report, state string) *Cores {
-	var held, intruded cpulist.Set
+	var held cpulist.Set
 	for _, holder := range r.Holders {
 		if holder.Pool == agentreport.Exclusive {
 			held = held.Union(holder.CPUs)
 		}
 	}
-	for _, intruder := range r.Intruders {
-		intruded = intruded.Union(intruder.CPUs)
-	}
 	cores := &Cores{Total: len(r.Plan.Exclusive), Used: len(r.Plan.Exclusive.Touching(held))}
 	if state == OK {
-		cores.Free = len(r.Plan.Exclusive.Outside(held.Union(intruded)))
+		cores.Free = len(r.FreeCores())
 	}
 	return cores
 }

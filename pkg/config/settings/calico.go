@@ -60,7 +60,7 @@ type Calico struct {
 	CalicoUsageReporting  *bool             `json:"calico_usage_reporting,omitzero" to:"calico:FELIX_USAGEREPORTINGENABLED" doc:"Send usage reports to Calico's makers. Unset, it is false."`
 	CalicoMetrics         *bool             `json:"calico_felix_prometheusmetricsenabled,omitzero" to:"calico:FELIX_PROMETHEUSMETRICSENABLED" doc:"Serve Felix's metrics."`
 	CalicoMetricsPort     *int              `json:"calico_felix_prometheusmetricsport,omitzero" to:"calico:FELIX_PROMETHEUSMETRICSPORT" min:"1" max:"65535" doc:"Their port."`
-	CalicoCPURequests     string            `json:"calico_node_cpu_requests,omitzero" to:"calico-resources:requests/cpu" format:"quantity" doc:"The CPU that calico-node asks for."`
+	CalicoCPURequests     string            `json:"calico_node_cpu_requests,omitzero" strands:"true" to:"calico-resources:requests/cpu" format:"quantity" doc:"The CPU that calico-node asks for."`
 	CalicoMemoryRequests  string            `json:"calico_node_memory_requests,omitzero" to:"calico-resources:requests/memory" format:"quantity" doc:"The memory that it asks for."`
 	CalicoCPULimit        string            `json:"calico_node_cpu_limit,omitzero" to:"calico-resources:limits/cpu" format:"quantity" doc:"Its limit of CPU. 0 is none."`
 	CalicoMemoryLimit     string            `json:"calico_node_memory_limit,omitzero" to:"calico-resources:limits/memory" format:"quantity" doc:"Its limit of memory."`

@@ -64,7 +64,7 @@ type Cilium struct {
 	CiliumAgentArgs           []string          `json:"cilium_agent_extra_args,omitzero" to:"cilium:extraArgs" doc:"More flags for the agent."`
 	CiliumAgentVolumes        []any             `json:"cilium_agent_extra_volumes,omitzero" to:"cilium:extraVolumes" doc:"More volumes for it."`
 	CiliumAgentMounts         []any             `json:"cilium_agent_extra_volume_mounts,omitzero" to:"cilium:extraVolumeMounts" doc:"Their mounts."`
-	CiliumCPURequests         string            `json:"cilium_cpu_requests,omitzero" to:"cilium:resources/requests/cpu" format:"quantity" doc:"The CPU that the agent asks for."`
+	CiliumCPURequests         string            `json:"cilium_cpu_requests,omitzero" strands:"true" to:"cilium:resources/requests/cpu" format:"quantity" doc:"The CPU that the agent asks for."`
 	CiliumMemoryRequests      string            `json:"cilium_memory_requests,omitzero" to:"cilium:resources/requests/memory" format:"quantity" doc:"The memory that it asks for."`
 	CiliumCPULimit            string            `json:"cilium_cpu_limit,omitzero" to:"cilium:resources/limits/cpu" format:"quantity" doc:"Its limit of CPU."`
 	CiliumMemoryLimit         string            `json:"cilium_memory_limit,omitzero" to:"cilium:resources/limits/memory" format:"quantity" doc:"Its limit of memory."`

@@ -25,6 +25,8 @@ type Cluster struct {
 	KeptDNSAddress string `json:"kept_dns_address,omitzero"`
 	// SeparateEtcd says that the groups give a new cluster its etcd as a service. One that is built keeps what it has.
 	SeparateEtcd bool `json:"separate_etcd,omitzero"`
+	// SparesCPU says that some node is in kubelet mode, where any request for cpu is taken from the exclusive pool. The plan fills it in.
+	SparesCPU bool `json:"spares_cpu,omitzero"`
 	// CalicoNodes has each Node's part in BGP. No host's copy has it, nor the value of a secret variable.
 	CalicoNodes map[string]CalicoHost `json:"calico_nodes,omitzero"`
 

@@ -46,7 +46,7 @@ type NodeLocalDNS struct {
 	NodeLocalDNSHealthPort     int     `json:"nodelocaldns_health_port,omitzero" to:"-" min:"1" max:"65535" doc:"The port of its health check. Unset, it is 9254."`
 	NodeLocalDNSZones          []Zone  `json:"nodelocaldns_external_zones,omitzero" to:"-" doc:"Zones with servers of their own, as in coredns_external_zones."`
 	NodeLocalDNSConfigs        string  `json:"nodelocaldns_additional_configs,omitzero" to:"-" format:"multiline" doc:"More lines for its Corefile's main block."`
-	NodeLocalDNSCPURequests    string  `json:"nodelocaldns_cpu_requests,omitzero" to:"nodelocaldns-resources:requests/cpu" format:"quantity" doc:"The CPU that it asks for."`
+	NodeLocalDNSCPURequests    string  `json:"nodelocaldns_cpu_requests,omitzero" strands:"true" to:"nodelocaldns-resources:requests/cpu" format:"quantity" doc:"The CPU that it asks for."`
 	NodeLocalDNSMemoryRequests string  `json:"nodelocaldns_memory_requests,omitzero" to:"nodelocaldns-resources:requests/memory" format:"quantity" doc:"The memory that it asks for."`
 	NodeLocalDNSMemoryLimit    string  `json:"nodelocaldns_memory_limit,omitzero" to:"nodelocaldns-resources:limits/memory" format:"quantity" doc:"Its limit of memory."`
 	NodeLocalDNSExtraValues    Patches `json:"nodelocaldns_extra_values,omitzero" to:"-" secret:"true" doc:"Patches to the manifest, by KIND/NAME."`

@@ -10,6 +10,7 @@
 //	when     NAME or NAME=VALUE: it is read only while that earlier variable is true, or has that value
 //	only     "builds": no adopted cluster needs it, so a bad value stops only a build
 //	fixed    for what cannot change once the cluster is built, its name in kubeadm's config
+//	strands  "true" for a request of cpu on every node, which kubelet mode would take from the exclusive pool
 //	secret   "true" keeps the value out of settings_file; "url" hides only a URL's login
 package settings
 
@@ -57,6 +58,7 @@ type Host struct {
 	KubeVIPHost `when:"kube_vip_enabled"`
 	CPUIsolation
 	CPUPinning
+	CPUTuning
 	MultusHost
 }
 
@@ -111,5 +113,6 @@ func (h *Host) validate(vars HostVars, r *report) {
 	h.validateClock(r)
 	h.validateCPUIsolation(r)
 	h.validateCPUPinning(r)
+	h.validateCPUTuning(r)
 	h.validateMultus(r)
 }

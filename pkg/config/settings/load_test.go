@@ -150,9 +150,9 @@ func TestOneMistakeGivesOneMessage(t *testing.T) {
 		{`containerd_registry_auth: [{registry: r, password: [s3cret]}]`, ``, "item 1: password: the value is not text"},
 		{`{kube_network_plugin: custom_cni, custom_cni_manifests: [/absent.yml]}`, ``, "/absent.yml: no such file"},
 		{`{kubelet_cpu_manager_policy: none, kubelet_custom_flags: --cpu-manager-policy=static}`, ``, "but kubelet_cpu_manager_policy says none"},
-		{isolated + `kubelet_cpu_manager_policy: static`, ``, "kubelet_cpu_manager_policy: kubelet's static"},
-		{isolated + `kubelet_custom_flags: [--cpu-manager-policy static]`, ``, "kubelet_custom_flags: kubelet's static"},
-		{isolated + `kubelet_config_extra_args: {cpuManagerPolicy: static}`, ``, "kubelet_config_extra_args: kubelet's static"},
+		{isolated + "cpu_pinning_mode: agent\n" + `kubelet_cpu_manager_policy: static`, ``, "kubelet_cpu_manager_policy: kubelet's static"},
+		{isolated + "cpu_pinning_mode: agent\n" + `kubelet_custom_flags: [--cpu-manager-policy static]`, ``, "kubelet_custom_flags: kubelet's static"},
+		{isolated + "cpu_pinning_mode: agent\n" + `kubelet_config_extra_args: {cpuManagerPolicy: static}`, ``, "kubelet_config_extra_args: kubelet's static"},
 	} {
 		t.Run(c.all+c.worker, func(t *testing.T) {
 			_, problems := Load(input(t, c.all, c.worker))

@@ -34,7 +34,7 @@ type NetworkTuning struct {
 	FlannelVXLANPort          *int   `json:"flannel_vxlan_port,omitzero" to:"flannel:vxlan/Port" min:"1" max:"65535" doc:"The UDP port of flannel's VXLAN. Unset, it is 8472."`
 	FlannelVXLANDirectRouting *bool  `json:"flannel_vxlan_direct_routing,omitzero" to:"flannel:vxlan/DirectRouting" doc:"Leave VXLAN out between nodes on one subnet."`
 	FlannelInterfaceRegexp    string `json:"flannel_interface_regexp,omitzero" to:"-" doc:"A pattern for the name or address of flannel's interface, tried after flannel_interface."`
-	FlannelCPURequests        string `json:"flannel_cpu_requests,omitzero" to:"flannel:resources/requests/cpu" format:"quantity" doc:"The CPU that flannel's pod asks for. Unset, it is 50m."`
+	FlannelCPURequests        string `json:"flannel_cpu_requests,omitzero" strands:"true" to:"flannel:resources/requests/cpu" format:"quantity" doc:"The CPU that flannel's pod asks for. Unset, it is 50m."`
 	FlannelMemoryRequests     string `json:"flannel_memory_requests,omitzero" to:"flannel:resources/requests/memory" format:"quantity" doc:"The memory that it asks for. Unset, it is 50Mi."`
 	FlannelCPULimit           string `json:"flannel_cpu_limit,omitzero" to:"flannel:resources/limits/cpu" format:"quantity" doc:"Its limit of CPU."`
 	FlannelMemoryLimit        string `json:"flannel_memory_limit,omitzero" to:"flannel:resources/limits/memory" format:"quantity" doc:"Its limit of memory."`

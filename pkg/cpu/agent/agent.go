@@ -5,6 +5,7 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"runtime/debug"
 	"slices"
@@ -21,7 +22,9 @@ import (
 	"pinion/pkg/cpu/agent/deviceplugin"
 	"pinion/pkg/cpu/agent/publish"
 	"pinion/pkg/cpu/agentreport"
+	"pinion/pkg/cpu/demand"
 	"pinion/pkg/cpu/isolation/interrupts"
+	"pinion/pkg/cpu/tuning/knob"
 	"pinion/pkg/host"
 )
 
@@ -43,6 +46,7 @@ type Agent struct {
 	config  *config.Config
 	host    *host.Host
 	auditor *audit.Auditor
+	kernel  knob.Kernel
 	plugins []*deviceplugin.Plugin
 	// guards make kubelet refuse the pods that ask for a pool which this node lacks.
 	guards []*deviceplugin.Plugin
@@ -51,6 +55,10 @@ type Agent struct {
 	// changed wakes the publisher, which must never hold up an inspection.
 	changed chan struct{}
 	written string
+	// pods are those that the last audit saw, podsChanged wakes the reader of their specs, and ordinary is the sum that it found.
+	pods        []string
+	podsChanged chan struct{}
+	ordinary    atomic.Int64
 	// wavering is set when checks that passed have failed once, as they can while a config file is being rewritten.
 	wavering bool
 	// asked is when the running engine last answered, and liveBypass is the verdict on that answer.
@@ -66,14 +74,14 @@ type Agent struct {
 // New returns the agent of the node whose files are under root.
 func New(ctx context.Context, root string, c *config.Config) *Agent {
 	return &Agent{
-		config: c, host: host.New(ctx, root, &change.Log{Check: true}), auditor: audit.New(root, c),
-		plugins: deviceplugin.New(c), guards: deviceplugin.Guards(c), changed: make(chan struct{}, 1),
+		config: c, host: host.New(ctx, root, &change.Log{Check: true}), auditor: audit.New(root, c), kernel: knob.Kernel{Root: root},
+		plugins: deviceplugin.New(c), guards: deviceplugin.Guards(c), changed: make(chan struct{}, 1), podsChanged: make(chan struct{}, 1),
 	}
 }
 
 // Run works until ctx ends. It calls ready once kubelet may start: by then the first list of devices is the true one.
 func (a *Agent) Run(ctx context.Context, ready func()) error {
-	a.conclude(a.check(ctx), audit.Findings{})
+	a.conclude(slices.Concat(a.check(ctx), a.tune(nil)), audit.Findings{})
 	group, ctx := errgroup.WithContext(ctx)
 	for _, plugin := range slices.Concat(a.plugins, a.guards) {
 		group.Go(func() error { return plugin.Serve(ctx, a.host.Path(config.PluginDir)) })
@@ -86,6 +94,7 @@ func (a *Agent) Run(ctx context.Context, ready func()) error {
 	// The first audit precedes the first write, or a restart would publish a node with no holders.
 	pause := a.inspect(ctx)
 	group.Go(func() error { a.keepPublished(ctx); return nil })
+	group.Go(func() error { a.readPods(ctx); return nil })
 	for sleep(ctx, pause, nil) {
 		pause = a.inspect(ctx)
 	}
@@ -100,6 +109,13 @@ func sleep(ctx context.Context, pause time.Duration, wake <-chan struct{}) bool 
 	case <-time.After(pause):
 	}
 	return ctx.Err() == nil
+}
+
+func wake(sleeper chan<- struct{}) {
+	select {
+	case sleeper <- struct{}{}:
+	default:
+	}
 }
 
 // inspect looks at the node once, and returns the pause before the next look.
@@ -122,6 +138,13 @@ func (a *Agent) inspect(ctx context.Context) time.Duration {
 		a.unaudited = err.Error()
 	}
 
+	a.notePods(findings)
+	if err == nil {
+		checks = append(checks, a.tune(&findings)...)
+	} else {
+		checks = append(checks, a.tune(nil)...)
+	}
+
 	verified := checks.OK()
 	if a.wavering = !a.wavering && !verified && a.latest.Load().Verified(); a.wavering {
 		return doubtPause
@@ -139,8 +162,9 @@ func (a *Agent) conclude(checks []agentreport.Check, found audit.Findings) {
 		Version: agentreport.Version, Mode: a.config.Mode, Method: a.config.Isolation.Method, Resource: a.config.Resource(),
 		Plan: a.config.Isolation.Plan, Offered: map[string]int{}, Checks: checks, Holders: found.Holders, Displaced: found.Displaced,
 		Intruders: found.Intruders[:min(len(found.Intruders), maxIntruders)], Throttled: found.Throttled, Warnings: found.Warnings,
-		Unaudited: a.unaudited,
+		Split: found.Split, Unaudited: a.unaudited,
 	}
+	r.Stranded = demand.Stranded(a.ordinary.Load(), r.Free().Size())
 	var spoiled cpulist.Set
 	for _, intruder := range found.Intruders {
 		spoiled = spoiled.Union(intruder.CPUs)
@@ -159,13 +183,10 @@ func (a *Agent) conclude(checks []agentreport.Check, found audit.Findings) {
 	}
 	a.written = string(text)
 	a.latest.Store(r)
-	select {
-	case a.changed <- struct{}{}:
-	default:
-	}
+	wake(a.changed)
 	slog.Info("report", "offered", r.Offered, "holders", len(r.Holders), "failed", r.Failed(), "intruders", r.Intruders)
 	if err == nil {
-		err = renameio.WriteFile(a.host.Path(config.ReportPath), text, 0o600)
+		err = errors.Join(a.tellShim(r), renameio.WriteFile(a.host.Path(config.ReportPath), text, 0o600))
 	}
 	if err != nil {
 		slog.Warn("cannot keep the report on this node", "reason", err)

@@ -5,8 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"time"
+
+	"github.com/google/renameio/v2"
 
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/agentreport"
@@ -23,14 +27,22 @@ const askEngineEvery = 30 * time.Second
 // check decides whether the node may offer its pools.
 func (a *Agent) check(ctx context.Context) verify.Report {
 	checks := verify.Run(a.host.Root, a.config.Isolation)
-	switch a.config.Mode {
-	case config.ModeAgent:
-		checks = append(checks, result(agentreport.CheckPools, a.checkPools()), result(agentreport.CheckRuntime, a.checkRuntime(ctx)),
-			result(agentreport.CheckKubelet, a.checkKubelet("none")))
-	case config.ModeKubelet:
-		checks = append(checks, result(agentreport.CheckKubelet, a.checkKubelet("static")))
+	if a.config.Mode == config.ModeNone {
+		return checks
 	}
-	return checks
+	policy := map[string]string{config.ModeAgent: "none", config.ModeKubelet: "static"}[a.config.Mode]
+	return append(checks, result(agentreport.CheckPools, a.checkPools()), result(agentreport.CheckRuntime, a.checkRuntime(ctx)),
+		result(agentreport.CheckKubelet, a.checkKubelet(policy)))
+}
+
+// tellShim has it refuse exclusive CPUs while the checks fail, since nothing can make kubelet withhold them. kubelet's own policy
+// is left out: that check fails in any boot until kubelet has started.
+func (a *Agent) tellShim(r *agentreport.Report) error {
+	failed := verify.Report(slices.DeleteFunc(r.Failed(), func(c agentreport.Check) bool { return c.Name == agentreport.CheckKubelet }))
+	if a.config.Mode == config.ModeKubelet && !failed.OK() {
+		return renameio.WriteFile(a.host.Path(pools.WithdrawnPath), []byte(failed.Err().Error()), 0o644)
+	}
+	return os.RemoveAll(a.host.Path(pools.WithdrawnPath))
 }
 
 func result(name string, err error) agentreport.Check {
@@ -42,7 +54,7 @@ func result(name string, err error) agentreport.Check {
 
 func (a *Agent) checkPools() error {
 	f, err := pools.Load(a.host.Path(pools.Path))
-	if err == nil && (f.PassThrough || !f.Equal(a.config.Isolation.Plan)) {
+	if err == nil && (f.PassThrough || f.ByKubelet != (a.config.Mode == config.ModeKubelet) || !f.Equal(a.config.Isolation.Plan)) {
 		err = fmt.Errorf("%s does not hold the pools %s", pools.Path, a.config.Isolation.Plan)
 	}
 	return err
@@ -80,7 +92,7 @@ func (a *Agent) checkRuntime(ctx context.Context) error {
 
 // checkKubelet reads the policy that kubelet last started with. Two allocators would give out the same CPUs.
 func (a *Agent) checkKubelet(want string) error {
-	path := filepath.Join(a.config.KubeletRoot, "cpu_manager_state")
+	path := filepath.Join(a.config.KubeletRoot, config.CPUState)
 	data, err := a.host.ReadOptional(path)
 	state := struct{ PolicyName string }{"none"}
 	if data != nil {

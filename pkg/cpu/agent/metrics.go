@@ -23,6 +23,9 @@ var (
 	heldMetric      = describe("exclusive_cores_held", "Exclusive cores that kubelet has given out.")
 	holderMetric    = describe("container_cpus", "CPUs that the container holds in the pool.", "namespace", "pod", "container", "pool", "cpus")
 	intrudersMetric = describe("intruders", "Containers that can run on an exclusive core which kubelet did not give them.")
+	strandedMetric  = describe("stranded_cpus", "Free exclusive CPUs that ordinary requests keep from the scheduler.")
+	siblingsMetric  = describe("shared_cores", "Exclusive cores whose threads have several holders.")
+	splitMetric     = describe("split_pods", "Pinned pods that are on more than one NUMA node.")
 	throttledMetric = describe("throttled_containers", "Holders of exclusive cores under a CPU limit that the agent could not lift.")
 )
 
@@ -56,6 +59,9 @@ func (latest collector) Collect(out chan<- prometheus.Metric) {
 	}
 	gauge(heldMetric, len(r.Plan.Exclusive)-len(free))
 	gauge(intrudersMetric, len(r.Intruders))
+	gauge(strandedMetric, r.Stranded)
+	gauge(siblingsMetric, len(r.SharedCores()))
+	gauge(splitMetric, len(r.Split))
 	gauge(throttledMetric, len(r.Throttled))
 }
 

@@ -6,10 +6,13 @@ package agentreport
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"pinion/pkg/base/cpulist"
 	"pinion/pkg/cpu/cpuplan"
+	"pinion/pkg/cpu/topology"
 )
 
 const (
@@ -25,6 +28,8 @@ const (
 	CheckPools = "pool-file"
 	// CheckInterrupts names the check that no device interrupt is delivered to a pool.
 	CheckInterrupts = "interrupts"
+	// CheckTuning names the check that the kernel has the tuning profile's arguments and values.
+	CheckTuning = "tuning"
 	// CheckKubelet names the check that kubelet's CPU manager policy fits the mode.
 	CheckKubelet = "kubelet-policy"
 )
@@ -56,6 +61,9 @@ type Report struct {
 	Displaced []Displaced `json:"displaced,omitempty"`
 	Throttled []Throttled `json:"throttled,omitempty"`
 	Warnings  []Warning   `json:"warnings,omitempty"`
+	Split     []Split     `json:"split,omitempty"`
+	// Stranded counts the free exclusive CPUs that ordinary requests keep from the scheduler, in kubelet mode.
+	Stranded int `json:"stranded,omitempty"`
 	// Unaudited says why the agent cannot see the containers. While it is set, what the report says of them is old.
 	Unaudited string `json:"unaudited,omitempty"`
 }
@@ -129,6 +137,79 @@ type Throttled struct {
 	LimitMillis int64 `json:"limitMillis"`
 }
 
+// Split is a pod whose exclusive CPUs, memory and devices are not all on one NUMA node.
+type Split struct {
+	Workload
+	// Nodes has the NUMA nodes of each resource that kubelet has placed.
+	Nodes map[string]cpulist.Set `json:"nodes"`
+}
+
+// Where lists them.
+func (s Split) Where() string {
+	var parts []string
+	for _, resource := range slices.Sorted(maps.Keys(s.Nodes)) {
+		parts = append(parts, fmt.Sprintf("%s on %s", resource, s.Nodes[resource]))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// SharedCore is an exclusive core whose threads have several holders.
+type SharedCore struct {
+	CPUs    cpulist.Set `json:"cpus"`
+	Holders []Workload  `json:"holders"`
+}
+
+// String names the core and its holders.
+func (c SharedCore) String() string {
+	var holders []string
+	for _, holder := range c.Holders {
+		holders = append(holders, holder.String())
+	}
+	return fmt.Sprintf("%s share the core %s", strings.Join(holders, " and "), c.CPUs)
+}
+
+// SharedCores returns those cores. Only kubelet mode gives out single threads.
+func (r *Report) SharedCores() (shared []SharedCore) {
+	for _, core := range r.Plan.Exclusive {
+		c := SharedCore{CPUs: core.CPUs}
+		for _, holder := range r.Holders {
+			if holder.CPUs.Overlaps(core.CPUs) {
+				c.Holders = append(c.Holders, holder.Workload)
+			}
+		}
+		if len(c.Holders) > 1 {
+			shared = append(shared, c)
+		}
+	}
+	return shared
+}
+
+// Free returns the exclusive CPUs that nobody holds.
+func (r *Report) Free() cpulist.Set {
+	free := r.Plan.Exclusive.CPUs()
+	for _, holder := range r.Holders {
+		free = free.Difference(holder.CPUs)
+	}
+	return free
+}
+
+// FreeCores returns as many whole cores as a new pod can get, none of which is held or has an intruder.
+func (r *Report) FreeCores() topology.Cores {
+	cores := r.Plan.Exclusive.Within(r.Free())
+	for _, intruder := range r.Intruders {
+		cores = cores.Outside(intruder.CPUs)
+	}
+	for len(cores) > 0 && cores.CPUs().Size() > r.Free().Size()-r.Stranded {
+		cores = cores[1:]
+	}
+	return cores
+}
+
+// HasShim reports whether the agent watches a shim, and so audits where containers run. The first release had none in kubelet mode.
+func (r *Report) HasShim() bool {
+	return r.Mode == "agent" || slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Name == CheckRuntime })
+}
+
 // Warning is a risk that has broken nothing yet.
 type Warning struct {
 	Workload
@@ -159,9 +240,12 @@ func (r *Report) Failed() []Check {
 }
 
 // Interrupts describes those that stay on the pools, or is "".
-func (r *Report) Interrupts() string {
+func (r *Report) Interrupts() string { return r.Fault(CheckInterrupts) }
+
+// Fault returns the detail of a check that fails, or "".
+func (r *Report) Fault(name string) string {
 	for _, check := range r.Checks {
-		if check.Name == CheckInterrupts && !check.OK {
+		if check.Name == name && !check.OK {
 			return check.Detail
 		}
 	}

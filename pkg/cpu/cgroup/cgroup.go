@@ -104,6 +104,11 @@ func IsPod(cgroup string) bool {
 	return InKubernetes(cgroup) && (strings.HasPrefix(name, "pod") || strings.Contains(name, "-pod"))
 }
 
+// IsGuaranteed reports whether it is a Guaranteed pod's. The other classes have a cgroup of their own above their pods'.
+func IsGuaranteed(cgroup string) bool {
+	return IsPod(cgroup) && strings.HasSuffix(strings.TrimSuffix(path.Dir(cgroup), ".slice"), "kubepods")
+}
+
 // Parent returns the cgroup above a container, given the cgroupsPath of its OCI config. For systemd that is
 // SLICE:PREFIX:ID, and each dash in a slice's name marks a slice above it.
 func Parent(cgroupsPath string) string {

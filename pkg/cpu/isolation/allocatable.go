@@ -24,7 +24,7 @@ func reservePools(h *host.Host, s *settings.Host, plan cpuplan.Plan) error {
 		_, err := kubelet.Overlay(h, owner, nil)
 		return err
 	}
-	live, err := withoutOverlay(h)
+	live, err := kubelet.Beneath(h, owner)
 	if err != nil {
 		return err
 	}
@@ -38,19 +38,15 @@ func reservePools(h *host.Host, s *settings.Host, plan cpuplan.Plan) error {
 	return err
 }
 
-// withoutOverlay returns kubelet's configuration as its operator left it.
-func withoutOverlay(h *host.Host) (kubelet.Live, error) {
-	dry := h.DryRun()
-	_, err := kubelet.Overlay(dry, owner, nil)
-	return kubelet.Find(dry), err
-}
-
 // checkReserved refuses reservations that leave pods nothing: kubelet would not start, or nothing could be scheduled.
 func checkReserved(h *host.Host, s *settings.Host, plan cpuplan.Plan) (problems problem.List) {
-	if !reserves(s) {
-		return nil
+	if s.KubeletPins() && len(plan.Exclusive) == 0 {
+		problems.Add("cpu_isolation_exclusive_cores", "make some cores exclusive", "leaves no exclusive core, and in kubelet mode those are all the cpu that the node offers")
 	}
-	live, err := withoutOverlay(h)
+	if !reserves(s) {
+		return problems
+	}
+	live, err := kubelet.Beneath(h, owner)
 	if err != nil {
 		problems.Add("", "", "%v", err)
 		return problems

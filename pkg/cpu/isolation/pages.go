@@ -130,7 +130,7 @@ func setPages(h *host.Host, changes map[string]int) error {
 		return nil
 	}
 	// kubelet counts hugepages only when it starts.
-	if err := kubelet.OweRestart(h); err != nil {
+	if err := kubelet.RecountMemory(h); err != nil {
 		return err
 	}
 	counters := slices.Sorted(maps.Keys(changes))

@@ -2,14 +2,17 @@
 package pincheck
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
+	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/agentreport"
 )
 
@@ -37,6 +40,9 @@ func Node(s settings.Host, node *corev1.Node, requests []Request) (problems prob
 	if r.Mode != s.CPUPinningMode || r.Method != s.CPUIsolationMethod {
 		problems.Add("", rerun, "the inventory has method %s and mode %s, but the node runs %s and %s%s",
 			s.CPUIsolationMethod, s.CPUPinningMode, r.Method, r.Mode, pending(node))
+	}
+	if r.Mode == config.ModeKubelet && !r.HasShim() {
+		problems.Add("", rerun, "ordinary pods can run on the exclusive CPUs%s", pending(node))
 	}
 	for _, check := range r.Failed() {
 		problems.Add("", "run `pinion doctor`", "CPU isolation fails the check %s: %s%s", check.Name, check.Detail, pending(node))
@@ -79,10 +85,27 @@ func containers(r *agentreport.Report, requests []Request) (problems problem.Lis
 
 // Caveat returns what a node that passes still has on its pools, or "".
 func Caveat(node *corev1.Node) string {
-	if r, err := agentreport.Parse(node.Annotations[agentreport.Annotation]); err == nil && r.Interrupts() != "" {
-		return "interrupts that cannot move: " + r.Interrupts()
+	r, err := agentreport.Parse(node.Annotations[agentreport.Annotation])
+	if err != nil {
+		return ""
 	}
-	return ""
+	var caveats []string
+	if r.Interrupts() != "" {
+		caveats = append(caveats, "interrupts that cannot move: "+r.Interrupts())
+	}
+	if fault := r.Fault(agentreport.CheckTuning); fault != "" {
+		caveats = append(caveats, "its tuning: "+fault)
+	}
+	if r.Stranded > 0 {
+		caveats = append(caveats, fmt.Sprintf("exclusive CPUs that ordinary requests strand: %d", r.Stranded))
+	}
+	for _, core := range r.SharedCores() {
+		caveats = append(caveats, "siblings: "+core.String())
+	}
+	for _, pod := range r.Split {
+		caveats = append(caveats, fmt.Sprintf("a pod on several NUMA nodes: %s has %s", pod.Workload, pod.Where()))
+	}
+	return strings.Join(caveats, "; ")
 }
 
 func pending(node *corev1.Node) string {

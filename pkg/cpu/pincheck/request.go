@@ -1,6 +1,7 @@
 package pincheck
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -29,25 +30,24 @@ func Requests(pod *corev1.Pod) (requests []Request) {
 	if pod.DeletionTimestamp != nil {
 		return nil
 	}
-	add := func(c *corev1.Container, statuses []corev1.ContainerStatus) {
+	statuses := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+	add := func(container, resource string, amount int64) {
+		if i := slices.IndexFunc(statuses, func(s corev1.ContainerStatus) bool { return s.Name == container && s.State.Running != nil }); i >= 0 && amount > 0 {
+			who := agentreport.Workload{Namespace: pod.Namespace, Pod: pod.Name, Container: container}
+			requests = append(requests, Request{who, resource, amount, statuses[i].State.Running.StartedAt.Time})
+		}
+	}
+	for i, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		if i < len(pod.Spec.InitContainers) && (c.RestartPolicy == nil || *c.RestartPolicy != corev1.ContainerRestartPolicyAlways) {
+			continue
+		}
 		for _, resource := range config.Resources {
 			amount := c.Resources.Limits[corev1.ResourceName(resource)]
-			if amount.IsZero() {
-				continue
-			}
-			if i := slices.IndexFunc(statuses, func(s corev1.ContainerStatus) bool { return s.Name == c.Name && s.State.Running != nil }); i >= 0 {
-				who := agentreport.Workload{Namespace: pod.Namespace, Pod: pod.Name, Container: c.Name}
-				requests = append(requests, Request{who, resource, amount.Value(), statuses[i].State.Running.StartedAt.Time})
-			}
+			add(c.Name, resource, amount.Value())
 		}
 	}
-	for i := range pod.Spec.InitContainers {
-		if c := &pod.Spec.InitContainers[i]; c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
-			add(c, pod.Status.InitContainerStatuses)
-		}
-	}
-	for i := range pod.Spec.Containers {
-		add(&pod.Spec.Containers[i], pod.Status.ContainerStatuses)
+	for _, whole := range Demand(pod).Whole {
+		add(whole.Container, string(corev1.ResourceCPU), whole.CPUs)
 	}
 	return requests
 }
@@ -56,14 +56,16 @@ func Requests(pod *corev1.Pod) (requests []Request) {
 // node, or nil where there is no agent.
 func (q Request) Unmet(r *agentreport.Report) string {
 	asks := fmt.Sprintf("asks for %d of %s", q.Amount, q.Resource)
-	if r == nil || r.Mode != config.ModeAgent {
-		if q.Resource == config.CMKResource {
-			// The cores may be a real CMK's.
+	r = cmp.Or(r, &agentreport.Report{})
+	switch _, offered := r.Offered[q.Resource]; {
+	case q.Resource == string(corev1.ResourceCPU):
+		if r.Mode != config.ModeKubelet {
 			return ""
 		}
-		return asks + ", which the node does not have"
-	}
-	if _, offered := r.Offered[q.Resource]; !offered {
+	case q.Resource == config.CMKResource && r.Mode != config.ModeAgent:
+		// The cores may be a real CMK's.
+		return ""
+	case !offered || r.Mode != config.ModeAgent:
 		return asks + ", which the node does not have"
 	}
 	if r.Unaudited != "" || time.Since(q.started) < reportLag {
@@ -74,7 +76,11 @@ func (q Request) Unmet(r *agentreport.Report) string {
 	if i < 0 {
 		return asks + ", and kubelet gave it none"
 	}
-	if have := len(r.Plan.Exclusive.Touching(r.Holders[i].CPUs)); pool == agentreport.Exclusive && int64(have) != q.Amount {
+	have := len(r.Plan.Exclusive.Touching(r.Holders[i].CPUs))
+	if r.Mode == config.ModeKubelet {
+		have = r.Holders[i].CPUs.Size()
+	}
+	if pool == agentreport.Exclusive && int64(have) != q.Amount {
 		return fmt.Sprintf("%s, and kubelet gave it %d", asks, have)
 	}
 	return ""

@@ -61,7 +61,11 @@ func Vacate(p feature.Pass, next verify.Want) error {
 	}
 	live := kubelet.Find(n.Host)
 	c := n.agentConfig(p, next, live)
-	if reason, err := n.needsDrain(c, live); reason == "" || err != nil {
+	want, err := n.layoutOf(c, p.Settings, live)
+	if err != nil {
+		return err
+	}
+	if reason, err := n.needsDrain(c, want, live); reason == "" || err != nil {
 		return err
 	}
 	return n.recoverKubelet(n.endPods(c))
@@ -92,7 +96,11 @@ func (n *node) enable(p feature.Pass, want verify.Want) ([]string, error) {
 	}
 	live := kubelet.Find(n.Host)
 	c := n.agentConfig(p, want, live)
-	reason, err := n.needsDrain(c, live)
+	next, err := n.layoutOf(c, s, live)
+	if err != nil {
+		return nil, err
+	}
+	reason, err := n.needsDrain(c, next, live)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +115,7 @@ func (n *node) enable(p feature.Pass, want verify.Want) ([]string, error) {
 	if err := n.forgetResources(c); err != nil {
 		return nil, err
 	}
-	if c.Mode == config.ModeAgent {
+	if c.Mode != config.ModeNone {
 		err = n.installShim(c, s, runtime, reason != "")
 	} else {
 		err = n.retireShim()
@@ -119,7 +127,7 @@ func (n *node) enable(p feature.Pass, want verify.Want) ([]string, error) {
 		return nil, err
 	}
 	n.Agent, n.UsedCMK = c, n.UsedCMK || c.CMK || s.CPUPinningMigrate
-	n.Layout = new(layoutOf(c))
+	n.Layout = &next
 	if err := n.save(); err != nil {
 		return nil, err
 	}
@@ -127,8 +135,7 @@ func (n *node) enable(p feature.Pass, want verify.Want) ([]string, error) {
 }
 
 // needsDrain returns why the node's containers must be made anew for c, or "".
-func (n *node) needsDrain(c *config.Config, live kubelet.Live) (string, error) {
-	want := layoutOf(c)
+func (n *node) needsDrain(c *config.Config, want layout, live kubelet.Live) (string, error) {
 	switch {
 	case c.Mode == config.ModeNone && n.CPUManager == "":
 		return "", nil
@@ -136,10 +143,12 @@ func (n *node) needsDrain(c *config.Config, live kubelet.Live) (string, error) {
 		return "CPU pinning: start " + want.String(), nil
 	case *n.Layout != want:
 		return fmt.Sprintf("CPU pinning: from %s to %s", n.Layout, want), nil
-	case c.Mode != config.ModeAgent:
+	case c.Mode == config.ModeNone:
 		return "", nil
-	case cpuManagerPolicy(live) == staticPolicy:
+	case c.Mode == config.ModeAgent && cpuManagerPolicy(live) == staticPolicy:
 		return "CPU pinning: turn kubelet's static CPU policy off", nil
+	case c.Mode == config.ModeKubelet && cpuManagerPolicy(live) != staticPolicy && n.joined():
+		return "CPU pinning: turn kubelet's static CPU policy on", nil
 	}
 	bypass, err := hook.Bypass(n.Host, c.Engine)
 	if bypass != "" || err != nil {
@@ -188,8 +197,9 @@ func (n *node) endPods(c *config.Config) error {
 		}
 	}
 	// With these assignments, a kubelet under other pools or another policy would not start.
-	_, err := n.Delete(filepath.Join(c.KubeletRoot, "cpu_manager_state"))
-	return err
+	_, cpus := n.Delete(filepath.Join(c.KubeletRoot, kubelet.CPUState))
+	_, memory := n.Delete(filepath.Join(c.KubeletRoot, kubelet.MemoryState))
+	return errors.Join(cpus, memory)
 }
 
 // forgetResources takes the last agent's traces off the Node when next, which may be nil, no longer has them all.

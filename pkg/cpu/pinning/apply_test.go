@@ -17,7 +17,6 @@ import (
 	"pinion/pkg/cpu/isolation"
 	"pinion/pkg/cpu/pinning"
 	"pinion/pkg/cpu/pools"
-	"pinion/pkg/cpu/shim"
 	"pinion/pkg/cpu/topology/topologytest"
 	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/feature"
@@ -211,27 +210,6 @@ func TestKubeletsCheckpointGoesOnlyWhenItIsAllOurs(t *testing.T) {
 		if th.apply(false); th.Exists(config.Checkpoint) != kept {
 			t.Errorf("with %s, kept is %t", resource, !kept)
 		}
-	}
-}
-
-func TestSwitchingToKubeletModeAndBack(t *testing.T) {
-	const state = "/var/lib/kubelet/cpu_manager_state"
-	th := pinned(t)
-	for _, c := range [][2]string{
-		{config.ModeKubelet, "static map[full-pcpus-only:true] 0,4,8,12 false"},
-		{config.ModeAgent, "<nil> <nil> <nil> true"},
-	} {
-		th.write(state, "{}")
-		th.s.CPUPinningMode = c[0]
-		status := th.apply(true)
-		live := kubelet.Find(th.Host).Config
-		if got := fmt.Sprintf("%v %v %v %t", live["cpuManagerPolicy"], live["cpuManagerPolicyOptions"], live["reservedSystemCPUs"], th.Exists(shim.Binary)); got != c[1] {
-			t.Errorf("%s mode: got %s, want %s", c[0], got, c[1])
-		}
-		if th.Exists(state) || slices.Contains(status.StaleResources, names.ExclusiveCores) != (c[0] == config.ModeKubelet) {
-			t.Errorf("%s mode: the state file is kept, or the status is wrong: %+v", c[0], status)
-		}
-		th.expectSettled()
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/cpu/agent/config"
+	"pinion/pkg/cpu/isolation"
 	"pinion/pkg/cpu/pinning/hook"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/feature"
@@ -36,10 +37,18 @@ func (Feature) Check(p feature.Pass) (problems problem.List) {
 		}
 	}
 	n.checkKubelet(&problems, s)
-	if s.CPUPinningMode == config.ModeAgent && e.Name != "" {
+	if s.CPUPinningStrictNUMA {
+		if want, err := isolation.Planned(h, s); err == nil && n.hasTooManyNodes(want.Plan) {
+			problems.Add("cpu_pinning_strict_numa", "set it to false, or give the machine fewer NUMA nodes in its firmware",
+				"kubelet's Topology Manager handles at most %d NUMA nodes with ids up to %d", mostNodes, highestNode)
+		} else if _, err := n.memoryManager(want.Plan); err != nil && n.joined() {
+			problems.Add("cpu_pinning_strict_numa", "", "%v", err)
+		}
+	}
+	if e.Name != "" {
 		for _, located := range hook.WithNeighbours(h, hook.Locate(h, e)) {
 			if _, err := hook.Planned(h, located); err != nil {
-				problems.Add("cpu_pinning_mode", "mend that file, or set cpu_pinning_mode: kubelet", "pinion-runtime cannot be put into %s's config: %v", located.Name, err)
+				problems.Add("cpu_pinning_mode", "mend that file, or set cpu_pinning_mode: none", "pinion-runtime cannot be put into %s's config: %v", located.Name, err)
 			}
 		}
 	}
@@ -56,12 +65,16 @@ func (n *node) checkKubelet(problems *problem.List, s *settings.Host) {
 				"kubelet runs with --cpu-manager-policy=%s, and %s mode needs %s", flag, s.CPUPinningMode, want)
 			return
 		}
-		if live.Flags["reserved-cpus"] != "" && want == staticPolicy {
-			problems.Add("cpu_pinning_mode", "remove that flag from kubelet's command line", "kubelet's --reserved-cpus would override the housekeeping pool")
+		if s.KubeletPins() {
+			n.checkStatic(problems, s, live)
 		}
 	}
-	if cpuManagerPolicy(live) == staticPolicy && n.CPUManager != staticPolicy && n.joined() && !s.CPUPinningMigrate {
-		problems.Add("cpu_pinning_migrate", migrateFix, "kubelet's static CPU policy is pinning on this node, and its pods would lose their cores")
+	if s.KubeletPins() && settings.IsTrue(n.policyOptions(s, live)[settings.StrictReservation]) {
+		problems.Add("kubelet_cpu_manager_policy_options", "set it to {"+settings.StrictReservation+`: "false"}`,
+			"the node's static policy has %s, which would put ordinary pods on the exclusive CPUs", settings.StrictReservation)
+	}
+	if !s.KubeletPins() && cpuManagerPolicy(live) == staticPolicy && n.CPUManager != staticPolicy && n.joined() && !s.CPUPinningMigrate {
+		problems.Add("cpu_pinning_migrate", "set cpu_pinning_mode: kubelet to keep it, or "+migrateFix, "kubelet's static CPU policy is pinning on this node, and its pods would lose their cores")
 	}
 }
 

@@ -39,7 +39,7 @@ const (
 // fetch returns the files to install from. It comes before any change, since asking for a program may end the module
 // and repeat it.
 func fetch(binary func(name string) (string, error), mode string) (agent, runtime string, err error) {
-	if agent, err = binary(filepath.Base(agentBinary)); err == nil && mode == config.ModeAgent {
+	if agent, err = binary(filepath.Base(agentBinary)); err == nil && mode != config.ModeNone {
 		runtime, err = binary(filepath.Base(shim.Binary))
 	}
 	return agent, runtime, err
@@ -116,7 +116,7 @@ func (n *node) installCMK(wanted bool, program string) (err error) {
 }
 
 func writePools(h *host.Host, c *config.Config, localMemory bool) error {
-	f := &pools.File{Version: pools.Version, Plan: c.Isolation.Plan, Markers: pools.MarkerDir, CMK: c.CMK}
+	f := &pools.File{Version: pools.Version, Plan: c.Isolation.Plan, Markers: pools.MarkerDir, CMK: c.CMK, ByKubelet: c.Mode == config.ModeKubelet}
 	if h.Live() {
 		f.Markers = h.Path(pools.MarkerDir)
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"pinion/pkg/base/tree"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/cpuplan"
@@ -27,17 +28,24 @@ func (n *node) stopKubelet() error {
 	return kubelet.Stop(n.Host)
 }
 
-func (n *node) configureKubelet(c *config.Config, s *settings.Host, live kubelet.Live) error {
-	values := map[string]any{}
+func (n *node) configureKubelet(c *config.Config, s *settings.Host, live kubelet.Live) (err error) {
+	values, plan := map[string]any{}, c.Isolation.Plan
+	if c.Mode != config.ModeKubelet {
+		n.KeptOptions = nil
+	}
 	switch {
 	case c.Mode == config.ModeKubelet:
-		n.CPUManager = staticPolicy
-		options := map[string]any{"full-pcpus-only": "true"}
-		for name, value := range s.KubeletCPUManagerPolicyOptions {
-			options[name] = value
+		if s.CPUPinningStrictNUMA {
+			if values, err = n.memoryManager(plan); err != nil {
+				return err
+			}
+			values["topologyManagerScope"] = "pod"
 		}
-		values["cpuManagerPolicy"], values["cpuManagerPolicyOptions"] = staticPolicy, options
-		values["reservedSystemCPUs"] = c.Isolation.Plan.Housekeeping.CPUs().String()
+		n.CPUManager, n.KeptOptions = staticPolicy, n.keptOptions(s, live)
+		values["cpuManagerPolicy"], values["reservedSystemCPUs"] = staticPolicy, plan.Cores().CPUs().Difference(plan.Exclusive.CPUs()).String()
+		for name, value := range n.policyOptions(s, live) {
+			tree.Put(values, []string{"cpuManagerPolicyOptions", name}, value)
+		}
 	case c.Mode == config.ModeAgent && (n.CPUManager == noPolicy || n.CPUManager == "" && cpuManagerPolicy(live) == staticPolicy):
 		// Someone else's static policy, which Check lets pass only under cpu_pinning_migrate.
 		n.CPUManager = noPolicy
@@ -45,7 +53,7 @@ func (n *node) configureKubelet(c *config.Config, s *settings.Host, live kubelet
 	default:
 		n.CPUManager = ""
 	}
-	if n.TopologyManager = n.topologyPolicy(c.Isolation.Plan, s, live); n.TopologyManager != "" {
+	if n.TopologyManager = n.topologyPolicy(plan, s, live); n.TopologyManager != "" {
 		values["topologyManagerPolicy"] = n.TopologyManager
 	}
 	if s.KubeletTopologyManagerScope != "" {
@@ -54,21 +62,39 @@ func (n *node) configureKubelet(c *config.Config, s *settings.Host, live kubelet
 	if err := n.save(); err != nil {
 		return err
 	}
-	_, err := kubelet.Overlay(n.Host, overlayName, values)
-	return err
+	// The record goes with the boot before the policy that writes it is in force.
+	if s.CPUPinningStrictNUMA {
+		live.Config["memoryManagerPolicy"] = staticMemory
+	}
+	if err := n.forgetMemoryAtBoot(live); err != nil {
+		return err
+	}
+	if _, err := kubelet.Overlay(n.Host, overlayName, values); err != nil || s.CPUPinningStrictNUMA || n.Layout != nil {
+		return err
+	}
+	return n.forgetMemoryAtBoot(kubelet.Find(n.Host))
+}
+
+// Beyond these NUMA nodes, kubelet refuses to start with any topology policy but none.
+const mostNodes, highestNode = 8, 63
+
+func (n *node) hasTooManyNodes(plan cpuplan.Plan) bool {
+	nodes := plan.Cores().Nodes()
+	return len(n.List("/sys/devices/system/node", "node[0-9]*")) > mostNodes || len(nodes) > mostNodes || slices.Max(nodes) > highestNode
 }
 
 // topologyPolicy returns the Topology Manager policy to lay over kubelet's config, or "" to leave that alone.
 func (n *node) topologyPolicy(plan cpuplan.Plan, s *settings.Host, live kubelet.Live) string {
-	// Beyond these, kubelet refuses to start with any policy but none.
-	const mostNodes, highestNode = 8, 63
+	if s.CPUPinningStrictNUMA {
+		return "single-numa-node"
+	}
 	if asked := s.TopologyManagerPolicy(); asked != "" {
 		return asked
 	}
 	if theirs, _ := live.Setting("topology-manager-policy", "topologyManagerPolicy"); !slices.Contains([]string{"", noPolicy, n.TopologyManager}, theirs) {
 		return ""
 	}
-	if nodes := plan.Cores().Nodes(); len(n.List("/sys/devices/system/node", "node[0-9]*")) > mostNodes || len(nodes) > mostNodes || slices.Max(nodes) > highestNode {
+	if n.hasTooManyNodes(plan) {
 		n.Log.Warn("Topology Manager stays off, because it handles at most %d NUMA nodes with ids up to %d: cores are not aligned with devices", mostNodes, highestNode)
 		return ""
 	}

@@ -27,6 +27,9 @@ func (Feature) Remove(h *host.Host) error {
 	if h.Unit(kubelet.Unit).Active {
 		err = n.forgetResources(nil)
 	}
+	if n.Layout != nil && n.Layout.Memory != "" && n.joined() {
+		err = errors.Join(err, kubelet.RecountMemory(h))
+	}
 	if err == nil {
 		err = n.uninstall()
 	}
@@ -66,7 +69,10 @@ func (n *node) uninstall() error {
 	if _, err := kubelet.Overlay(n.Host, overlayName, nil); err != nil {
 		return err
 	}
-	n.Layout, n.Agent, n.CPUManager, n.TopologyManager = nil, nil, "", ""
+	if _, err := n.As(memoryOwner).Undo(); err != nil {
+		return err
+	}
+	n.Layout, n.Agent, n.KeptOptions, n.CPUManager, n.TopologyManager = nil, nil, nil, "", ""
 	if err := n.retireShim(); err != nil {
 		return err
 	}

@@ -1,9 +1,13 @@
 package pinning
 
 import (
+	"encoding/json"
+
+	"pinion/pkg/config/settings"
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine/inspect"
+	"pinion/pkg/kubernetes/kubelet"
 )
 
 const stateName = "pinning"
@@ -23,6 +27,8 @@ type state struct {
 	CPUManager string `json:"cpuManager,omitempty"`
 	// TopologyManager is likewise.
 	TopologyManager string `json:"topologyManager,omitempty"`
+	// KeptOptions are those that the static policy had before kubelet mode. They are nil outside that mode.
+	KeptOptions map[string]string `json:"keptOptions,omitzero"`
 	// UsedCMK says that CMK's names on the Node are Pinion's to remove.
 	UsedCMK bool `json:"usedCMK,omitempty"`
 }
@@ -32,10 +38,24 @@ type layout struct {
 	Mode     string `json:"mode"`
 	Resource string `json:"resource,omitempty"`
 	Pools    string `json:"pools"`
+	// Confined is set where kubelet mode has the shim. Options are then the static policy's, and Memory is reservedMemory.
+	Confined bool   `json:"confined,omitempty"`
+	Options  string `json:"options,omitempty"`
+	Memory   string `json:"memory,omitempty"`
 }
 
-func layoutOf(c *config.Config) layout {
-	return layout{Mode: c.Mode, Resource: c.Resource(), Pools: c.Isolation.Plan.String()}
+func (n *node) layoutOf(c *config.Config, s *settings.Host, live kubelet.Live) (layout, error) {
+	l := layout{Mode: c.Mode, Resource: c.Resource(), Pools: c.Isolation.Plan.String()}
+	if c.Mode != config.ModeKubelet {
+		return l, nil
+	}
+	if l.Confined, l.Options = true, describeOptions(n.policyOptions(s, live)); !s.CPUPinningStrictNUMA {
+		return l, nil
+	}
+	values, err := n.memoryManager(c.Isolation.Plan)
+	text, _ := json.Marshal(values["reservedMemory"]) // It holds only texts and numbers.
+	l.Memory = string(text)
+	return l, err
 }
 
 // String describes the layout in a reason for a drain.
@@ -43,6 +63,15 @@ func (l layout) String() string {
 	text := l.Mode + " mode with " + l.Pools
 	if l.Resource == config.CMKResource {
 		text += " under CMK's names"
+	}
+	if l.Mode == config.ModeKubelet && !l.Confined {
+		text += " and ordinary pods on every CPU"
+	}
+	if l.Options != "" {
+		text += " and " + l.Options
+	}
+	if l.Memory != "" {
+		text += " and strict NUMA with the reserved memory " + l.Memory
 	}
 	return text
 }

@@ -68,6 +68,7 @@ func (n *node) unserved() []string {
 	switch c := n.Agent; {
 	case c != nil && c.Mode == config.ModeAgent:
 		return slices.DeleteFunc(append(resources, config.CMKResource), func(name string) bool { return c.Capacity()[name] > 0 })
+	case c != nil && c.Mode == config.ModeKubelet:
 	case len(n.Hooked) > 0 && !n.listedKept:
 		// Any pod may be one that has kept its CPUs.
 		return nil

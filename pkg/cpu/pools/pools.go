@@ -25,6 +25,8 @@ const (
 	MarkerDir = "/var/lib/pinion/markers"
 	// MarkerMountDir is where a container sees its markers. No usual volume covers it.
 	MarkerMountDir = "/.pinion"
+	// WithdrawnPath exists while the agent finds the isolation broken, and says why. kubelet goes on giving out CPUs then.
+	WithdrawnPath = "/run/pinion-agent/withdrawn"
 	// SharedMarker names the marker that grants the shared pool.
 	SharedMarker = "shared"
 	// SharedSlots is how many containers may use the shared pool at once.
@@ -48,6 +50,8 @@ type File struct {
 	Markers string `json:"markers,omitempty"`
 	// LocalMemory lists the NUMA nodes to which a pinned container's memory may be bound. Empty binds nothing.
 	LocalMemory []int `json:"localMemory,omitempty"`
+	// ByKubelet says that kubelet's static policy gives out the exclusive CPUs, and that no marker does.
+	ByKubelet bool `json:"byKubelet,omitempty"`
 	// CMK gives containers CMK's variables and its isolate command.
 	CMK bool `json:"cmk,omitempty"`
 }
@@ -60,6 +64,9 @@ func ID(c topology.Core) string {
 
 // MarkerNames lists the markers that the pools need.
 func (f *File) MarkerNames() []string {
+	if f.ByKubelet {
+		return nil
+	}
 	var markers []string
 	for _, core := range f.Exclusive {
 		markers = append(markers, ID(core))

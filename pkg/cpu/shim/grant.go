@@ -31,8 +31,8 @@ type Grant struct {
 	exclusive, shared topology.Cores
 }
 
-// ReadGrant finds the markers in a container's OCI config.json. Only the source of a mount counts: a pod chooses its own
-// variables, annotations and mount destinations, but choosing a source takes the right to use hostPath.
+// ReadGrant finds the markers, or kubelet's cpuset, in a container's OCI config.json. Only the source of a mount counts: a pod
+// chooses its own variables, annotations and mount destinations, but choosing a source takes the right to use hostPath.
 func ReadGrant(configJSON []byte, f *pools.File) (Grant, error) {
 	config, err := parseObject(configJSON)
 	if err != nil {
@@ -41,6 +41,7 @@ func ReadGrant(configJSON []byte, f *pools.File) (Grant, error) {
 	g := Grant{config: config, pools: f}
 	var linux struct {
 		CgroupsPath string `json:"cgroupsPath"`
+		Resources   struct{ CPU struct{ Cpus string } }
 	}
 	if err := config.get("linux", &linux); err != nil {
 		return g, err
@@ -49,6 +50,10 @@ func ReadGrant(configJSON []byte, f *pools.File) (Grant, error) {
 		return g, nil
 	}
 	g.parent = cgroup.Parent(linux.CgroupsPath)
+	if f.ByKubelet {
+		g.exclusive = kubeletsGrant(linux.Resources.CPU.Cpus, g.parent, f)
+		return g, nil
+	}
 	if err := config.get("mounts", &g.mounts); err != nil {
 		return g, err
 	}
@@ -72,6 +77,20 @@ func ReadGrant(configJSON []byte, f *pools.File) (Grant, error) {
 		g.shared = f.Shared
 	}
 	return g, nil
+}
+
+// kubeletsGrant returns the threads that the static policy gave a container. No pod can choose its cpuset, and that of any
+// container without a grant has the reserved CPUs too.
+func kubeletsGrant(asked, pod string, f *pools.File) topology.Cores {
+	cpus, err := cpulist.Parse(asked)
+	if err != nil || !cgroup.IsGuaranteed(pod) || !cpus.IsSubsetOf(f.Exclusive.CPUs()) {
+		return nil
+	}
+	cores := f.Exclusive.Touching(cpus)
+	for i := range cores {
+		cores[i].CPUs = cores[i].CPUs.Intersection(cpus)
+	}
+	return cores
 }
 
 func (g Grant) cores() topology.Cores { return slices.Concat(g.exclusive, g.shared) }

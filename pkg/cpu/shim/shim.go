@@ -94,6 +94,11 @@ func prepareBundle(line commandLine, root string, f *pools.File) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
+	if f.ByKubelet && g.pinned() {
+		if reason, err := os.ReadFile(filepath.Join(root, pools.WithdrawnPath)); err == nil {
+			return fmt.Errorf("refusing the CPUs %s, because %s; pinion doctor has the fix", g.cpus(""), reason)
+		}
+	}
 	after, err := g.Rewrite()
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)

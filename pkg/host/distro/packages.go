@@ -71,8 +71,12 @@ func patiently(h *host.Host, s settings.Host, argv ...string) error {
 }
 
 // CheckPackages names the missing packages that the host's repositories cannot provide. It changes nothing.
-func CheckPackages(h *host.Host, s settings.Host, engine string, system OS) (problems problem.List) {
-	packages := Missing(h, s, engine, system)
+func CheckPackages(h *host.Host, s settings.Host, engine string, system OS) problem.List {
+	return CheckAvailable(h, s, system, Missing(h, s, engine, system))
+}
+
+// CheckAvailable does the same for any packages.
+func CheckAvailable(h *host.Host, s settings.Host, system OS, packages []string) (problems problem.List) {
 	var err error
 	switch {
 	case len(packages) == 0:
@@ -113,13 +117,18 @@ func simulateApt(h *host.Host, s settings.Host, packages []string) error {
 
 // InstallPackages installs what Missing lists, and finishes an installation that was interrupted.
 func InstallPackages(h *host.Host, s settings.Host, engine string, system OS) error {
+	return InstallUntilReset(h, s, system, Missing(h, s, engine, system)...)
+}
+
+// InstallUntilReset does the same for any packages.
+func InstallUntilReset(h *host.Host, s settings.Host, system OS, packages ...string) error {
 	h = h.As("packages")
 	var record packageRecord
 	if _, err := h.LoadState(packageState, &record); err != nil {
 		return err
 	}
 	interrupted := record.Wanted != nil
-	record.Wanted = ordered.Unique(Missing(h, s, engine, system), record.Wanted)
+	record.Wanted = ordered.Unique(packages, record.Wanted)
 	if len(record.Wanted) == 0 {
 		return nil
 	}
@@ -135,17 +144,8 @@ func InstallPackages(h *host.Host, s settings.Host, engine string, system OS) er
 		if err := h.SaveState(packageState, record); err != nil {
 			return err
 		}
-		argv := []string{"dnf", "--assumeyes", "--setopt=install_weak_deps=False", "install"}
-		if system.Family == catalog.Debian {
-			// The installation below reports whatever matters of a failure in these two.
-			if interrupted {
-				_ = patiently(h, s, "dpkg", "--force-confold", "--configure", "--pending")
-			}
-			_ = patiently(h, s, apt("update")...)
-			argv = apt("--fix-broken", "install")
-		}
-		if err := patiently(h, s, append(argv, record.Wanted...)...); err != nil {
-			return fmt.Errorf("installing packages: %w", err)
+		if err := install(h, s, system, record.Wanted, interrupted); err != nil {
+			return err
 		}
 		added, err := record.all(h, system)
 		if err != nil {
@@ -153,6 +153,48 @@ func InstallPackages(h *host.Host, s settings.Host, engine string, system OS) er
 		}
 		return h.SaveState(packageState, packageRecord{Added: added})
 	})
+}
+
+// Install installs a package that a reset leaves to the caller.
+func Install(h *host.Host, s settings.Host, system OS, name string) error {
+	return h.Log.Do("install the package "+name, func() error { return install(h, s, system, []string{name}, true) })
+}
+
+func install(h *host.Host, s settings.Host, system OS, packages []string, interrupted bool) error {
+	argv := []string{"dnf", "--assumeyes", "--setopt=install_weak_deps=False", "install"}
+	if system.Family == catalog.Debian {
+		// The installation below reports whatever matters of a failure in these two.
+		if interrupted {
+			_ = patiently(h, s, "dpkg", "--force-confold", "--configure", "--pending")
+		}
+		_ = patiently(h, s, apt("update")...)
+		argv = apt("--fix-broken", "install")
+	}
+	if err := patiently(h, s, append(argv, packages...)...); err != nil {
+		return fmt.Errorf("installing packages: %w", err)
+	}
+	return nil
+}
+
+// Purge removes the installed packages that match, in all their versions.
+func Purge(h *host.Host, system OS, matches func(name string) bool) error {
+	all, err := installed(h, system)
+	doomed := ordered.Unique(slices.DeleteFunc(all, func(name string) bool { return !matches(name) }))
+	if err != nil || len(doomed) == 0 {
+		return err
+	} else if system.Family == catalog.RHEL {
+		doomed = append([]string{"--allmatches"}, doomed...)
+	}
+	return purge(h, system, doomed)
+}
+
+func purge(h *host.Host, system OS, packages []string) error {
+	argv := []string{"rpm", "--erase"}
+	if system.Family == catalog.Debian {
+		argv = []string{"dpkg", "--purge"}
+	}
+	argv = append(argv, packages...)
+	return h.Log.Do("run "+strings.Join(argv, " "), func() error { return patiently(h, settings.Host{}, argv...) })
 }
 
 func prepareFor(h *host.Host, s settings.Host, system OS, packages []string) error {
@@ -203,12 +245,7 @@ func RemovePackages(h *host.Host, system OS, keep func(name string) bool) (kept 
 	if added = slices.DeleteFunc(added, keep); err != nil || len(added) == 0 {
 		return kept, err
 	}
-	argv := []string{"rpm", "--erase"}
-	if system.Family == catalog.Debian {
-		argv = []string{"dpkg", "--purge"}
-	}
-	argv = append(argv, added...)
-	if err := h.Log.Do("run "+strings.Join(argv, " "), func() error { return patiently(h, settings.Host{}, argv...) }); err != nil {
+	if err := purge(h, system, added); err != nil {
 		h.Log.Warn("some packages that Pinion installed stay: %v", err)
 	}
 	return kept, h.DropState(packageState)

@@ -84,7 +84,7 @@ func Inspect(zipped io.Reader, scratch string) (c Contents, err error) {
 	c.samples = map[string][]byte{}
 	err = eachRevision(file, func(revision int64, key, value []byte) {
 		c.Revision = revision
-		if id := keyThatOpens(key, value); id != "" {
+		if id := KeyThatOpens(key, value); id != "" {
 			if keyOf[maphash.Bytes(seed, key)] = unique.Make(id); strings.HasPrefix(id, "secretbox:") {
 				c.samples[id] = append(c.samples[id][:0], value...)
 			}

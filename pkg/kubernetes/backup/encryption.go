@@ -17,8 +17,8 @@ import (
 // plainText is the provider that does not encrypt.
 const plainText = "identity"
 
-// keyThatOpens reads the prefix k8s:enc:PROVIDER:VERSION:NAME: that the API server puts before what it has encrypted.
-func keyThatOpens(key, value []byte) string {
+// KeyThatOpens reads the prefix k8s:enc:PROVIDER:VERSION:NAME: that the API server puts before what it has encrypted.
+func KeyThatOpens(key, value []byte) string {
 	if rest, encrypted := bytes.CutPrefix(value, []byte("k8s:enc:")); encrypted {
 		if parts := bytes.SplitN(rest, []byte(":"), 4); len(parts) == 4 {
 			return string(parts[0]) + ":" + string(parts[2])
@@ -55,7 +55,7 @@ func keyring(config []byte) (map[string][]string, error) {
 					ring[strings.TrimSuffix(kind+":"+provider.Name, ":")] = []string{""}
 				}
 				for _, key := range provider.Keys {
-					// The name is cut as keyThatOpens cuts it.
+					// The name is cut as KeyThatOpens cuts it.
 					name, _, _ := strings.Cut(key.Name, ":")
 					ring[kind+":"+name] = append(ring[kind+":"+name], key.Secret)
 				}
@@ -63,6 +63,12 @@ func keyring(config []byte) (map[string][]string, error) {
 		}
 	}
 	return ring, nil
+}
+
+// KeyNames lists those of a cluster's keys that open Secrets, as KeyThatOpens names them.
+func KeyNames(keys kubeadm.Keys) ([]string, error) {
+	ring, err := keyring(keys[kubeadm.EncryptionKey])
+	return append(slices.Sorted(maps.Keys(ring)), plainText), err
 }
 
 // Encrypted reports whether the snapshot holds anything that needs a key.

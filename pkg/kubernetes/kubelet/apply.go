@@ -28,6 +28,8 @@ const (
 	unitFile  = names.UnitDir + "/" + Unit
 	// restartOwed is on record from a change of kubelet's files until its restart.
 	restartOwed = "kubelet-restart"
+	// memoryChanged is on record from a change of the hugepages until then.
+	memoryChanged = "kubelet-memory"
 )
 
 // Configure writes the unit and config of a kubelet that Pinion installs. A change of CPU manager policy moves
@@ -135,6 +137,13 @@ func Overlay(h *host.Host, name string, values map[string]any) (bool, error) {
 		}
 		return writeDropIn(h, overlayFile(live.ConfigDir, name), values)
 	})
+}
+
+// Beneath returns kubelet's configuration as it would be without an overlay.
+func Beneath(h *host.Host, name string) (Live, error) {
+	dry := h.DryRun()
+	_, err := Overlay(dry, name, nil)
+	return Find(dry), err
 }
 
 func overlayFile(dir, name string) string { return filepath.Join(dir, "50-pinion-"+name+".conf") }

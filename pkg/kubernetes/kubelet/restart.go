@@ -30,8 +30,15 @@ func restartAfter(h *host.Host, edit func(*host.Host) (bool, error)) (changed bo
 // OweRestart makes the next Settle restart kubelet.
 func OweRestart(h *host.Host) error { return h.SaveState(restartOwed, true) }
 
+// RecountMemory makes it forget where the memory manager put what, too. It would not start on a record of other hugepages.
+func RecountMemory(h *host.Host) error {
+	return errors.Join(h.SaveState(memoryChanged, true), OweRestart(h))
+}
+
 // Started records that kubelet runs with its present config, as it does once kubeadm has started it.
-func Started(h *host.Host) error { return h.DropState(restartOwed) }
+func Started(h *host.Host) error {
+	return errors.Join(h.DropState(memoryChanged), h.DropState(restartOwed))
+}
 
 // Stop stops kubelet until the next Settle. Running containers carry on.
 func Stop(h *host.Host) error { return h.StopService(Unit) }
@@ -79,6 +86,13 @@ func restart(h *host.Host) error {
 	if err := dropForeignCheckpoint(h, live); err != nil {
 		return err
 	}
+	changed, err := h.LoadState(memoryChanged, new(bool))
+	if changed && err == nil {
+		_, err = h.Delete(filepath.Join(live.RootDir(), MemoryState))
+	}
+	if err != nil {
+		return err
+	}
 	if err := h.Run("systemctl", "start", Unit); err != nil {
 		return h.WithJournal(err, Unit)
 	}
@@ -107,7 +121,13 @@ func restart(h *host.Host) error {
 	return Started(h)
 }
 
-func checkpointPath(live Live) string { return filepath.Join(live.RootDir(), "cpu_manager_state") }
+// The files in kubelet's directory that say which container has which CPUs and memory.
+const (
+	CPUState    = "cpu_manager_state"
+	MemoryState = "memory_manager_state"
+)
+
+func checkpointPath(live Live) string { return filepath.Join(live.RootDir(), CPUState) }
 
 // dropForeignCheckpoint removes the CPU manager's state when another policy wrote it: kubelet would not start.
 func dropForeignCheckpoint(h *host.Host, live Live) error {

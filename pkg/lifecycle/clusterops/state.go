@@ -21,6 +21,8 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/wait"
 	"pinion/pkg/config/settings"
+	"pinion/pkg/cpu/agent/config"
+	"pinion/pkg/cpu/agentreport"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/kubernetes/identity"
 	"pinion/pkg/lifecycle/plan"
@@ -71,6 +73,9 @@ func State(ctx context.Context, c *apiclient.Client) (state plan.Cluster, err er
 		_, controlPlane := node.Labels[names.ControlPlaneLabel]
 		entry := plan.Node{ControlPlane: controlPlane, Version: node.Status.NodeInfo.KubeletVersion, Starting: starting(node), Cordoned: node.Annotations[names.CordonAnnotation] != "",
 			MachineID: node.Status.NodeInfo.MachineID, Ready: apiclient.NodeReady(node) == nil, Unschedulable: node.Spec.Unschedulable}
+		if r, err := agentreport.Parse(node.Annotations[agentreport.Annotation]); err == nil {
+			entry.KubeletPins = r.Mode == config.ModeKubelet
+		}
 		for _, address := range node.Status.Addresses {
 			if address.Type == corev1.NodeInternalIP && entry.IP == "" {
 				entry.IP = address.Address

@@ -11,6 +11,7 @@ import (
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
+	"pinion/pkg/cpu/pinning"
 	"pinion/pkg/host"
 	"pinion/pkg/host/distro"
 	"pinion/pkg/host/firewall"
@@ -58,6 +59,10 @@ type Facts struct {
 	NodeIP6   string `json:"node_ip6,omitempty"`
 	// KubeVersion is that of the kubelet that Pinion has installed.
 	KubeVersion string `json:"kube_version,omitempty"`
+	// StaticPolicy is true on an adopted node to which its operator has given kubelet's static CPU policy.
+	StaticPolicy bool `json:"static_policy,omitempty"`
+	// Confines, which preflight adds, counts the housekeeping CPUs to which the run would move such a policy's ordinary pods.
+	Confines int `json:"confines,omitempty"`
 	// Kubespray is true where kubelet runs on Kubespray's files.
 	Kubespray bool `json:"kubespray,omitempty"`
 	// DefaultNetworks are those whose CNI config the host has.
@@ -127,6 +132,7 @@ func Gather(h *host.Host) Facts {
 	f.NodeName = cmp.Or(own.Node, strings.ToLower(cmp.Or(live.Flags["hostname-override"], f.Hostname)))
 	f.Kubespray, f.KubeVersion = h.Exists("/etc/kubernetes/kubelet.env"), install.Version(h, catalog.Kubelet)
 	f.DefaultNetworks, f.Addresses = defaultnet.OnHost(h), multusnode.Addresses(h)
+	f.StaticPolicy = f.Adopted() && pinning.HasOwnStaticPolicy(h, live)
 	f.readNodeIPs(live.Flags["node-ip"])
 	stacked := staticpod.Read(h, staticpod.Etcd)
 	if f.EtcdServers = kubeadm.EtcdServers(h); f.EtcdServers != nil || !stacked.Exists() {
@@ -153,6 +159,11 @@ func Gather(h *host.Host) Facts {
 
 // Adopted reports whether the host is a node that something other than Pinion built.
 func (f Facts) Adopted() bool { return f.Joined && !f.Built }
+
+// ChoosesKubeletMode reports whether the host's own static policy decides the pinning mode.
+func (f Facts) ChoosesKubeletMode(s settings.Host) bool {
+	return f.StaticPolicy && s.FollowsStaticPolicy()
+}
 
 // Expired reports whether one of a control plane's certificates has ended.
 func (f Facts) Expired(now time.Time) bool {

@@ -3,6 +3,8 @@ package hostsetup
 import (
 	"pinion/pkg/cpu/isolation"
 	"pinion/pkg/cpu/pinning"
+	"pinion/pkg/cpu/tuning"
+	"pinion/pkg/cpu/tuning/rtkernel"
 	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/network/multusnode"
 	"pinion/pkg/network/resolver"
@@ -41,6 +43,8 @@ func steps() []step {
 		{build: (*Setup).installTimers},
 
 		{feature: pools},
+		{feature: tuning.Feature{Isolation: pools}},
+		{feature: rtkernel.Feature{}},
 		{feature: pinning.Feature{Isolation: pools}},
 		{feature: multusnode.Feature{}},
 		{feature: resolver.Feature{}},

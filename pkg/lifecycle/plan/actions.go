@@ -15,6 +15,7 @@ const (
 	Backup   = "backup"
 	Restore  = "restore"
 	Takeover = "takeover"
+	Latency  = "latency"
 )
 
 // Actions says what each playbook does. Nothing else compares an action's name.
@@ -28,6 +29,7 @@ var Actions = map[string]Action{
 	Renew:    {actsOn: controlPlanes, asks: ifReady, endsExpiry: true, check: (*planner).checkOwnControlPlanes},
 	Rotate:   {Rotates: true, actsOn: controlPlanes, check: (*planner).checkRotation},
 	Verify:   {readOnly: true},
+	Latency:  {actsOn: pinningNodes, readOnly: true, check: (*planner).checkLatency},
 	Backup:   {actsOn: apiHost, readOnly: true},
 	Remove: {Removes: true, check: (*planner).checkRemoval,
 		loses: "Their pods are evicted, and their Nodes deleted"},
@@ -67,6 +69,7 @@ const (
 	newNodes hostChoice = iota + 1
 	controlPlanes
 	apiHost
+	pinningNodes
 )
 
 // asking says when a run reads the cluster before it acts. The zero value is always.

@@ -117,7 +117,7 @@ func (p *planner) listAddonWork() {
 			p.Plan.PolicyHosts = p.Plan.Hosts
 		}
 	}
-	if installed || p.cluster.CoreDNSManaged || s.WantsLateAddons() {
+	if installed || p.cluster.CoreDNSManaged || s.WantsLateAddons() || s.SparesCPU && !p.Plan.Adopted {
 		p.Plan.AddonHosts = p.Plan.Hosts
 	}
 	if s.EnableNodeLocalDNS && p.Plan.First == "" && !slices.Contains(slices.Collect(maps.Values(p.cluster.Addons)), addon.DNS) {

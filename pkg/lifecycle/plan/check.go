@@ -39,6 +39,7 @@ func (p *planner) checkSetup() {
 		p.checkVirtualAddress()
 	}
 	p.checkBuildable()
+	p.checkPinning()
 	p.checkVersions()
 }
 

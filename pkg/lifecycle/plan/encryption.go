@@ -16,7 +16,7 @@ func (p *planner) checkEncryption() {
 	s := p.host(p.Plan.APIHost)
 	switch wanted, encrypts := kubeadm.WantedEncryptionPath(s) != "", p.Facts[s.Name].Encrypts; {
 	case encrypts && !wanted:
-		p.refuse(s.Name, encryptionVariable, "set it back, or build a new cluster", "is false, but the cluster encrypts its Secrets and cannot change that")
+		p.refuse(s.Name, encryptionVariable, "set it back, or build a new cluster", "is not true, but the cluster encrypts its Secrets and cannot change that")
 	case wanted && !encrypts && !kubeadm.KeepsKeys(s):
 		p.Problems = append(p.Problems, problem.List{kubeadm.OwnEncryptionProblem}.On(s.Name)...)
 	}
@@ -48,6 +48,7 @@ func (p *planner) apiServers() (acting, others []string) {
 
 func (p *planner) checkRotation() {
 	p.checkOwnControlPlanes()
+	p.warn("run backup.yml after this: until then only the control planes have the new key")
 	acting, others := p.apiServers()
 	if others != nil {
 		p.refuse(problem.Some(others), "kube_control_plane", "run without --limit, and bring a lost host back or remove it",

@@ -17,6 +17,8 @@ type etcdService struct {
 	// dialled are those of an API server.
 	dialled                   []string
 	established, holdsCluster bool
+	// secretsKey is the one with which it holds Secrets, if it holds any.
+	secretsKey string
 }
 
 // surveyEtcd settles which kind of etcd the cluster has: the one that it was built with.
@@ -31,6 +33,7 @@ func (p *planner) surveyEtcd() {
 			p.Plan.EtcdCA, p.Plan.EtcdSource = m.CA, name
 		}
 		if m.Healthy() {
+			e.secretsKey = m.SecretsKey
 			e.members, e.holdsCluster, e.healthy = m.Members, m.HoldsCluster, append(e.healthy, etcdclient.ClientURL(p.address(name)))
 		}
 	}

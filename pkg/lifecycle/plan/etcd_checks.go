@@ -77,6 +77,8 @@ func (p *planner) checkEtcd() {
 	}
 	if !p.founds() && p.addsMembers() {
 		p.checkJoins()
+	} else {
+		p.checkStrayMembers()
 	}
 	if p.etcd.established {
 		p.checkEtcdVersions()
@@ -128,6 +130,9 @@ func (p *planner) checkFounding() {
 	case p.etcd.holdsCluster && !p.recovers():
 		p.refuse(problem.Some(group), "etcd", "give the control planes their keys with cluster.yml -e backup_file=PATH, or give the data up with reset.yml",
 			"etcd holds a cluster, and no host of kube_control_plane runs it")
+	case p.etcd.holdsCluster && p.etcd.secretsKey != "" && !slices.Contains(p.Backup.SecretKeys, p.etcd.secretsKey):
+		p.refuse(p.Plan.First, "backup_file", "use a backup from after the last rotation. Without one, give up etcd's data with reset.yml, and build from this backup",
+			"lacks the key %s, with which etcd holds its Secrets", p.etcd.secretsKey)
 	}
 }
 
@@ -156,6 +161,22 @@ func (p *planner) checkJoins() {
 	for _, m := range away {
 		p.refuse(m.Name, "etcd", "bring it back; or, with it in the group, run remove-node.yml -e node=HOST -e reset_nodes=false",
 			"etcd takes no new member while the one at %s is down or not in the inventory", m.PeerURLs[0])
+	}
+}
+
+// checkStrayMembers refuses an inventory that lacks a member, which still votes and which the firewalls would then shut out.
+func (p *planner) checkStrayMembers() {
+	strays := slices.Clone(p.etcd.members)
+	for _, name := range p.Run.Inventory.Etcd {
+		own, found := p.listed(name)
+		if !found && !p.reached(name) {
+			return // It may be any of them.
+		}
+		strays = slices.DeleteFunc(strays, func(m etcdclient.Member) bool { return m.ID == own.ID })
+	}
+	for _, m := range strays {
+		p.refuse(m.Name, "etcd", "list it in the group again. To take it out, run remove-node.yml -e node=HOST first",
+			"the member at %s is not in the group", m.PeerURLs[0])
 	}
 }
 
@@ -192,6 +213,9 @@ func (p *planner) checkEtcdReset(staying []string) {
 		} else if m.Healthy() {
 			healthy++
 		}
+	}
+	if len(leaving) > 0 && len(staying) > 0 {
+		p.warn("%s stays a member of etcd that is down, until cluster.yml replaces it or remove-node.yml takes it out", problem.Some(leaving))
 	}
 	p.refuseLossOfEtcd("etcd", leaving, staying, healthy, max(members, len(p.etcd.members)))
 }

@@ -45,6 +45,24 @@ func (w *world) member(name string, edit func(*member.Facts)) *world {
 	return w
 }
 
+func (w *world) without(name string) *world {
+	others := func(names []string) []string {
+		return slices.DeleteFunc(slices.Clone(names), func(n string) bool { return n == name })
+	}
+	w.Run.Inventory.Etcd, w.Run.Inventory.EtcdOnly, w.InRun = others(w.Run.Inventory.Etcd), others(w.Run.Inventory.EtcdOnly), others(w.InRun)
+	return w.down(name)
+}
+
+func TestARecoveryOnALivingEtcdNeedsTheKeyOfItsSecrets(t *testing.T) {
+	for key, refused := range map[string]bool{"secretbox:old": false, "secretbox:new": true, "": false} {
+		w := newWorld(Install, "", "cp1").withEtcd("e1", "").member("e1", func(m *member.Facts) { m.SecretsKey = key })
+		w.BackupClusterID, w.Backup = "ca-ours", LostCluster{Version: "1.34.3", SecretKeys: []string{"secretbox:old"}}
+		if got := w.plan().Problems; (got != nil) != refused || strings.Contains(got.Error(), "cp1: backup_file: lacks the key secretbox:new") != refused {
+			t.Errorf("with %q: %v", key, got)
+		}
+	}
+}
+
 func TestWhatWouldHarmAnEtcdServiceIsRefused(t *testing.T) {
 	built := func(action, bare string) *world { return newWorld(action, "cp1", "").withEtcd("e1 e2 e3", bare) }
 	for want, w := range map[string]*world{
@@ -58,7 +76,8 @@ func TestWhatWouldHarmAnEtcdServiceIsRefused(t *testing.T) {
 		"e1: etcd_data_dir":               built(Install, "").member("e1", func(m *member.Facts) { m.DataDir = "/srv" }),
 		"its data or its quorum":          built(Reset, "").limit("e1", "e2"),
 		"e3: etcd: a restore needs":       built(Restore, "").down("e3"),
-		"only from 3.5.26":                newWorld(Upgrade, "cp1", "").withEtcd("e1", "").set(func(s *settings.Host) { s.EtcdVersion = "3.6.14" }),
+		"e3: etcd: the member at https://192.0.2.23:2380 is not in the group": built(Install, "").without("e3"),
+		"only from 3.5.26": newWorld(Upgrade, "cp1", "").withEtcd("e1", "").set(func(s *settings.Host) { s.EtcdVersion = "3.6.14" }),
 	} {
 		if got := w.plan().Problems; len(got) != 1 || !strings.Contains(got.Error(), want) {
 			t.Errorf("want one problem with %q, got %v", want, got)

@@ -8,6 +8,7 @@ import (
 
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
+	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/kubernetes/etcd/member"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/lifecycle/facts"
@@ -58,6 +59,7 @@ func Identify(in Input) Outcome {
 	case !p.identify(), len(p.Plan.Mend) > 0:
 	case p.Plan.Asks:
 		p.Progress.Next = Deciding
+		p.listConfined()
 	default:
 		p.decide()
 	}
@@ -145,6 +147,7 @@ func (p *planner) identify() bool {
 
 func (p *planner) decide() {
 	p.fillSettings()
+	p.settlePinning()
 	p.settleTakeover()
 	p.chooseHosts()
 	p.withholdTunings()
@@ -254,6 +257,7 @@ func (p *planner) chooseHosts() {
 				p.warn("%s: %s", name, mismatch)
 			}
 		case p.does.actsOn == apiHost && name != p.Plan.APIHost, p.does.actsOn == controlPlanes && !s.ControlPlane:
+		case p.does.actsOn == pinningNodes && (!s.CPUIsolationEnabled || s.CPUPinningMode == config.ModeNone):
 		case !p.reached(name):
 			p.Plan.Unreachable = append(p.Plan.Unreachable, name)
 		case !f.Joined && !p.does.AddsNodes && !p.does.anyState:

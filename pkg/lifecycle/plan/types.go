@@ -50,6 +50,8 @@ type LostCluster struct {
 	// DaemonSets has each as NAMESPACE/NAME.
 	DaemonSets []string `json:"daemon_sets"`
 	Renews     bool     `json:"renews"`
+	// SecretKeys names the keys that it has, or that the backup beside a snapshot has.
+	SecretKeys []string `json:"secret_keys"`
 }
 
 // Input is what every step of a plan is made from.
@@ -91,6 +93,8 @@ type Plan struct {
 	// APIReady is true when APIHost's API server would answer, and Asks when the run reads the cluster before it acts.
 	APIReady bool `json:"api_ready"`
 	Asks     bool `json:"asks"`
+	// Confined are the Nodes whose ordinary pods are about to lose the exclusive CPUs.
+	Confined []string `json:"confined,omitempty"`
 	// RetiresKubeconfig is true when the saved kubeconfig is that of an earlier cluster on these hosts.
 	RetiresKubeconfig bool `json:"retires_kubeconfig"`
 
@@ -239,6 +243,8 @@ type Cluster struct {
 	DNSAddress string `json:"dns_address,omitempty"`
 	// SecretsKey is the key with which every Secret has last been written, if that is on record.
 	SecretsKey string `json:"secrets_key,omitempty"`
+	// OrdinaryMillis has, for each of the plan's Confined, the cpu that is requested there and not pinned.
+	OrdinaryMillis map[string]int64 `json:"ordinary_millis,omitempty"`
 	// APIServerFlags holds, by Node, the flags of each API server that runs as a static pod.
 	APIServerFlags map[string]map[string]string `json:"api_server_flags,omitempty"`
 	Nodes          map[string]Node              `json:"nodes"`
@@ -258,6 +264,8 @@ type Node struct {
 	// Starting and Cordoned are marks that an interrupted run left.
 	Starting bool `json:"starting,omitempty"`
 	Cordoned bool `json:"cordoned,omitempty"`
+	// KubeletPins is true where the agent reports kubelet mode.
+	KubeletPins bool `json:"kubelet_pins,omitempty"`
 	// Unschedulable is any cordon, the operator's too.
 	Unschedulable bool `json:"unschedulable,omitempty"`
 }

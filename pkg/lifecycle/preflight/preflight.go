@@ -14,6 +14,8 @@ import (
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
+	"pinion/pkg/cpu/agent/config"
+	"pinion/pkg/cpu/pinning"
 	"pinion/pkg/host"
 	"pinion/pkg/host/clock"
 	"pinion/pkg/host/distro"
@@ -48,6 +50,10 @@ func Check(h *host.Host, s settings.Host, f facts.Facts) facts.Facts {
 		f.Problems = checkEtcdHost(h, s, f).On(s.Name)
 		return f
 	}
+	if f.ChoosesKubeletMode(s) {
+		s.CPUPinningMode = config.ModeKubelet
+	}
+	f.Confines = pinning.Confines(h, &s)
 	f.AddressTaken = !f.Adopted() && kubevip.Taken(h, s)
 	return checkEitherNetwork(h, s, f)
 }

@@ -6,6 +6,7 @@ import (
 	"pinion/pkg/addon"
 	"pinion/pkg/config/live"
 	"pinion/pkg/config/settings"
+	"pinion/pkg/cpu/latency"
 	"pinion/pkg/kubernetes/backup"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/lifecycle/facts"
@@ -40,6 +41,7 @@ var declared = []record{
 	ofHost[SignedCertificate]("certificate"),
 	ofHost[KeyUse]("key_use"),
 	ofHost[live.Differences]("differences"),
+	ofHost[latency.Result]("latency"),
 }
 
 // AdminKubeconfig is the administrator's, with a server address that works from outside the cluster.

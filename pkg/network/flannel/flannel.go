@@ -63,6 +63,9 @@ func manifests(s settings.Cluster, endpoint string) ([]byte, error) {
 		}
 		networks["EnableIPv6"], networks["IPv6Network"] = true, s.KubePodsSubnet6
 	}
+	if s.SparesCPU {
+		s.FlannelCPURequests = "0"
+	}
 	data := map[string]any{"Settings": s, "Networks": networks, "Tuned": settings.Host{Cluster: s}.Tuned("flannel"), "VXLANPort": vxlanPort,
 		"Daemon": daemon, "Plugin": plugin, "Host": address, "Port": port}
 	return render.Template(templates, "flannel.yaml", data)

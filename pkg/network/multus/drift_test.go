@@ -68,7 +68,7 @@ func TestANetworksLabelGoesThoughItsDefinitionWentFirst(t *testing.T) {
 }
 
 func TestWhereaboutsOwnReconcilerCannotRun(t *testing.T) {
-	objects, err := renderWhereabouts("image:1", "*/5 * * * *", nil)
+	objects, err := renderWhereabouts("image:1", "*/5 * * * *", nil, false)
 	must(t, err)
 	i := slices.IndexFunc(objects, func(o *object) bool { return o.GetKind() == "ClusterRole" && o.GetName() == whereaboutsName })
 	var role rbacv1.ClusterRole

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"sigs.k8s.io/yaml"
 
+	"pinion/pkg/addon"
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/base/render"
@@ -101,6 +102,9 @@ func (s Spec) daemonSet() (*object, error) {
 		return nil, err
 	}
 	ds := objects[0]
+	if s.SparesCPU {
+		addon.SpareCPU(ds.Object)
+	}
 	if len(s.Pod.Patch) > 0 {
 		if ds, err = patched(ds, s.Pod.Patch); err != nil {
 			return nil, problem.List{{

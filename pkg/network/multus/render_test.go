@@ -160,7 +160,7 @@ func TestSpecKeepsWhatTheRunDoesNotKnow(t *testing.T) {
 }
 
 func TestWhereaboutsScriptIsWholeInItsDaemonSet(t *testing.T) {
-	objects, err := renderWhereabouts("image:1", "*/5 * * * *", []string{"/opt/cni/bin", "/usr/libexec/cni"})
+	objects, err := renderWhereabouts("image:1", "*/5 * * * *", []string{"/opt/cni/bin", "/usr/libexec/cni"}, false)
 	must(t, err)
 	ds := typed(t, objects[len(objects)-1])
 	script := ds.Spec.Template.Spec.Containers[0].Command[2]

@@ -40,6 +40,8 @@ type Spec struct {
 	Tag   string           `json:"tag"`
 	Paths multusnode.Paths `json:"paths"`
 	Pod   multusnode.Pod   `json:"pod"`
+	// SparesCPU has the pods request none.
+	SparesCPU bool `json:"sparesCPU,omitzero"`
 }
 
 // DefaultSpec is thin Multus from upstream on an engine with the usual directories.
@@ -88,7 +90,7 @@ func (r Request) Spec(engine string, live *appsv1.DaemonSet, shared bool) (Spec,
 	}
 	spec.Engine = engine
 	if s := r.Settings; s != nil {
-		spec.Mode = s.MultusMode
+		spec.Mode, spec.SparesCPU = s.MultusMode, s.SparesCPU
 		spec.Repository = s.Catalog().Repository(catalog.Multus)
 		if !running || r.Upgrade || s.MultusVersion != "" {
 			spec.Tag = s.Catalog().Tag(catalog.Multus)

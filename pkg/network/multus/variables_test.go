@@ -21,7 +21,7 @@ func TestEachVariableShapesTheClustersObjects(t *testing.T) {
 		r := Request{Settings: &s.Cluster, Reports: map[string]*multusnode.Report{"w1": &report}}
 		spec, err := r.Spec(names.CRIO, nil, false)
 		must(t, err)
-		whereabouts, err := renderWhereabouts(r.whereaboutsImage(nil), s.WhereaboutsReconcileSchedule, nil)
+		whereabouts, err := renderWhereabouts(r.whereaboutsImage(nil), s.WhereaboutsReconcileSchedule, nil, false)
 		must(t, err)
 		isolation, err := renderIsolation(s.Multus)
 		must(t, err)
@@ -54,7 +54,7 @@ func TestEachVariableShapesTheClustersObjects(t *testing.T) {
 }
 
 func TestARunningWhereaboutsKeepsItsVersionUnlessOneIsNamed(t *testing.T) {
-	objects, err := renderWhereabouts("whereabouts:v0.8.0", "", nil)
+	objects, err := renderWhereabouts("whereabouts:v0.8.0", "", nil, false)
 	must(t, err)
 	for want, vars := range map[string]map[string]any{":v0.8.0": nil, ":v0.9.1": {"whereabouts_version": "0.9.1"}} {
 		s := settingstest.Host(t, vars)

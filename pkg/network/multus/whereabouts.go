@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"pinion/pkg/addon"
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/render"
 	"pinion/pkg/config/catalog"
@@ -33,7 +34,7 @@ func anyUsesWhereabouts(definitions []*object) bool {
 	return slices.ContainsFunc(definitions, func(o *object) bool { return networkspec.UsesWhereabouts(configOf(o)) })
 }
 
-func renderWhereabouts(image, schedule string, binDirs []string) ([]*object, error) {
+func renderWhereabouts(image, schedule string, binDirs []string, sparesCPU bool) ([]*object, error) {
 	script, err := render.Template(templates, "whereabouts-run.sh", map[string]string{"Dir": multusnode.WhereaboutsDir, "Marker": multusnode.WhereaboutsMarker})
 	if err != nil {
 		return nil, err
@@ -44,6 +45,11 @@ func renderWhereabouts(image, schedule string, binDirs []string) ([]*object, err
 	})
 	if err != nil {
 		return nil, err
+	}
+	for _, o := range objects {
+		if sparesCPU {
+			addon.SpareCPU(o.Object)
+		}
 	}
 	return objects, stampRevision(objects[len(objects)-1])
 }
@@ -72,7 +78,7 @@ func (r Request) reconcileWhereabouts(ctx context.Context, c *apiclient.Client, 
 			return err
 		}
 	}
-	objects, err := renderWhereabouts(r.whereaboutsImage(in.whereabouts), r.settings().WhereaboutsReconcileSchedule, r.binDirs(in))
+	objects, err := renderWhereabouts(r.whereaboutsImage(in.whereabouts), r.settings().WhereaboutsReconcileSchedule, r.binDirs(in), r.settings().SparesCPU)
 	if err != nil {
 		return err
 	}
@@ -118,7 +124,7 @@ func addressesHeld(ctx context.Context, c *apiclient.Client) (bool, error) {
 }
 
 func removeWhereabouts(ctx context.Context, c *apiclient.Client) error {
-	objects, err := renderWhereabouts("", "", nil)
+	objects, err := renderWhereabouts("", "", nil, false)
 	if err != nil {
 		return err
 	}

@@ -131,13 +131,17 @@ argument_specs:
         type: bool
         default: false
       cpu_pinning_mode:
-        description: 'Who pins containers on an isolated node: Pinion''s agent, kubelet''s static policy, or nobody.'
+        description: 'Who pins containers on an isolated node: Pinion''s agent, kubelet''s static policy, or nobody. Unset, a static policy in the inventory or on an adopted node means kubelet.'
         type: str
         default: agent
         choices:
           - agent
           - kubelet
           - none
+      cpu_pinning_strict_numa:
+        description: In kubelet mode, give a Guaranteed pod whole cores, and its memory, hugepages and devices, all on one NUMA node.
+        type: bool
+        default: false
       cpu_pinning_taint:
         description: Taint an isolated node with pinion.io/cpu-pinning=true:NoSchedule, or with CMK's cmk=true:NoSchedule, to keep other pods off it.
         type: bool

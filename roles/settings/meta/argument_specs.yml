@@ -839,15 +839,39 @@ argument_specs:
         type: bool
         default: false
       cpu_pinning_mode:
-        description: 'Who pins containers on an isolated node: Pinion''s agent, kubelet''s static policy, or nobody.'
+        description: 'Who pins containers on an isolated node: Pinion''s agent, kubelet''s static policy, or nobody. Unset, a static policy in the inventory or on an adopted node means kubelet.'
         type: str
         default: agent
         choices:
           - agent
           - kubelet
           - none
+      cpu_pinning_strict_numa:
+        description: In kubelet mode, give a Guaranteed pod whole cores, and its memory, hugepages and devices, all on one NUMA node.
+        type: bool
+        default: false
       cpu_pinning_taint:
         description: Taint an isolated node with pinion.io/cpu-pinning=true:NoSchedule, or with CMK's cmk=true:NoSchedule, to keep other pods off it.
+        type: bool
+        default: false
+      cpu_tuning_power:
+        description: performance keeps every exclusive core awake and fast, and held only those that a container holds.
+        type: str
+        default: default
+        choices:
+          - default
+          - performance
+          - held
+      cpu_tuning_profile:
+        description: The kernel arguments and values that an isolated node gets for latency.
+        type: str
+        default: none
+        choices:
+          - none
+          - low-latency
+          - realtime
+      cpu_tuning_realtime_kernel:
+        description: Install and boot the distribution's real-time kernel.
         type: bool
         default: false
       cri_dockerd_archive_checksum:
@@ -1898,6 +1922,13 @@ argument_specs:
         description: Send the audit events to a webhook.
         type: bool
         default: false
+      latency_duration:
+        description: How long latency-test.yml runs each of its two tools, from 1s to 24h.
+        type: dict
+        default: 1m
+      latency_max_us:
+        description: The worst case, in microseconds, above which latency-test.yml fails. Unset or 0, it only measures.
+        type: int
       loadbalancer_apiserver:
         description: Your own load balancer in front of the API servers, as address and port. Unset, every node runs a local proxy.
         type: dict

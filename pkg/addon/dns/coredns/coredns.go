@@ -55,7 +55,7 @@ type record struct {
 
 // Wanted reports whether the settings decide any part.
 func Wanted(s settings.Cluster) bool {
-	return dns.Corefile(s) != "" || !reflect.ValueOf(s.CoreDNS).IsZero()
+	return s.SparesCPU || dns.Corefile(s) != "" || !reflect.ValueOf(s.CoreDNS).IsZero()
 }
 
 // Managed reports whether they have in an earlier run.
@@ -122,6 +122,9 @@ func plan(s settings.Cluster, live, was state) (next, original state, err error)
 	base := state{cmp.Or(was.Corefile, live.Corefile), cmp.Or(was.Replicas, live.Replicas), live.Tolerations, cmp.Or(was.Resources, live.Resources)}
 	if was.Tolerations != nil {
 		base.Tolerations = was.Tolerations
+	}
+	if s.SparesCPU {
+		s.CoreDNSCPURequests = cmp.Or(s.CoreDNSCPURequests, "0")
 	}
 	site := addon.Site{Cluster: s}
 	given := site.Tuned("coredns")

@@ -12,6 +12,7 @@ import (
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/settings"
+	"pinion/pkg/cpu/pincheck"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/kubernetes/kubelet"
 	"pinion/pkg/lifecycle/addons"
@@ -56,6 +57,12 @@ var clusterStateModule = protocol.Define(protocol.Spec{
 	}
 	if state.Problems, err = multus.Preflight(call.Ctx, c, in.Settings, in.Run); err != nil || c == nil || !in.Plan.Does().SetsUp {
 		return out, err
+	}
+	if state.OrdinaryMillis = map[string]int64{}; len(in.Plan.Confined) > 0 {
+		add := func(pod *corev1.Pod) { state.OrdinaryMillis[pod.Spec.NodeName] += pincheck.Demand(pod).OrdinaryMillis }
+		if err := clusterops.EachPod(call.Ctx, c, in.Plan.Confined, add); err != nil {
+			return out, err
+		}
 	}
 	if !in.Plan.Adopted {
 		if err := surveyHardening(call.Ctx, c, in.Cluster, &state); err != nil {

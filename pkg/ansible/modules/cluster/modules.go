@@ -9,5 +9,5 @@ var Modules = protocol.Set{
 	nodeLabelsModule, nodeDrainModule, nodeReleaseModule, nodeMissingModule, nodeDeleteModule, nodeDisownModule,
 	multusModule, multusTakeoverModule, multusCanaryModule, whereaboutsFreeModule,
 	secretsRewriteModule, anonymousAccessModule, takeoverClusterModule,
-	verifyModule, summaryModule,
+	verifyModule, latencyCoresModule, summaryModule,
 }

@@ -4,4 +4,4 @@ package controller
 import "pinion/pkg/ansible/protocol"
 
 // Modules is every module of this package.
-var Modules = protocol.Set{settingsModule, planModule, kubeconfigFileModule, backupFileModule, takeoverReportModule}
+var Modules = protocol.Set{settingsModule, planModule, kubeconfigFileModule, backupFileModule, takeoverReportModule, latencyReportModule}

@@ -17,7 +17,7 @@ import (
 )
 
 type planInput struct {
-	Action  string   `json:"action" choices:"install,scale,upgrade,migrate,reboot,renew,rotate,verify,remove,reset,backup,restore,takeover" doc:"What the run is for. Unset, it is what an earlier call said, or install."`
+	Action  string   `json:"action" choices:"install,scale,upgrade,migrate,reboot,renew,rotate,verify,remove,reset,backup,restore,takeover,latency" doc:"What the run is for. Unset, it is what an earlier call said, or install."`
 	Hosts   []string `json:"hosts" doc:"The hosts that --limit lets through. Only the first call needs it."`
 	Alive   []string `json:"alive" doc:"Those of hosts on which preflight has not failed. Only the first call needs it."`
 	Targets []string `json:"targets" doc:"The nodes to remove. Only the first call needs it."`
@@ -108,10 +108,14 @@ func newRequest(by protocol.Controller, in planInput) (plan.Request, error) {
 	}
 	if does := plan.Actions[r.Action]; does.Restores || does.StartsCluster && in.Run.BackupFile != "" {
 		id, b, err := backup.Identify(in.Run.BackupFile, by.Files, does.StartsCluster)
-		if err != nil {
+		if err == nil && does.StartsCluster && backup.IsSnapshot(in.Run.BackupFile) && in.Run.BackupKeysFile != "" {
+			b.Keys, err = backup.KeysOf(in.Run.BackupKeysFile)
+		}
+		keys, keysErr := backup.KeyNames(b.Keys)
+		if err := cmp.Or(err, keysErr); err != nil {
 			return r, unreadableBackup(err)
 		}
-		r.Backup = plan.LostCluster{Version: b.Contents.KubeVersion(), DaemonSets: b.Contents.DaemonSets, Renews: b.Renews}
+		r.Backup = plan.LostCluster{Version: b.Contents.KubeVersion(), DaemonSets: b.Contents.DaemonSets, Renews: b.Renews, SecretKeys: keys}
 		r.BackupClusterID, r.BackupLacksKeys = id, backup.IsSnapshot(in.Run.BackupFile) && in.Run.BackupKeysFile == ""
 	}
 	return r, nil

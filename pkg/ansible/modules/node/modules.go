@@ -15,7 +15,7 @@ var Modules = protocol.Set{
 	controlPlaneKeysModule, controlPlaneMendModule, apiProxyModule, firewallModule, hostResolverModule, policyRulesModule,
 	certificatesModule, kubeletCertificateModule, kubeletCertificateSignModule, kubeletServingModule, encryptionKeyModule,
 	etcdMemberModule, etcdSnapshotModule, etcdRestoreModule, etcdAuthorityModule, etcdServiceModule, etcdServersModule,
-	kernelArgsModule, pinningVerifyModule, takeoverHostModule,
+	kernelArgsModule, pinningVerifyModule, latencyMeasureModule, takeoverHostModule,
 	multusNodeModule, multusSyncModule,
 }
 

@@ -18,6 +18,7 @@ import (
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 	podresources "k8s.io/kubelet/pkg/apis/podresources/v1"
 
+	"pinion/pkg/base/cpulist"
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/shimlink"
 	"pinion/pkg/cpu/agent/config"
@@ -38,6 +39,9 @@ type Container struct {
 	CPUs string
 	// Devices are the exclusive cores that kubelet gave it.
 	Devices []string
+	// Granted are the CPUs that kubelet's static policy gave it, and Memory the NUMA node of its memory.
+	Granted string
+	Memory  *int64
 	// Init hides it from PodResources.
 	Init bool
 	// PodQuota is its pod's CPU limit in microseconds of every 100,000.
@@ -141,7 +145,11 @@ func (n *Node) Run(containers ...Container) {
 	n.containers = containers
 	n.Remove("/sys/fs/cgroup")
 	var entries []any
+	granted := map[string]map[string]string{}
 	for _, c := range containers {
+		if c.Granted != "" {
+			granted["uid-"+c.Pod] = map[string]string{c.Name: c.Granted}
+		}
 		if c.Devices != nil {
 			entries = append(entries, map[string]any{
 				"PodUID": "uid-" + c.Pod, "ContainerName": c.Name, "ResourceName": n.Config.Resource(), "DeviceIDs": map[string][]string{"0": c.Devices},
@@ -152,6 +160,17 @@ func (n *Node) Run(containers ...Container) {
 		}
 	}
 	n.Write(config.Checkpoint, n.json(map[string]any{"Data": map[string]any{"PodDeviceEntries": entries}}))
+	if n.Config.Mode == config.ModeKubelet {
+		n.Write(filepath.Join(n.Config.KubeletRoot, config.CPUState), n.json(map[string]any{"policyName": "static", "entries": granted}))
+	}
+}
+
+// UseKubeletMode makes it a sound node in that mode, with no containers.
+func (n *Node) UseKubeletMode() {
+	f := poolstest.File()
+	n.Config.Mode, f.ByKubelet = config.ModeKubelet, true
+	n.Write(pools.Path, n.json(f))
+	n.Run()
 }
 
 func (n *Node) writeCgroup(c Container) {
@@ -212,6 +231,13 @@ func (k kubelet) List(context.Context, *podresources.ListPodResourcesRequest) (*
 		container := &podresources.ContainerResources{Name: c.Name}
 		for _, id := range c.Devices {
 			container.Devices = append(container.Devices, &podresources.ContainerDevices{ResourceName: k.node.Config.Resource(), DeviceIds: []string{id}})
+		}
+		granted, _ := cpulist.Parse(c.Granted)
+		for _, cpu := range granted.List() {
+			container.CpuIds = append(container.CpuIds, int64(cpu))
+		}
+		if c.Memory != nil {
+			container.Memory = []*podresources.ContainerMemory{{MemoryType: "memory", Topology: &podresources.TopologyInfo{Nodes: []*podresources.NUMANode{{ID: *c.Memory}}}}}
 		}
 		list.PodResources = append(list.PodResources, &podresources.PodResources{Namespace: "ns", Name: c.Pod, Containers: []*podresources.ContainerResources{container}})
 	}

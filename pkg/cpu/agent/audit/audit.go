@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	"pinion/pkg/base/cpulist"
@@ -25,6 +26,9 @@ type Findings struct {
 	Intruders []agentreport.Intruder
 	Throttled []agentreport.Throttled
 	Warnings  []agentreport.Warning
+	Split     []agentreport.Split
+	// Pods are the UIDs of the pods that have a process, and Guaranteed those of that class. Both are sorted.
+	Pods, Guaranteed []string
 	// Doubt is set when a container looks out of place for the first time. One that is starting or ending can,
 	// so it is reported only if the next audit agrees.
 	Doubt bool
@@ -63,11 +67,8 @@ func (a *Auditor) Run(ctx context.Context) (Findings, error) {
 	}
 	// Containers first: one that starts later than this has its grant in what is read next.
 	fs, exclusive := cgroup.Open(a.root), a.config.Isolation.Plan.Exclusive.CPUs()
-	var containers []running
-	if a.config.Mode == config.ModeAgent {
-		containers = containersBelow(fs, "/")
-	}
-	holders, err := a.listHolders(ctx)
+	containers := containersBelow(fs, "/")
+	holders, split, err := a.listHolders(ctx)
 	if err != nil {
 		return a.last, err
 	}
@@ -78,9 +79,14 @@ func (a *Auditor) Run(ctx context.Context) (Findings, error) {
 		})
 	}
 	ledger := newLedger(holders, a.checkpoint())
-	found, seen := Findings{Holders: holders, Unmended: a.confineStrangers(ctx, fs, containers)}, map[string]sighting{}
+	found, seen := Findings{Holders: holders, Split: split, Unmended: a.confineStrangers(ctx, fs, containers)}, map[string]sighting{}
 	a.noteDisplaced(&found, containers)
 	for _, c := range containers {
+		if uid := a.known[c.id].podUID; uid != "" {
+			if found.Pods = append(found.Pods, uid); cgroup.IsGuaranteed(path.Dir(c.cgroup)) {
+				found.Guaranteed = append(found.Guaranteed, uid)
+			}
+		}
 		if !c.cpus.Overlaps(exclusive) {
 			continue
 		}
@@ -88,7 +94,9 @@ func (a *Auditor) Run(ctx context.Context) (Findings, error) {
 		s.identity = a.known[c.id]
 		seen[c.id] = a.judge(&found, c, s, ledger)
 		found.Unmended = errors.Join(found.Unmended, found.liftQuotas(ctx, fs, c, s.Workload, seen[c.id].granted))
-		found.noteInitContainers(s.identity, ledger)
+		if a.config.Mode == config.ModeAgent {
+			found.noteInitContainers(s.identity, ledger)
+		}
 	}
 	found.sort()
 	a.last, a.seen = found, seen
@@ -171,6 +179,7 @@ func (f *Findings) noteInitContainers(who identity, l ledger) {
 }
 
 func (f *Findings) sort() {
+	f.Pods, f.Guaranteed = slices.Compact(slices.Sorted(slices.Values(f.Pods))), slices.Compact(slices.Sorted(slices.Values(f.Guaranteed)))
 	slices.SortFunc(f.Intruders, func(a, b agentreport.Intruder) int { return cmp.Compare(a.String()+a.ID, b.String()+b.ID) })
 	slices.SortFunc(f.Throttled, func(a, b agentreport.Throttled) int { return cmp.Compare(a.String(), b.String()) })
 	slices.SortFunc(f.Warnings, func(a, b agentreport.Warning) int { return cmp.Compare(a.String(), b.String()) })

@@ -31,18 +31,20 @@ type identity struct {
 }
 
 // listHolders asks kubelet's PodResources API, which leaves out init containers that run to completion.
-func (a *Auditor) listHolders(ctx context.Context) ([]agentreport.Holder, error) {
+func (a *Auditor) listHolders(ctx context.Context) (holders []agentreport.Holder, split []agentreport.Split, err error) {
 	connection, err := inspect.Dial(filepath.Join(a.root, a.config.KubeletRoot, "pod-resources/kubelet.sock"))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer func() { _ = connection.Close() }()
 	list, err := podresources.NewPodResourcesListerClient(connection).List(ctx, &podresources.ListPodResourcesRequest{})
 	if err != nil {
-		return nil, fmt.Errorf("ask kubelet who holds CPUs: %w", err)
+		return nil, nil, fmt.Errorf("ask kubelet who holds CPUs: %w", err)
 	}
-	var holders []agentreport.Holder
 	for _, pod := range list.PodResources {
+		if nodes := a.numaNodes(pod); isSplit(nodes) {
+			split = append(split, agentreport.Split{Workload: agentreport.Workload{Namespace: pod.Namespace, Pod: pod.Name}, Nodes: nodes})
+		}
 		for _, container := range pod.Containers {
 			workload := agentreport.Workload{Namespace: pod.Namespace, Pod: pod.Name, Container: container.Name}
 			exclusive, shared := a.held(container)
@@ -56,7 +58,37 @@ func (a *Auditor) listHolders(ctx context.Context) ([]agentreport.Holder, error)
 	slices.SortFunc(holders, func(a, b agentreport.Holder) int {
 		return cmp.Or(cmp.Compare(a.String(), b.String()), cmp.Compare(a.Pool, b.Pool))
 	})
-	return holders, nil
+	slices.SortFunc(split, func(a, b agentreport.Split) int { return cmp.Compare(a.String(), b.String()) })
+	return holders, split, nil
+}
+
+// numaNodes returns where kubelet has placed each of a pod's resources. Its exclusive CPUs are under cpu.
+func (a *Auditor) numaNodes(pod *podresources.PodResources) map[string]cpulist.Set {
+	nodes := map[string]cpulist.Set{}
+	add := func(resource string, topology *podresources.TopologyInfo) {
+		for _, node := range topology.GetNodes() {
+			nodes[resource] = nodes[resource].Union(cpulist.Of(int(node.ID)))
+		}
+	}
+	for _, container := range pod.Containers {
+		exclusive, _ := a.held(container)
+		for _, node := range a.config.Isolation.Plan.Exclusive.Touching(exclusive).Nodes() {
+			nodes["cpu"] = nodes["cpu"].Union(cpulist.Of(max(node, 0)))
+		}
+		for _, memory := range container.Memory {
+			add(memory.MemoryType, memory.Topology)
+		}
+		for _, devices := range container.Devices {
+			if !slices.Contains(config.Resources, devices.ResourceName) {
+				add(devices.ResourceName, devices.Topology)
+			}
+		}
+	}
+	return nodes
+}
+
+func isSplit(nodes map[string]cpulist.Set) bool {
+	return !nodes["cpu"].IsEmpty() && nodes["cpu"].Union(slices.Collect(maps.Values(nodes))...).Size() > 1
 }
 
 func (a *Auditor) held(container *podresources.ContainerResources) (exclusive, shared cpulist.Set) {
@@ -80,6 +112,9 @@ func (a *Auditor) held(container *podresources.ContainerResources) (exclusive, s
 // checkpoint returns exclusive CPUs by pod UID and container, init containers included. The file is kubelet's private
 // business, so it is only a second opinion: where it cannot be understood, the result is nil.
 func (a *Auditor) checkpoint() map[string]map[string]cpulist.Set {
+	if a.config.Mode == config.ModeKubelet {
+		return a.staticCheckpoint()
+	}
 	var file struct {
 		Data *struct {
 			PodDeviceEntries []struct {
@@ -104,6 +139,17 @@ func (a *Auditor) checkpoint() map[string]map[string]cpulist.Set {
 		grants[entry.PodUID][entry.ContainerName] = pools.WithIDs(a.config.Isolation.Plan.Exclusive, ids).CPUs()
 	}
 	return grants
+}
+
+func (a *Auditor) staticCheckpoint() map[string]map[string]cpulist.Set {
+	var file struct {
+		Entries map[string]map[string]cpulist.Set
+	}
+	data, err := os.ReadFile(filepath.Join(a.root, a.config.KubeletRoot, config.CPUState))
+	if err != nil || json.Unmarshal(data, &file) != nil {
+		return nil
+	}
+	return file.Entries
 }
 
 // name brings a.known up to date, and asks the engine only when a pod's container is new.

@@ -23,6 +23,8 @@ const (
 	ReportPath = "/run/pinion-agent/report.json"
 	// PluginDir is where kubelet meets device plugins, whatever its root directory.
 	PluginDir = "/var/lib/kubelet/device-plugins"
+	// CPUState, in kubelet's directory, is its record of the CPUs that it has given out.
+	CPUState = "cpu_manager_state"
 	// Checkpoint is kubelet's record of the devices that it has given out.
 	Checkpoint = PluginDir + "/kubelet_internal_checkpoint"
 )

@@ -28,14 +28,15 @@ type condition struct {
 type Publisher struct {
 	config *config.Config
 	client *client
+	// warned has the UIDs of the pods that have had their Event.
+	warned map[string]bool
 }
 
 // New returns a publisher that connects on first use, so that it can be made before the node has joined.
-func New(c *config.Config) *Publisher { return &Publisher{config: c} }
+func New(c *config.Config) *Publisher { return &Publisher{config: c, warned: map[string]bool{}} }
 
-// withNode reads the live Node for write. After a failure the next call starts afresh, since a node that joins again
-// has new credentials.
-func (p *Publisher) withNode(ctx context.Context, write func(*node) error) (err error) {
+// connected makes requests. After a failure the next call starts afresh, since a node that joins again has new credentials.
+func (p *Publisher) connected(ctx context.Context, requests func() error) (err error) {
 	defer func() {
 		if err != nil {
 			p.client = nil
@@ -46,11 +47,18 @@ func (p *Publisher) withNode(ctx context.Context, write func(*node) error) (err 
 			return err
 		}
 	}
-	var n node
-	if err := p.client.do(ctx, http.MethodGet, p.client.nodePath(), nil, &n); err != nil {
-		return err
-	}
-	return write(&n)
+	return requests()
+}
+
+// withNode reads the live Node for write.
+func (p *Publisher) withNode(ctx context.Context, write func(*node) error) error {
+	return p.connected(ctx, func() error {
+		var n node
+		if err := p.client.do(ctx, http.MethodGet, p.client.nodePath(), nil, &n); err != nil {
+			return err
+		}
+		return write(&n)
+	})
 }
 
 // Publish makes the Node say what the report says. It writes only what differs.
@@ -146,24 +154,11 @@ func (p *Publisher) patchCondition(ctx context.Context, n *node, want condition)
 	// The event goes first: once the condition is written, nothing would remember that one is owed.
 	var eventErr error
 	if have.Status == "True" || want.Status == "True" {
-		eventErr = p.event(ctx, n, want)
+		about := fields{"apiVersion": "v1", "kind": "Node", "name": p.client.node, "uid": n.Metadata.UID}
+		eventErr = p.event(ctx, "default", about, map[string]string{"True": "Warning", "False": "Normal"}[want.Status], want.Reason, want.Message)
 	}
 	if err := p.client.do(ctx, http.MethodPatch, p.client.nodePath()+"/status", fields{"status": fields{"conditions": []condition{want}}}, nil); err != nil {
 		return err
 	}
 	return eventErr
-}
-
-func (p *Publisher) event(ctx context.Context, n *node, c condition) error {
-	kind := "Normal"
-	if c.Status == "True" {
-		kind = "Warning"
-	}
-	name := p.client.node
-	return p.client.do(ctx, http.MethodPost, "/api/v1/namespaces/default/events", fields{
-		"apiVersion": "v1", "kind": "Event", "metadata": fields{"name": fmt.Sprintf("%.200s.%x", name, time.Now().UnixNano())},
-		"involvedObject": fields{"apiVersion": "v1", "kind": "Node", "name": name, "uid": n.Metadata.UID},
-		"type":           kind, "reason": c.Reason, "message": c.Message, "source": fields{"component": "pinion-agent", "host": name},
-		"count": 1, "firstTimestamp": c.LastHeartbeatTime, "lastTimestamp": c.LastHeartbeatTime,
-	}, nil)
 }

@@ -11,6 +11,7 @@ import (
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/host/install"
+	"pinion/pkg/kubernetes/backup"
 	"pinion/pkg/kubernetes/etcd/etcdclient"
 	"pinion/pkg/kubernetes/identity"
 )
@@ -52,6 +53,8 @@ type Facts struct {
 	// Members and HoldsCluster are known only of a healthy one.
 	Members      []etcdclient.Member `json:"members,omitempty"`
 	HoldsCluster bool                `json:"holds_cluster,omitempty"`
+	// SecretsKey opens its first Secret, which is the one that a rotation rewrites first.
+	SecretsKey string `json:"secrets_key,omitempty"`
 }
 
 // Gather returns nil for a host on which Pinion has begun none.
@@ -70,7 +73,9 @@ func gather(h *host.Host, c claim) *Facts {
 	if err != nil || !h.Live() || client.Health(h.Ctx) != nil {
 		return f
 	}
-	if f.HoldsCluster, err = client.Holds(h.Ctx, "/registry/configmaps/kube-system/kubeadm-config"); err == nil {
+	key, value, secretErr := client.First(h.Ctx, "/registry/secrets/")
+	f.SecretsKey = backup.KeyThatOpens(key, value)
+	if f.HoldsCluster, err = client.Holds(h.Ctx, "/registry/configmaps/kube-system/kubeadm-config"); err == nil && secretErr == nil {
 		f.Members, _ = client.List(h.Ctx) // Without them it counts as down.
 	}
 	return f
