@@ -177,3 +177,22 @@ func TestEtcdAsAService(t *testing.T) {
 		}
 	})
 }
+
+func TestAControlPlaneIsRecoveredOnALivingEtcd(t *testing.T) {
+	c := labtest.Fresh(t, "cp1", "w4")
+	c.SetGroup("kube_node", "cp1")
+	etcdUse(c, "w4")
+	c.SetVars("all", labtest.Vars{"kube_network_plugin_multus": false, "kube_encrypt_secret_data": true})
+	c.MustPlaybook(t, "cluster.yml")
+	c.Kubectl(t, "create", "secret", "generic", "kept", "--from-literal=a=b")
+	stale := backupTake(t, c, t.TempDir())
+	c.MustPlaybook(t, "rotate-encryption-key.yml").RequireText(t, "run backup.yml after this")
+	current := backupTake(t, c, t.TempDir())
+	c.Wipe(t, "cp1")
+
+	clusterRequireRefusal(t, c.Playbook(t, "cluster.yml", "-e", "backup_file="+stale), "backup_file: lacks the key secretbox:")
+	c.MustPlaybook(t, "cluster.yml", "-e", "backup_file="+current)
+	if got := c.Kubectl(t, "get", "secret", "kept", "--output=jsonpath={.data.a}"); got != "Yg==" {
+		t.Errorf("the Secret holds %q", got)
+	}
+}

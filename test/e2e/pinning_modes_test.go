@@ -8,10 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"pinion/internal/lab"
 	"pinion/pkg/base/names"
@@ -115,35 +113,44 @@ func (n *pinningNode) sharesItsPool(t *testing.T) {
 	}
 }
 
-func (n *pinningNode) pinsGuaranteedPod(t *testing.T) {
+// kubeletModeUnderChurn starts 40 pods, pinned and ordinary in turn, while the daemons restart.
+func (n *pinningNode) kubeletModeUnderChurn(t *testing.T) {
 	n.wantTraces(t, names.IsolationLabel, agentreport.Condition, "report")
-	n.clearCPURequests(t)
-	spec := n.spec(n.container("c", "cpu", fmt.Sprint(n.exclusive.Size()), "memory", "64Mi"))
-	spec["hostNetwork"] = true
-	n.apply(t, pinningPod("guaranteed", spec))
-	defer n.kubectl(t, "delete", "pod", "guaranteed")
-	n.wantFirstAct(t, "guaranteed", "c", n.exclusive)
-	n.waitForReport(t, "the holder", func(r *agentreport.Report, _ corev1.Node) bool {
-		return len(r.Holders) == 1 && r.Holders[0].CPUs.Equal(n.exclusive)
+	daemons := []string{"kubelet", n.engineUnit(), "pinion-agent"}
+	for i := range 20 {
+		pinned, ordinary := fmt.Sprint("pinned-", i), fmt.Sprint("ordinary-", i)
+		n.apply(t, pinningPod(pinned, n.spec(n.guaranteed("c", "1"))), pinningPod(ordinary, n.spec(n.container("c"))))
+		if i%3 == 0 {
+			n.SSH(t, n.name, "systemctl restart "+daemons[i/3%len(daemons)])
+		}
+		n.kubectl(t, "wait", "--for=condition=Ready", "--timeout=3m", "pod/"+pinned, "pod/"+ordinary)
+		n.firstAct(t, pinned, "c", 1)
+		n.wantFirstAct(t, ordinary, "c", n.housekeeping)
+		if got := n.quotas(t, pinned); got != "max max" {
+			t.Errorf("%s and its pod have the quotas %s", pinned, got)
+		}
+		n.kubectl(t, "delete", "pod", pinned, ordinary)
+	}
+	n.wantOnlyHolders(t, 0)
+}
+
+// TestKubeletModeUnderChurn builds every engine's node in that mode.
+func TestKubeletModeUnderChurn(t *testing.T) {
+	c := labtest.Fresh(t)
+	c.SetVars(lab.IsolatedGroup, labtest.Vars{"cpu_pinning_mode": "kubelet"})
+	pinningPlay(t, c)
+	pinningEach(t, "40 pods", pinningNodes(t, c), func(n *pinningNode, t *testing.T) {
+		n.readPools(t)
+		n.kubeletModeUnderChurn(t)
 	})
 }
 
-// clearCPURequests takes the DaemonSet pods that request CPU off the node until the test ends. On a machine of two
-// cores, a Guaranteed pod needs all that is allocatable.
-func (n *pinningNode) clearCPURequests(t *testing.T) {
-	for _, pod := range labtest.Get[corev1.PodList](t, n.Cluster, "pods", "--all-namespaces", "--field-selector=spec.nodeName="+n.name).Items {
-		if pod.Spec.Containers[0].Resources.Requests.Cpu().IsZero() {
-			continue
-		}
-		namespace := "--namespace=" + pod.Namespace
-		if owner := metav1.GetControllerOf(&pod); owner != nil && owner.Kind == "DaemonSet" {
-			saved := labtest.Get[appsv1.DaemonSet](t, n.Cluster, namespace, "daemonset", owner.Name)
-			saved.ResourceVersion, saved.UID = "", ""
-			n.Kubectl(t, namespace, "delete", "daemonset", owner.Name, "--cascade=orphan")
-			t.Cleanup(func() { n.Apply(t, pinningJSON(t, saved), "--server-side", "--field-manager="+names.FieldManager) })
-		}
-		n.Kubectl(t, namespace, "delete", "pod", pod.Name, "--grace-period=1")
-	}
+func (n *pinningNode) pinsGuaranteedPod(t *testing.T) {
+	n.wantTraces(t, names.IsolationLabel, agentreport.Condition, "report")
+	n.apply(t, pinningPod("guaranteed", n.spec(n.guaranteed("c", "1"))))
+	defer n.kubectl(t, "delete", "pod", "guaranteed")
+	n.firstAct(t, "guaranteed", "c", 1)
+	n.wantOnlyHolders(t, 1)
 }
 
 // kubernetes 138446: the pod's init container asks for the core too, and kubelet restarts when pinning is disabled.
