@@ -52,6 +52,8 @@ conformance: lab-ready ## Run upstream's conformance tests of sig-node and sig-n
 bench: lab-ready ## Run the benchmarks (root, slow)
 	$(SUITE) -tags bench -run '^$$' -bench . -benchtime 1x -p 1 ./test/...
 
+# golangci-lint's shared cache replays another checkout's findings, and looks there for their nolint comments.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.golangci-cache
 lint: ## Run go vet, golangci-lint, ansible-lint, ruff and mypy, which must be on PATH
 	go vet -tags $(TAGS) ./...
 	GOOS=darwin go build -trimpath -o /dev/null ./cmd/pinion
