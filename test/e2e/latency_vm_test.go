@@ -95,7 +95,7 @@ func (g *latencyGuest) kubeletMode(t *testing.T) {
 	n.kubectl(t, "delete", "pod", "du")
 
 	n.apply(t, pinningPod("wide", n.spec(n.guaranteed("c", "6"))))
-	n.waitForReport(t, "a split pod", func(r *agentreport.Report, _ corev1.Node) bool { return len(r.Split) == 1 })
+	n.waitForReport(t, "a split pod", func(r *agentreport.Report, _ corev1.Node) bool { return len(r.Split) == 1 && r.Split[0].Pod == "wide" })
 	g.Run(t, labtest.Binary(t, "pinion"), "status", guestNode).RequireText(t, "/wide is split across NUMA nodes: cpu on 0-1")
 }
 

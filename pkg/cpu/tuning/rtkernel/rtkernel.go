@@ -115,7 +115,7 @@ func (Feature) Apply(p feature.Pass) (result feature.Result, err error) {
 		last.TrialFrom = ""
 		var problems problem.List
 		problems.Add(variable, "read the host's console, then run this again for another trial, or set it to false", "the real-time kernel did not start, and the host is back on %s", release(h))
-		return result, errors.Join(h.SaveState(owner, last), problems.On(p.Settings.Name))
+		return result, errors.Join(bootloader.Prefer(h, realtime, true), h.SaveState(owner, last), problems.On(p.Settings.Name))
 	}
 	result.NeedsReboot, result.Pending = true, []string{"reboot into the real-time kernel"}
 	if p.Window != feature.Rebooting {
@@ -135,8 +135,9 @@ func try(h *host.Host, s *settings.Host, last state) error {
 	if err := errors.Join(err, h.SaveState(owner, last)); err != nil {
 		return err
 	}
-	// The default is fixed before the package arrives, which would put itself first.
-	if err := bootloader.Prefer(h, realtime, true); err != nil {
+	// The default is fixed before the package arrives, which would put itself first. A newer kernel may never have booted.
+	proven := "^" + regexp.QuoteMeta(release(h)) + "$"
+	if err := bootloader.Prefer(h, proven, false); err != nil {
 		return err
 	}
 	if _, err := bootloader.ApplyToRunning(h, request); err != nil {
@@ -152,7 +153,7 @@ func try(h *host.Host, s *settings.Host, last state) error {
 		if !found {
 			return errors.New("the boot menu has no real-time kernel, though its package is installed")
 		}
-		if err := bootloader.Prefer(h, realtime, true); err != nil {
+		if err := bootloader.Prefer(h, proven, false); err != nil {
 			return err
 		}
 		if err := bootloader.BootOnce(h, k); err != nil {
