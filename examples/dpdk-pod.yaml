@@ -5,7 +5,7 @@
 #   cpu_isolation_hugepages: {2M: 64}
 #   cpu_pinning_local_memory: true
 #
-# Put your own image and command in place of busybox, as in: dpdk-testpmd -l $(PINION_CPUS) --huge-dir /hugepages
+# It needs no network card. dpdk-agent-mode.yaml runs dpdk-testpmd on a VF.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -42,7 +42,6 @@ spec:
               pinion.io/exclusive-cores: 2
               hugepages-2Mi: 8Mi
               memory: 64Mi
-              # With an SR-IOV device plugin, add its resource here. Topology Manager then keeps the cores beside the NIC.
           volumeMounts:
             - name: hugepages
               mountPath: /hugepages

@@ -109,6 +109,8 @@ plugin_routing:
       action_plugin: pinion.cluster.run
     settings:
       action_plugin: pinion.cluster.run
+    sriov_ports:
+      action_plugin: pinion.cluster.run
     summary:
       action_plugin: pinion.cluster.run
     takeover_cluster:

@@ -2,7 +2,7 @@
 
 PINION_GO_BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w'
 DIST_BINARIES := $(foreach arch,amd64 arm64,\
-	$(addprefix linux-$(arch)/,pinion pinion-node pinion-cluster pinion-agent pinion-runtime) darwin-$(arch)/pinion)
+	$(addprefix linux-$(arch)/,pinion pinion-node pinion-cluster pinion-agent pinion-runtime pinion-sriov) darwin-$(arch)/pinion)
 
 .PHONY: build generate dist
 

@@ -51,7 +51,22 @@ func (g *guest) connect(ctx context.Context) (*exec.Cmd, error) {
 		id := strconv.Itoa(socket)
 		args = append(args, "-object", "memory-backend-ram,size=2G,id=ram"+id, "-numa", "node,nodeid="+id+",cpus="+cpus+",memdev=ram"+id)
 	}
-	return exec.Command(image.QEMU, args...), nil
+	program := []string{image.QEMU}
+	if emulator := g.supplies.Parts.Emulator; emulator != "" && name == GuestName {
+		program = append(emulator.Command(), sriovHardware()...)
+	}
+	return exec.Command(program[0], append(program[1:], args...)...), nil
+}
+
+// sriovHardware is an IOMMU, and an igb port on each NUMA node. One hub joins the ports, and nothing else.
+func sriovHardware() []string {
+	args := []string{"-machine", "q35,kernel-irqchip=split", "-device", "intel-iommu,intremap=on"}
+	for node := range 2 {
+		args = append(args, strings.Fields(fmt.Sprintf(`-device pxb-pcie,id=bridge%[1]d,bus_nr=%[2]d,numa_node=%[1]d,bus=pcie.0
+			-device pcie-root-port,id=slot%[1]d,bus=bridge%[1]d,chassis=%[2]d -netdev hubport,id=wire%[1]d,hubid=0
+			-device igb,bus=slot%[1]d,netdev=wire%[1]d,romfile=,mac=52:54:00:99:01:0%[1]d`, node, 64*(node+1)))...)
+	}
+	return args
 }
 
 func (g *guest) cutPower(_ context.Context, process *os.Process) error { return process.Kill() }

@@ -48,7 +48,7 @@ func (l *Lab) Prepare(ctx context.Context, opts Options) (Supplies, error) {
 		supplies.Base, err = cache.Base(ctx)
 		for _, node := range nodes {
 			if err == nil && node.Guest() {
-				supplies.Guests[node.Name], err = cache.Guest(ctx, node.bootloader())
+				supplies.Guests[node.Name], err = cache.Guest(ctx, node.bootloader(), node.Name == GuestName && slices.Contains(opts.Extras, parts.ExtraSRIOV))
 			}
 		}
 		return err

@@ -89,7 +89,7 @@ func (r cpuPlanReport) writeJSON(w io.Writer) error {
 }
 
 func (r cpuPlanReport) text(style screen.Style) string {
-	drawing, title := cpumap.Draw(r.plan, style, cpulist.Set{}), "Kernel arguments"
+	drawing, title := cpumap.Draw(r.plan, style, cpulist.Set{}, nil), "Kernel arguments"
 	switch {
 	case len(r.plan.Exclusive)+len(r.plan.Shared) == 0:
 		return drawing + "\nNo core is isolated. Ask for some with --exclusive-cores N.\n"

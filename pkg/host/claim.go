@@ -19,7 +19,12 @@ func (h *Host) Claim(paths ...string) (err error) {
 	return err
 }
 
-// ClaimService does the same for a unit's files, has Undo disable it, and counts it as one that has run on other inputs.
+// ClaimAhead is Claim for a file that a pod of Pinion's is still to write.
+func (h *Host) ClaimAhead(path string) error {
+	return h.Quietly(func() error { return h.track(entry{Path: path, Kind: kindFile}, nil) })
+}
+
+// ClaimService is Claim for a unit's files, has Undo disable it, and counts it as one that has run on other inputs.
 func (h *Host) ClaimService(unit string, files ...string) error {
 	if h.HasRun(unit) {
 		return nil

@@ -5,7 +5,7 @@ DOCUMENTATION:
   author: The Pinion authors
   description:
     - Acts for the task's host, under the drain_* variables, if it has changes pending or is being removed. The Node records that the cordon is Pinion's.
-    - It warns of the pods that no controller owns, and of emptyDir data.
+    - A change to VFs alone evicts only the pods that hold them. It warns of the pods that no controller owns, and of emptyDir data.
   module: node_drain
   notes:
     - Runs on a control-plane host as root, and talks only to the API server.

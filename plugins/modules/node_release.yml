@@ -4,7 +4,8 @@
 DOCUMENTATION:
   author: The Pinion authors
   description:
-    - Waits until each new or changed Node is Ready and shows its host's boot, kubelet, engine, cores and hugepages, and then lifts its startup taint.
+    - Waits until each new or changed Node is Ready and shows its host's boot, kubelet, engine, cores, hugepages and VFs, and then lifts its startup taint.
+    - It first runs the SR-IOV device plugin where a node has pools, and removes it where none has.
   module: node_release
   notes:
     - Runs on a control-plane host as root, and talks only to the API server.

@@ -4,8 +4,8 @@
 DOCUMENTATION:
   author: The Pinion authors
   description:
-    - Installs the prerequisites, the engine and kubelet, isolates CPUs and installs pinning. On the first control plane it also starts the cluster.
-    - On a host that Pinion did not build, it touches only isolation and pinning.
+    - Installs the prerequisites, the engine and kubelet, isolates CPUs, installs pinning and makes VFs. On the first control plane it also starts the cluster.
+    - On a host that Pinion did not build, it touches only isolation, pinning and VFs.
   module: node_setup
   notes:
     - Runs on the host as root, and needs no Python there.

@@ -5,9 +5,6 @@ package e2e
 import (
 	"fmt"
 	"net"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -19,18 +16,6 @@ import (
 	"pinion/pkg/config/catalog"
 	"pinion/test/labtest"
 )
-
-// needsImage skips a test that needs upstream's own image of a component, which the lab does not build.
-func needsImage(t *testing.T, component string) {
-	t.Helper()
-	image := catalog.Node{}.Image(component)
-	if !slices.ContainsFunc(filepath.SplitList(os.Getenv("PINION_LAB_BUNDLES")), func(dir string) bool {
-		index, _ := os.ReadFile(dir + "/bundle.json") // The lab reports a damaged bundle.
-		return strings.Contains(string(index), image)
-	}) {
-		t.Skipf("the lab has no %s: name a bundle that has it in PINION_LAB_BUNDLES", image)
-	}
-}
 
 // familiesNetwork hands out IPv6 addresses across the nodes.
 var familiesNetwork = labtest.Vars{"multus_networks": []labtest.Vars{{"name": "lan", "type": "macvlan", "master": "eth0",

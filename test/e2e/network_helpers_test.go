@@ -5,6 +5,9 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -19,6 +22,18 @@ func networkNeeds(t *testing.T, c *labtest.Cluster, component string) {
 	path := catalog.File{Component: component, Version: catalog.Node{}.Version(component)}.Path()
 	if !strings.Contains(fmt.Sprint(c.Parts.Vars["file_checksums"]), path) {
 		t.Skipf("the lab has no %s: name a bundle that has it in PINION_LAB_BUNDLES", path)
+	}
+}
+
+// needsImage skips a test that needs upstream's own image of a component, which the lab does not build.
+func needsImage(t *testing.T, component string) {
+	t.Helper()
+	image := catalog.Node{}.Image(component)
+	if !slices.ContainsFunc(filepath.SplitList(os.Getenv("PINION_LAB_BUNDLES")), func(dir string) bool {
+		index, _ := os.ReadFile(dir + "/bundle.json") // The lab reports a damaged bundle.
+		return strings.Contains(string(index), image)
+	}) {
+		t.Skipf("the lab has no %s: name a bundle that has it in PINION_LAB_BUNDLES", image)
 	}
 }
 

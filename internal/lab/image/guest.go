@@ -27,7 +27,7 @@ const (
 )
 
 var (
-	guestPackages = []string{"linux-image-cloud-amd64", "udev", "initramfs-tools", "zstd"}
+	guestPackages = []string{"udev", "initramfs-tools", "zstd"}
 
 	//go:embed guest.sh
 	guestScript string
@@ -35,6 +35,8 @@ var (
 	grubScript string
 	//go:embed systemd-boot.sh
 	systemdBootScript string
+	//go:embed sriov.sh
+	sriovScript string
 )
 
 // Bootloader is one way for a guest to boot.
@@ -73,13 +75,17 @@ func QEMUArgs(kvm bool) []string {
 	return []string{"-nodefaults", "-display", "none", "-serial", "stdio", "-accel", accelerator, "-cpu", "Nehalem,vendor=GenuineIntel"}
 }
 
-// Guest returns the guest's image, building it if the cache lacks it.
-func (c Cache) Guest(ctx context.Context, loader Bootloader) (Guest, error) {
-	packages := slices.Concat(installed, guestPackages, loader.packages)
-	recipe := []string{suite, strings.Join(packages, ","), customizeScript, guestScript, loader.script, loader.partitions}
+// Guest returns the guest's image, building it if the cache lacks it. Ports with SR-IOV need drivers that the cloud kernel lacks.
+func (c Cache) Guest(ctx context.Context, loader Bootloader, sriov bool) (Guest, error) {
+	kernel, scripts := "linux-image-cloud-amd64", []string{customizeScript, guestScript, loader.script}
+	if sriov {
+		kernel, scripts = "linux-image-amd64", append(scripts, sriovScript)
+	}
+	packages := slices.Concat(installed, []string{kernel}, guestPackages, loader.packages)
+	recipe := slices.Concat([]string{suite, strings.Join(packages, ",")}, scripts, []string{loader.partitions})
 	dir, err := c.entry(ctx, "guest", "building the guest's disk", recipe, func(ctx context.Context, dir string) error {
 		root, disk := filepath.Join(dir, "root"), filepath.Join(dir, "disk.raw")
-		if err := bootstrap(ctx, dir, packages, customizeScript, guestScript, loader.script); err != nil {
+		if err := bootstrap(ctx, dir, packages, scripts...); err != nil {
 			return err
 		}
 		if err := writeDisk(ctx, disk, root, loader.partitions); err != nil {

@@ -34,12 +34,14 @@ const (
 	ExtraLaterEtcd = "later-etcd"
 	// ExtraAnsible216 sets Set.Ansible216Dir.
 	ExtraAnsible216 = "ansible-2.16"
+	// ExtraSRIOV gives the guest an IOMMU and two ports with SR-IOV. It sets Set.Emulator, and adds DPDKImage.
+	ExtraSRIOV = "sriov"
 	// ExtraAPIServer sets Set.Etcd and Set.APIServer.
 	ExtraAPIServer = "apiserver"
 )
 
 var extras = []string{ExtraKubernetes133, ExtraKubernetes(LaterKubeVersions[0]), ExtraKubernetes(LaterKubeVersions[1]), ExtraKubernetes(LaterKubeVersions[2]),
-	ExtraConformance, ExtraWhereabouts, ExtraMetricsServer, ExtraMetalLB, ExtraLocalPath, ExtraNetworkPolicies, ExtraLaterEtcd, ExtraAnsible216, ExtraAPIServer}
+	ExtraConformance, ExtraWhereabouts, ExtraMetricsServer, ExtraMetalLB, ExtraLocalPath, ExtraNetworkPolicies, ExtraLaterEtcd, ExtraAnsible216, ExtraAPIServer, ExtraSRIOV}
 
 // LaterKubeVersions are those that no package registry has, so that the lab must compile them.
 var LaterKubeVersions = []string{"1.35.4", DefaultKubeVersion, "1.37.2"}
@@ -97,7 +99,8 @@ type Set struct {
 	Ansible216Dir   string
 	Etcd, APIServer string
 	// E2E is a directory with e2e.test and ginkgo.
-	E2E string
+	E2E      string
+	Emulator Emulator
 
 	// upstreamCRIO is the archive that is served where the user supplies none.
 	upstreamCRIO string
@@ -148,6 +151,11 @@ func ensure(ctx context.Context, opts Options, gather func(context.Context, *cac
 		return nil, err
 	}
 	set.BusyboxImage, set.BundleDirs = BusyboxImage, slices.Concat(opts.Bundles, set.BundleDirs)
+	if opts.wants(ExtraSRIOV) {
+		if err := set.addSRIOV(ctx, c); err != nil {
+			return nil, err
+		}
+	}
 	if err := set.serveRuntimes(ctx, c, opts.Runc, crio); err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/lifecycle/plan"
+	"pinion/pkg/network/attachment"
 	"pinion/pkg/network/defaultnet"
 	"pinion/pkg/network/multus"
 	"pinion/pkg/network/multusnode"
@@ -88,16 +89,17 @@ func (s *Snapshot) readConfigs(ctx context.Context, c *apiclient.Client) error {
 }
 
 func (s *Snapshot) readNetworks(ctx context.Context, c *apiclient.Client) error {
-	networks := map[string]string{}
+	networks, resources := map[string]string{}, map[string]string{}
 	err := apiclient.Each(ctx, c.Dynamic.Resource(multus.Definitions).List, metav1.ListOptions{}, func(o *unstructured.Unstructured) error {
 		networks[o.GetNamespace()+"/"+o.GetName()], _, _ = unstructured.NestedString(o.Object, "spec", "config")
+		resources[o.GetNamespace()+"/"+o.GetName()] = o.GetAnnotations()[attachment.ResourceNameKey]
 		return nil
 	})
 	// A cluster without the CRD has no networks.
 	if apiclient.IgnoreNotFound(err) != nil {
 		return err
 	}
-	s.Networks = networks
+	s.Networks, s.NetworkResources = networks, resources
 	return nil
 }
 

@@ -16,6 +16,7 @@ import (
 	"pinion/pkg/cpu/agentreport"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/network/multus"
+	"pinion/pkg/network/sriov/vfreport"
 )
 
 // settleTime covers kubelet's delay in passing a change of devices on to the Node, which is up to 10 s.
@@ -53,8 +54,11 @@ type Node struct {
 	ReportError error
 	// Settling says that the agent has just changed its verdict, so Allocatable may not have followed yet.
 	Settling bool
-	// Capacity and Allocatable hold those of the pools' resources that are not zero.
+	// Capacity and Allocatable hold those of the pools' resources that are not zero. Allocatable has those of VFs too.
 	Capacity, Allocatable map[string]int64
+	// VFs is nil on a node with no sriov_pools, or where VFsError says that its report cannot be read.
+	VFs      *vfreport.Report
+	VFsError error
 	// Hugepages has the largest size first.
 	Hugepages []Hugepages
 	sortKey   string
@@ -99,6 +103,13 @@ func digestNode(node *corev1.Node) *Node {
 	}
 	if text := node.Annotations[agentreport.Annotation]; text != "" {
 		n.Report, n.ReportError = agentreport.Parse(text)
+	}
+	if text := node.Annotations[vfreport.Annotation]; text != "" {
+		n.VFs, n.VFsError = vfreport.Parse(text)
+	}
+	for resource := range n.VFs.Resources() {
+		amount := node.Status.Allocatable[corev1.ResourceName(resource)]
+		n.Allocatable[resource] = amount.Value()
 	}
 	n.Settling = slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == agentreport.Condition && time.Since(c.LastHeartbeatTime.Time).Abs() < settleTime

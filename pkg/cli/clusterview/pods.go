@@ -40,6 +40,9 @@ type Pod struct {
 	// Missing is what a running pod asked for and lacks.
 	Missing []attachment.Request
 
+	// Devices counts what a pod with Requests asks for, by resource, in all its containers.
+	Devices map[string]int64
+
 	// CPUs is what its running containers ask of the pools.
 	CPUs []pincheck.Request
 	// Demand is what it asks of cpu.
@@ -101,6 +104,14 @@ func digestPod(pod *corev1.Pod) *Pod {
 		p.Families = append(p.Families, family(address.IP))
 	}
 	p.Requests, p.RequestError = attachment.Parse(pod.Annotations[attachment.NetworksKey], pod.Namespace)
+	if len(p.Requests) > 0 {
+		p.Devices = map[string]int64{}
+		for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+			for name, amount := range container.Resources.Limits {
+				p.Devices[string(name)] += amount.Value()
+			}
+		}
+	}
 	p.Attached, p.StatusError = attachment.Statuses(pod)
 	p.Missing, _ = attachment.Missing(pod) // It fails only as the two calls above do.
 	for _, condition := range pod.Status.Conditions {

@@ -57,6 +57,8 @@ type Snapshot struct {
 	Pods []*Pod
 	// Networks maps the namespace/name of each NetworkAttachmentDefinition to its config.
 	Networks map[string]string
+	// NetworkResources has, by the same key, the resource of each that attaches a device.
+	NetworkResources map[string]string
 	// DefaultNetwork is nil unless a ConfigMap shows it.
 	DefaultNetwork *DefaultNetwork
 	// CiliumExclusive is the namespace of a Cilium that renames other CNI configs.

@@ -34,20 +34,20 @@ type drawing struct {
 }
 
 // Draw returns a cell for each core, such as E[2,18] for an exclusive core with threads 2 and 18, and then a legend.
-// A core that has one of the held CPUs gets a star.
-func Draw(plan cpuplan.Plan, style screen.Style, held cpulist.Set) string {
+// A core that has one of the held CPUs gets a star. devices has lines to put under each NUMA node's cores.
+func Draw(plan cpuplan.Plan, style screen.Style, held cpulist.Set, devices map[int][]string) string {
 	d := &drawing{Style: style, held: held, pools: []pool{
 		{cpuplan.Housekeeping, "H", screen.Plain, plan.Housekeeping},
 		{cpuplan.Shared, "S", screen.Caution, plan.Shared},
 		{cpuplan.Exclusive, "E", screen.Good, plan.Exclusive},
 	}}
 	cores := plan.Cores()
-	d.grid(cores)
+	d.grid(cores, devices)
 	d.legend(cores)
 	return d.String()
 }
 
-func (d *drawing) grid(cores topology.Cores) {
+func (d *drawing) grid(cores topology.Cores, devices map[int][]string) {
 	owner, cellWidth := map[int]pool{}, 0
 	for _, p := range d.pools {
 		for _, core := range p.cores {
@@ -83,6 +83,9 @@ func (d *drawing) grid(cores topology.Cores) {
 				}
 				d.WriteString(strings.TrimRight(line, " ") + "\n")
 			}
+		}
+		for _, line := range devices[node] {
+			d.WriteString(indent + line + "\n")
 		}
 	}
 }

@@ -18,7 +18,7 @@ func draw(t *testing.T, machine topology.Topology, request cpuplan.Request, colo
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Draw(plan, screen.Style{Width: 80, Color: color}, cpulist.Of(held...))
+	return Draw(plan, screen.Style{Width: 80, Color: color}, cpulist.Of(held...), nil)
 }
 
 var small = cpuplan.Request{Exclusive: cpuplan.Size{Cores: 2}, Shared: cpuplan.Size{Cores: 1}}

@@ -72,8 +72,8 @@ func TestWhatCannotBeReadIsNotChecked(t *testing.T) {
 	run(t, []scenario{
 		{name: "DaemonSets", spoil: refuse("daemonsets", http.StatusForbidden), want: needMultus, says: "reading daemonsets|viewer-role.yaml"},
 		{name: "pods", spoil: refuse("pods", http.StatusForbidden),
-			want: strings.Replace(needMultus, ",dns", ",address-family,dns", 1) + ",annotation-invalid,network-invalid,network-missing,sandbox-failing,attachment-missing,cores-missing,housekeeping-full,cpus-stranded,not-pinned,no-free-cores"},
-		{name: "networks", spoil: refuse("network-attachment-definitions", http.StatusInternalServerError), want: "-network-invalid,network-missing"},
+			want: strings.Replace(needMultus, ",dns", ",address-family,dns", 1) + ",annotation-invalid,network-invalid,network-missing,device-not-requested,sandbox-failing,attachment-missing,cores-missing,housekeeping-full,cpus-stranded,not-pinned,no-free-cores"},
+		{name: "networks", spoil: refuse("network-attachment-definitions", http.StatusInternalServerError), want: "-network-invalid,network-missing,device-not-requested"},
 		{name: "ConfigMaps", spoil: refuse("configmaps", http.StatusForbidden), want: "-cni-version,cilium-exclusive"},
 		{name: "the lock", spoil: refuse("leases", http.StatusForbidden), want: "-run-lock"},
 		{name: "events", spoil: func(c cluster) { c.stick("x"); c.Refuse["events"] = http.StatusForbidden }, want: "-sandbox-failing"},

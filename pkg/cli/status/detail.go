@@ -5,13 +5,16 @@ import (
 	"pinion/pkg/cpu/agentreport"
 	"pinion/pkg/cpu/cpuplan"
 	"pinion/pkg/network/attachment"
+	"pinion/pkg/network/sriov/vfreport"
 )
 
 // Detail is what is known of a node beyond its row.
 type Detail struct {
 	// CPUs is nil on a node with no pools.
 	CPUs *CPUs `json:"cpus,omitempty"`
-	Pods []Pod `json:"pods"`
+	// Ports are those of sriov_pools.
+	Ports []vfreport.Port `json:"ports,omitempty"`
+	Pods  []Pod           `json:"pods"`
 }
 
 // CPUs is a node's cores by pool, and who is on them.
@@ -74,6 +77,11 @@ func OfNode(s *clusterview.Snapshot) Status {
 		}
 	} else if n.ReportError != nil {
 		status.NotChecked = append(status.NotChecked, n.ReportError.Error())
+	}
+	if n.VFs != nil {
+		detail.Ports = n.VFs.Ports
+	} else if n.VFsError != nil {
+		status.NotChecked = append(status.NotChecked, n.VFsError.Error())
 	}
 	for _, pod := range s.Pods {
 		detail.Pods = append(detail.Pods, podOf(n, pod))

@@ -20,6 +20,7 @@ func (s Status) WriteNode(p *screen.Page) {
 		p.Blank()
 		n.writeCPUs(p)
 	}
+	writePorts(p, n.Ports)
 	writePods(p, n.Pods)
 	if len(s.NotChecked) > 0 {
 		p.Blank()
@@ -124,7 +125,7 @@ func (n Node) writeCPUs(p *screen.Page) {
 	for _, intruder := range n.CPUs.Intruders {
 		others = append(others, tenant{"!", intruder.CPUs, screen.Cell{Text: intruder.String() + ", an intruder", Tint: screen.Bad}})
 	}
-	p.Add(cpumap.Draw(n.CPUs.Pools, p.Style, held))
+	p.Add(cpumap.Draw(n.CPUs.Pools, p.Style, held, portsByNode(n.Ports)))
 	slices.SortStableFunc(exclusive, func(a, b tenant) int { return cmp.Compare(a.cpus.First(), b.cpus.First()) })
 	var rows []screen.Row
 	for _, t := range slices.Concat(exclusive, others) {

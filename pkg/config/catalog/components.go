@@ -37,6 +37,8 @@ const (
 	CoreDNS           = "coredns"
 	Whereabouts       = "whereabouts"
 	KubeVIP           = "kube-vip"
+	SRIOVPlugin       = "sriov-network-device-plugin"
+	SRIOVCNI          = "sriov-cni"
 )
 
 // KubeRegistry has Kubernetes' own images.
@@ -156,6 +158,12 @@ var Components = append([]Component{
 	}, {
 		Name: KubeVIP, Pinned: fixed("1.2.3"), Wanted: func(n Node) bool { return n.ControlPlane && n.KubeVIP },
 		VersionVariable: "kube_vip_version", SourceVariable: "kube_vip_image_repo", Repository: "ghcr.io/kube-vip/kube-vip", Tag: "v{V}",
+	}, {
+		Name: SRIOVPlugin, Pinned: fixed("3.11.0"), Wanted: withVFs, VersionVariable: "sriov_device_plugin_version", SourceVariable: "sriov_device_plugin_image_repo",
+		Repository: "ghcr.io/k8snetworkplumbingwg/sriov-network-device-plugin", Tag: "v{V}",
+	}, {
+		Name: SRIOVCNI, Pinned: fixed("2.10.0"), Wanted: withVFs, VersionVariable: "sriov_cni_version", SourceVariable: "sriov_cni_image_repo",
+		Repository: "ghcr.io/k8snetworkplumbingwg/sriov-cni", Tag: "v{V}",
 	},
 }, addonComponents...)
 
@@ -180,6 +188,7 @@ func multusImage(name, mode, tag string) Component {
 
 func always(Node) bool                        { return true }
 func onControlPlanes(n Node) bool             { return n.ControlPlane }
+func withVFs(n Node) bool                     { return n.SRIOV }
 func withEngine(name string) func(Node) bool  { return func(n Node) bool { return n.Engine == name } }
 func withNetwork(name string) func(Node) bool { return func(n Node) bool { return n.Network == name } }
 

@@ -15,7 +15,7 @@ type Node struct {
 	// Engine, Network and MultusMode are empty where Pinion installs none.
 	Engine, Network, MultusMode               string
 	ControlPlane, APIProxy, Whereabouts, Helm bool
-	KubeVIP, Chrony, EtcdOnly                 bool
+	KubeVIP, Chrony, EtcdOnly, SRIOV          bool
 	// AppArmor and SELinux are true where the host's kernel has that on.
 	AppArmor, SELinux bool
 	// EtcdService is true only for a bundle. A member installs that file apart from a node's.

@@ -23,6 +23,11 @@ type Images struct {
 	EtcdImageTag       string `json:"etcd_image_tag" format:"tag" doc:"The tag of the etcd image. Unset, it is kubeadm's choice, or the running one where etcd cannot go there."`
 	CoreDNSImageTag    string `json:"coredns_image_tag" format:"tag" doc:"The tag of the CoreDNS image. Unset, it is kubeadm's choice."`
 
+	SRIOVPluginVersion string `json:"sriov_device_plugin_version,omitzero" format:"version" doc:"The version of the SR-IOV device plugin. Unset, it is the pinned one."`
+	SRIOVPluginRepo    string `json:"sriov_device_plugin_image_repo,omitzero" format:"registry" doc:"The whole repository of its image."`
+	SRIOVCNIVersion    string `json:"sriov_cni_version,omitzero" format:"version" doc:"The version of sriov-cni. Unset, it is the pinned one."`
+	SRIOVCNIRepo       string `json:"sriov_cni_image_repo,omitzero" format:"registry" doc:"The whole repository of its image."`
+
 	AddonImages `scope:"control plane"`
 }
 

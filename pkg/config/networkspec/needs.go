@@ -49,5 +49,5 @@ func distinct(values []string) []string {
 
 // SharesLink reports whether the network's pods on different nodes are on one link.
 func (n Network) SharesLink() bool {
-	return slices.Contains([]string{"macvlan", "ipvlan", "vlan", "host-device"}, n.Type)
+	return slices.Contains([]string{"macvlan", "ipvlan", "vlan", "host-device", SRIOV}, n.Type)
 }

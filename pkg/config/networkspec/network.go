@@ -18,6 +18,9 @@ const (
 	Whereabouts = "whereabouts"
 )
 
+// SRIOV is the type of a network of virtual functions, and the name of its plugin.
+const SRIOV = "sriov"
+
 // cniVersion is the one that every reference plugin, old or new, accepts.
 const cniVersion = "0.3.1"
 
@@ -26,18 +29,26 @@ type Network struct {
 	Name      string `json:"name" doc:"The NetworkAttachmentDefinition's name."`
 	Namespace string `json:"namespace" doc:"Its namespace, which is created if it is missing. Unset, it is default."`
 	Shared    *bool  `json:"shared" doc:"Whether pods of every namespace may use it under isolation. Unset, they may if namespace is unset too."`
-	Type      string `json:"type" choices:"bridge,macvlan,ipvlan,vlan,host-device,raw" doc:"The CNI plugin. With config it is raw."`
+	Type      string `json:"type" choices:"bridge,macvlan,ipvlan,vlan,host-device,sriov,raw" doc:"The CNI plugin. With config it is raw."`
 
 	Master string `json:"master" doc:"The host interface under a macvlan, ipvlan or vlan."`
 	Mode   string `json:"mode" doc:"The macvlan or ipvlan mode."`
 	Bridge string `json:"bridge" doc:"The host bridge, which the plugin creates."`
 	Device string `json:"device" doc:"The host interface that host-device moves into the pod."`
-	VLAN   int    `json:"vlan" min:"0" max:"4094" doc:"The VLAN ID of a vlan, or the tag of a bridge port."`
+	VLAN   int    `json:"vlan" min:"0" max:"4094" doc:"The VLAN ID of a vlan, or the tag of a bridge port or a VF."`
 	MTU    int    `json:"mtu" min:"0" max:"65535" doc:"The interface's MTU."`
 	IPAM   *IPAM  `json:"ipam" doc:"How pods get addresses. Unset, they get none."`
 	Config any    `json:"config" doc:"A whole CNI config or config list, as a map or as JSON text."`
 
-	ResourceName string   `json:"resource_name" doc:"The device plugin resource behind the network, for SR-IOV."`
+	Pool      string `json:"pool" doc:"The entry of sriov_pools whose VFs an sriov network attaches."`
+	Trust     *bool  `json:"trust" doc:"Whether the VF may change its address and be promiscuous."`
+	SpoofChk  *bool  `json:"spoofchk" doc:"Whether the port drops the VF's frames that have another source address."`
+	LinkState string `json:"link_state" choices:"auto,enable,disable" doc:"The VF's link. auto follows the port's."`
+	VLANQoS   int    `json:"vlan_qos" min:"0" max:"7" doc:"The priority in the VF's VLAN tag."`
+	MinTxRate int    `json:"min_tx_rate" min:"0" doc:"The Mbit/s that the VF is sure to send."`
+	MaxTxRate int    `json:"max_tx_rate" min:"0" doc:"The most Mbit/s that it may send."`
+
+	ResourceName string   `json:"resource_name" doc:"The resource behind the network, where a device plugin of your own offers it."`
 	Groups       []string `json:"groups" doc:"The inventory groups whose hosts have the network. Unset, all have it."`
 	AllowOverlap bool     `json:"allow_overlap" doc:"Accept addresses that another network also uses."`
 }
@@ -131,17 +142,32 @@ func (n Network) plugin() map[string]any {
 	}
 	plugin := withoutZeros(map[string]any{
 		"type": n.Type, "master": n.Master, "mode": n.Mode, "device": n.Device, vlanKey: n.VLAN, "mtu": n.MTU,
+		"trust": onOff(n.Trust), "spoofchk": onOff(n.SpoofChk), "link_state": n.LinkState, "vlanQoS": n.VLANQoS, "min_tx_rate": n.MinTxRate, "max_tx_rate": n.MaxTxRate,
 	})
+	capabilities := map[string]bool{}
+	if n.Type == SRIOV {
+		capabilities["mac"] = true
+	}
 	if n.Type == "bridge" {
 		plugin["bridge"] = n.bridgeName()
 	}
 	if n.IPAM != nil {
 		plugin["ipam"] = n.IPAM.plugin()
 		if n.IPAM.Type == Static {
-			plugin["capabilities"] = map[string]bool{"ips": true}
+			capabilities["ips"] = true
 		}
 	}
+	if len(capabilities) > 0 {
+		plugin["capabilities"] = capabilities
+	}
 	return plugin
+}
+
+func onOff(value *bool) string {
+	if value == nil {
+		return ""
+	}
+	return map[bool]string{true: "on", false: "off"}[*value]
 }
 
 // bridgeName never leaves the choice to the plugin, whose default, cni0, is often the default network's bridge.

@@ -24,6 +24,7 @@ var kinds = map[string]struct{ keys, modes []string }{
 	"ipvlan":      {keys: []string{"master", "mode", "mtu", "ipam"}, modes: []string{"l2", "l3", "l3s"}},
 	"vlan":        {keys: []string{"master", "vlan", "mtu", "ipam"}},
 	"host-device": {keys: []string{"device", "ipam"}},
+	SRIOV:         {keys: []string{"pool", "vlan", "vlan_qos", "trust", "spoofchk", "link_state", "min_tx_rate", "max_tx_rate", "ipam"}},
 	"raw":         {keys: []string{"config"}},
 }
 
@@ -87,6 +88,8 @@ func (c *checker) link(n Network) {
 	c.onlyKeys(n.kind(), kind.keys, map[string]bool{
 		"master": n.Master != "", "mode": n.Mode != "", "bridge": n.Bridge != "", "device": n.Device != "",
 		"vlan": n.VLAN != 0, "mtu": n.MTU != 0, "ipam": n.IPAM != nil, "config": n.Config != nil,
+		"pool": n.Pool != "", "trust": n.Trust != nil, "spoofchk": n.SpoofChk != nil, "link_state": n.LinkState != "",
+		"vlan_qos": n.VLANQoS != 0, "min_tx_rate": n.MinTxRate != 0, "max_tx_rate": n.MaxTxRate != 0,
 	})
 	if n.Mode != "" && kind.modes != nil && !slices.Contains(kind.modes, n.Mode) {
 		c.refuse("use one of "+strings.Join(kind.modes, ", "), "has the mode %q", n.Mode)
@@ -103,8 +106,14 @@ func (c *checker) link(n Network) {
 			c.refuse("set "+link.key+" to an interface name of at most 15 characters", "has the %s %q", link.key, link.name)
 		}
 	}
-	if n.Type == "vlan" && n.VLAN == 0 {
+	if (n.Type == "vlan" || n.Type == SRIOV && n.VLANQoS != 0) && n.VLAN == 0 {
 		c.refuse("set vlan to an ID from 1 to 4094", "has no VLAN ID")
+	}
+	if n.Type == SRIOV && (n.Pool == "") == (n.ResourceName == "") {
+		c.refuse("set pool to a name from sriov_pools, or else resource_name to your own device plugin's resource", "needs exactly one of pool and resource_name")
+	}
+	if n.MaxTxRate != 0 && n.MinTxRate > n.MaxTxRate {
+		c.refuse("swap them", "has its min_tx_rate above its max_tx_rate")
 	}
 	if n.Type == "raw" && n.Config == nil {
 		c.refuse("set config to a CNI config", "is raw and has no config")

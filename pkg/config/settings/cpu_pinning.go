@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pinion/pkg/base/decode"
+	"pinion/pkg/base/problem"
 	"pinion/pkg/base/tree"
 )
 
@@ -27,6 +28,14 @@ func (h *Host) KubeletPins() bool { return h.CPUIsolationEnabled && h.CPUPinning
 // FollowsStaticPolicy reports whether a static CPU policy, where the host has one, chooses kubelet mode.
 func (h *Host) FollowsStaticPolicy() bool {
 	return h.CPUIsolationEnabled && !h.IsSet("cpu_pinning_mode") && !h.CPUPinningMigrate && !h.CPUPinningCMKCompat
+}
+
+// TakeKubeletMode is for a host whose own static policy chooses that. It returns what in the inventory would defeat the mode.
+func (h *Host) TakeKubeletMode() problem.List {
+	var r report
+	h.CPUPinningMode = "kubelet"
+	h.validateCPUPinning(&r)
+	return r.refusals
 }
 
 func (h *Host) validateCPUPinning(r *report) {
@@ -96,7 +105,7 @@ func (h *Host) validateKubeletMode(r *report) {
 			r.refuse(variable, "turns "+gate+" on"+mode, "take that gate out")
 		}
 	}
-	if h.CPUIsolationSharedCores.IsSet() || h.CPUIsolationSharedCPUs != "" {
+	if h.CPUIsolationSharedCores.Sum() > 0 || h.CPUIsolationSharedCPUs != "" {
 		r.warn("cpu_isolation_shared_cores", "makes a pool on which nothing runs, because cpu_pinning_mode: kubelet has no shared pool")
 	}
 	if h.CPUPinningStrictNUMA {

@@ -60,3 +60,21 @@ func TestCPUPinningRefusals(t *testing.T) {
 		})
 	}
 }
+
+func TestAModeThatTheHostChoosesIsCheckedToo(t *testing.T) {
+	h := Defaults()
+	h.CPUIsolationEnabled, h.KubeletCPUManagerPolicyOptions = true, map[string]string{StrictReservation: "true"}
+	if problems := h.TakeKubeletMode(); !h.KubeletPins() || !strings.Contains(problems.Error(), StrictReservation) {
+		t.Error(problems)
+	}
+}
+
+func TestKubeletModeWarnsOnlyOfASharedPoolThatHasCores(t *testing.T) {
+	for cores := range 2 {
+		h, r := Defaults(), new(report)
+		h.CPUIsolationSharedCores = CountOf(cores)
+		if h.validateKubeletMode(r); len(r.warnings) != cores {
+			t.Errorf("%d cores: %v", cores, r.warnings)
+		}
+	}
+}

@@ -29,6 +29,7 @@ func (c Cluster) Catalog() catalog.Node {
 func (h Host) Catalog() catalog.Node {
 	n := h.Cluster.Catalog()
 	n.Downloads, n.ControlPlane, n.Chrony, n.EtcdOnly = h.Downloads, h.ControlPlane, h.NTPEnabled, h.EtcdOnly()
+	n.SRIOV = h.OffersVFs()
 	return n
 }
 

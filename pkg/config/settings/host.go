@@ -60,6 +60,7 @@ type Host struct {
 	CPUPinning
 	CPUTuning
 	MultusHost
+	SRIOV
 }
 
 // NodeName is the name of the host's Node object.
@@ -115,4 +116,5 @@ func (h *Host) validate(vars HostVars, r *report) {
 	h.validateCPUPinning(r)
 	h.validateCPUTuning(r)
 	h.validateMultus(r)
+	h.validateSRIOV(r)
 }

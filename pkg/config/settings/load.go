@@ -91,6 +91,7 @@ func Load(in Input) (Loaded, problem.List) {
 		}
 		checkScopes(all, readOn, &whole)
 		checkTogether(all, &whole)
+		linkPools(nodes, &whole)
 		out.Cluster, out.Run = agreed(nodes), nodes[0].run
 		out.Cluster.SeparateEtcd = inventory.separatesEtcd(out.Cluster)
 		inventory.checkEtcd(out.Cluster, &whole)

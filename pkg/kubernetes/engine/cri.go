@@ -65,6 +65,17 @@ func (c *Client) RemoveSandboxes(ctx context.Context) error {
 	return err
 }
 
+// RemoveChosen does the same for some, and reports whether there was one.
+func (c *Client) RemoveChosen(ctx context.Context, chosen func(*cri.PodSandbox) bool) (found bool, err error) {
+	list, err := c.ListPodSandbox(ctx, &cri.ListPodSandboxRequest{})
+	for _, sandbox := range list.GetItems() {
+		if chosen(sandbox) {
+			found, err = true, errors.Join(err, c.removeSandbox(ctx, sandbox))
+		}
+	}
+	return found, err
+}
+
 func (c *Client) removeSandbox(ctx context.Context, sandbox *cri.PodSandbox) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()

@@ -56,7 +56,15 @@ type Result struct {
 	// KernelArgs go into the boot entries once every feature has written its files. If the running kernel has others,
 	// the host needs a reboot and is ready for it. Nil leaves the entries alone.
 	KernelArgs *bootloader.Request
+	// Only narrows the drain for Pending to some pods. It counts where nothing else is pending on the host.
+	Only *Users
 	Report
+}
+
+// Users are the pods that ask for one of Resources, but for those that Spared names as NAMESPACE/NAME.
+type Users struct {
+	Resources []string `json:"resources"`
+	Spared    []string `json:"spared,omitempty"`
 }
 
 // Report is what features add to a host's status: what its Node must come to show, and what must go from it.
@@ -66,8 +74,9 @@ type Report struct {
 	Labels   map[string]string `json:"labels,omitempty"`
 	// Hugepages maps a resource such as hugepages-2Mi to the capacity in bytes that the Node will show.
 	Hugepages map[string]int64 `json:"hugepages,omitempty"`
-	// Taints, each as key=value:Effect, take an administrator to set.
-	Taints []string `json:"taints,omitempty"`
+	// Marks are labels that take an administrator to set, as Taints do, which are each key=value:Effect.
+	Marks  map[string]string `json:"marks,omitempty"`
+	Taints []string          `json:"taints,omitempty"`
 
 	// These name what an administrator should remove from the Node, where it is there.
 	StaleResources   []string `json:"stale_resources,omitempty"`
@@ -89,6 +98,7 @@ type Report struct {
 func (r *Report) Add(other Report) {
 	r.Capacity, r.Hugepages = union(r.Capacity, other.Capacity), union(r.Hugepages, other.Hugepages)
 	r.Labels, r.Summary = union(r.Labels, other.Labels), union(r.Summary, other.Summary)
+	r.Marks = union(r.Marks, other.Marks)
 	r.Taints = append(r.Taints, other.Taints...)
 	r.StaleResources = append(r.StaleResources, other.StaleResources...)
 	r.StaleLabels = append(r.StaleLabels, other.StaleLabels...)

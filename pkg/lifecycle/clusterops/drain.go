@@ -18,6 +18,7 @@ import (
 	"pinion/pkg/base/wait"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/kubernetes/feature"
 )
 
 // Drain is one node's drain under the run's controls.
@@ -28,6 +29,12 @@ type Drain struct {
 	Removal, Dead bool
 	// Preview only finds the losses.
 	Preview bool
+	// Only, unless it is nil, leaves all other pods running.
+	Only *feature.Users
+}
+
+func (d Drain) takes(pod *corev1.Pod) bool {
+	return d.Only == nil || asksFor(pod, d.Only.Resources) != "" && !slices.Contains(d.Only.Spared, pod.Namespace+"/"+pod.Name)
 }
 
 // Losses are what a drain deletes for good, as NAMESPACE/NAME.
@@ -58,7 +65,7 @@ func (d Drain) losses(ctx context.Context, c *apiclient.Client) (Losses, error) 
 		name, owner := pod.Namespace+"/"+pod.Name, metav1.GetControllerOf(pod)
 		_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
 		ended := pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-		if static || ended || owner != nil && owner.Kind == "DaemonSet" {
+		if static || ended || !d.takes(pod) || owner != nil && owner.Kind == "DaemonSet" {
 			return
 		}
 		if owner == nil {
@@ -134,6 +141,7 @@ func (d Drain) evict(ctx context.Context, c *apiclient.Client, down bool) (err e
 	helper := &drain.Helper{Ctx: ctx, Client: c, Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true, ChunkSize: 500,
 		PodSelector: run.DrainPodSelector, GracePeriodSeconds: run.DrainGracePeriod, Timeout: run.DrainTimeout.Duration,
 		EvictErrorRetryDelay: time.Second, Out: io.Discard, ErrOut: complaints}
+	helper.AdditionalFilters = []drain.PodFilter{func(pod corev1.Pod) drain.PodDeleteStatus { return drain.PodDeleteStatus{Delete: d.takes(&pod)} }}
 	if down {
 		helper.SkipWaitForDeleteTimeoutSeconds, helper.GracePeriodSeconds = 1, 1
 	} else if err := errors.Join(awaitServices(ctx, c), d.spareDNS(ctx, c, helper)); err != nil {

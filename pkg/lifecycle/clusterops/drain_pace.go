@@ -97,7 +97,7 @@ func (d Drain) spareDNS(ctx context.Context, c *apiclient.Client, helper *drain.
 		return here, elsewhere, homeless, err
 	}
 	here, elsewhere, _, err := list(ctx)
-	if err != nil || len(here) < 2 || elsewhere != nil {
+	if err != nil || len(here) < 2 || elsewhere != nil || !d.takes(here[0]) {
 		return err
 	}
 	version, err := drain.CheckEvictionSupport(c)

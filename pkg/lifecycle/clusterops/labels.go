@@ -51,6 +51,7 @@ func (m Member) label(node *corev1.Node) (warnings []string) {
 		delete(node.Labels, key)
 	}
 	maps.Copy(node.Labels, m.Settings.NodeLabels)
+	maps.Copy(node.Labels, features.Marks)
 	node.Labels[names.EngineLabel], node.Labels[names.KubesprayEngineLabel] = detected, detected
 
 	if node.Annotations[criSocketAnnotation] != "" && !m.Status.Adopted {

@@ -34,9 +34,12 @@ func EachPod(ctx context.Context, c *apiclient.Client, nodes []string, visit fun
 }
 
 // unserved returns a resource that the pod asks for and its host gives to nobody, or "".
-func (m Member) unserved(pod *corev1.Pod) string {
+func (m Member) unserved(pod *corev1.Pod) string { return asksFor(pod, m.Status.Unserved) }
+
+// asksFor returns the first of these resources that the pod asks for, or "".
+func asksFor(pod *corev1.Pod, resources []string) string {
 	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		for _, resource := range m.Status.Unserved {
+		for _, resource := range resources {
 			if amount := container.Resources.Limits[corev1.ResourceName(resource)]; !amount.IsZero() {
 				return resource
 			}

@@ -13,8 +13,12 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/wait"
+	"pinion/pkg/config/catalog"
+	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/network/defaultnet"
+	"pinion/pkg/network/sriov/plugin"
+	"pinion/pkg/network/sriov/vfreport"
 )
 
 // unmet returns the first way in which a Node does not yet show what its host reported.
@@ -35,7 +39,11 @@ func (m Member) unmet(node *corev1.Node) error {
 	}
 	for name, want := range status.Capacity {
 		if have := node.Status.Allocatable[corev1.ResourceName(name)]; have.Value() != want {
-			return fmt.Errorf("%s offers %d of %s, not %d; see journalctl -u pinion-agent there", node.Name, have.Value(), name, want)
+			log := vfreport.PluginLogs
+			if slices.Contains(config.Resources, name) {
+				log = "journalctl -u pinion-agent there"
+			}
+			return fmt.Errorf("%s offers %d of %s, not %d; see %s", node.Name, have.Value(), name, want, log)
 		}
 	}
 	for key, want := range status.Labels {
@@ -55,12 +63,33 @@ func (m Member) unmet(node *corev1.Node) error {
 // uncordon, Pinion's own cordon. Without uncordon it passes over nodes that neither are new nor have changed.
 // It then stops the pods that run on any of the nodes without the CPUs they ask for.
 func Release(ctx context.Context, c *apiclient.Client, members Members, uncordon bool) error {
+	if err := members.offerVFs(ctx, c); err != nil {
+		return err
+	}
 	if !c.Log.Check {
 		if err := members.open(ctx, c, uncordon); err != nil {
 			return err
 		}
 	}
 	return members.stopUnserved(ctx, c, uncordon)
+}
+
+// offerVFs runs the device plugin where the members need it. A new one counts as a change to each of those.
+func (members Members) offerVFs(ctx context.Context, c *apiclient.Client) error {
+	var images catalog.Node
+	var offering []string
+	for name, m := range members {
+		if m.Status.Marks[vfreport.PluginLabel] != "" {
+			images, offering = m.Settings.Catalog(), append(offering, name)
+		}
+	}
+	changed, err := plugin.Apply(ctx, c, images, offering != nil)
+	for _, name := range offering {
+		m := members[name]
+		m.Status.Changed = m.Status.Changed || changed
+		members[name] = m
+	}
+	return err
 }
 
 func (members Members) open(ctx context.Context, c *apiclient.Client, uncordon bool) error {

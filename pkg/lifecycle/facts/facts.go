@@ -187,6 +187,8 @@ type Status struct {
 
 	// Pending lists the changes that this run will make under a drain.
 	Pending []string `json:"pending,omitempty"`
+	// Only is set where that drain need take just these pods.
+	Only *feature.Users `json:"only,omitempty"`
 	// Held lists the changes that wait for the operator, each with what to do.
 	Held []string `json:"held,omitempty"`
 	// Reboot is true when the host needs a reboot and its settings allow one.

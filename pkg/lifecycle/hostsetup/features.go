@@ -2,10 +2,15 @@ package hostsetup
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
+	"pinion/pkg/config/settings"
+	"pinion/pkg/cpu/isolation"
+	"pinion/pkg/host"
 	"pinion/pkg/host/bootloader"
 	"pinion/pkg/kubernetes/feature"
+	"pinion/pkg/network/sriov"
 )
 
 // mayReboot reports whether the playbook or cpu_isolation_reboot lets Pinion reboot the host.
@@ -74,4 +79,32 @@ func (n *Setup) prepareBoot() error {
 		n.status.Add(r.Report)
 	}
 	return nil
+}
+
+// narrowDrain spares the other pods where one feature has all that is pending, and disturbs only some.
+func (n *Setup) narrowDrain() {
+	for _, r := range n.results {
+		if r.Only != nil && !n.status.Reboot && slices.Equal(r.Pending, n.status.Pending) {
+			n.status.Only = r.Only
+		}
+	}
+}
+
+// programs lists those of Pinion's that the host's features install.
+func programs(s settings.Host) (list []string) {
+	if s.CPUIsolationEnabled {
+		list = append(list, "pinion-agent", "pinion-runtime")
+	}
+	if len(s.SRIOVPools) > 0 {
+		list = append(list, sriov.Program)
+	}
+	return list
+}
+
+func exclusiveNodes(h *host.Host, s *settings.Host) []int {
+	if !s.CPUIsolationEnabled {
+		return nil
+	}
+	want, _ := isolation.Planned(h, s) // Isolation's own check reports that.
+	return want.Plan.Exclusive.Nodes()
 }

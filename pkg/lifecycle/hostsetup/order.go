@@ -8,6 +8,7 @@ import (
 	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/network/multusnode"
 	"pinion/pkg/network/resolver"
+	"pinion/pkg/network/sriov"
 )
 
 // step is one piece of a host's work. It has one of these fields.
@@ -47,6 +48,7 @@ func steps() []step {
 		{feature: rtkernel.Feature{}},
 		{feature: pinning.Feature{Isolation: pools}},
 		{feature: multusnode.Feature{}},
+		{feature: sriov.Feature{ExclusiveNodes: exclusiveNodes}},
 		{feature: resolver.Feature{}},
 		// The boot entries come after every feature's files, so that no kernel starts on files that are behind it.
 		{always: (*Setup).prepareBoot},

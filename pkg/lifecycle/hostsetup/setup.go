@@ -49,12 +49,10 @@ func (n *Setup) Run() (facts.Status, error) {
 		return n.status, err
 	}
 	n.status = facts.Status{Joined: kubeadm.Joined(h), Adopted: n.Facts.Adopted(), Engine: n.Facts.Engine, BootID: h.BootID()}
-	if n.Settings.CPUIsolationEnabled {
-		// A missing binary makes the action plugin repeat the call, so ask before any work.
-		for _, name := range []string{"pinion-agent", "pinion-runtime"} {
-			if _, err := n.Binary(name); err != nil {
-				return n.status, err
-			}
+	// A missing binary makes the action plugin repeat the call, so ask before any work.
+	for _, name := range programs(n.Settings) {
+		if _, err := n.Binary(name); err != nil {
+			return n.status, err
 		}
 	}
 	for _, step := range steps() {
@@ -65,6 +63,7 @@ func (n *Setup) Run() (facts.Status, error) {
 	if n.Orders.Does().Reboots && !n.Drained {
 		n.status.Pending = append(n.status.Pending, "reboot")
 	}
+	n.narrowDrain()
 	if n.Facts.Kubespray {
 		n.status.Keep = n.kubesprayVariables()
 	}

@@ -14,7 +14,6 @@ import (
 	"pinion/pkg/base/problem"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
-	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/pinning"
 	"pinion/pkg/host"
 	"pinion/pkg/host/clock"
@@ -51,7 +50,10 @@ func Check(h *host.Host, s settings.Host, f facts.Facts) facts.Facts {
 		return f
 	}
 	if f.ChoosesKubeletMode(s) {
-		s.CPUPinningMode = config.ModeKubelet
+		if f.Problems = s.TakeKubeletMode().On(s.Name); f.Problems != nil {
+			f.KeptNetworkProblems = f.Problems
+			return f
+		}
 	}
 	f.Confines = pinning.Confines(h, &s)
 	f.AddressTaken = !f.Adopted() && kubevip.Taken(h, s)

@@ -20,14 +20,15 @@ var referencePlugins = []string{
 // checkNetworks looks for the plugins and the interfaces of the secondary networks that this host has.
 func checkNetworks(h *host.Host, s settings.Host, paths Paths) (problems problem.List) {
 	const variable, narrow = "multus_networks", ", or limit the network with groups"
-	for _, n := range s.MultusNetworks {
+	for _, n := range s.Networks() {
 		config, err := n.CNI()
-		if err != nil || !n.AppliesTo(s.Groups) {
+		if err != nil {
 			continue // The settings have refused a bad config already.
 		}
 		for _, plugin := range networkspec.Plugins(config) {
 			switch {
 			case plugin == networkspec.Whereabouts, hasPlugin(h, paths, plugin), !joined(h) && slices.Contains(referencePlugins, plugin):
+			case plugin == networkspec.SRIOV && s.OffersVFs():
 			case n.ResourceName != "":
 				// A device's plugin comes from a DaemonSet, which needs the cluster first.
 				h.Log.Warn("%s: %s needs the CNI plugin %s, which is not installed yet.", variable, n.Name, plugin)

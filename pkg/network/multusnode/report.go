@@ -67,8 +67,8 @@ func Describe(h *host.Host, s settings.Host, e engine.Info) Report {
 	r := Report{Node: s.NodeName(), Engine: e.Name, Paths: pathsOf(h, s, e)}
 	r.Pod = Pod{BinMount: s.MultusCNIBinDir, RunMount: s.MultusCNIRunDir, HostRunDir: s.MultusCNIRunDirHost, Patch: s.MultusDaemonSetPatch}
 	r.LacksWhereabouts = slices.ContainsFunc(whereaboutsFiles(r.Paths), func(file string) bool { return !h.Exists(file) })
-	for _, n := range s.MultusNetworks {
-		if s.KubeNetworkPluginMultus && n.AppliesTo(s.Groups) {
+	for _, n := range s.Networks() {
+		if s.KubeNetworkPluginMultus {
 			r.Networks = append(r.Networks, n.Name)
 		}
 	}

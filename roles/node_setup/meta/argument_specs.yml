@@ -404,6 +404,18 @@ argument_specs:
       runc_version:
         description: The version of runc. Unset, it is the pinned one.
         type: str
+      sriov_cni_image_repo:
+        description: The whole repository of its image.
+        type: str
+      sriov_cni_version:
+        description: The version of sriov-cni. Unset, it is the pinned one.
+        type: str
+      sriov_device_plugin_image_repo:
+        description: The whole repository of its image.
+        type: str
+      sriov_device_plugin_version:
+        description: The version of the SR-IOV device plugin. Unset, it is the pinned one.
+        type: str
       storage_googleapis_url:
         description: Takes the place of https://storage.googleapis.com, ahead of files_repo.
         type: str

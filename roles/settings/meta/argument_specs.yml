@@ -2357,6 +2357,26 @@ argument_specs:
         description: Do not ask before removing or resetting.
         type: bool
         default: false
+      sriov_cni_image_repo:
+        description: The whole repository of its image.
+        type: str
+      sriov_cni_version:
+        description: The version of sriov-cni. Unset, it is the pinned one.
+        type: str
+      sriov_device_plugin_enabled:
+        description: Run the device plugin and install sriov-cni where a host has pools. false leaves both to you.
+        type: bool
+        default: true
+      sriov_device_plugin_image_repo:
+        description: The whole repository of its image.
+        type: str
+      sriov_device_plugin_version:
+        description: The version of the SR-IOV device plugin. Unset, it is the pinned one.
+        type: str
+      sriov_pools:
+        description: The host's pools of SR-IOV virtual functions.
+        type: list
+        elements: dict
       storage_googleapis_url:
         description: Takes the place of https://storage.googleapis.com, ahead of files_repo.
         type: str

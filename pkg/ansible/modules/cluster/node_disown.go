@@ -10,6 +10,7 @@ import (
 	"pinion/pkg/lifecycle/facts"
 	"pinion/pkg/network/multus"
 	"pinion/pkg/network/multusnode"
+	"pinion/pkg/network/sriov/plugin"
 )
 
 type nodeDisownInput struct {
@@ -85,7 +86,8 @@ func nodeDisown(call *protocol.Call, in nodeDisownInput) (result nodeDisownOutpu
 				return err
 			}
 		}
-		return nil
+		_, err = plugin.RemoveUnused(call.Ctx, c)
+		return err
 	})
 	return result, err
 }

@@ -12,9 +12,10 @@ type nodeReleaseInput struct {
 }
 
 var nodeReleaseModule = protocol.Define(protocol.Spec{
-	Name:          "node_release",
-	Summary:       "Verify nodes and open them to pods",
-	Description:   []string{"Waits until each new or changed Node is Ready and shows its host's boot, kubelet, engine, cores and hugepages, and then lifts its startup taint."},
+	Name:    "node_release",
+	Summary: "Verify nodes and open them to pods",
+	Description: []string{"Waits until each new or changed Node is Ready and shows its host's boot, kubelet, engine, cores, hugepages and VFs, and then lifts its startup taint.",
+		"It first runs the SR-IOV device plugin where a node has pools, and removes it where none has."},
 	HostsArgument: "nodes",
 }, func(call *protocol.Call, in nodeReleaseInput) (none protocol.None, err error) {
 	return none, onCluster(call, "", func(c *apiclient.Client) error { return clusterops.Release(call.Ctx, c, in.joined(), in.Uncordon) })

@@ -16,7 +16,7 @@ var Modules = protocol.Set{
 	certificatesModule, kubeletCertificateModule, kubeletCertificateSignModule, kubeletServingModule, encryptionKeyModule,
 	etcdMemberModule, etcdSnapshotModule, etcdRestoreModule, etcdAuthorityModule, etcdServiceModule, etcdServersModule,
 	kernelArgsModule, pinningVerifyModule, latencyMeasureModule, takeoverHostModule,
-	multusNodeModule, multusSyncModule,
+	multusNodeModule, multusSyncModule, sriovPortsModule,
 }
 
 // briefing is what a module knows of its host once the run is planned.

@@ -31,9 +31,9 @@ type nodeSetupOutput struct {
 var nodeSetupModule = protocol.Define(protocol.Spec{
 	Name:    "node_setup",
 	Summary: "Bring a host to its settings",
-	Description: []string{"Installs the prerequisites, the engine and kubelet, isolates CPUs and installs pinning. On the first control plane it also starts the cluster.",
-		"On a host that Pinion did not build, it touches only isolation and pinning."},
-	Ships: []string{"pinion-agent", "pinion-runtime", "pinion-node"},
+	Description: []string{"Installs the prerequisites, the engine and kubelet, isolates CPUs, installs pinning and makes VFs. On the first control plane it also starts the cluster.",
+		"On a host that Pinion did not build, it touches only isolation, pinning and VFs."},
+	Ships: []string{"pinion-agent", "pinion-runtime", "pinion-sriov", "pinion-node"},
 }, func(call *protocol.Call, in nodeSetupInput) (out nodeSetupOutput, err error) {
 	h := thisHost(call)
 	pass := setup.Setup{Host: h, Settings: in.Settings, Facts: in.Facts, Orders: in.Orders, Drained: in.Drained, Binary: call.Binary, Keys: in.Keys}

@@ -16,7 +16,7 @@ import (
 func (p *Publisher) Pods(ctx context.Context) ([]demand.Pod, error) {
 	var list struct{ Items []demand.Pod }
 	err := p.connected(ctx, func() error {
-		return p.client.do(ctx, http.MethodGet, "/api/v1/pods?resourceVersion=0&fieldSelector="+url.QueryEscape("spec.nodeName="+p.client.node), nil, &list)
+		return p.client.Do(ctx, http.MethodGet, "/api/v1/pods?resourceVersion=0&fieldSelector="+url.QueryEscape("spec.nodeName="+p.client.Node), nil, &list)
 	})
 	if err == nil {
 		maps.DeleteFunc(p.warned, func(uid string, _ bool) bool {
@@ -42,9 +42,9 @@ func (p *Publisher) WarnOnce(ctx context.Context, whole demand.Pod, reason, mess
 
 func (p *Publisher) event(ctx context.Context, namespace string, about fields, kind, reason, message string) error {
 	now := time.Now().UTC()
-	return p.client.do(ctx, http.MethodPost, "/api/v1/namespaces/"+namespace+"/events", fields{
+	return p.client.Do(ctx, http.MethodPost, "/api/v1/namespaces/"+namespace+"/events", fields{
 		"apiVersion": "v1", "kind": "Event", "metadata": fields{"name": fmt.Sprintf("%.200s.%x", about["name"], now.UnixNano())},
-		"involvedObject": about, "type": kind, "reason": reason, "message": message, "source": fields{"component": "pinion-agent", "host": p.client.node},
+		"involvedObject": about, "type": kind, "reason": reason, "message": message, "source": fields{"component": "pinion-agent", "host": p.client.Node},
 		"count": 1, "firstTimestamp": now.Format(time.RFC3339), "lastTimestamp": now.Format(time.RFC3339),
 	}, nil)
 }

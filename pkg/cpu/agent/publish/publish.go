@@ -13,7 +13,22 @@ import (
 	"pinion/pkg/base/names"
 	"pinion/pkg/cpu/agent/config"
 	"pinion/pkg/cpu/agentreport"
+	"pinion/pkg/kubernetes/ownnode"
 )
+
+// fields is a JSON object. In a patch, a nil value deletes its key.
+type fields = map[string]any
+
+// node is the part of a Node that the agent reads.
+type node struct {
+	Metadata struct {
+		UID                 string
+		Labels, Annotations map[string]string
+	}
+	Status struct {
+		Conditions []condition
+	}
+}
 
 type condition struct {
 	Type               string `json:"type"`
@@ -27,7 +42,7 @@ type condition struct {
 // Publisher writes to one Node.
 type Publisher struct {
 	config *config.Config
-	client *client
+	client *ownnode.Client
 	// warned has the UIDs of the pods that have had their Event.
 	warned map[string]bool
 }
@@ -43,7 +58,7 @@ func (p *Publisher) connected(ctx context.Context, requests func() error) (err e
 		}
 	}()
 	if p.client == nil {
-		if p.client, err = connect(ctx, p.config.Kubeconfig); err != nil {
+		if p.client, err = ownnode.Connect(ctx, p.config.Kubeconfig, "pinion-agent"); err != nil {
 			return err
 		}
 	}
@@ -54,7 +69,7 @@ func (p *Publisher) connected(ctx context.Context, requests func() error) (err e
 func (p *Publisher) withNode(ctx context.Context, write func(*node) error) error {
 	return p.connected(ctx, func() error {
 		var n node
-		if err := p.client.do(ctx, http.MethodGet, p.client.nodePath(), nil, &n); err != nil {
+		if err := p.client.Do(ctx, http.MethodGet, p.client.NodePath(), nil, &n); err != nil {
 			return err
 		}
 		return write(&n)
@@ -89,7 +104,7 @@ func (p *Publisher) Retract(ctx context.Context) error {
 		if p.config.CMK {
 			resources[config.CMKResource] = nil
 		}
-		return p.client.do(ctx, http.MethodPatch, p.client.nodePath()+"/status", fields{"status": fields{
+		return p.client.Do(ctx, http.MethodPatch, p.client.NodePath()+"/status", fields{"status": fields{
 			"capacity": resources, "allocatable": resources,
 			"conditions": []fields{{"type": agentreport.Condition, "$patch": "delete"}},
 		}}, nil)
@@ -105,7 +120,7 @@ func (p *Publisher) patchMetadata(ctx context.Context, n *node, labels map[strin
 	if len(newLabels)+len(newAnnotations) == 0 {
 		return nil
 	}
-	return p.client.do(ctx, http.MethodPatch, p.client.nodePath(), fields{"metadata": fields{"labels": newLabels, "annotations": newAnnotations}}, nil)
+	return p.client.Do(ctx, http.MethodPatch, p.client.NodePath(), fields{"metadata": fields{"labels": newLabels, "annotations": newAnnotations}}, nil)
 }
 
 func patchKey(patch fields, key, have, want string) {
@@ -154,10 +169,10 @@ func (p *Publisher) patchCondition(ctx context.Context, n *node, want condition)
 	// The event goes first: once the condition is written, nothing would remember that one is owed.
 	var eventErr error
 	if have.Status == "True" || want.Status == "True" {
-		about := fields{"apiVersion": "v1", "kind": "Node", "name": p.client.node, "uid": n.Metadata.UID}
+		about := fields{"apiVersion": "v1", "kind": "Node", "name": p.client.Node, "uid": n.Metadata.UID}
 		eventErr = p.event(ctx, "default", about, map[string]string{"True": "Warning", "False": "Normal"}[want.Status], want.Reason, want.Message)
 	}
-	if err := p.client.do(ctx, http.MethodPatch, p.client.nodePath()+"/status", fields{"status": fields{"conditions": []condition{want}}}, nil); err != nil {
+	if err := p.client.Do(ctx, http.MethodPatch, p.client.NodePath()+"/status", fields{"status": fields{"conditions": []condition{want}}}, nil); err != nil {
 		return err
 	}
 	return eventErr

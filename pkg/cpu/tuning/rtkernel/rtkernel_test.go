@@ -122,3 +122,9 @@ func TestAHostThatCannotTryAKernelOnceIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestATrialFallsBackOnTheKernelThatRuns(t *testing.T) {
+	s := newServer(t)
+	s.install("5.14.0-600.el9.x86_64")
+	s.want(true, feature.Rebooting, "reboot true: grub2-set-default old, "+strings.TrimPrefix(trial, "reboot true: "))
+}

@@ -1,4 +1,5 @@
-package publish
+// Package ownnode lets a service on a node read and write its own Node, with kubelet's credentials.
+package ownnode
 
 import (
 	"cmp"
@@ -17,16 +18,17 @@ import (
 
 const requestTimeout = 10 * time.Second
 
-// client makes the agent's few requests by hand. The typed clients would double its memory.
-type client struct {
+// Client makes its few requests by hand. The typed clients would double a service's memory.
+type Client struct {
 	via    http.RoundTripper
 	server string
-	node   string
+	// Node is the name of the Node.
+	Node string
 }
 
-// connect uses kubelet's credentials, and asks the API server whose they are: that name is the Node's, whatever
+// Connect asks the API server whose the credentials are: that name is the Node's, whatever
 // kubelet's flags or the host name say.
-func connect(ctx context.Context, kubeconfig string) (*client, error) {
+func Connect(ctx context.Context, kubeconfig, program string) (*Client, error) {
 	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}).Load()
 	if err != nil {
 		return nil, err
@@ -35,48 +37,36 @@ func connect(ctx context.Context, kubeconfig string) (*client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", kubeconfig, err)
 	}
-	config.UserAgent = "pinion-agent"
+	config.UserAgent = program
 	server, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {
 		return nil, err
 	}
-	c := &client{server: strings.TrimSuffix(server.String(), "/")}
+	c := &Client{server: strings.TrimSuffix(server.String(), "/")}
 	if c.via, err = rest.TransportFor(config); err != nil {
 		return nil, err
 	}
 	var review struct {
 		Status struct{ UserInfo struct{ Username string } }
 	}
-	err = c.do(ctx, http.MethodPost, "/apis/authentication.k8s.io/v1/selfsubjectreviews",
-		fields{"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}, &review)
+	err = c.Do(ctx, http.MethodPost, "/apis/authentication.k8s.io/v1/selfsubjectreviews",
+		map[string]any{"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}, &review)
 	if err != nil {
 		return nil, err
 	}
 	var isNode bool
-	if c.node, isNode = strings.CutPrefix(review.Status.UserInfo.Username, "system:node:"); !isNode {
+	if c.Node, isNode = strings.CutPrefix(review.Status.UserInfo.Username, "system:node:"); !isNode {
 		return nil, fmt.Errorf("%s belongs to %q, which is not a node", kubeconfig, review.Status.UserInfo.Username)
 	}
 	return c, nil
 }
 
-// fields is a JSON object. In a patch, a nil value deletes its key.
-type fields = map[string]any
-
-func (c *client) do(ctx context.Context, method, path string, body, into any) error {
+// Do makes one request. into may be nil.
+func (c *Client) Do(ctx context.Context, method, path string, body, into any) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	return webcall.Decode(ctx, c.via, method, c.server+path, body, json.Unmarshal, cmp.Or[any](into, &struct{}{}))
 }
 
-func (c *client) nodePath() string { return "/api/v1/nodes/" + c.node }
-
-// node is the part of a Node that the agent reads.
-type node struct {
-	Metadata struct {
-		UID                 string
-		Labels, Annotations map[string]string
-	}
-	Status struct {
-		Conditions []condition
-	}
-}
+// NodePath is where the Node is.
+func (c *Client) NodePath() string { return "/api/v1/nodes/" + c.Node }

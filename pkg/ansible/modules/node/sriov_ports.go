@@ -1,0 +1,22 @@
+package node
+
+import (
+	"strings"
+
+	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/network/sriov"
+)
+
+type sriovPortsResult struct {
+	Lines     []string `json:"lines" doc:"A table of the ports, and then the variables."`
+	Variables string   `json:"variables" doc:"YAML with a pool and a network for each port that the host does not use itself."`
+}
+
+var sriovPortsModule = protocol.Define(protocol.Spec{
+	Name:        "sriov_ports",
+	Summary:     "List a host's ports that have SR-IOV",
+	Description: []string{"Also suggests sriov_pools and multus_networks for them. It needs no cluster and changes nothing."},
+}, func(call *protocol.Call, _ struct{}) (sriovPortsResult, error) {
+	table, variables := sriov.Survey(thisHost(call))
+	return sriovPortsResult{strings.Split(strings.TrimSpace(table+"\n"+variables), "\n"), variables}, nil
+})
