@@ -40,10 +40,11 @@ func (g *guest) connect(ctx context.Context) (*exec.Cmd, error) {
 		return nil, err
 	}
 	args := append(image.QEMUArgs(g.supplies.Guests[g.node.Name].KVM), "-smp", "8,sockets=2,cores=2,threads=2", "-m", "4G",
-		"-drive", "if=virtio,format=qcow2,cache=unsafe,file="+g.path("disk.qcow2"),
-		"-drive", "if=virtio,format=raw,readonly=on,file="+g.path("seed.tar"),
+		"-drive", "if=none,id=disk,format=qcow2,cache=unsafe,file="+g.path("disk.qcow2"),
+		"-drive", "if=none,id=seed,format=raw,readonly=on,file="+g.path("seed.tar"),
 		"-netdev", "tap,id=lab,script=no,downscript=no,ifname="+name,
-		"-device", "virtio-net-pci,netdev=lab,romfile=,mac="+g.node.mac())
+		"-device", "virtio-net-pci,netdev=lab,romfile=,mac="+g.node.mac(),
+		"-device", "virtio-blk-pci,drive=disk", "-device", "virtio-blk-pci,drive=seed")
 	if firmware := g.node.bootloader().Firmware; firmware != "" {
 		args = append(args, "-bios", firmware)
 	}
@@ -53,14 +54,15 @@ func (g *guest) connect(ctx context.Context) (*exec.Cmd, error) {
 	}
 	program := []string{image.QEMU}
 	if emulator := g.supplies.Parts.Emulator; emulator != "" && name == GuestName {
-		program = append(emulator.Command(), sriovHardware()...)
+		// The IOMMU must come before any device, and the ports' buses after all that name none.
+		program = append(emulator.Command(), "-machine", "q35,kernel-irqchip=split", "-device", "intel-iommu,intremap=on")
+		args = append(args, sriovPorts()...)
 	}
 	return exec.Command(program[0], append(program[1:], args...)...), nil
 }
 
-// sriovHardware is an IOMMU, and an igb port on each NUMA node. One hub joins the ports, and nothing else.
-func sriovHardware() []string {
-	args := []string{"-machine", "q35,kernel-irqchip=split", "-device", "intel-iommu,intremap=on"}
+// sriovPorts is an igb port on each NUMA node. One hub joins them, and nothing else.
+func sriovPorts() (args []string) {
 	for node := range 2 {
 		args = append(args, strings.Fields(fmt.Sprintf(`-device pxb-pcie,id=bridge%[1]d,bus_nr=%[2]d,numa_node=%[1]d,bus=pcie.0
 			-device pcie-root-port,id=slot%[1]d,bus=bridge%[1]d,chassis=%[2]d -netdev hubport,id=wire%[1]d,hubid=0

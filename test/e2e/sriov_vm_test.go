@@ -113,9 +113,9 @@ func TestSRIOVInGuest(t *testing.T) {
 	g.wantOffered(t, "oam=2 fronthaul=2 probe=2")
 	g.n = newPinningNode(t, g.Cluster, guestNode)
 	t.Run("two pods meet on a VLAN", g.kernelVFs)
-	t.Run("testpmd counts another pod's packets in agent mode", func(t *testing.T) { g.testpmd(t, "agent") })
 	t.Run("a killed change of count evicts only that port's pods", g.changeCount)
 	t.Run("doctor names each fault", g.faults)
+	t.Run("testpmd counts another pod's packets in agent mode", func(t *testing.T) { g.testpmd(t, "agent") })
 	t.Run("a Deployment is back after a reboot", g.reboot)
 	t.Run("testpmd in kubelet mode", g.kubeletMode)
 	t.Run("a reset puts the ports back", g.reset)
@@ -225,10 +225,10 @@ func (g *sriovGuest) wantPackets(t *testing.T) {
 
 func (g *sriovGuest) changeCount(t *testing.T) {
 	n := g.n
-	n.apply(t, g.withVF("Deployment", "moves", "oam"), g.withVF("DaemonSet", "daemon", "oam"), pinningWorkload("Deployment", "plain", n.spec(n.container("c"))))
+	n.apply(t, g.withVF("Deployment", "sender", "probe"), g.withVF("Deployment", "moves", "oam"), g.withVF("DaemonSet", "daemon", "oam"), pinningWorkload("Deployment", "plain", n.spec(n.container("c"))))
 	moves, _ := n.readyPod(t, "moves", nil), n.readyPod(t, "daemon", nil)
 	others := func() (text string) {
-		for _, app := range []string{"testpmd", "sender", "plain"} {
+		for _, app := range []string{"sender", "plain"} {
 			text += n.readyPod(t, app, nil).Status.ContainerStatuses[0].ContainerID + " "
 		}
 		return text

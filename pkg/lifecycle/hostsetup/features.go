@@ -83,10 +83,10 @@ func (n *Setup) prepareBoot() error {
 
 // narrowDrain spares the other pods where one feature has all that is pending, and disturbs only some.
 func (n *Setup) narrowDrain() {
-	for _, r := range n.results {
-		if r.Only != nil && !n.status.Reboot && slices.Equal(r.Pending, n.status.Pending) {
-			n.status.Only = r.Only
-		}
+	// A drained pass may also make some of what another feature holds.
+	waiting := slices.DeleteFunc(slices.Clone(n.results), func(r feature.Result) bool { return len(r.Pending) == 0 })
+	if len(waiting) == 1 && !n.status.Reboot && slices.Equal(waiting[0].Pending, n.status.Pending) {
+		n.status.Only = waiting[0].Only
 	}
 }
 

@@ -355,3 +355,20 @@ func TestKubeletForgetsItsAssignmentsOnlyInTheBootThatChangesTheMachine(t *testi
 		t.Error("they outlived the end of isolation")
 	}
 }
+
+func TestADrainIsNarrowOnlyWhereNothingElseWaits(t *testing.T) {
+	vfs := feature.Result{Pending: []string{"VFs"}, Only: &feature.Users{}}
+	for name, c := range map[string]struct {
+		other   feature.Result
+		pending []string
+	}{"": {}, "a feature's": {other: feature.Result{Pending: []string{"pools"}}}, "a program's": {pending: []string{"kubelet"}},
+		"a held one": {other: feature.Result{Pending: []string{"hugepages"}, NeedsReboot: true}}} {
+		n := Setup{Settings: settings.Defaults(), results: []feature.Result{c.other, vfs}, status: facts.Status{Joined: true, Pending: c.pending}}
+		if err := n.prepareBoot(); err != nil {
+			t.Fatal(err)
+		}
+		if n.narrowDrain(); (n.status.Only != nil) != (name == "") {
+			t.Errorf("beside %q change: %+v", name, n.status)
+		}
+	}
+}

@@ -154,7 +154,7 @@ func othersNetworks(h *host.Host) []string {
 // networkRecords lists the addresses and results that CNI plugins keep for the cluster's networks.
 func networkRecords(h *host.Host) []string {
 	theirs := othersNetworks(h)
-	return slices.DeleteFunc(leftovers.Matching(h, leftovers.In("/var/lib/cni", "networks/*", "results/*", "cache/results/*")), func(file string) bool {
+	return slices.DeleteFunc(leftovers.Matching(h, leftovers.In("/var/lib/cni", "networks/*", "results/*", "cache/results/*", "sriov")), func(file string) bool {
 		return slices.ContainsFunc(theirs, func(network string) bool {
 			return path.Base(file) == network || path.Base(path.Dir(file)) == "results" && strings.HasPrefix(path.Base(file), network+"-")
 		})

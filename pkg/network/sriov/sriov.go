@@ -89,7 +89,7 @@ func (f Feature) Apply(p feature.Pass) (result feature.Result, err error) {
 	if ports != nil && p.Window == feature.Busy {
 		result.Pending, result.Report = []string{"VFs of " + strings.Join(ports, ", ")}, report(h, c.last)
 		// A reboot may follow the drained pass, and then every pod must have gone.
-		if !lacksIOMMU(h, c.want) {
+		if !lacksIOMMU(h, c.want) && !slices.ContainsFunc(c.steps, func(s step) bool { return s.bounces }) {
 			result.Only = users
 		}
 		return result, nil

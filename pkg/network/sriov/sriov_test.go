@@ -303,3 +303,14 @@ func TestTheSurveysVariablesAreTaken(t *testing.T) {
 		t.Errorf("%s from\n%s", s.ports(), text)
 	}
 }
+
+func TestAChangeToThePortWithTheHostsAddressTakesAWholeDrain(t *testing.T) {
+	s := newServer(t, true)
+	s.setLink("ens1f0", "up")
+	s.addresses["ens1f0"] = "10.0.0.5"
+	if result := s.apply(feature.Busy, "ens1f0 up=true 1500", mixed...); result.Pending == nil || result.Only != nil {
+		t.Errorf("%+v", result)
+	}
+	s.apply(feature.Drained, mixedPorts, mixed...)
+	s.apply(feature.Drained, "ens1f0 up=true 1500")
+}

@@ -26,8 +26,9 @@ type transition struct {
 type step struct {
 	pci.Port
 	last, want layout.Port
-	// disturbs is true where the port's pods must go first.
-	disturbs bool
+	// disturbs is true where the port's pods must go first. bounces is true where all must, since the host itself uses
+	// the port, whose link some drivers take down for the step.
+	disturbs, bounces bool
 }
 
 func newTransition(k layout.Kernel, last, want layout.Layout, ask func() (layout.Kubelet, error)) transition {
@@ -50,7 +51,9 @@ func newTransition(k layout.Kernel, last, want layout.Layout, ask func() (layout
 		}
 		moves := s.has(func(vf int) bool { return s.last.Use(vf).Resource != "" && s.last.Use(vf) != s.want.Use(vf) })
 		gains := s.has(func(vf int) bool { return s.last.Use(vf) != s.want.Use(vf) })
-		if s.disturbs = len(s.VFs) > 0 && (changes > 0 || moves); dry.Log.Changed() || gains || s.last.Address != s.want.Address || last.Offered != want.Offered {
+		newMTU := s.MTU < s.want.MTU() || s.MTU == s.last.MTU() && s.MTU > max(s.want.MTU(), s.last.Found.MTU)
+		s.bounces = (s.recounts() || newMTU) && layout.UseByHost(k.Host, s.Function) != ""
+		if s.disturbs = s.bounces || len(s.VFs) > 0 && (changes > 0 || moves); dry.Log.Changed() || gains || s.last.Address != s.want.Address || last.Offered != want.Offered {
 			c.steps = append(c.steps, s)
 		}
 	}
@@ -141,8 +144,8 @@ func (c transition) check() (problems problem.List) {
 				break
 			}
 		}
-		if use := layout.UseByHost(c.Host, s.Function); use != "" && (s.recounts() || s.MTU < s.want.MTU()) {
-			c.Log.Warn("%s: %s %s, and its driver may take the link down for some seconds", variable, s.Name(), use)
+		if s.bounces {
+			c.Log.Warn("%s: %s %s, and its driver may take the link down for some seconds, so a running node is drained first", variable, s.Name(), layout.UseByHost(c.Host, s.Function))
 		}
 	}
 	return problems
