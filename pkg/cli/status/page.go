@@ -106,7 +106,6 @@ type tenant struct {
 }
 
 func (n Node) writeCPUs(p *screen.Page) {
-	var held cpulist.Set
 	var exclusive, others []tenant
 	for _, holder := range n.CPUs.Holders {
 		who := screen.Cell{Text: holder.String()}
@@ -117,7 +116,7 @@ func (n Node) writeCPUs(p *screen.Page) {
 			who = screen.Cell{Text: fmt.Sprintf("%s, but it runs on %s", holder.Workload, n.CPUs.Displaced[i].On), Tint: screen.Bad}
 		}
 		if holder.Pool == agentreport.Exclusive {
-			held, exclusive = held.Union(holder.CPUs), append(exclusive, tenant{"*", holder.CPUs, who})
+			exclusive = append(exclusive, tenant{"*", holder.CPUs, who})
 		} else {
 			others = append(others, tenant{"S", holder.CPUs, who})
 		}
@@ -125,7 +124,7 @@ func (n Node) writeCPUs(p *screen.Page) {
 	for _, intruder := range n.CPUs.Intruders {
 		others = append(others, tenant{"!", intruder.CPUs, screen.Cell{Text: intruder.String() + ", an intruder", Tint: screen.Bad}})
 	}
-	p.Add(cpumap.Draw(n.CPUs.Pools, p.Style, held, portsByNode(n.Ports)))
+	p.Add(cpumap.Draw(n.CPUs.Pools, p.Style, agentreport.Held(n.CPUs.Holders), portsByNode(n.Ports)))
 	slices.SortStableFunc(exclusive, func(a, b tenant) int { return cmp.Compare(a.cpus.First(), b.cpus.First()) })
 	var rows []screen.Row
 	for _, t := range slices.Concat(exclusive, others) {

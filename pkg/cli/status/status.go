@@ -4,7 +4,6 @@ package status
 import (
 	"cmp"
 
-	"pinion/pkg/base/cpulist"
 	"pinion/pkg/base/names"
 	"pinion/pkg/cli/clusterview"
 	"pinion/pkg/cpu/agent/config"
@@ -173,13 +172,7 @@ func isolationOf(n *clusterview.Node) Isolation {
 }
 
 func coresOf(r *agentreport.Report, state string) *Cores {
-	var held cpulist.Set
-	for _, holder := range r.Holders {
-		if holder.Pool == agentreport.Exclusive {
-			held = held.Union(holder.CPUs)
-		}
-	}
-	cores := &Cores{Total: len(r.Plan.Exclusive), Used: len(r.Plan.Exclusive.Touching(held))}
+	cores := &Cores{Total: len(r.Plan.Exclusive), Used: len(r.Plan.Exclusive.Touching(agentreport.Held(r.Holders)))}
 	if state == OK {
 		cores.Free = len(r.FreeCores())
 	}

@@ -52,12 +52,10 @@ func (latest collector) Collect(out chan<- prometheus.Metric) {
 	for resource, units := range r.Offered {
 		gauge(offeredMetric, units, resource)
 	}
-	free := r.Plan.Exclusive
 	for _, h := range r.Holders {
-		free = free.Outside(h.CPUs)
 		gauge(holderMetric, h.CPUs.Size(), h.Namespace, h.Pod, h.Container, h.Pool, h.CPUs.String())
 	}
-	gauge(heldMetric, len(r.Plan.Exclusive)-len(free))
+	gauge(heldMetric, len(r.Plan.Exclusive.Touching(agentreport.Held(r.Holders))))
 	gauge(intrudersMetric, len(r.Intruders))
 	gauge(strandedMetric, r.Stranded)
 	gauge(siblingsMetric, len(r.SharedCores()))

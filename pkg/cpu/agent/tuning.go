@@ -22,8 +22,7 @@ func (a *Agent) tune(found *audit.Findings) []agentreport.Check {
 		faults, err = outcome.Differing, setErr
 	}
 	if err == nil && found != nil {
-		r := agentreport.Report{Plan: a.config.Isolation.Plan, Holders: found.Holders}
-		held := r.Plan.Exclusive.Touching(r.Plan.Exclusive.CPUs().Difference(r.Free())).CPUs()
+		held := a.config.Isolation.Plan.Exclusive.Touching(agentreport.Held(found.Holders)).CPUs()
 		outcome, followErr := w.Follow(&a.kernel, &change.Log{}, held)
 		faults, err = slices.Concat(faults, outcome.Differing), followErr
 	}

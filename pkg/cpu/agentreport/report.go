@@ -184,14 +184,18 @@ func (r *Report) SharedCores() (shared []SharedCore) {
 	return shared
 }
 
-// Free returns the exclusive CPUs that nobody holds.
-func (r *Report) Free() cpulist.Set {
-	free := r.Plan.Exclusive.CPUs()
-	for _, holder := range r.Holders {
-		free = free.Difference(holder.CPUs)
+// Held returns the exclusive CPUs that some of these hold.
+func Held(holders []Holder) (held cpulist.Set) {
+	for _, holder := range holders {
+		if holder.Pool == Exclusive {
+			held = held.Union(holder.CPUs)
+		}
 	}
-	return free
+	return held
 }
+
+// Free returns the exclusive CPUs that nobody holds.
+func (r *Report) Free() cpulist.Set { return r.Plan.Exclusive.CPUs().Difference(Held(r.Holders)) }
 
 // FreeCores returns as many whole cores as a new pod can get, none of which is held or has an intruder.
 func (r *Report) FreeCores() topology.Cores {

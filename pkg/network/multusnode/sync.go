@@ -7,9 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"syscall"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/gofrs/flock"
 
 	"pinion/pkg/base/cniconf"
 	"pinion/pkg/host"
@@ -38,18 +39,11 @@ func Sync(h *host.Host) (Outcome, error) {
 
 // lock keeps the path unit's runs and a playbook's apart.
 func lock(h *host.Host) (unlock func(), err error) {
-	dir, err := os.Open(h.Path(Dir))
-	if errors.Is(err, fs.ErrNotExist) {
-		return func() {}, nil
-	} else if err != nil {
-		return nil, err
-	}
-	unlock = func() { _ = dir.Close() }
-	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil {
-		unlock()
+	dir := flock.New(h.Path(Dir), flock.SetFlag(os.O_RDONLY))
+	if err := dir.Lock(); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("locking %s: %w", Dir, err)
 	}
-	return unlock, nil
+	return func() { _ = dir.Close() }, nil
 }
 
 // syncLocked takes assumed, if it is set, for the mode of a pod that check mode has not started.

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
-	"golang.org/x/sys/unix"
 
 	"pinion/pkg/base/change"
 )
@@ -41,11 +41,12 @@ func (m *Kernel) Converge(log *change.Log, owner string, knobs []Knob, insist bo
 		return o, nil
 	}
 	if !log.Check {
-		unlock, err := lock(filepath.Dir(path))
-		if err != nil {
+		// The lock keeps the agent and a run from each other.
+		lock := flock.New(filepath.Dir(path), flock.SetFlag(os.O_RDONLY))
+		if err := errors.Join(os.MkdirAll(lock.Path(), 0o755), lock.Lock()); err != nil {
 			return o, err
 		}
-		defer unlock()
+		defer func() { _ = lock.Close() }()
 	}
 	before, err := load(path)
 	if err != nil {
@@ -105,18 +106,6 @@ func (m *Kernel) set(log *change.Log, k Knob, write bool) (fault string) {
 		return fmt.Sprintf("%s is %s, and the kernel refuses %s: %v", k.Name(), have, k.Value, err)
 	}
 	return fmt.Sprintf("%s is %s, not %s", k.Name(), have, k.Value)
-}
-
-// lock keeps the agent and a run from each other.
-func lock(dir string) (unlock func(), err error) {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, err
-	}
-	file, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	return func() { _ = file.Close() }, unix.Flock(int(file.Fd()), unix.LOCK_EX)
 }
 
 func load(path string) ([]Knob, error) {
