@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/kballard/go-shellquote"
+
+	"pinion/pkg/base/wait"
 )
 
 // ErrNotLive is the answer to a query on a file tree, where nothing may be run.
@@ -74,6 +76,9 @@ func (h *Host) RunCommand(c Command) error {
 		return nil
 	}
 	return h.Log.Do("run "+shellquote.Join(c.Argv...), func() error {
+		// Further arguments may hold a secret.
+		_, done := wait.Announce(h.Ctx, strings.Join(c.Argv[:min(2, len(c.Argv))], " ")+" to end")
+		defer done()
 		_, err := h.QueryCommand(c)
 		return err
 	})

@@ -23,7 +23,7 @@ from ansible.utils.unsafe_proxy import wrap_var
 
 from ..plugin_utils.binaries import ROOT
 from ..plugin_utils.inventory import InventoryReader, plain
-from ..plugin_utils.progress import showing_waits
+from ..plugin_utils.progress import Voice, showing_waits
 from ..plugin_utils.records import FOLDER, MODULE_RECORDS, Records
 from ..plugin_utils.runners import Builds, HostRunner, Output, RunError, run_on_controller
 from ..plugin_utils.transfer import fetch, send
@@ -64,13 +64,21 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         exported: dict[str, Any] = {}
         self._compute_environment_string(exported)
         environment = {name: str(value) for name, value in plain(exported).items()}
+        host = task_vars["inventory_hostname"]
+        once = self._task.run_once or "ansible_loop_var" in task_vars
+        self._voice = Voice(FOLDER / "progress", (self._task.delegate_to if once else None) or host, display.display)
+        hosts = 1 if once else len(task_vars.get("ansible_play_hosts_all") or ())
         try:
-            if self._spec["binary"] == "pinion":
-                result = self._on_controller(arguments, environment, task_vars)
-            else:
-                result = self._on_host(arguments, environment, task_vars)
+            with self._voice.working(self._task.name or self._module, self._task._uuid, hosts):
+                if self._spec["binary"] == "pinion":
+                    result = self._on_controller(arguments, environment, task_vars)
+                else:
+                    result = self._on_host(arguments, environment, task_vars)
         except RunError as error:
             result = {"failed": True, "msg": str(error)}
+        if self._task.check_mode and (changes := result.get("changes")):
+            key = "run/changes" if once else "host/changes"
+            self._records.put(key, (self._records.get(key) or []) + changes)
         result.update({key: value for key, value in self._total.items() if value or key == "changed"})
         wrapped: Result = wrap_var(result)
         return wrapped
@@ -104,7 +112,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         watch = partial(
             showing_waits,
             lambda command: str(self._low_level_execute_command(command)["stdout"]),
-            lambda line: display.display(f"{target}: {line}"),
+            self._voice.say,
         )
         runner = HostRunner(self._shell, watch, self._builds, Records(FOLDER, target), cache)
 
@@ -147,6 +155,8 @@ class ActionModule(ActionBase):  # type: ignore[misc]
     def _absorb(self, result: Result) -> Result:
         """Store the call's records, and add its changes to those of the task's earlier calls."""
         self._records.save(result.pop("_pinion_save", None) or {})
+        for line in result.pop("_pinion_say", ()):
+            self._voice.say(line)
         self._total["changed"] |= bool(result.pop("changed"))
         for key in ("warnings", "diff"):
             for item in result.pop(key, ()):

@@ -9,7 +9,7 @@ DOCUMENTATION:
   notes:
     - Runs on a control-plane host as root, and talks only to the API server.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (run/plan, all/status).
+    - Reads what earlier tasks of the run recorded (run/plan, all/status, all/changes, run/changes).
   options:
     alive:
       description: The hosts that have not failed.
@@ -34,6 +34,6 @@ RETURN:
     type: dict
     returned: success
   table:
-    description: 'A row for each host: kubelet, engine, Multus, pools and anything pending.'
+    description: 'A row for each host: kubelet, engine, Multus, pools and anything pending. Check mode adds a plan for each group of like hosts.'
     type: str
     returned: success

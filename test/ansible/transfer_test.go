@@ -33,3 +33,9 @@ func TestALongWaitSaysWhatItWaitsFor(t *testing.T) {
 	t.Parallel()
 	newProbe(t).do("wait").succeeded().says("a: waiting for the kettle", "lukewarm")
 }
+
+func TestALongTaskNamesAHostAndCountsThoseThatAreDone(t *testing.T) {
+	t.Parallel()
+	boil := "{name: Boil, " + task(`"{{ 'wait' if inventory_hostname == 'b' else 'echo' }}"`) + "}"
+	newProbe(t).play("a,b", []string{task("echo"), boil}).succeeded().says("b: Boil (", "s; 1/2 done)")
+}

@@ -56,6 +56,12 @@ func (c *Call) Again(waitingFor string, deadline time.Duration, state any) {
 	c.extra["_pinion_again"] = map[string]any{"seconds": int(deadline.Seconds()), "waiting_for": waitingFor, "state": state}
 }
 
+// Say has the action plugin show a line under the host's name, once the module has ended.
+func (c *Call) Say(line string) {
+	said, _ := c.extra["_pinion_say"].([]string)
+	c.extra["_pinion_say"] = append(said, line)
+}
+
 // State decodes what the previous call gave to Again, and reports whether there was one.
 func (c *Call) State(into any) (bool, error) {
 	if len(c.in.State) == 0 || string(c.in.State) == "null" {

@@ -14,10 +14,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
 
+	"pinion/pkg/base/wait"
 	"pinion/pkg/host"
 )
 
@@ -97,6 +99,16 @@ func Fetch(ctx context.Context, address, sum, target string, opts Options) error
 	if opts.Wrap != nil {
 		client.Transport = opts.Wrap(transport)
 	}
+	public, _, _ := strings.Cut(Redact(address), "?")
+	seen, ended := wait.Announce(ctx, "the download of "+filepath.Base(public))
+	defer ended()
+	told := opts.Progress
+	opts.Progress = func(done, total int64) {
+		if told != nil {
+			told(done, total)
+		}
+		seen(progress{done, total})
+	}
 	part := target + ".part"
 	for attempt := 1; ; attempt++ {
 		if err = transfer(ctx, client, address, sum, part, opts); err == nil {
@@ -110,6 +122,16 @@ func Fetch(ctx context.Context, address, sum, target string, opts Options) error
 		case <-time.After(opts.Pause << (attempt - 1)):
 		}
 	}
+}
+
+// progress is a transfer's state. total is -1 where the server has not said it.
+type progress struct{ done, total int64 }
+
+func (p progress) Error() string {
+	if p.total < 0 {
+		return fmt.Sprint(p.done>>20, " MiB")
+	}
+	return fmt.Sprintf("%d of %d MiB", p.done>>20, p.total>>20)
 }
 
 // Redact hides the password in an address.

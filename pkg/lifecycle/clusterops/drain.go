@@ -118,7 +118,7 @@ func (d Drain) empty(ctx context.Context, c *apiclient.Client, node *corev1.Node
 	}); err != nil || !evicts {
 		return err
 	}
-	failure := c.Log.Do("drain "+d.Node, func() error { return d.evict(ctx, c, down) })
+	failure := c.Log.Do("drain "+d.Node+drainedFor+d.Reason, func() error { return d.evict(ctx, c, down) })
 	if failure == nil {
 		return nil
 	}

@@ -28,6 +28,7 @@ var declared = []record{
 	ofRun[backup.Point]("restored"),
 	ofRun[kubeadm.SecretKey]("secret_key"),
 	ofRun[ClusterDifferences]("differences"),
+	ofRun[ClusterChanges]("changes"),
 
 	ofHost[settings.Host]("settings"),
 	ofHost[facts.Facts]("facts"),
@@ -42,7 +43,14 @@ var declared = []record{
 	ofHost[KeyUse]("key_use"),
 	ofHost[live.Differences]("differences"),
 	ofHost[latency.Result]("latency"),
+	ofHost[HostChanges]("changes"),
 }
+
+// HostChanges and ClusterChanges are the titles of all that modules would change. The action plugin keeps them in check mode.
+type (
+	HostChanges    []string
+	ClusterChanges []string
+)
 
 // AdminKubeconfig is the administrator's, with a server address that works from outside the cluster.
 type AdminKubeconfig []byte

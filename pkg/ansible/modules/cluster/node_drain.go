@@ -36,7 +36,9 @@ var nodeDrainModule = protocol.Define(protocol.Spec{
 		if drain.Reason = strings.Join(in.Status.Pending, "; "); drain.Reason == "" {
 			return lost, nil
 		}
-		drain.Only = in.Status.Only
+		if drain.Only = in.Status.Only; in.Preview {
+			call.Say("to be drained for: " + drain.Reason)
+		}
 	}
 	err = onCluster(call, "", func(c *apiclient.Client) (err error) {
 		lost, err = drain.Run(call.Ctx, c)

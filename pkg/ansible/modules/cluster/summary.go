@@ -8,17 +8,20 @@ import (
 	"pinion/pkg/lifecycle/clusterops"
 	"pinion/pkg/lifecycle/facts"
 	"pinion/pkg/lifecycle/plan"
+	"pinion/pkg/lifecycle/records"
 )
 
 type summaryInput struct {
 	Alive []string `json:"alive" required:"true" doc:"The hosts that have not failed."`
 
-	Plan     plan.Plan
-	Statuses map[string]facts.Status `optional:"true"`
+	Plan           plan.Plan
+	Statuses       map[string]facts.Status        `optional:"true"`
+	Changes        map[string]records.HostChanges `optional:"true"`
+	ClusterChanges records.ClusterChanges         `optional:"true"`
 }
 
 type summaryResult struct {
-	Table  string            `json:"table" doc:"A row for each host: kubelet, engine, Multus, pools and anything pending."`
+	Table  string            `json:"table" doc:"A row for each host: kubelet, engine, Multus, pools and anything pending. Check mode adds a plan for each group of like hosts."`
 	Faults map[string]string `json:"faults" doc:"By host, why the run did not finish one that has not failed."`
 }
 
@@ -34,5 +37,8 @@ var summaryModule = protocol.Define(protocol.Spec{
 		return err
 	})
 	result.Table, result.Faults = clusterops.Summary(in.Plan, in.Statuses, nodes, in.Alive)
+	if call.Log.Check {
+		result.Table += clusterops.Forecast(in.Plan, in.Changes, in.ClusterChanges)
+	}
 	return result, err
 })

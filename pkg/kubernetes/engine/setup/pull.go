@@ -11,6 +11,7 @@ import (
 
 	"pinion/pkg/base/parallel"
 	"pinion/pkg/base/problem"
+	"pinion/pkg/base/wait"
 	"pinion/pkg/config/catalog"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
@@ -45,6 +46,8 @@ func pull(ctx context.Context, client *engine.Client, image, login string) (err 
 	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Minute)
 	defer cancel()
+	_, done := wait.Announce(ctx, "the image "+image)
+	defer done()
 	for attempt := range 3 {
 		time.Sleep(time.Duration(attempt) * time.Second)
 		if _, err = client.PullImage(ctx, request); err == nil || ctx.Err() != nil {
