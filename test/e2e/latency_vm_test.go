@@ -130,9 +130,9 @@ func (g *latencyGuest) realtime(t *testing.T) {
 	if after := g.SSH(t, guestNode, totals); after == before {
 		t.Errorf("the other kernel has the same totals: %s", after)
 	}
-	labtest.Result{Output: g.SSH(t, guestNode, `uname -v; cat /proc/cmdline; grep 'set default="gnulinux' /boot/grub/grub.cfg | grep -o -e -rt-amd64
+	labtest.Result{Output: g.SSH(t, guestNode, `uname -v; cat /proc/cmdline; echo default$(grep 'set default="gnulinux' /boot/grub/grub.cfg | grep -o -e -rt-amd64)
 		for thread in ksoftirqd/2 ktimers/2 rcuc/2; do ps -o comm=,cls=,rtprio= -p $(pgrep -x $thread) | xargs; done`)}.RequireText(t,
-		"PREEMPT_RT", "skew_tick=1", "panic=", "\n-rt-amd64", "ksoftirqd/2 FF 11", "ktimers/2 FF 11")
+		"PREEMPT_RT", "skew_tick=1", "panic=", "default-rt-amd64", "ksoftirqd/2 FF 11", "ktimers/2 FF 11")
 	g.tuned = g.values(t)
 
 	awake := func(want string) {
