@@ -228,7 +228,7 @@ func (g *latencyGuest) besideTuned(t *testing.T) {
 	}
 	g.wantEqual(t, "ksoftirqd", g.SSH(t, guestNode, "ps -o cls= -p $(pgrep -x ksoftirqd/2) | xargs"), "TS")
 
-	g.SSH(t, guestNode, "mkdir -p /etc/tuned; echo manual >/etc/tuned/profile_mode; "+hostInstall+"tuned")
+	g.SSH(t, guestNode, "mkdir -p /etc/tuned; echo manual >/etc/tuned/profile_mode; "+hostInstall+"-o Dpkg::Options::=--force-confold tuned")
 	defer g.SSH(t, guestNode, "tuned-adm off; systemctl disable --now tuned; rm -f /etc/tuned/bootcmdline /etc/grub.d/00_tuned")
 	for _, name := range []string{"realtime", "cpu-partitioning"} {
 		theirs := g.SSH(t, guestNode, fmt.Sprintf(`set -e; mkdir -p /etc/tuned/profiles/only-%[1]s; echo isolated_cores=2-7 >/etc/tuned/%[1]s-variables.conf
