@@ -145,7 +145,7 @@ func (r Request) labelNetworks(ctx context.Context, c *apiclient.Client, nodes [
 		return nodeEdit{labels: labels}
 	})
 	for _, n := range networks {
-		if count := hosts[n.Key()]; count == 0 && len(reports) >= len(nodes) && !c.Log.Check {
+		if count := hosts[n.Key()]; count == 0 && len(n.Groups) > 0 && len(reports) >= len(nodes) && !c.Log.Check {
 			c.Log.Warn("multus_networks: %s applies to no node: check its groups, %v.", n.Name, n.Groups)
 		} else if count > 1 && n.SharesLink() && n.IPAM != nil && n.IPAM.Type == networkspec.HostLocal {
 			c.Log.Warn("multus_networks: %s takes host-local addresses on %d nodes, which each hand out the same ones. whereabouts keeps them distinct.", n.Name, count)

@@ -58,6 +58,8 @@ type server struct {
 	addresses, offered map[string]string
 	holders            map[string]layout.Holder
 	iommu              bool
+	// unloaded are the new VFs whose driver udev is still to load.
+	unloaded []string
 }
 
 func newServer(t *testing.T, iommu bool) *server {
@@ -157,6 +159,7 @@ func (s *server) write(file, value string) error {
 		if had > 0 && count > 0 {
 			return syscall.EBUSY
 		}
+		s.unloaded = nil
 		for i := range had {
 			s.must(errors.Join(os.RemoveAll(s.root+pci.Devices+"/"+c.vf(i)), os.Remove(fmt.Sprint(s.root, dir, "/virtfn", i))))
 		}
@@ -164,12 +167,15 @@ func (s *server) write(file, value string) error {
 			s.link(fmt.Sprint(dir, "/virtfn", i), pci.Devices+"/"+c.vf(i))
 			s.link(pci.Devices+"/"+c.vf(i)+"/physfn", dir)
 			s.put(pci.Devices+"/"+c.vf(i)+"/class", "0x020000")
-			s.bind(c.vf(i), c.vfDriver, vfLink(c.vf(i)))
+			s.unloaded = append(s.unloaded, c.vf(i))
 		}
 		s.put(file, value)
 	case "unbind":
 		s.must(errors.Join(os.Remove(s.root+dir), os.RemoveAll(s.root+path.Dir(dir)+"/net")))
 	case "drivers_probe":
+		if s.unloaded != nil {
+			return nil
+		}
 		driver := s.host(false).Text(pci.Devices + "/" + value + "/driver_override")
 		if driver == "" {
 			driver = cardOf(value).vfDriver
@@ -192,6 +198,8 @@ func (s *server) host(check bool) *host.Host {
 				return "", err
 			}
 			s.setLink(c.Argv[4], c.Argv[5:]...)
+		case strings.HasPrefix(line, "udevadm settle"):
+			s.settle()
 		case c.Argv[0] == "modprobe":
 			s.put("/dev/infiniband/rdma_cm", "")
 			return "", s.note(line)
@@ -201,6 +209,13 @@ func (s *server) host(check bool) *host.Host {
 		return "", nil
 	}
 	return h
+}
+
+func (s *server) settle() {
+	for _, vf := range s.unloaded {
+		s.bind(vf, cardOf(vf).vfDriver, vfLink(vf))
+	}
+	s.unloaded = nil
 }
 
 func (s *server) setLink(link string, words ...string) {

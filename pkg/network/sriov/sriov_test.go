@@ -39,6 +39,7 @@ const mixedPorts = "ens1f0 up=true 9000 vfio-pci vfio-pci iavf/9000 iavf/9000"
 
 func (s *server) makeOthers(c card, count string) {
 	s.must(s.write(pci.Devices+"/"+c.address()+"/sriov_numvfs", count))
+	s.settle()
 	s.setLink(c.link, "up")
 }
 

@@ -144,8 +144,14 @@ func (k Kernel) recount(port pci.Port, count int) (pci.Port, error) {
 	if err != nil {
 		return port, fmt.Errorf("giving %s %d VFs: %w", port.Name(), count, err)
 	}
+	k.settle()
 	port, _ = pci.PortAt(k.Host, port.Address)
 	return port, nil
+}
+
+// settle waits for udev, which loads a new VF's driver and names its interface.
+func (k Kernel) settle() {
+	_, _ = k.Query("udevadm", "settle", "--timeout=60") // Another device may keep udev busy.
 }
 
 // setVF leaves alone what use leaves empty. fresh says that the VF has just been made.
@@ -177,7 +183,7 @@ func (k Kernel) awaitLink(vf pci.Function) (pci.Function, error) {
 		if pci.FunctionAt(k.Host, vf.Address).Link == "" {
 			return errors.New(vf.Driver + " has made none; see dmesg")
 		}
-		_, _ = k.Query("udevadm", "settle", "--timeout=30") // Another device may keep udev busy.
+		k.settle()
 		return nil
 	})
 	return pci.FunctionAt(k.Host, vf.Address), err
