@@ -25,12 +25,16 @@ func (root Emulator) Command() []string {
 // addSRIOV is the same wherever the other parts come from.
 func (s *Set) addSRIOV(ctx context.Context, c *cache) error {
 	r, qemu, packages := newRegistries(c), debian("qemu", "qemu-system-x86"), debian("debian-dpdk", "dpdk-dev")
-	const driverDir = libDir + "/dpdk/pmds-25.0/"
-	files := append(prefixed(driverDir, []string{"librte_bus_pci.so.25.0", "librte_mempool_ring.so.25.0", "librte_net_e1000.so.25.0"}), "usr/bin/dpdk-testpmd")
+	drivers := []string{"librte_bus_pci.so.25", "librte_mempool_ring.so.25", "librte_net_e1000.so.25"}
+	files := append(prefixed(libDir+"/", drivers), "usr/bin/dpdk-testpmd")
 	layer := &step{name: "dpdk", recipe: files, needs: []*step{packages}, make: func(_ context.Context, dir string) error {
 		entries, err := withLibraries(c.path(packages, "root"), files)
 		if err != nil {
 			return err
+		}
+		// DPDK loads all that this directory has, and fails on a second copy of a library.
+		for _, driver := range drivers {
+			entries = append(entries, entry{Name: libDir + "/dpdk/pmds-25.0/" + driver + ".0", Link: "../../" + driver})
 		}
 		return atomicfile.Stream(filepath.Join(dir, toolsLayer), 0o644, func(w io.Writer) error { return writeTar(w, entries) })
 	}}
