@@ -219,7 +219,7 @@ func (g *sriovGuest) wantPackets(t *testing.T) {
 	before := count(0)
 	g.Exec(t, n.namespace, sender.Name, "arping -c 20 -w 25 -I net1 198.51.100.200; true")
 	t.Logf("testpmd has counted %d packets, and had %d", count(before+20), before)
-	labtest.Result{Output: n.kubectl(t, "logs", pod.Name)}.RequireText(t, "Cpus_allowed_list:\t6-7", "Mems_allowed_list:\t1", "socket 1")
+	labtest.Result{Output: n.kubectl(t, "logs", pod.Name)}.RequireText(t, "Cpus_allowed_list: 6-7", "Mems_allowed_list: 1", "socket 1")
 	g.wantEqual(t, "the NUMA nodes of its hugepages", g.SSH(t, guestNode, `grep huge /proc/$(pgrep -o dpdk-testpmd)/numa_maps | grep -o ' N[0-9]=' | sort -u | xargs`), "N1=")
 }
 
