@@ -7,3 +7,7 @@ cpu_isolation_exclusive_cores: 4
 # cpu_isolation_method: cpuset
 
 # cpu_isolation_hugepages: {1G: 8}
+
+# sriov-ports.yml lists the ports that can have virtual functions.
+# sriov_pools:
+#   - {name: fronthaul, interfaces: [ens1f0], vfs: 4, driver: vfio-pci}
