@@ -14,4 +14,4 @@
 
     - name: Show them
       ansible.builtin.debug:
-        msg: "{{ __pinion_ports.lines }}"
+        msg: "{{ __pinion_ports.report }}"

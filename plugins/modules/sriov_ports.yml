@@ -20,10 +20,9 @@ RETURN:
     type: list
     elements: str
     returned: changed
-  lines:
+  report:
     description: A table of the ports, and then the variables.
-    type: list
-    elements: str
+    type: str
     returned: success
   variables:
     description: YAML with a pool and a network for each port that the host does not use itself.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
@@ -14,6 +15,7 @@ import (
 	"pinion/pkg/cli/clusterview/clustertest"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/kubernetes/feature"
 )
 
 func TestADrainNamesWhatItDeletesForGood(t *testing.T) {
@@ -21,6 +23,7 @@ func TestADrainNamesWhatItDeletesForGood(t *testing.T) {
 	cache, ended := clustertest.Pod("web", "cache", "w1"), clustertest.Pod("web", "ended", "w1")
 	cache.OwnerReferences = []metav1.OwnerReference{{Kind: "ReplicaSet", Controller: new(true)}}
 	cache.Spec.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
+	cache.Spec.Containers = []corev1.Container{{Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{"pinion.io/vf": resource.MustParse("1")}}}}
 	ended.Status.Phase = corev1.PodSucceeded
 	live.Pods = append(live.Pods, cache, ended, clustertest.Pod("web", "elsewhere", "w2"))
 	server := live.Serve(t) // It fails the test on any write.
@@ -32,6 +35,8 @@ func TestADrainNamesWhatItDeletesForGood(t *testing.T) {
 	}{
 		{Drain{Controls: settings.Run{DrainNodes: true}}, want},
 		{Drain{Controls: settings.Run{DrainNodes: true, DrainPodSelector: "app=none"}}, ""},
+		{Drain{Controls: settings.Run{DrainNodes: true}, Only: &feature.Users{Resources: []string{"pinion.io/vf"}}}, "the emptyDir data of web/cache"},
+		{Drain{Controls: settings.Run{DrainNodes: true}, Only: &feature.Users{Resources: []string{"pinion.io/vf"}, Spared: []string{"web/cache"}}}, ""},
 		{Drain{}, ""},
 		{Drain{Removal: true}, want},
 	} {

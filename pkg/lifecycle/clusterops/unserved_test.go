@@ -74,6 +74,9 @@ func TestADrainsBatchReadsOnlyItsOwnPods(t *testing.T) {
 		}
 		var lists []string
 		for _, action := range server.Actions() {
+			if action.GetResource().Resource != "pods" {
+				continue
+			}
 			node, _ := action.(clienttesting.ListAction).GetListRestrictions().Fields.RequiresExactMatch("spec.nodeName")
 			lists = append(lists, cmp.Or(node, "all"))
 		}

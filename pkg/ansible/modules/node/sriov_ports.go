@@ -8,8 +8,8 @@ import (
 )
 
 type sriovPortsResult struct {
-	Lines     []string `json:"lines" doc:"A table of the ports, and then the variables."`
-	Variables string   `json:"variables" doc:"YAML with a pool and a network for each port that the host does not use itself."`
+	Report    string `json:"report" doc:"A table of the ports, and then the variables."`
+	Variables string `json:"variables" doc:"YAML with a pool and a network for each port that the host does not use itself."`
 }
 
 var sriovPortsModule = protocol.Define(protocol.Spec{
@@ -18,5 +18,5 @@ var sriovPortsModule = protocol.Define(protocol.Spec{
 	Description: []string{"Also suggests sriov_pools and multus_networks for them. It needs no cluster and changes nothing."},
 }, func(call *protocol.Call, _ struct{}) (sriovPortsResult, error) {
 	table, variables := sriov.Survey(thisHost(call))
-	return sriovPortsResult{strings.Split(strings.TrimSpace(table+"\n"+variables), "\n"), variables}, nil
+	return sriovPortsResult{strings.TrimSpace(table + "\n" + variables), variables}, nil
 })
