@@ -34,9 +34,13 @@ func newSRIOVGuest(t *testing.T) *sriovGuest {
 		t.Cleanup(func() { labtest.Down(t) })
 	}
 	g := &sriovGuest{isolationGuest: &isolationGuest{Cluster: labtest.FreshWith(t, []string{parts.ExtraSRIOV}, "cp1", guestNode)}}
-	g.SSH(t, guestNode, "until [ -e /sys/class/net/pf0 -a -e /sys/class/net/pf1 ]; do sleep 1; done")
+	g.awaitPorts(t)
 	g.bootID, g.originalCmdline, g.originalGRUB, g.barePorts = g.currentBootID(t), g.cmdline(t), g.grubFiles(t), g.ports(t)
 	return g
+}
+
+func (g *sriovGuest) awaitPorts(t *testing.T) {
+	g.SSH(t, guestNode, "until [ -e /sys/class/net/pf0 -a -e /sys/class/net/pf1 ]; do sleep 1; done")
 }
 
 // ports asks the kernel, and nothing of Pinion's, for each port's state and its VFs' drivers.
@@ -68,6 +72,10 @@ func TestVFsInGuest(t *testing.T) {
 	g.Playbook(t, "cluster.yml").RequireText(t, "a: asks for 8 VFs, and pf0 can have 7", "the host has no port pf9", "eth0 has no SR-IOV")
 	g.wantEqual(t, "the ports", g.ports(t), g.barePorts)
 
+	// Debian's kernel turns the IOMMU on by itself, and others do not.
+	g.RebootWithKernelArgs(t, guestFastBoot+" intel_iommu=off")
+	g.bootID = g.currentBootID(t)
+	g.awaitPorts(t)
 	g.setPools(2)
 	g.play(t, 1)
 	g.wantEqual(t, "the command line", g.addedArgs(t), "intel_iommu=on iommu=pt")

@@ -6,6 +6,7 @@ import (
 
 	"pinion/pkg/base/kernelargs"
 	"pinion/pkg/base/problem"
+	"pinion/pkg/config/settings"
 	"pinion/pkg/host"
 	"pinion/pkg/host/bootloader"
 	"pinion/pkg/host/distro"
@@ -24,9 +25,9 @@ func lacksIOMMU(h *host.Host, l layout.Layout) bool {
 }
 
 // iommuArgs returns none where the IOMMU is on without Pinion. involved says that it has or had some in the boot entries.
-func iommuArgs(h *host.Host, want layout.Layout) (request bootloader.Request, involved bool, err error) {
+func iommuArgs(h *host.Host, s *settings.Host, want layout.Layout) (request bootloader.Request, involved bool, err error) {
 	owned, retired, err := bootloader.Owned(h, owner)
-	request.Owner, involved = owner, len(owned)+len(retired) > 0
+	request.Owner, request.Replace, involved = owner, s.CPUIsolationReplaceExisting, len(owned)+len(retired) > 0
 	if !want.Has(layout.IsVFIO) || !involved && !lacksIOMMU(h, want) {
 		return request, involved, err
 	}
@@ -40,7 +41,7 @@ func iommuArgs(h *host.Host, want layout.Layout) (request bootloader.Request, in
 
 func running(h *host.Host) kernelargs.Line { return kernelargs.Parse(h.Text("/proc/cmdline")) }
 
-func checkVFIO(h *host.Host, want layout.Layout) (problems problem.List) {
+func checkVFIO(h *host.Host, s *settings.Host, want layout.Layout) (problems problem.List) {
 	if !want.Has(layout.IsVFIO) {
 		return nil
 	}
@@ -51,7 +52,7 @@ func checkVFIO(h *host.Host, want layout.Layout) (problems problem.List) {
 		return problems
 	}
 	const needs = "vfio-pci needs an IOMMU, "
-	off := slices.DeleteFunc(kernelargs.Line{"iommu=off", "intel_iommu=off", "amd_iommu=off"}, func(arg string) bool { return !running(h).Has(arg) })
+	off := slices.DeleteFunc(kernelargs.Line{"iommu=off", "amd_iommu=off"}, func(arg string) bool { return !running(h).Has(arg) })
 	switch {
 	case !h.Exists(intelTable) && !h.Exists(amdTable):
 		problems.Add(variable, "turn VT-d, AMD-Vi or the SMMU on in the BIOS, or remove driver", needs+"and the firmware has none")
@@ -60,14 +61,14 @@ func checkVFIO(h *host.Host, want layout.Layout) (problems problem.List) {
 	case !h.Exists(intelTable) || running(h).Has("intel_iommu=on"):
 		problems.Add(variable, "see what `dmesg | grep -i -e dmar -e iommu` says", needs+"which the kernel has failed to start")
 	default:
-		request, _, err := iommuArgs(h, want)
+		request, _, err := iommuArgs(h, s, want)
 		if err == nil {
 			_, err = bootloader.ApplyToRunning(h.DryRun(), request)
 		}
 		if manual, is := errors.AsType[*bootloader.ManualError](err); is {
 			problems.Add(variable, manual.Fix(), needs+"and %s", manual.Reason())
 		} else if err != nil {
-			problems.Add(variable, "take those arguments away", needs+"and so %s, but %v", request.Args, err)
+			problems.Add(variable, "take those arguments away, or set cpu_isolation_replace_existing", needs+"and so %s, but %v", request.Args, err)
 		}
 	}
 	return problems

@@ -75,7 +75,7 @@ func (f Feature) Check(p feature.Pass) problem.List {
 			p.Host.Log.Warn("%s: %s is on NUMA node %d, which has no exclusive core, so its pods poll from another node; see cpu_isolation_near", variable, port.Name(), port.Node)
 		}
 	}
-	return slices.Concat(checkVFIO(p.Host, c.want), c.check())
+	return slices.Concat(checkVFIO(p.Host, p.Settings, c.want), c.check())
 }
 
 // Apply makes at once all that takes no VF from a pod. Anything else waits until the pods of that port have gone.
@@ -101,7 +101,7 @@ func (f Feature) Apply(p feature.Pass) (result feature.Result, err error) {
 		return result, fmt.Errorf("%s: %s: %w", p.Settings.Name, variable, err)
 	}
 	result.Report = report(h, c.want)
-	request, involved, err := iommuArgs(h, c.want)
+	request, involved, err := iommuArgs(h, p.Settings, c.want)
 	if len(request.Args) > 0 {
 		result.KernelArgs = &request
 	} else if involved && err == nil {
