@@ -44,6 +44,8 @@ func TestWhatIsRendered(t *testing.T) {
 		"whenDeleted: Retain":                                {Source: chartOf("{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: c}, spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}")},
 		"- image: a name: a - image: c name: b": {Source: manifestOf(fmt.Sprintf(pod, "", "a")),
 			Patches: []settings.Patches{{"Pod/p": {"spec": addon.Map{"containers": []any{addon.Map{"name": "b", "image": "c"}}}}}}},
+		`requests: cpu: "0"`: {SparesCPU: true, Source: chartOf(
+			"{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: c}, spec: {template: {spec: {containers: [{name: a, image: a, resources: {limits: {cpu: 1}}}]}}}}")},
 		"no Pod/q to patch": {Source: manifestOf(fmt.Sprintf(pod, "", "a")), Patches: []settings.Patches{{"Pod/q": {}}}},
 		"run helm dependency build": {Source: addon.Source{Files: addon.Files{
 			addon.ChartFile: []byte("{apiVersion: v2, name: c, version: 1.0.0, dependencies: [{name: db, version: 1.0.0}]}")}}},

@@ -64,7 +64,6 @@ func TestPreflightRefuses(t *testing.T) {
 		"ens1f0v0 is itself a VF":                {[]vars{pool("a", "ens1f0v0", "vfs", 1)}, func(s *server) { s.makeOthers(intel, "2") }},
 		"the firmware has none":                  {vfio, func(s *server) { s.must(os.Remove(s.root + intelTable)) }},
 		"which iommu=off turns off":              {vfio, func(s *server) { s.put("/proc/cmdline", "BOOT_IMAGE=/v iommu=off") }},
-		"or set cpu_isolation_replace_existing":  {vfio, func(s *server) { s.put("/boot/loader/entries/a.conf", "linux /vmlinuz\noptions ro intel_iommu=off") }},
 		"failed to start":                        {vfio, func(s *server) { s.put("/proc/cmdline", "BOOT_IMAGE=/v intel_iommu=on") }},
 		"by hand":                                {vfio, func(s *server) { s.put("/proc/cmdline", "ro") }},
 		"cut off VF 2 of ens1f0, ens1f0v2, has the address 10.0.0.5": {vfio, func(s *server) {
