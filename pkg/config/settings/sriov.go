@@ -17,6 +17,8 @@ import (
 type SRIOV struct {
 	SRIOVPools        []SRIOVPool `json:"sriov_pools" doc:"The host's pools of SR-IOV virtual functions."`
 	SRIOVDevicePlugin bool        `json:"sriov_device_plugin_enabled" default:"true" doc:"Run the device plugin and install sriov-cni where a host has pools. false leaves both to you."`
+	// PoolsMisspelt is true where sriov_pools is unset, and a near miss in the inventory may stand for it.
+	PoolsMisspelt bool `json:"pools_misspelt,omitzero"`
 }
 
 // The drivers that a pool can ask for.
@@ -64,9 +66,10 @@ var (
 	takenName    = regexp.MustCompile(`^pinion\.io/(exclusive-cores|shared-pool)$|^cmk\.intel\.com/|(^|\.)kubernetes\.io/`)
 )
 
-func (s *SRIOV) validateSRIOV(r *report) {
-	for i := range s.SRIOVPools {
-		p := &s.SRIOVPools[i]
+func (h *Host) validateSRIOV(r *report) {
+	h.PoolsMisspelt = slices.Contains(r.meant, poolsVariable) && !h.IsSet(poolsVariable)
+	for i := range h.SRIOVPools {
+		p := &h.SRIOVPools[i]
 		refuse := func(fix, format string, args ...any) {
 			r.refuse(poolsVariable, cmp.Or(p.Name, fmt.Sprint("entry ", i+1))+" "+fmt.Sprintf(format, args...), fix)
 		}
@@ -77,7 +80,7 @@ func (s *SRIOV) validateSRIOV(r *report) {
 			refuse("write it like example.com/fronthaul", "has the resource_name %q", p.ResourceName)
 		case takenName.MatchString(p.Resource()):
 			refuse("choose another name", "would be offered as %s, which is taken", p.Resource())
-		case slices.ContainsFunc(s.SRIOVPools[:i], func(other SRIOVPool) bool { return other.Name == p.Name || other.Resource() == p.Resource() }):
+		case slices.ContainsFunc(h.SRIOVPools[:i], func(other SRIOVPool) bool { return other.Name == p.Name || other.Resource() == p.Resource() }):
 			refuse("give each pool its own; one pool can have several ports", "has the name or the resource_name of an earlier pool")
 		}
 		p.settlePorts(refuse)

@@ -69,6 +69,10 @@ func (f Feature) Check(p feature.Pass) problem.List {
 	if problems != nil || len(c.want.Ports)+len(c.last.Ports) == 0 {
 		return problems
 	}
+	if p.Settings.PoolsMisspelt {
+		problems.Add(variable, "correct its name, or set it to [] to remove the VFs", "is unset, and the host has pools; the inventory may only have misspelt it")
+		return problems
+	}
 	exclusive := f.ExclusiveNodes(p.Host, p.Settings)
 	for _, want := range c.want.Ports {
 		if port, _ := pci.PortAt(p.Host, want.Address); len(exclusive) > 0 && port.Node >= 0 && !slices.Contains(exclusive, port.Node) {

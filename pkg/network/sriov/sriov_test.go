@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"pinion/pkg/base/decode"
+	"pinion/pkg/config/settings"
 	"pinion/pkg/config/settings/settingstest"
 	"pinion/pkg/host/bootloader"
 	"pinion/pkg/kubernetes/feature"
@@ -314,4 +315,17 @@ func TestAChangeToThePortWithTheHostsAddressTakesAWholeDrain(t *testing.T) {
 	}
 	s.apply(feature.Drained, mixedPorts, mixed...)
 	s.apply(feature.Drained, "ens1f0 up=true 1500")
+}
+
+func TestAMisspeltNameRemovesNoVFs(t *testing.T) {
+	s := newServer(t, true)
+	s.apply(feature.Busy, mixedPorts, mixed...)
+	in, p := settingstest.Input(t, nil), s.pass(feature.Busy)
+	own := in.Hosts[settingstest.Name]
+	own.OtherNames = []string{"sriov_pool"}
+	in.Hosts[settingstest.Name] = own
+	loaded, _ := settings.Load(in)
+	if *p.Settings = loaded.Hosts[settingstest.Name]; !strings.Contains(s.feature().Check(p).Error(), "misspelt") {
+		t.Error(loaded.Warnings)
+	}
 }
