@@ -36,7 +36,7 @@
 
     - name: Show the worst cases
       ansible.builtin.debug:
-        msg: "{{ __pinion_latency.lines }}"
+        msg: "{{ __pinion_latency.lines | join('\n') }}"
 
     - name: Compare them with latency_max_us
       ansible.builtin.fail:

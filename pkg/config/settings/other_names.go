@@ -38,6 +38,12 @@ func nearMiss(name string) string {
 	if distance > edits {
 		closest = ""
 	}
+	// Two letters that have changed places are one slip, and two edits.
+	for i := 1; i < len(name) && closest == "" && edits > 0; i++ {
+		if swapped := name[:i-1] + name[i:i+1] + name[i-1:i] + name[i+1:]; slices.Contains(alike, swapped) {
+			closest = swapped
+		}
+	}
 	nearMisses.Store(name, closest)
 	return closest
 }

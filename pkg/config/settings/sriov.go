@@ -144,8 +144,8 @@ func linkPools(nodes []*loadedHost, r *report) {
 			if all := resources.Of[network.Pool]; all != nil {
 				n.host.MultusNetworks[i].ResourceName = all[0]
 			} else if network.Pool != "" && n == nodes[0] && n.host.KubeNetworkPluginMultus {
-				r.refuse("multus_networks", fmt.Sprintf("%s has the pool %q, and the pools of sriov_pools are: %s", network.Name, network.Pool, cmp.Or(problem.Some(resources.Keys), "none")),
-					"name one of those, or remove the network")
+				r.refuse("multus_networks", fmt.Sprintf("%s has the pool %q, which no host's sriov_pools has; their pools are: %s", network.Name, network.Pool, cmp.Or(problem.Some(resources.Keys), "none")),
+					"give the hosts that pool, and check how it and sriov_pools are spelt")
 			}
 		}
 	}

@@ -36,7 +36,7 @@ func TestPoolsAndTheirNetworksAreChecked(t *testing.T) {
 		"{name: a, interfaces: [e], vfs: 4, range: 4-7}":           "numbered from 0 to 3",
 		"{name: a, interfaces: [e], range: all}":                   "write it like 0-3",
 		"{name: a, interfaces: [e], driver: vfio-pci, rdma: true}": "needs the kernel's driver",
-		network + "type: sriov, pool: b}":                          "the pools of sriov_pools are: a",
+		network + "type: sriov, pool: b}":                          "their pools are: a",
 		network + "type: sriov}":                                   "exactly one of pool and resource_name",
 		network + "type: sriov, pool: a, mtu: 9000}":               "sets mtu",
 		network + "type: sriov, pool: a, vlan_qos: 3}":             "no VLAN ID",

@@ -118,12 +118,30 @@ func set(h *host.Host, w profile.Wanted) (err error) {
 			return err
 		}
 	}
+	steered := h.Text(profile.Steering)
 	outcome, err := w.Set(kernel, h.Log, true)
+	err = errors.Join(err, followSteering(h, steered))
 	if outcome.Lacking != nil {
 		h.Log.Warn("the tuning profile leaves out what this kernel lacks: %s", strings.Join(byKind(outcome.Lacking), ", "))
 	}
 	if outcome.Differing != nil {
 		h.Log.Warn("the tuning profile is not whole: %s", strings.Join(byKind(outcome.Differing), "; "))
+	}
+	return err
+}
+
+// followSteering gives the kernel's present default to the queues that took an earlier one when their interface was made.
+func followSteering(h *host.Host, earlier string) (err error) {
+	now := h.Text(profile.Steering)
+	if now == earlier || strings.Trim(earlier, "0,") == "" {
+		return nil
+	}
+	for _, link := range h.List("/sys/class/net", "*") {
+		for _, queue := range h.List(link+"/queues", "rx-*") {
+			if h.Text(queue+"/rps_cpus") == earlier {
+				err = errors.Join(err, h.EditKernelValue(queue+"/rps_cpus", now))
+			}
+		}
 	}
 	return err
 }

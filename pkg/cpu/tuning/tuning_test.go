@@ -91,7 +91,10 @@ func TestAProfileIsSetAndTakenBack(t *testing.T) {
 
 	n.apply(false, map[string]any{"cpu_tuning_profile": "low-latency"})
 	n.want("10 950000 0", swappiness, throttle, idle2)
+	const inherited, own = "/sys/class/net/veth0/queues/rx-0/rps_cpus", "/sys/class/net/eth0/queues/rx-0/rps_cpus"
+	n.write(map[string]string{inherited: "1111", own: "0001"})
 	n.apply(false, nil)
+	n.want("0000 0001", inherited, own)
 	n.want("60 0000 always ", swappiness, steering, knob.HugePages, profile.Path)
 }
 

@@ -73,6 +73,13 @@ func (f Feature) Check(p feature.Pass) problem.List {
 		problems.Add(variable, "correct its name, or set it to [] to remove the VFs", "is unset, and the host has pools; the inventory may only have misspelt it")
 		return problems
 	}
+	for _, port := range c.last.Ports {
+		for _, share := range port.Shares {
+			if !c.want.Has(func(u layout.Use) bool { return u.Resource == share.Resource }) {
+				p.Host.Log.Warn("%s: %s gives up the pool %s, so no pod that asks for that can run there", variable, p.Settings.Name, share.Resource)
+			}
+		}
+	}
 	exclusive := f.ExclusiveNodes(p.Host, p.Settings)
 	for _, want := range c.want.Ports {
 		if port, _ := pci.PortAt(p.Host, want.Address); len(exclusive) > 0 && port.Node >= 0 && !slices.Contains(exclusive, port.Node) {

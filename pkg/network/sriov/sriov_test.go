@@ -322,7 +322,7 @@ func TestAMisspeltNameRemovesNoVFs(t *testing.T) {
 	s.apply(feature.Busy, mixedPorts, mixed...)
 	in, p := settingstest.Input(t, nil), s.pass(feature.Busy)
 	own := in.Hosts[settingstest.Name]
-	own.OtherNames = []string{"sriov_pool"}
+	own.OtherNames = []string{"sirov_pools"}
 	in.Hosts[settingstest.Name] = own
 	loaded, _ := settings.Load(in)
 	if *p.Settings = loaded.Hosts[settingstest.Name]; !strings.Contains(s.feature().Check(p).Error(), "misspelt") {

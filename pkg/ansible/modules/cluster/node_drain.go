@@ -36,7 +36,10 @@ var nodeDrainModule = protocol.Define(protocol.Spec{
 		if drain.Reason = strings.Join(in.Status.Pending, "; "); drain.Reason == "" {
 			return lost, nil
 		}
-		if drain.Only = in.Status.Only; in.Preview {
+		if drain.Only = in.Status.Only; drain.Only != nil {
+			drain.Reason += " (only their pods)"
+		}
+		if in.Preview {
 			call.Say("to be drained for: " + drain.Reason)
 		}
 	}

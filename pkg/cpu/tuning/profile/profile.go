@@ -53,7 +53,7 @@ func Knobs(name, power string, plan cpuplan.Plan) (knobs []knob.Knob) {
 			knob.Sysctl("net.core.busy_poll", "50"),
 			knob.Sysctl("net.core.busy_read", "50"),
 			// The host's end of each new pod interface does its work on housekeeping, and not on the CPU that sent the packet.
-			{Path: "/proc/sys/net/core/rps_default_mask", Value: housekeeping.Mask(), Mask: true},
+			{Path: Steering, Value: housekeeping.Mask(), Mask: true},
 			knob.Sysctl("vm.stat_interval", "10"),
 			knob.Sysctl("vm.swappiness", "10"),
 			{Path: knob.HugePages, Value: "never"},
@@ -85,3 +85,6 @@ func Awake(cpus cpulist.Set) (knobs []knob.Knob) {
 	}
 	return knobs
 }
+
+// Steering has the CPUs that each new interface steers its packets to.
+const Steering = "/proc/sys/net/core/rps_default_mask"
