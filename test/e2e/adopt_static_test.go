@@ -12,7 +12,7 @@ import (
 // TestAdoptANodeWithTheStaticPolicy starts from kubelet's own pinning, which lets ordinary pods onto every free CPU.
 func TestAdoptANodeWithTheStaticPolicy(t *testing.T) {
 	c := adoptBuild(t, "cp1", "w1")
-	c.SSH(t, "w1", `printf '%s\n' 'cpuManagerPolicy: static' 'reservedSystemCPUs: "0"' 'cpuManagerPolicyOptions: {full-pcpus-only: "true"}' >>/var/lib/kubelet/config.yaml
+	c.SSH(t, "w1", `printf '%s\n' 'cpuManagerPolicy: static' 'reservedSystemCPUs: "0"' 'cpuManagerPolicyOptions: {full-pcpus-only: "true"}' >>/etc/kubernetes/kubelet-config.yaml
 systemctl stop kubelet; rm /var/lib/kubelet/cpu_manager_state; systemctl start kubelet`)
 	c.SetGroup(lab.IsolatedGroup, "w1")
 	n := pinningNodes(t, c)[0]

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -220,7 +221,7 @@ func (g *sriovGuest) wantPackets(t *testing.T) {
 				}
 			}
 			time.Sleep(2 * time.Second)
-			return fmt.Errorf("%v: %s", err, log[max(0, len(log)-1500):])
+			return errors.Join(err, errors.New(log[max(0, len(log)-1500):]))
 		})
 		return packets
 	}

@@ -150,7 +150,7 @@ func TestMellanoxKeepsItsDriver(t *testing.T) {
 		t.Error(got)
 	}
 	p := s.pass(feature.Busy, pools)
-	if s.feature().Check(p); !strings.Contains(fmt.Sprint(p.Host.Log.Warnings()), "ens2np0 is on NUMA node 1, which has no exclusive core") {
+	if s.must(s.feature().Check(p).Err()); !strings.Contains(fmt.Sprint(p.Host.Log.Warnings()), "ens2np0 is on NUMA node 1, which has no exclusive core") {
 		t.Error(p.Host.Log.Warnings())
 	}
 }
