@@ -20,7 +20,7 @@ func TestTheTarballBuildsAClusterAndShowsNoSecret(t *testing.T) {
 	c := labtest.Fresh(t, "cp1", "w1")
 	dist := t.TempDir()
 	var binaries []string
-	for _, name := range []string{"pinion", "pinion-node", "pinion-cluster", "pinion-agent", "pinion-runtime"} {
+	for _, name := range []string{"pinion", "pinion-node", "pinion-cluster", "pinion-agent", "pinion-runtime", "pinion-sriov"} {
 		binaries = append(binaries, "linux-"+runtime.GOARCH+"/"+name)
 	}
 	installCommand(t, c, []string{"DIST=" + dist}, `mk/dist.sh "$@"`, binaries...)
