@@ -56,6 +56,7 @@ bench: lab-ready ## Run the benchmarks (root, slow)
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.golangci-cache
 lint: ## Run go vet, golangci-lint, ansible-lint, ruff and mypy, which must be on PATH
 	go vet -tags $(TAGS) ./...
+	for tag in $$(echo $(TAGS) | tr , ' '); do go vet -tags $$tag ./test/... || exit; done
 	GOOS=darwin go build -trimpath -o /dev/null ./cmd/pinion
 	golangci-lint run
 	ansible-lint --offline

@@ -1,4 +1,4 @@
-//go:build lab || vm || drills
+//go:build lab || vm || lifecycle || drills
 
 package e2e
 
