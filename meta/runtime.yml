@@ -15,6 +15,8 @@ plugin_routing:
       action_plugin: pinion.cluster.run
     certificates:
       action_plugin: pinion.cluster.run
+    closing:
+      action_plugin: pinion.cluster.run
     cluster_lock:
       action_plugin: pinion.cluster.run
     cluster_restored:
@@ -85,6 +87,8 @@ plugin_routing:
       action_plugin: pinion.cluster.run
     node_labels:
       action_plugin: pinion.cluster.run
+    node_lookup:
+      action_plugin: pinion.cluster.run
     node_missing:
       action_plugin: pinion.cluster.run
     node_reboot:
@@ -94,6 +98,8 @@ plugin_routing:
     node_release:
       action_plugin: pinion.cluster.run
     node_reset:
+      action_plugin: pinion.cluster.run
+    node_serving:
       action_plugin: pinion.cluster.run
     node_setup:
       action_plugin: pinion.cluster.run
@@ -110,6 +116,8 @@ plugin_routing:
     settings:
       action_plugin: pinion.cluster.run
     sriov_ports:
+      action_plugin: pinion.cluster.run
+    stop:
       action_plugin: pinion.cluster.run
     summary:
       action_plugin: pinion.cluster.run

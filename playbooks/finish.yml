@@ -5,5 +5,15 @@
   gather_facts: false
   become: true
   tags: [always]
-  roles:
-    - pinion.cluster.summary
+  tasks:
+    - name: Unlock and sum up
+      ansible.builtin.import_tasks: ../roles/summary/tasks/table.yml
+
+- name: Unfinished hosts
+  hosts: "{{ lookup('pinion.cluster.hosts', 'unfinished', company=true) }}"
+  gather_facts: false
+  become: true
+  tags: [always]
+  tasks:
+    - name: Fail them
+      ansible.builtin.import_tasks: ../roles/summary/tasks/unfinished.yml

@@ -39,6 +39,6 @@
         msg: "{{ __pinion_latency.lines | join('\n') }}"
 
     - name: Compare them with latency_max_us
-      ansible.builtin.fail:
-        msg: "{{ __pinion_latency.fault }}"
+      pinion.cluster.stop:
+        reason: "{{ __pinion_latency.fault }}"
       when: __pinion_latency.fault | length > 0

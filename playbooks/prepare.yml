@@ -21,5 +21,36 @@
   become: true
   any_errors_fatal: true
   tags: [always]
-  roles:
-    - pinion.cluster.preflight
+  tasks:
+    - name: Look at the hosts
+      ansible.builtin.import_tasks: ../roles/preflight/tasks/look.yml
+
+- name: Hosts outside the run
+  hosts: "{{ lookup('pinion.cluster.hosts', 'first', only_if=['look_at']) }}"
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tags: [always]
+  tasks:
+    - name: Look outside the run
+      ansible.builtin.import_tasks: ../roles/preflight/tasks/outside.yml
+
+- name: Control planes that are down
+  hosts: "{{ lookup('pinion.cluster.hosts', 'all', only_if=['mend']) }}"
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tags: [always]
+  tasks:
+    - name: Mend
+      ansible.builtin.import_tasks: ../roles/preflight/tasks/mend.yml
+
+- name: The cluster
+  hosts: "{{ lookup('pinion.cluster.hosts', 'all') }}"
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tags: [always]
+  tasks:
+    - name: Ask the cluster
+      ansible.builtin.import_tasks: ../roles/preflight/tasks/ask.yml

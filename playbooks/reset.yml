@@ -37,8 +37,8 @@
       when: lookup('pinion.cluster.plan', 'unlocks')
 
     - name: Say that the cluster still has Pinion's objects
-      ansible.builtin.fail:
-        msg: >-
+      pinion.cluster.stop:
+        reason: >-
           The hosts are reset, but no API server answers, so the cluster still has Pinion's Multus and not the one that it replaced.
           Run reset.yml again once one does.
       run_once: true  # noqa: run-once[task]
@@ -50,5 +50,5 @@
   become: true
   tasks:
     - name: Name the hosts that were not reset
-      ansible.builtin.fail:
-        msg: "{{ inventory_hostname }} could not be reached, and was not reset."
+      pinion.cluster.stop:
+        reason: "{{ inventory_hostname }} could not be reached, and was not reset."

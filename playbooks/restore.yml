@@ -69,7 +69,7 @@
       run_once: true  # noqa: run-once[task]
 
     - name: Fail unless every node works
-      ansible.builtin.fail:
-        msg: "The data is restored, but the cluster does not work yet. {{ __pinion_restored.faults }}"
+      pinion.cluster.stop:
+        reason: "The data is restored, but the cluster does not work yet. {{ __pinion_restored.faults }}"
       run_once: true  # noqa: run-once[task]
       when: __pinion_restored.faults | length > 0

@@ -38,8 +38,8 @@
       when: __pinion_report.refused
 
     - name: Refuse to lose a setting
-      ansible.builtin.fail:
-        msg: "{{ __pinion_report.reason }}"
+      pinion.cluster.stop:
+        reason: "{{ __pinion_report.reason }}"
       run_once: true  # noqa: run-once[task]
       when: __pinion_report.refused
 
@@ -98,7 +98,7 @@
   hosts: "{{ lookup('pinion.cluster.hosts', 'takeover_workers') }}"
   gather_facts: false
   become: true
-  serial: "{{ serial | default(1) }}"
+  serial: "{{ lookup('pinion.cluster.plan', 'batches', default=[1]) }}"
   any_errors_fatal: true
   tasks:
     - name: Take the node over

@@ -30,8 +30,6 @@
 
 - name: Drain, upgrade and verify
   ansible.builtin.import_playbook: steps/roll.yml
-  vars:
-    pinion_batch: 20%
 
 - name: What needs every API server on its new settings
   ansible.builtin.import_playbook: steps/hardening.yml

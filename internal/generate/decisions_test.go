@@ -42,19 +42,21 @@ func TestEachPlaysHostsAreANameThatThePlanHas(t *testing.T) {
 	for field := range reflect.TypeFor[plan.Plan]().Fields() {
 		kinds[field.Tag.Get("json")] = field.Type
 	}
-	named := regexp.MustCompile(`^  hosts: "\{\{ lookup\('pinion\.cluster\.hosts', '(\w+)'\) \}\}"$`)
-	lookups := regexp.MustCompile(`lookup\('pinion\.cluster\.plan', '(\w+)'\)`)
+	named := regexp.MustCompile(`^  hosts: "\{\{ lookup\('pinion\.cluster\.hosts', '(\w+)'(, company=true|, only_if=\[.*\])?\) \}\}"$`)
+	lookups := regexp.MustCompile(`lookup\('pinion\.cluster\.plan', '(\w+)'|only_if=\['(\w+)'(?:, '(\w+)')?\]`)
 	eachLine(t, playsAndTasks, func(path, line string) {
 		// The first play comes before the settings that say which hosts are nodes.
 		if strings.HasPrefix(line, "  hosts:") && path != "playbooks/steps/settings.yml" {
 			name := named.FindStringSubmatch(line)
-			if name == nil || !slices.Contains([]string{"nodes", "all", "planned", "first_behind_bastion"}, name[1]) && kinds[name[1]] != reflect.TypeFor[[]string]() {
+			if name == nil || !slices.Contains([]string{"nodes", "all", "planned", "first", "first_behind_bastion", "unproven", "unfinished"}, name[1]) && kinds[name[1]] != reflect.TypeFor[[]string]() {
 				t.Errorf("%s: %s", path, line)
 			}
 		}
-		for _, name := range lookups.FindAllStringSubmatch(line, -1) {
-			if kinds[name[1]] == nil {
-				t.Errorf("%s: the plan has no %s", path, name[1])
+		for _, match := range lookups.FindAllStringSubmatch(line, -1) {
+			for _, name := range match[1:] {
+				if name != "" && kinds[name] == nil {
+					t.Errorf("%s: the plan has no %s", path, name)
+				}
 			}
 		}
 	}, "playbooks", "roles")

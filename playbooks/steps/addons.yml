@@ -4,8 +4,9 @@
   gather_facts: false
   become: true
   tags: [addons, apps]
-  roles:
-    - pinion.cluster.addons
+  tasks:
+    - name: Add-ons
+      ansible.builtin.import_tasks: ../../roles/addons/tasks/main.yml
 
 - name: Hosts that no longer enforce NetworkPolicy
   hosts: "{{ lookup('pinion.cluster.hosts', 'policy_hosts') }}"

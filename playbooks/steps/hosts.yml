@@ -15,8 +15,9 @@
   hosts: "{{ lookup('pinion.cluster.hosts', 'planned') }}"
   gather_facts: false
   become: true
-  roles:
-    - pinion.cluster.node_setup
+  tasks:
+    - name: Set up the hosts
+      ansible.builtin.import_tasks: ../../roles/node_setup/tasks/main.yml
 
 # Before a host has joined, a reboot disturbs nothing.
 - name: Reboot the new hosts that need it

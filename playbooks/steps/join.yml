@@ -3,14 +3,25 @@
   hosts: "{{ lookup('pinion.cluster.hosts', 'planned') }}"
   gather_facts: false
   become: true
-  roles:
-    - pinion.cluster.kubeconfig
-    - pinion.cluster.api_proxy
+  tasks:
+    - name: Save the kubeconfig
+      ansible.builtin.import_tasks: ../../roles/kubeconfig/tasks/main.yml
+
+- name: Other nodes' lists of API servers
+  hosts: "{{ lookup('pinion.cluster.hosts', 'planned', only_if=['proxy_updates']) }}"
+  gather_facts: false
+  become: true
+  tasks:
+    - name: Update them
+      ansible.builtin.import_tasks: ../../roles/api_proxy/tasks/main.yml
+
+- name: Admit the new hosts
+  hosts: "{{ lookup('pinion.cluster.hosts', 'planned', only_if=['admits', 'has_backup']) }}"
+  gather_facts: false
+  become: true
   tasks:
     - name: Register the nodes that are newer than the backup
-      ansible.builtin.import_role:
-        name: pinion.cluster.node_setup
-        tasks_from: register
+      ansible.builtin.import_tasks: ../../roles/node_setup/tasks/register.yml
       when: lookup('pinion.cluster.plan', 'has_backup')
 
     - name: Admit the new hosts

@@ -13,7 +13,7 @@
   hosts: "{{ lookup('pinion.cluster.hosts', 'roll_workers') }}"
   gather_facts: false
   become: true
-  serial: "{{ serial | default(pinion_batch | default(1)) }}"
+  serial: "{{ lookup('pinion.cluster.plan', 'batches', default=[1]) }}"
   any_errors_fatal: true
   roles:
     - pinion.cluster.rolling

@@ -5,5 +5,6 @@
   gather_facts: false
   any_errors_fatal: true
   tags: [always]
-  roles:
-    - pinion.cluster.settings
+  tasks:
+    - name: Settings
+      ansible.builtin.import_tasks: ../../roles/settings/tasks/main.yml

@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 import getpass
-import json
 import os
 import shlex
 import shutil
@@ -16,16 +15,15 @@ from pathlib import Path
 from typing import Any
 
 from ansible import constants, context
-from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 from ansible.utils.unsafe_proxy import wrap_var
 
-from ..plugin_utils.binaries import ROOT
 from ..plugin_utils.inventory import InventoryReader, plain
 from ..plugin_utils.progress import Voice, showing_waits
 from ..plugin_utils.records import FOLDER, MODULE_RECORDS, Records
-from ..plugin_utils.runners import Builds, HostRunner, Output, RunError, run_on_controller
+from ..plugin_utils.runners import Builds, HostRunner, Output, RunError, module_spec, run_on_controller
 from ..plugin_utils.transfer import fetch, send
 
 CACHE = "/var/lib/pinion/cache"
@@ -35,6 +33,16 @@ KEEPALIVE = "-o ServerAliveInterval=5 -o ServerAliveCountMax=6"
 
 Result = dict[str, Any]
 display = Display()
+
+
+class ModuleFailed(AnsibleActionFail):  # type: ignore[misc]
+    """A result that Ansible prints once. From 2.19 it prints one that is returned as an exception too."""
+
+    omit_exception_key = True
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(result["msg"], result=result)
+        result.pop("exception", None)
 
 
 class ActionModule(ActionBase):  # type: ignore[misc]
@@ -48,11 +56,12 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         super().run(tmp, task_vars)
         task_vars = task_vars or {}
         self._module = (self._task.resolved_action or self._task.action).rpartition(".")[2]
-        self._spec = json.loads((ROOT / "plugins/plugin_utils/modules.json").read_bytes())[self._module]
+        self._spec = module_spec(self._module)
         self._records = Records(MODULE_RECORDS, task_vars["inventory_hostname"])
         self._builds = Builds(Records(FOLDER, ""), display.display)
         if self._spec.get("begins_run"):
             shutil.rmtree(MODULE_RECORDS, ignore_errors=True)
+            self._records.put("run/open", True)
         self._total: Result = {"changed": False, "warnings": [], "diff": []}
 
         arguments = {
@@ -76,11 +85,19 @@ class ActionModule(ActionBase):  # type: ignore[misc]
                     result = self._on_host(arguments, environment, task_vars)
         except RunError as error:
             result = {"failed": True, "msg": str(error)}
+        except AnsibleConnectionFailure as error:
+            result = {"unreachable": True, "msg": str(error)}
         if self._task.check_mode and (changes := result.get("changes")):
             key = "run/changes" if once else "host/changes"
             self._records.put(key, (self._records.get(key) or []) + changes)
         result.update({key: value for key, value in self._total.items() if value or key == "changed"})
         wrapped: Result = wrap_var(result)
+        # Ansible applies these keywords only to a result that is returned.
+        task = self._task
+        if result.get("failed") and not (task.failed_when or task.changed_when or task.until or task.retries):
+            for warning in wrapped.pop("warnings", ()):
+                display.warning(warning)
+            raise ModuleFailed(wrapped)
         return wrapped
 
     def _on_controller(self, arguments: Result, environment: dict[str, str], task_vars: dict[str, Any]) -> Result:
@@ -90,6 +107,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             "pid": os.getppid(),
             "playbook": " ".join(context.CLIARGS.get("args") or ()),
             "play_hosts": list(task_vars.get("ansible_play_hosts") or ()),
+            "serial": self._serial(task_vars),
             "files": str(self._files()),
         }
 
@@ -102,6 +120,13 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             arguments["_pinion_state"] = reader.read(want)
             result = call()
         return result
+
+    def _serial(self, task_vars: dict[str, Any]) -> str:
+        if "serial" not in task_vars:
+            return ""
+        variables = task_vars["hostvars"]._variable_manager.get_vars(play=self._task.get_play())
+        value = self._templar.copy_with_new_env(available_variables=variables).template(variables.get("serial"))
+        return "" if value is None else str(plain(value))
 
     def _on_host(self, arguments: Result, environment: dict[str, str], task_vars: dict[str, Any]) -> Result:
         target = self._task.delegate_to or task_vars["inventory_hostname"]
@@ -157,6 +182,9 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         self._records.save(result.pop("_pinion_save", None) or {})
         for line in result.pop("_pinion_say", ()):
             self._voice.say(line)
+        if text := result.pop("_pinion_show", None):
+            display.banner("SUMMARY")
+            display.display(text.rstrip())
         self._total["changed"] |= bool(result.pop("changed"))
         for key in ("warnings", "diff"):
             for item in result.pop(key, ()):

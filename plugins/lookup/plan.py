@@ -15,6 +15,10 @@ name: plan
 author: The Pinion authors
 short_description: One decision of the run's plan, such as api_host
 description: The names are the keys of the fact pinion_plan. Import pinion.cluster.prepare first.
+options:
+  default:
+    description: The answer while the run has no plan, as under --list-tasks. Unset, that is an error.
+    type: raw
 """
 
 
@@ -24,6 +28,8 @@ class LookupModule(LookupBase):  # type: ignore[misc]
     def run(self, terms: list[str], variables: Any = None, **kwargs: Any) -> list[Any]:
         """Return the plan's value for each name."""
         if (plan := run_record("plan")) is None:
+            if "default" in kwargs:
+                return [kwargs["default"] for _ in terms]
             raise AnsibleLookupError("the run has no plan yet: import pinion.cluster.prepare first")
         if unknown := set(terms) - plan.keys():
             raise AnsibleLookupError(f"the plan has no {', '.join(unknown)}: use one of {', '.join(plan)}")

@@ -10,7 +10,7 @@ DOCUMENTATION:
     - Runs on a control-plane host as root, and talks only to the API server.
     - Supports check mode and diff.
     - Reads what earlier tasks of the run recorded (run/plan, run/settings, host/settings, run/cluster_settings).
-    - Records for later tasks of the run (run/cluster).
+    - Records for later tasks of the run (run/cluster, run/multus).
   options: {}
   short_description: Read what a plan needs of the cluster
 EXAMPLES: |

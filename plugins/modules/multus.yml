@@ -12,7 +12,7 @@ DOCUMENTATION:
     - Runs on a control-plane host as root, and talks only to the API server.
     - Supports check mode and diff.
     - Reads what earlier tasks of the run recorded (run/cluster_settings, all/multus).
-    - Records for later tasks of the run (all/multus).
+    - Records for later tasks of the run (all/multus, run/unproven).
   options:
     engines:
       description: The engines to render. Unset, it is all. A cluster's engines always come from its Nodes.

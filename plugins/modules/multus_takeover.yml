@@ -10,7 +10,7 @@ DOCUMENTATION:
   notes:
     - Runs on a control-plane host as root, and talks only to the API server.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (run/plan, run/cluster_settings, all/settings).
+    - Reads what earlier tasks of the run recorded (run/brief, run/cluster_settings, all/settings).
     - Records for later tasks of the run (run/multus).
   options:
     hosts:

@@ -10,7 +10,7 @@ DOCUMENTATION:
   notes:
     - Runs on a control-plane host as root, and talks only to the API server.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (run/settings, host/settings, host/orders, host/status).
+    - Reads what earlier tasks of the run recorded (run/brief, host/settings, host/orders, host/status).
   options:
     preview:
       description: Change nothing, and only name what the drain will delete for good.

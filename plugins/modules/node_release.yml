@@ -10,14 +10,14 @@ DOCUMENTATION:
   notes:
     - Runs on a control-plane host as root, and talks only to the API server.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (all/settings, all/status).
+    - Reads what earlier tasks of the run recorded (all/settings, all/status, run/brief).
   options:
     nodes:
       description: The inventory hosts to act on. Unset, they are all that this run has set up.
       type: list
       elements: str
     uncordon:
-      description: Also lift the cordon that node_drain set. An operator's own cordon stays.
+      description: Also lift the cordon that node_drain set, and wait until what it evicted is as available as before. An operator's own cordon stays.
       type: bool
   short_description: Verify nodes and open them to pods
 EXAMPLES: |

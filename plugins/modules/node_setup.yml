@@ -10,8 +10,8 @@ DOCUMENTATION:
   notes:
     - Runs on the host as root, and needs no Python there.
     - Supports check mode and diff.
-    - Reads what earlier tasks of the run recorded (host/settings, host/facts, host/orders, host/backup, host/keys).
-    - Records for later tasks of the run (host/status).
+    - Reads what earlier tasks of the run recorded (host/settings, host/facts, host/orders, host/backup, host/keys, run/multus).
+    - Records for later tasks of the run (host/status, host/multus).
   options:
     drained:
       description: The node is drained, so changes that disturb pods may be made.

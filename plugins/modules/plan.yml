@@ -10,7 +10,7 @@ DOCUMENTATION:
     - Runs on the controller, whatever host the task names.
     - Supports check mode and diff.
     - Reads what earlier tasks of the run recorded (run/settings, all/settings, run/cluster_settings, run/request, all/facts, run/plan, run/cluster, all/status).
-    - Records for later tasks of the run (run/request, run/plan, all/orders, run/cluster_settings, all/settings).
+    - Records for later tasks of the run (run/request, run/plan, run/brief, all/orders, run/cluster_settings, all/settings).
   options:
     action:
       description: What the run is for. Unset, it is what an earlier call said, or install.

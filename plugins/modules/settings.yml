@@ -10,7 +10,7 @@ DOCUMENTATION:
   notes:
     - Runs on the controller, whatever host the task names.
     - Supports check mode and diff.
-    - Records for later tasks of the run (all/settings, run/settings, run/cluster_settings, run/addon_files).
+    - Records for later tasks of the run (all/settings, run/additions, run/settings, run/cluster_settings, run/addon_files).
   options: {}
   short_description: Normalise and validate the inventory
 EXAMPLES: |
@@ -21,7 +21,7 @@ EXAMPLES: |
     delegate_facts: true
 RETURN:
   additions:
-    description: The computed groups and SSH options that each host lacks, for add_host.
+    description: The computed groups and SSH options that each host lacks. The next play whose hosts come from the lookup hosts adds them.
     type: list
     elements: dict
     returned: success

@@ -4,12 +4,13 @@
 DOCUMENTATION:
   author: The Pinion authors
   description:
-    - Changes nothing.
+    - Prints the table, and changes nothing.
   module: summary
   notes:
     - Runs on a control-plane host as root, and talks only to the API server.
     - Supports check mode and diff.
     - Reads what earlier tasks of the run recorded (run/plan, all/status, all/changes, run/changes).
+    - Records for later tasks of the run (run/unfinished).
   options:
     alive:
       description: The hosts that have not failed.

@@ -10,11 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from ansible.inventory.group import Group
+from ansible.utils.unsafe_proxy import wrap_var
 from ansible.vars.plugins import get_vars_from_inventory_sources
 
-from .spellings import Spellings
+from .records import MODULE_RECORDS, run_record
+from .spellings import WHOLE_INVENTORY, Spellings, words
 
 STEPS = Path(__file__).resolve().parents[2] / "playbooks" / "steps"
+# Jinja with one of these words can differ from host to host without naming a variable that does.
+_VARYING = frozenset(("lookup", "query", "q", "random", "shuffle", "random_mac", "include", "import"))
+_UNSET = object()
 
 
 def plain(value: Any) -> Any:
@@ -34,6 +39,25 @@ def plain(value: Any) -> Any:
     return str(value)
 
 
+def complete(inventory: Any) -> None:
+    """Give the inventory the groups and SSH options that the settings module found it to lack, once in a run.
+
+    Only the main process can, so a play's lookup of its hosts does it. add_host would go through the whole inventory
+    again for each host.
+    """
+    path = MODULE_RECORDS / "run" / "additions.json"
+    if not path.exists() or getattr(inventory._inventory, "pinion_completed", None) == path.stat().st_mtime_ns:
+        return
+    for addition in run_record("additions"):
+        if host := inventory.hosts.get(addition["name"]):
+            for name in addition["groups"]:
+                inventory.groups[name if name in inventory.groups else inventory.add_group(name)].add_host(host)
+            if options := addition.get("ssh_common_args"):
+                host.set_variable("ansible_ssh_common_args", wrap_var(options))
+    inventory.reconcile_inventory()
+    inventory._inventory.pinion_completed = path.stat().st_mtime_ns
+
+
 class InventoryReader:
     """Answers a module's _pinion_want.
 
@@ -49,6 +73,7 @@ class InventoryReader:
         self._inventory = self._hostvars._inventory
         self._sources = list(task_vars.get("ansible_inventory_sources") or [])
         self._spellings = Spellings(loader, self._inventory._inventory.processed_sources, plain)
+        self._known: dict[tuple[tuple[str, ...], str], Evaluation] = {}
 
     def read(self, want: Mapping[str, Any]) -> dict[str, Any]:
         """Return the groups, and the wanted variables of each host in the wanted groups."""
@@ -60,14 +85,15 @@ class InventoryReader:
         self._inventory.reconcile_inventory()
         names = self._members(want["groups"], want["hosts"])
         read = names if len(names) <= want["max_hosts"] else []
-        want = {**want, "variables": set(want["variables"]), "as_written": set(want["as_written"])}
+        want = {**want, "variables": set(want["variables"]), "read": {*want["variables"], *want["as_written"]}}
+        hosts = {name: {**self._host(name, want), "added_groups": added.get(name, [])} for name in read}
         return {
             "sources": self._sources,
             "host_count": len(names),
             "groups": {name: self._members([name]) for name in self._inventory.groups if name in want["groups"]},
             "group_names": list(self._inventory.groups),
             "strays": sorted(self._inventory.hosts.keys() - names),
-            "hosts": {name: {**self._host(name, want), "added_groups": added.get(name, [])} for name in read},
+            "hosts": _abridged(hosts),
         }
 
     def _members(self, groups: Iterable[str], hosts: Iterable[str] = ()) -> list[str]:
@@ -104,40 +130,71 @@ class InventoryReader:
         # Kubespray's plays lie directly in its playbooks folder.
         if Path(raw.get("playbook_dir", "")).resolve() == STEPS:
             raw["playbook_dir"] = str(STEPS.parent)
-        wanted = want["variables"]
         self._spellings.catch_up()
-        templar = None
-        values, errors, respelled = {}, {}, {}
+        groups = tuple(raw["group_names"])
+        found: dict[str, Any] = {"values": {}, "errors": {}, "respelled": {}}
+        # Only wanted variables are evaluated: others may need missing filters, or create files.
+        for variable in raw.keys() & want["read"]:
+            known = self._known.get((groups, variable))
+            if known is None or not known.holds_for(raw):
+                known = self._known[groups, variable] = Evaluation(variable, raw, self._evaluate(variable, raw, want))
+            for kind, item in known.outcome.items():
+                found[kind][variable] = item
+        return {
+            **found,
+            "other_names": sorted(map(str, raw.keys() - want["read"])),
+            "groups": groups,
+            "inventory_dir": raw.get("inventory_dir") or "",
+        }
 
+    def _evaluate(self, variable: str, raw: dict[str, Any], want: Mapping[str, Any]) -> dict[str, Any]:
         def evaluate_with(value: Any, replaced: dict[str, Any]) -> Any:
             variables = want["fallbacks"] | raw | replaced
             return self._templar.copy_with_new_env(available_variables=variables).template(value)
 
-        # Only wanted variables are evaluated: others may need missing filters, or create files.
-        for variable in raw.keys() & wanted:
-            value = raw[variable]
-            try:
-                if not _is_literal(value):
-                    templar = templar or self._templar.copy_with_new_env(available_variables=want["fallbacks"] | raw)
-                    value = templar.template(value)
-                values[variable] = plain(value)
-                if found := self._spellings.find(variable, values[variable], raw, evaluate_with):
-                    respelled[variable] = found
-            except Exception as error:  # A filter or lookup can raise anything, and the report names them all.
-                errors[variable] = str(error)
-        for variable in raw.keys() & want["as_written"]:
-            try:
-                values[variable] = plain(raw[variable])
-            except Exception as error:  # The vault's errors differ between releases of Ansible.
-                errors[variable] = str(error)
-        return {
-            "values": values,
-            "errors": errors,
-            "respelled": respelled,
-            "other_names": sorted(map(str, raw.keys() - wanted - want["as_written"])),
-            "groups": list(raw["group_names"]),
-            "inventory_dir": raw.get("inventory_dir") or "",
-        }
+        try:
+            if variable not in want["variables"]:
+                return {"values": plain(raw[variable])}
+            value = plain(raw[variable] if _is_literal(raw[variable]) else evaluate_with(raw[variable], {}))
+            places = self._spellings.find(variable, value, raw, evaluate_with)
+        except Exception as error:  # A filter, a lookup or the vault can raise anything, and the report names them all.
+            return {"errors": str(error)}
+        return {"values": value, "respelled": places} if places else {"values": value}
+
+
+class Evaluation:
+    """What one host's variable came to, and all that could make another's differ."""
+
+    def __init__(self, variable: str, raw: Mapping[str, Any], outcome: dict[str, Any]) -> None:
+        self.outcome = outcome
+        self._used: dict[str, Any] = {}
+        self._varies = "errors" in outcome
+        names = [variable]
+        for name in names:
+            if name not in self._used and name != "group_names":
+                self._used[name] = raw.get(name, _UNSET)
+                if name in raw and name not in WHOLE_INVENTORY:
+                    try:
+                        names.extend(words(plain(raw[name])))
+                    except Exception:  # The vault's errors differ between releases of Ansible.
+                        self._varies = True
+        self._varies |= not _VARYING.isdisjoint(names)
+
+    def holds_for(self, raw: Mapping[str, Any]) -> bool:
+        """Report whether a host of the same groups has, under each name that the Jinja uses, the very same value."""
+        return not self._varies and all(raw.get(name, _UNSET) is value for name, value in self._used.items())
+
+
+def _abridged(hosts: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """Leave, of each host that differs from the first of its groups in values alone, only those values."""
+    firsts: dict[Any, str] = {}
+    brief = {}
+    for name, host in hosts.items():
+        like = firsts.setdefault(host["groups"], name)
+        values, others = host["values"], hosts[like]["values"]
+        if like != name and values.keys() == others.keys() and {**host, "values": others} == hosts[like]:
+            brief[name] = {"like": like, "values": {k: v for k, v in values.items() if v is not others[k]}}
+    return hosts | brief
 
 
 def _is_literal(value: Any) -> bool:

@@ -31,43 +31,44 @@ class Records:
         self.folder = folder
         self._host = host
 
-    def read(self, keys: Iterable[str], hosts: Iterable[str] | None) -> dict[str, Any]:
-        """Return the records that exist. all/NAME maps each of hosts, or else every host, to its host/NAME."""
+    def read(self, keys: Iterable[str], hosts: Iterable[str] | None) -> bytes:
+        """Return the records that exist as one JSON object, without parsing them.
+
+        all/NAME maps each of hosts, or else every host, to its host/NAME.
+        """
         found = {}
         for key in keys:
             kind, name = key.split("/", 1)
             if kind != "all":
-                if (value := self.get(key)) is not None:
-                    found[key] = value
+                found[key] = _content(self._path(key))
             elif (folder := self._path(f"host/{name}").parent).is_dir():
-                files = folder.glob("*.json") if hosts is None else (folder / _file(host) for host in hosts)
-                found[key] = {unquote(file.stem): json.loads(file.read_bytes()) for file in files if file.exists()}
-        return found
+                files = os.listdir(folder) if hosts is None else map(_file, hosts)
+                found[key] = joined(
+                    {unquote(file[:-5]): _content(f"{folder}/{file}") for file in files if file.endswith(".json")}
+                )
+        return joined(found)
 
     def save(self, records: Mapping[str, Any]) -> None:
         """Store records. all/NAME sets host/NAME for each host that it names."""
         for key, value in records.items():
             kind, name = key.split("/", 1)
             if kind == "all":
+                folder = self._path(f"host/{name}").parent
+                folder.mkdir(parents=True, exist_ok=True)
                 for host, item in value.items():
-                    Records(self.folder, host).put(f"host/{name}", item)
+                    _replace(str(folder), _file(host), item)
             else:
                 self.put(key, value)
 
     def get(self, key: str) -> Any:
         """Return one record, or None."""
-        try:
-            return json.loads(self._path(key).read_bytes())
-        except FileNotFoundError:
-            return None
+        return json.loads(_content(self._path(key)) or b"null")
 
     def put(self, key: str, value: Any) -> None:
         """Replace one record atomically."""
         path = self._path(key)
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f"{os.getpid()}.partial")
-        partial.write_text(json.dumps(value))
-        partial.replace(path)
+        _replace(str(path.parent), path.name, value)
 
     def once(self, key: str, compute: Callable[[], T]) -> T:
         """Return the record, which only the first worker to ask computes."""
@@ -90,6 +91,31 @@ class Records:
 
 def _file(name: str) -> str:
     return f"{quote(name, safe='')}.json"
+
+
+def _content(path: Path | str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except FileNotFoundError:
+        return b""
+
+
+def _replace(folder: str, name: str, value: Any) -> None:
+    partial = f"{folder}/{os.getpid()}.partial"
+    with open(partial, "wb") as file:
+        file.write(json.dumps(value, separators=(",", ":")).encode())
+    os.replace(partial, f"{folder}/{name}")
+
+
+def joined(members: Mapping[str, bytes]) -> bytes:
+    """Make a JSON object of the members that have any text."""
+    return b"{%s}" % b",".join(b"%s:%s" % (json.dumps(key).encode(), text) for key, text in members.items() if text)
+
+
+def encoded(arguments: Mapping[str, Any]) -> bytes:
+    """Make a JSON object of a module's arguments, of which those that are bytes are JSON already."""
+    return joined({key: v if isinstance(v, bytes) else json.dumps(v).encode() for key, v in arguments.items()})
 
 
 def run_record(name: str) -> Any:

@@ -13,7 +13,7 @@ from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 from . import binaries
-from .records import Records
+from .records import Records, encoded
 
 # Every script prints this mark and the machine's architecture.
 MACHINE = "pinion-machine"
@@ -53,6 +53,9 @@ chmod 755 "$t"
 mv -f "$t" {name}-{sha256}
 for old in {name}-*; do [ "$old" = {name}-{sha256} ] || rm -f "$old"; done
 find . -name '.upload.*' -mmin +60 -exec rm -f {{}} + 2>/dev/null || true"""
+
+
+_SPECS = json.loads((binaries.ROOT / "plugins/plugin_utils/modules.json").read_bytes())
 
 
 class RunError(Exception):
@@ -128,20 +131,23 @@ class Builds:
         return path.read_bytes()
 
 
+def module_spec(name: str) -> Any:
+    """Return a module's binary, the records that it reads, and the binaries that it ships."""
+    return _SPECS[name]
+
+
 def run_on_controller(
     builds: Builds, module: str, arguments: Mapping[str, Any], environment: Mapping[str, str]
 ) -> dict[str, Any]:
     """Run a module of the pinion command, as the user who runs Ansible."""
     done = subprocess.run(
         [builds.get("pinion", binaries.controller_platform())["path"], "module", module, "-"],
-        input=json.dumps(arguments),
+        input=encoded(arguments),
         env={**os.environ, **environment},
         capture_output=True,
-        encoding="utf-8",
-        errors="replace",
         check=False,
     )
-    output = Output(done.returncode, done.stdout, done.stderr)
+    output = Output(done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace"))
     if (answer := output.answer()) is None:
         raise output.failure(f"module {module} gave no answer")
     return answer
@@ -181,12 +187,12 @@ class HostRunner:
                 for arch in ([known] if known else self._builds.ready(names))
             }
             shipped = {arch: {ship["name"]: self._path(ship) for ship in offer[1:]} for arch, offer in offers.items()}
-            data = json.dumps({**arguments, "_pinion_binaries": shipped})
+            data = encoded({**arguments, "_pinion_binaries": shipped})
             script = self._script(offers, module, verify)
             # A watch spans one command, so that its own commands never meet another's become prompt.
             with self._watch() as watched:
                 exports = _exports({**environment, **watched})
-                output = self._shell(script, f"{exports}\n{data}".encode(errors="surrogateescape"))
+                output = self._shell(script, f"{exports}\n".encode(errors="surrogateescape") + data)
             self.damaged.update(re.findall(rf"^{DAMAGED} (\S+)", output.stdout, re.MULTILINE))
             if (answer := output.answer()) is not None:
                 if verify:

@@ -28,7 +28,7 @@ _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _CORE_TAG = "tag:yaml.org,2002:"
 _RETYPED = {_CORE_TAG + kind for kind in ("int", "float", "bool", "timestamp")}
 _NAME = re.compile(r"[A-Za-z_]\w*")
-_WHOLE_INVENTORY = ("hostvars", "vars", "groups")
+WHOLE_INVENTORY = ("hostvars", "vars", "groups")
 
 
 class Spelling(NamedTuple):
@@ -101,12 +101,12 @@ class Spellings:
             return []
         places: list[dict[str, Any]] = []
         self._map(raw[variable], (variable,), lambda keys, is_key, one, _: places.append(one.at(keys[1:], is_key)))
-        if words := set(_words(raw[variable])):
-            places += self._find_through_jinja(value, words, raw, lambda replaced: evaluate(raw[variable], replaced))
+        if named := set(words(raw[variable])):
+            places += self._find_through_jinja(value, named, raw, lambda replaced: evaluate(raw[variable], replaced))
         return [place for index, place in enumerate(places) if place not in places[:index]]
 
     def _find_through_jinja(
-        self, value: Any, words: set[str], raw: Mapping[str, Any], evaluate: Callable[[dict[str, Any]], Any]
+        self, value: Any, named: set[str], raw: Mapping[str, Any], evaluate: Callable[[dict[str, Any]], Any]
     ) -> Iterator[dict[str, Any]]:
         used: dict[Keys, list[Spelling]] = {}
 
@@ -116,7 +116,7 @@ class Spellings:
                     used.setdefault(keys, []).append(one)
                 return spell(one, scalar) if keys == suspect else scalar
 
-            replaced = self._replaced(words, raw, replace)
+            replaced = self._replaced(named, raw, replace)
             return self._plain(evaluate(replaced)) if suspect or "hostvars" in replaced else value
 
         # The first round replaces nothing. It learns which scalars the Jinja can reach.
@@ -129,19 +129,19 @@ class Spellings:
                     as_read = outcome(suspect, lambda _, scalar: str(scalar))
                     yield from _differences(value, as_read, as_written, (), spellings)
 
-    def _replaced(self, words: set[str], raw: Mapping[str, Any], replace: Replace) -> dict[str, Any]:
+    def _replaced(self, named: set[str], raw: Mapping[str, Any], replace: Replace) -> dict[str, Any]:
         """Return the variables that Jinja with these words may use, directly or not, with their scalars replaced."""
-        names = sorted(word for word in words if word in raw)
+        names = sorted(word for word in named if word in raw)
         for name in names:
-            if name not in _WHOLE_INVENTORY:
-                words = words | set(_words(raw[name]))
-                names.extend(sorted(word for word in words if word in raw and word not in names))
-        replaced = {name: self._map(raw[name], (name,), replace) for name in names if name not in _WHOLE_INVENTORY}
+            if name not in WHOLE_INVENTORY:
+                named = named | set(words(raw[name]))
+                names.extend(sorted(word for word in named if word in raw and word not in names))
+        replaced = {name: self._map(raw[name], (name,), replace) for name in names if name not in WHOLE_INVENTORY}
         if "hostvars" in names:
 
             def raw_get(host: str) -> Any:
                 other = raw["hostvars"].raw_get(host)
-                return other | self._replaced(words, other, replace) if isinstance(other, dict) else other
+                return other | self._replaced(named, other, replace) if isinstance(other, dict) else other
 
             replaced["hostvars"] = copy.copy(raw["hostvars"])
             replaced["hostvars"].raw_get = raw_get
@@ -194,12 +194,13 @@ def _text(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _words(value: Any) -> Iterator[str]:
+def words(value: Any) -> Iterator[str]:
+    """Yield all that may be a name in a value's Jinja."""
     if isinstance(value, str) and "{" in value:
         yield from _NAME.findall(value)
     elif isinstance(value, (Mapping, list, tuple)):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _words(item)
+        for item in (*value, *value.values()) if isinstance(value, Mapping) else value:
+            yield from words(item)
 
 
 def _differences(

@@ -204,3 +204,23 @@ func TestTooManyHostsAreRefusedBeforeTheirVariablesAreRead(t *testing.T) {
 	hosts := inventory(t, map[string]string{"hosts.ini": "[kube_control_plane]\ncp1\n[kube_node]\nw[1:10000]\n"})
 	check(t, hosts).failed().says("the inventory has 10001 hosts, and the limit is 10000")
 }
+
+func TestHostsOfTheSameGroupsShareOnlyWhatCannotDiffer(t *testing.T) {
+	c := check(t, inventory(t, map[string]string{"hosts.ini": twoHosts + "w2\nw3 pods=50\nw4 kubelet_max_pods=60\nw5\n", "group_vars/all.yml": `
+pods: 100
+indirect: "{{ pods }}"
+kubelet_max_pods: "{{ indirect }}"
+own: "{{ inventory_hostname }}"
+kube_override_hostname: "node-{{ own }}"
+node_labels: {"{{ 'rack' }}": "{{ lookup('vars', 'inventory_' ~ 'hostname') }}"}
+http_proxy: "http://{{ proxy | default('none') }}.example.com:3128"
+`, "host_vars/w2.yml": "proxy: own\n"}))
+	for host, pods := range map[string]string{"w1": "100", "w2": "100", "w3": "50", "w4": "60", "w5": "100"} {
+		proxy := map[bool]string{true: "own", false: "none"}[host == "w2"]
+		c.has(host, map[string]string{"kubelet_max_pods": pods, "kube_override_hostname": `"node-` + host + `"`, "node_labels": `{"rack":"` + host + `"}`,
+			"http_proxy": `"http://` + proxy + `.example.com:3128"`})
+	}
+	if lines := strings.Count(c.text, "\n"); lines > 20 || strings.Contains(c.text, "w5") {
+		t.Errorf("want a few lines, and none for each host:\n%s", c.text)
+	}
+}

@@ -4,6 +4,8 @@ package ansible
 
 import (
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -97,4 +99,80 @@ func TestWorkersInheritThePluginsCompiled(t *testing.T) {
 	const imported = "import 'ansible_collections.pinion.cluster.plugins."
 	printed, _ := simulate(t, "PYTHONVERBOSE=1").play("cluster.yml")
 	printed.succeeded().says(imported+"action.run'", imported+"lookup.plan'")
+}
+
+func TestAWorkerWithNothingToChangeHasTwoTasks(t *testing.T) {
+	printed, calls := simulate(t, "SIMULATED_BARE=w2").play("cluster.yml")
+	printed.succeeded().says("w1 : ok=2 changed=0 unreachable=0 failed=0 skipped=0")
+	calls.says("w1:preflight", "w1:node_setup", "w2:multus_node")
+}
+
+func TestANodeIsUncordonedOnlyOnceItServesAndAFailureStopsTheRollout(t *testing.T) {
+	printed, calls := simulate(t, "SIMULATED_PENDING=w1 w2", "SIMULATED_FAILING=w1:node_lookup").play("cluster.yml")
+	if !strings.HasSuffix(calls.text, "cp1:node_serving w1:node_lookup ") {
+		t.Errorf("the calls end otherwise: %s", calls.text)
+	}
+	printed.failed().says("a warning", `SUMMARY`, `w1: failed at "Wait until DNS answers" cp1, cp2, cp3: set up w2: waits for its drain: a change`)
+	if n := strings.Count(printed.text, "a simulated fault"); n != 1 {
+		t.Errorf("the error is printed %d times:\n%s", n, printed.text)
+	}
+}
+
+func TestEveryRunEndsWithOneSummary(t *testing.T) {
+	for _, c := range []struct{ env, playbook, want string }{
+		{"SIMULATED_BARE=", "cluster.yml", "simulated summary"},
+		{"SIMULATED_BARE=", "verify.yml", "cp1, cp2, cp3, w1, w2: done Nothing was changed."},
+		{"SIMULATED_FAILING=all", "cluster.yml", `cp1, cp2, cp3, w1, w2: failed at "Look at each host" The run has stopped.`},
+		{"SIMULATED_DOWN=all", "cluster.yml", `failed at "Prove who each host is"`},
+	} {
+		t.Run(c.env+" "+c.playbook, func(t *testing.T) {
+			printed, _ := simulate(t, c.env).play(c.playbook)
+			if printed.says(c.want).omits("[ERROR]"); strings.Count(printed.text, "SUMMARY") != 1 {
+				t.Errorf("want one summary:\n%s", printed.text)
+			}
+		})
+	}
+}
+
+func TestAModulesFailureIsStillTheTasksToJudge(t *testing.T) {
+	s := simulate(t)
+	write(t, s.dir, map[string]string{"own.yml": `- hosts: w1
+  gather_facts: false
+  tasks:
+    - {pinion.cluster.stop: {reason: one}, failed_when: false}
+    - {pinion.cluster.stop: {reason: two}, ignore_errors: true, register: result}
+    - debug: {msg: "went on after {{ result.msg }}, {{ result.failed }}"}
+`})
+	printed, _ := s.play(filepath.Join(s.dir, "own.yml"))
+	printed.succeeded().says("went on after two, True")
+}
+
+func TestSerialFollowsALabel(t *testing.T) {
+	s := simulate(t, "SIMULATED_PENDING=w1 w2 w3")
+	// A host's own serial is that of its machine.
+	write(t, s.dir, map[string]string{"hosts.ini": read(t, filepath.Join(s.dir, "hosts.ini")) + "w3 ip=192.0.2.13\n", "group_vars/all.yml": "serial: X 17\n",
+		"host_vars/w1.yml": "node_labels: {rack: a}\n", "host_vars/w2.yml": "node_labels: {rack: b}\n", "host_vars/w3.yml": "node_labels: {rack: a}\n"})
+	for serial, want := range map[string]string{"serial=rack": "w1 w3 | w2", "serial=2": "w1 w2 | w3", `{"serial": [1, "100%"]}`: "w1 | w2 w3", "other=1": "w1 | w2 | w3"} {
+		var batches []string
+		for batch := range strings.SplitSeq(s.calls("cluster.yml", "-e", serial).text, "node_release") {
+			if hosts := regexp.MustCompile(`\w+:node_lookup`).FindAllString(batch, -1); hosts != nil {
+				batches = append(batches, strings.ReplaceAll(strings.Join(slices.Sorted(slices.Values(hosts)), " "), ":node_lookup", ""))
+			}
+		}
+		if got := strings.Join(batches, " | "); got != want {
+			t.Errorf("%s gives the batches %s, want %s", serial, got, want)
+		}
+	}
+	printed, calls := s.play("cluster.yml", "-e", "serial=zone")
+	printed.failed().says("w1, w2, w3: serial: the node has no label zone")
+	calls.omits("cluster_lock", "node_setup")
+}
+
+func TestComputedGroupsReachTheOperatorsOwnPlays(t *testing.T) {
+	s := simulate(t)
+	write(t, s.dir, map[string]string{"group_vars/k8s_cluster.yml": "greeting: hello\n", "own.yml": `- import_playbook: pinion.cluster.prepare
+- {hosts: k8s_cluster, gather_facts: false, tasks: [debug: {msg: "{{ greeting }} {{ hostvars.w2.greeting }} {{ groups.k8s_cluster | length }}"}]}
+`})
+	printed, _ := s.play(filepath.Join(s.dir, "own.yml"), "--limit", "w1")
+	printed.succeeded().says("hello hello 5")
 }

@@ -142,7 +142,7 @@ func (d *drills) onUpgrade(t *testing.T) {
 	d.Cluster = labtest.Fresh(t, "cp1", "w1", drillNew)
 	d.MustPlaybook(t, "cluster.yml", "--extra-vars=kube_version="+upgradeFrom)
 	versions := slices.Concat(drillReference(t, d.Cluster), d.scaled)
-	stopPolling := upgradePoll(t, d.Cluster, "cp1")
+	callers := startCallers(t, d.Cluster, "cp1")
 	for point, node := range d.Nodes() {
 		d.row(t, "kill on "+node, func(t *testing.T, saw *string, rerun *time.Duration) {
 			// kubeadm replaces four static pods on a control plane, which takes longer than an installation.
@@ -155,7 +155,7 @@ func (d *drills) onUpgrade(t *testing.T) {
 			*rerun = d.MustPlaybook(t, "upgrade-cluster.yml", "--limit", node).Elapsed
 			if node == drillNew {
 				compared = ""
-				stopPolling()
+				callers.requireNoLoss(t)
 			}
 			drillRequireState(t, d.Cluster, d.scaled, compared)
 		})

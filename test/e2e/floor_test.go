@@ -63,9 +63,24 @@ func floorCapture(b *testing.B, c *labtest.Cluster, dir string) {
 	labtest.Must(b, os.WriteFile(filepath.Join(dir, "manifests.json"), manifests, 0o600))
 }
 
-func floorRun(b *testing.B, c *labtest.Cluster, dir string, args ...string) {
+// floorCaptureUpgrade takes from a cluster that Pinion has upgraded what upgrade.sh is to install.
+func floorCaptureUpgrade(b *testing.B, c *labtest.Cluster, dir string) {
 	b.Helper()
-	if result := c.Run(b, "timeout", append([]string{"300", "test/floor/floor.sh", dir}, args...)...); result.Status != 0 {
-		b.Fatalf("floor.sh failed:\n%s", result.Output)
+	files := map[string]string{"kubeadm.yaml": c.SSH(b, "cp1", "cat /etc/kubernetes/pinion-kubeadm.yaml")}
+	for _, component := range []string{catalog.Kubeadm, catalog.Kubelet, catalog.Kubectl} {
+		files["urls"] += c.File(component).URL("http://"+lab.MirrorHost) + "\n"
+	}
+	for _, node := range c.Nodes() {
+		files[node+".images"] = c.SSH(b, node, `crictl images | awk 'NR > 1 && $1 !~ /busybox/ {print $1 ":" $2}'`)
+	}
+	for name, text := range files {
+		labtest.Must(b, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+}
+
+func floorRun(b *testing.B, c *labtest.Cluster, script, dir string, args ...string) {
+	b.Helper()
+	if result := c.Run(b, "timeout", append([]string{"1200", "test/floor/" + script, dir}, args...)...); result.Status != 0 {
+		b.Fatalf("%s failed:\n%s", script, result.Output)
 	}
 }

@@ -27,8 +27,8 @@ func TestARerunOnlyLooks(t *testing.T) {
 	}
 	result.RequireUnchanged(t)
 	for _, worker := range c.Workers() {
-		if recap := result.Recap[worker]; recap.OK == 0 || recap.OK+recap.Skipped > 12 {
-			t.Errorf("%s had %+v, and its budget is 12 tasks", worker, recap)
+		if recap := result.Recap[worker]; recap.OK == 0 || recap.OK+recap.Skipped > 2 {
+			t.Errorf("%s had %+v, and its budget is 2 tasks", worker, recap)
 		}
 	}
 	if after := processes(); after != before {

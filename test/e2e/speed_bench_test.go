@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"pinion/internal/lab"
+	"pinion/internal/lab/parts"
 	"pinion/test/labtest"
 )
 
@@ -98,14 +99,14 @@ func speedPinion(b *testing.B, times speedTimes) *labtest.Cluster {
 func speedFloor(b *testing.B, times speedTimes, dir string) {
 	c := labtest.Fresh(b, speedNodes...)
 	times.measure(b, "floor-fresh", func() {
-		floorRun(b, c, dir, append([]string{"build"}, speedNodes...)...)
+		floorRun(b, c, "floor.sh", dir, append([]string{"build"}, speedNodes...)...)
 		c.FetchKubeconfig(b, "cp1")
 		speedPods(b, c, speedNodes...)
 	})
 	speedSettle(b, c)
 	c.AddNodes(b, speedAdded)
 	times.measure(b, "floor-add", func() {
-		floorRun(b, c, dir, "join", "cp1", speedAdded)
+		floorRun(b, c, "floor.sh", dir, "join", "cp1", speedAdded)
 		speedPods(b, c, speedAdded)
 	})
 }
@@ -148,4 +149,27 @@ func BenchmarkReruns(b *testing.B) {
 		}
 	}
 	times.report(b)
+}
+
+// BenchmarkUpgrade has Pinion and a script each upgrade three control planes and three workers, which Pinion has built.
+func BenchmarkUpgrade(b *testing.B) {
+	times, dir := speedTimes{}, b.TempDir()
+	upgrade := func(name string, do func(*labtest.Cluster)) *labtest.Cluster {
+		c := labtest.FreshWith(b, []string{parts.ExtraKubernetes133}, "cp1", "cp2", "cp3", "w1", "w4", "w5")
+		c.SetGroup(lab.IsolatedGroup)
+		c.MustPlaybook(b, "cluster.yml", "--extra-vars=kube_version="+parts.PreviousKubeVersion)
+		speedSettle(b, c)
+		times.measure(b, name, func() {
+			do(c)
+			c.Kubectl(b, "rollout", "status", "--namespace=kube-system", "daemonset/kube-proxy", "--timeout=5m")
+			speedPods(b, c, c.Nodes()...)
+		})
+		return c
+	}
+	defer times.report(b)
+	floorCaptureUpgrade(b, upgrade("pinion", func(c *labtest.Cluster) { c.MustPlaybook(b, "upgrade-cluster.yml") }), dir)
+	upgrade("floor", func(c *labtest.Cluster) {
+		floorRun(b, c, "upgrade.sh", dir, append([]string{parts.PreviousKubeVersion, parts.KubeVersion}, c.Nodes()...)...)
+	})
+	b.ReportMetric(times.median("pinion")/times.median("floor"), "pinion/floor")
 }

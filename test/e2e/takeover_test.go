@@ -58,7 +58,7 @@ func takeoverKeep(t *testing.T, c *labtest.Cluster) {
 func takeoverScenario(t *testing.T, c *labtest.Cluster, lost, dropped []string, requireKept func(*testing.T)) {
 	c.MustPlaybook(t, "cluster.yml")
 	c.Apply(t, clusterBridge)
-	requireRequests, requireLookups := upgradePoll(t, c, "cp1"), takeoverLookUp(t, c)
+	callers, requireLookups := startCallers(t, c, "cp1"), takeoverLookUp(t, c)
 	c.Kubectl(t, "patch", "deployment", "web", "--patch", `{"spec": {"template": {"metadata": {"annotations": {"k8s.v1.cni.cncf.io/networks": "bridge-conf"}}}}}`)
 	c.Kubectl(t, "rollout", "status", "deployment/web", "--timeout=3m")
 	labtest.Eventually(t, time.Minute, "the earlier pods to end", func() error {
@@ -119,7 +119,7 @@ func takeoverScenario(t *testing.T, c *labtest.Cluster, lost, dropped []string, 
 		}
 		requireKept(t)
 	})
-	requireRequests()
+	callers.requireNoLoss(t)
 	requireLookups()
 	scenarioStep(t, "a reset takes its keys and its data", func(t *testing.T) {
 		c.MustPlaybook(t, "reset.yml", "-e", "reset_confirmation=yes")

@@ -51,7 +51,7 @@ func upgradeRequireVersions(t *testing.T, c *labtest.Cluster, upgraded string, c
 
 func TestUpgradeInOneRun(t *testing.T) {
 	c := upgradeCluster(t, nil)
-	stopPolling := upgradePoll(t, c, "cp3")
+	callers := startCallers(t, c, "cp3")
 	c.Kubectl(t, "cordon", "cp2")
 
 	t.Run("a skipped minor version is refused", func(t *testing.T) {
@@ -95,7 +95,7 @@ func TestUpgradeInOneRun(t *testing.T) {
 	}
 
 	c.MustPlaybook(t, "upgrade-cluster.yml")
-	stopPolling()
+	callers.requireNoLoss(t)
 	upgradeRequireVersions(t, c, "cp1 cp2 cp3 w1 w2", "cp2")
 	c.SSH(t, "cp1", "ls /var/lib/pinion/snapshots/etcd-*.db.gz")
 	if hooks := c.SSH(t, "w2", "cat /root/hooks"); hooks != "hooked\nhooked" {
@@ -110,7 +110,7 @@ func TestUpgradeInOneRun(t *testing.T) {
 // Multus is off and container_manager is unset for the control planes, and both prompts are on.
 func TestUpgradeInPieces(t *testing.T) {
 	c := upgradeCluster(t, labtest.Vars{"kube_network_plugin_multus": false})
-	stopPolling := upgradePoll(t, c, "cp3")
+	callers := startCallers(t, c, "cp3")
 	clusterRequireRefusal(t, c.Playbook(t, "upgrade-cluster.yml", "--limit", "w1"), "upgrade the control planes first")
 
 	c.MustPlaybook(t, "upgrade-cluster.yml", "--limit", "kube_control_plane")
@@ -133,5 +133,5 @@ func TestUpgradeInPieces(t *testing.T) {
 	if after := objects(); after != before {
 		t.Errorf("upgrading workers changed the DaemonSets from\n%s\nto\n%s", before, after)
 	}
-	stopPolling()
+	callers.requireNoLoss(t)
 }

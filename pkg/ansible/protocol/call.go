@@ -19,6 +19,8 @@ type Controller struct {
 	PID       int      `json:"pid"`
 	Playbook  string   `json:"playbook"`
 	PlayHosts []string `json:"play_hosts"`
+	// Serial is the play's variable of that name, and never a host's, where it may be a machine's serial number.
+	Serial string `json:"serial"`
 	// Files is the run's private directory for what is too large for a record. See Call.Fetch and Call.Receive.
 	Files string `json:"files"`
 }
@@ -61,6 +63,9 @@ func (c *Call) Say(line string) {
 	said, _ := c.extra["_pinion_say"].([]string)
 	c.extra["_pinion_say"] = append(said, line)
 }
+
+// Show has the action plugin print a text as it is, whatever form Ansible gives to results.
+func (c *Call) Show(text string) { c.extra["_pinion_show"] = text }
 
 // State decodes what the previous call gave to Again, and reports whether there was one.
 func (c *Call) State(into any) (bool, error) {

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"pinion/pkg/base/problem"
 )
@@ -55,11 +56,17 @@ func Choices(tag reflect.StructTag) []string {
 // Defaults sets each field of a struct that has a default tag. A bad tag is a programming error.
 func Defaults(target any) {
 	v := reflect.ValueOf(target).Elem()
-	for _, f := range reflect.VisibleFields(v.Type()) {
-		if text := DefaultText(f.Tag); text != "" {
-			if bad := Value(v.FieldByIndex(f.Index), text, f.Tag); bad != nil {
-				panic(fmt.Sprintf("the default of %s: %s", f.Name, bad.Message))
-			}
+	fields, known := withDefaults.Load(v.Type())
+	if !known {
+		fields = slices.DeleteFunc(reflect.VisibleFields(v.Type()), func(f reflect.StructField) bool { return DefaultText(f.Tag) == "" })
+		withDefaults.Store(v.Type(), fields)
+	}
+	for _, f := range fields.([]reflect.StructField) {
+		if bad := Value(v.FieldByIndex(f.Index), DefaultText(f.Tag), f.Tag); bad != nil {
+			panic(fmt.Sprintf("the default of %s: %s", f.Name, bad.Message))
 		}
 	}
 }
+
+// withDefaults has those fields by type, since a fleet's settings ask for the same ones for each host.
+var withDefaults sync.Map

@@ -102,7 +102,7 @@ func Trim(text string) string { return strings.Trim(text, " \t\r\n\u00a0\ufeff\u
 
 // Structured reads text that holds a YAML list or map, and returns any other text as it is.
 func Structured(text string) any {
-	if !strings.HasPrefix(text, "[") && !strings.HasPrefix(text, "{") {
+	if !strings.HasPrefix(text, "[") && !strings.HasPrefix(text, "{") || strings.HasPrefix(text, "{{") || strings.HasPrefix(text, "{%") {
 		return text
 	}
 	var parsed any

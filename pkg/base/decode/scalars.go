@@ -57,8 +57,10 @@ func choose(slot reflect.Value, text string, allowed []string) *Mistake {
 
 // Scalar returns text, a boolean or a number as trimmed text.
 func Scalar(value any) (text string, ok bool) {
-	switch value.(type) {
-	case string, bool, json.Number:
+	switch value := value.(type) {
+	case string:
+		return Trim(value), true
+	case bool, json.Number:
 		return Trim(fmt.Sprint(value)), true
 	}
 	return "", false

@@ -27,6 +27,8 @@ const (
 	StartupTaint = "pinion.io/startup"
 	// CordonAnnotation is on a Node while Pinion, and not the operator, has it cordoned. Its value is the reason.
 	CordonAnnotation = "pinion.io/cordoned"
+	// EvictedAnnotation is on a Node from its drain until the workloads that lost pods to it are available again.
+	EvictedAnnotation = "pinion.io/evicted"
 	// PendingAnnotation lists, one a line, the changes that wait for a drain or a reboot.
 	PendingAnnotation = "pinion.io/pending"
 

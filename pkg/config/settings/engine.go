@@ -139,10 +139,10 @@ func (h *Host) PreferStaticBuilds() {
 var ownEngine = map[string]string{"containerd_": names.Containerd, "enable_cdi": names.Containerd, "docker_": names.Docker, "crio_": names.CRIO}
 
 func (h *Host) validateEngineTuning(r *report) {
-	for _, v := range Variables() {
+	for _, name := range h.Explicit {
 		for prefix, engine := range ownEngine {
-			if v.To != "" && strings.HasPrefix(v.Name, prefix) && engine != cmp.Or(h.ContainerManager, engine) {
-				v.in(h, nil).SetZero()
+			if strings.HasPrefix(name, prefix) && engine != cmp.Or(h.ContainerManager, engine) && byName()[name].To != "" {
+				byName()[name].in(h, nil).SetZero()
 			}
 		}
 	}

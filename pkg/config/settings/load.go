@@ -3,6 +3,7 @@ package settings
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -35,6 +36,8 @@ type Input struct {
 
 // HostVars is what the inventory says about one host.
 type HostVars struct {
+	// Like names a host from which this one differs only in Values. The other fields are then empty.
+	Like   string         `json:"like"`
 	Values map[string]any `json:"values"`
 	// Errors says why a variable could not be evaluated.
 	Errors map[string]string `json:"errors"`
@@ -66,6 +69,7 @@ func Load(in Input) (Loaded, problem.List) {
 		whole.refuse("", fmt.Sprintf("the inventory has %d hosts, and the limit is %d", in.HostCount, MaxHosts), "split it into several clusters")
 		return out, whole.refusals
 	}
+	in.Hosts = unabridged(in.Hosts)
 	inventory := readGroups(in, &whole)
 	controlPlanes, workers := sets.New(inventory.ControlPlanes...), sets.New(inventory.Workers...)
 
@@ -120,6 +124,18 @@ func Load(in Input) (Loaded, problem.List) {
 	out.Run.Inventory = inventory
 	out.Warnings, out.NotHonoured = warningLines(all, len(nodes), whole.warnings), notHonoured(all, &whole)
 	return out, append(problems, whole.refusals...)
+}
+
+func unabridged(hosts map[string]HostVars) map[string]HostVars {
+	whole := maps.Clone(hosts)
+	for name, own := range hosts {
+		if vars, found := hosts[own.Like]; found {
+			vars.Values = maps.Clone(vars.Values)
+			maps.Copy(vars.Values, own.Values)
+			whole[name] = vars
+		}
+	}
+	return whole
 }
 
 // loadedHost is one host's view of the settings, the run's controls included.

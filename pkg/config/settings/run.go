@@ -27,6 +27,8 @@ type Run struct {
 	DrainTimeout             Duration `json:"drain_timeout" default:"360s" doc:"The deadline of one attempt to drain."`
 	DrainRetries             int      `json:"drain_retries" default:"3" min:"0" doc:"Further attempts after a failed drain."`
 	DrainRetryDelaySeconds   int      `json:"drain_retry_delay_seconds" default:"10" min:"0" doc:"The pause between attempts."`
+	DrainRecoveryTimeout     Duration `json:"drain_recovery_timeout" default:"300s" doc:"How long the workloads that a drain took pods from may need to be as available as before. 0 does not wait for them."`
+	DrainChecksDNS           bool     `json:"drain_checks_dns" default:"true" doc:"Uncordon a node only once the cluster's DNS answers its host. Turn it off where a policy lets only pods ask."`
 	DrainPodSelector         string   `json:"drain_pod_selector" doc:"Drain only the pods that match this label selector."`
 	DrainFallbackEnabled     bool     `json:"drain_fallback_enabled" doc:"After a failed drain, delete the pods in spite of their disruption budgets."`
 	DrainFallbackGracePeriod int      `json:"drain_fallback_grace_period" default:"-1" min:"-1" doc:"drain_grace_period for the fallback."`

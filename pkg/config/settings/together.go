@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"pinion/pkg/base/change"
 	"pinion/pkg/base/ordered"
 	"pinion/pkg/base/problem"
@@ -41,9 +43,10 @@ func (n *loadedHost) follow(readOn map[string][]string, all map[string]HostVars)
 
 // checkScopes refuses hosts that disagree on a variable that they must share.
 func checkScopes(nodes []*loadedHost, readOn map[string][]string, r *report) {
+	set := setOnAny(nodes)
 	for _, v := range Variables() {
 		// A value that no host sets can differ only through the one that it derives from, which is reported.
-		if v.Scope == ScopeHost || !slices.ContainsFunc(nodes, func(n *loadedHost) bool { return n.host.IsSet(v.Name) }) {
+		if v.Scope == ScopeHost || !set.Has(v.Name) {
 			continue
 		}
 		var peers ordered.Groups[string, *loadedHost]
@@ -62,12 +65,20 @@ func checkScopes(nodes []*loadedHost, readOn map[string][]string, r *report) {
 	}
 }
 
+func setOnAny(nodes []*loadedHost) sets.Set[string] {
+	set := sets.New[string]()
+	for _, n := range nodes {
+		set.Insert(n.host.Explicit...)
+	}
+	return set
+}
+
 // agreed returns the cluster's settings, of which every host has the same copy. What any host sets counts as set.
 func agreed(nodes []*loadedHost) Cluster {
-	c := nodes[0].host.Cluster
+	c, set := nodes[0].host.Cluster, setOnAny(nodes)
 	c.Explicit = nil
 	for _, v := range Variables() {
-		if v.isTheClusters() && slices.ContainsFunc(nodes, func(n *loadedHost) bool { return n.host.IsSet(v.Name) }) {
+		if v.isTheClusters() && set.Has(v.Name) {
 			c.Explicit = append(c.Explicit, v.Name)
 		}
 	}
@@ -77,7 +88,6 @@ func agreed(nodes []*loadedHost) Cluster {
 
 func checkAgreement(v Variable, peers []*loadedHost, r *report) {
 	var holders ordered.Groups[string, string]
-	set := false
 	for _, n := range peers {
 		value := v.in(&n.host, &n.run)
 		text, _ := json.Marshal(value.Interface())
@@ -85,9 +95,8 @@ func checkAgreement(v Variable, peers []*loadedHost, r *report) {
 			text = []byte("unset")
 		}
 		holders.Add(string(text), n.host.Name)
-		set = set || n.host.IsSet(v.Name)
 	}
-	if len(holders.Keys) < 2 || !set {
+	if len(holders.Keys) < 2 || !slices.ContainsFunc(peers, func(n *loadedHost) bool { return n.host.IsSet(v.Name) }) {
 		return
 	}
 	var sides []string

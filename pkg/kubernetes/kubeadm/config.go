@@ -148,6 +148,8 @@ func (n Node) apiServer() apiServer {
 	}
 	// Without this, open watches hold up every stop of the API server until kubelet kills it.
 	own["shutdown-watch-termination-grace-period"] = "5s"
+	// It serves on for this long while /readyz fails, which is what the nodes' proxies need to leave it.
+	own["shutdown-delay-duration"] = "4s"
 	return apiServer{CertSANs: n.Cluster.SANs, ExtraVolumes: append(volumes, extraVolumes(s.APIServerVolumes)...),
 		ExtraArgs: arguments(s, staticpod.APIServer, own, s.APIServerExtraArgs)}
 }

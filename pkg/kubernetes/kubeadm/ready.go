@@ -12,6 +12,7 @@ import (
 
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/apiproxy"
+	"pinion/pkg/kubernetes/engine"
 	"pinion/pkg/kubernetes/staticpod"
 )
 
@@ -69,4 +70,19 @@ func runsAsWanted(podList, pod string, containers []*cri.Container) error {
 		return fmt.Errorf("kubelet wants %s with the UID %v, and %v runs", pod, wanted, running)
 	}
 	return nil
+}
+
+// StepDown ends a control plane's API server ahead of a reboot, which would take its etcd and its network at the same
+// moment. kubelet goes first, or it would start another.
+func StepDown(h *host.Host) error {
+	if !staticpod.Read(h, staticpod.APIServer).Exists() {
+		return nil
+	}
+	return h.Quietly(func() error {
+		endpoint := engine.Detect(h).Endpoint
+		if _, err := h.Query("systemctl", "stop", "kubelet.service"); err != nil {
+			return err
+		}
+		return staticpod.Stop(h, endpoint, staticpod.APIServer)
+	})
 }

@@ -75,7 +75,7 @@ func Stop(h *host.Host, endpoint, name string) error {
 
 func stop(ctx context.Context, client *engine.Client, c *cri.Container) (err error) {
 	if c.State != cri.ContainerState_CONTAINER_EXITED {
-		_, err = client.StopContainer(ctx, &cri.StopContainerRequest{ContainerId: c.Id, Timeout: 10})
+		_, err = client.StopContainer(ctx, &cri.StopContainerRequest{ContainerId: c.Id, Timeout: 15})
 	}
 	return err
 }

@@ -54,31 +54,33 @@ func (l Losses) String() string {
 	return strings.Join(parts, ", and ")
 }
 
-// losses looks at the pods that the drain takes. A node that leaves loses all its pods, whatever the drain takes.
-func (d Drain) losses(ctx context.Context, c *apiclient.Client) (Losses, error) {
-	lost := Losses{Pods: []string{}, EmptyDir: []string{}}
+// pods lists those that the drain takes. A node that leaves loses all its pods, whatever the drain takes.
+func (d Drain) pods(ctx context.Context, c *apiclient.Client) (taken []*corev1.Pod, err error) {
 	options := metav1.ListOptions{FieldSelector: "spec.nodeName=" + d.Node}
 	if !d.Removal {
 		options.LabelSelector = d.Controls.DrainPodSelector
 	}
-	err := c.EachPod(ctx, options, func(pod *corev1.Pod) {
-		name, owner := pod.Namespace+"/"+pod.Name, metav1.GetControllerOf(pod)
-		_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
-		ended := pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-		if static || ended || !d.takes(pod) || owner != nil && owner.Kind == "DaemonSet" {
-			return
+	err = c.EachPod(ctx, options, func(pod *corev1.Pod) {
+		owner := metav1.GetControllerOf(pod)
+		if _, static := pod.Annotations[corev1.MirrorPodAnnotationKey]; !static && !ended(pod) && d.takes(pod) && (owner == nil || owner.Kind != "DaemonSet") {
+			taken = append(taken, pod)
 		}
-		if owner == nil {
+	})
+	return taken, err
+}
+
+func lossesOf(pods []*corev1.Pod) Losses {
+	lost := Losses{Pods: []string{}, EmptyDir: []string{}}
+	for _, pod := range pods {
+		name := pod.Namespace + "/" + pod.Name
+		if metav1.GetControllerOf(pod) == nil {
 			lost.Pods = append(lost.Pods, name)
 		}
 		if slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }) {
 			lost.EmptyDir = append(lost.EmptyDir, name)
 		}
-	})
-	if text := lost.String(); text != "" {
-		c.Log.Warn("the drain of %s deletes for good %s", d.Node, text)
 	}
-	return lost, err
+	return lost
 }
 
 // liftCordon leaves an operator's own cordon in place.
@@ -101,18 +103,35 @@ func (d Drain) Run(ctx context.Context, c *apiclient.Client) (lost Losses, err e
 	}
 	down := d.Dead || apiclient.NodeReady(node) != nil
 	evicts := d.Controls.DrainNodes && (!down || d.Removal || d.Controls.UpgradeNodeAlwaysCordon)
+	var pods []*corev1.Pod
 	if evicts || d.Removal {
-		lost, err = d.losses(ctx, c)
+		pods, err = d.pods(ctx, c)
+		if lost = lossesOf(pods); lost.String() != "" {
+			c.Log.Warn("the drain of %s deletes for good %s", d.Node, lost)
+		}
 	}
 	if err != nil || d.Preview {
 		return lost, err
 	}
-	return lost, d.empty(ctx, c, node, evicts, down)
+	evicted := evictedFrom(node)
+	if evicts && !down && !c.Log.Check {
+		if err := evicted.add(ctx, c, pods); err != nil {
+			return lost, err
+		}
+	}
+	if err := d.empty(ctx, c, node, evicted, evicts, down); err != nil || !d.Removal || c.Log.Check {
+		return lost, err
+	}
+	// The operator has agreed to the loss of this node, so what stays away is no reason to keep it.
+	if err := evicted.await(ctx, c, d.Node, true, d.Controls.DrainRecoveryTimeout.Duration); err != nil {
+		c.Log.Warn("%v", err)
+	}
+	return lost, ctx.Err()
 }
 
-func (d Drain) empty(ctx context.Context, c *apiclient.Client, node *corev1.Node, evicts, down bool) error {
+func (d Drain) empty(ctx context.Context, c *apiclient.Client, node *corev1.Node, evicted Evicted, evicts, down bool) error {
 	if err := edit(ctx, c, node, func(node *corev1.Node) {
-		if !node.Spec.Unschedulable {
+		if evicted.noteOn(node); !node.Spec.Unschedulable {
 			node.Spec.Unschedulable, node.Annotations[names.CordonAnnotation] = true, d.Reason
 		}
 	}); err != nil || !evicts {
@@ -128,7 +147,7 @@ func (d Drain) empty(ctx context.Context, c *apiclient.Client, node *corev1.Node
 		return nil
 	}
 	if d.Controls.UpgradeNodeUncordonAfterDrainFailure {
-		return errors.Join(failure, edit(ctx, c, node, liftCordon))
+		return errors.Join(failure, edit(ctx, c, node, func(node *corev1.Node) { liftCordon(node); Evicted{}.noteOn(node) }))
 	}
 	return failure
 }

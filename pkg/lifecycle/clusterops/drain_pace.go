@@ -90,7 +90,7 @@ func (d Drain) spareDNS(ctx context.Context, c *apiclient.Client, helper *drain.
 				here = append(here, pod)
 			case ready:
 				elsewhere = append(elsewhere, pod)
-			case slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable }):
+			case unschedulable(pod):
 				homeless = append(homeless, pod)
 			}
 		}

@@ -25,20 +25,30 @@ import (
 // Members are hosts by Node name.
 type Members map[string]Member
 
-// fetch reads the members' Nodes: one by its name, and more with one paged list.
+// fewNodes is the most that are read one by one, so that a rollout's batch costs the same in any fleet.
+const fewNodes = 50
+
+// fetch reads the members' Nodes: a few by their names, and more with one paged list.
 func (members Members) fetch(ctx context.Context, c *apiclient.Client) (map[string]*corev1.Node, error) {
-	var opts metav1.ListOptions
-	if len(members) == 1 {
-		opts.FieldSelector = "metadata.name=" + slices.Collect(maps.Keys(members))[0]
+	selectors := []string{""}
+	if len(members) <= fewNodes {
+		selectors = nil
+		for name := range members {
+			selectors = append(selectors, "metadata.name="+name)
+		}
 	}
 	nodes := map[string]*corev1.Node{}
-	err := apiclient.Each(ctx, c.CoreV1().Nodes().List, opts, func(node *corev1.Node) error {
-		if _, ok := members[node.Name]; ok {
-			nodes[node.Name] = node
+	for _, selector := range selectors {
+		if err := apiclient.Each(ctx, c.CoreV1().Nodes().List, metav1.ListOptions{FieldSelector: selector}, func(node *corev1.Node) error {
+			if _, ok := members[node.Name]; ok {
+				nodes[node.Name] = node
+			}
+			return nil
+		}); err != nil {
+			return nil, err
 		}
-		return nil
-	})
-	return nodes, err
+	}
+	return nodes, nil
 }
 
 // Label brings the members' labels and taints to their settings, and writes only the Nodes that differ.

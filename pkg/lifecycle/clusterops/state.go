@@ -32,7 +32,8 @@ import (
 var ErrNoAnswer = errors.New("the API server does not answer")
 
 // State returns what a plan needs to know of the cluster. The API server may take a minute to answer at all.
-func State(ctx context.Context, c *apiclient.Client) (state plan.Cluster, err error) {
+// batchLabel is the one that serial names, if any.
+func State(ctx context.Context, c *apiclient.Client, batchLabel string) (state plan.Cluster, err error) {
 	var about version.Info
 	err = wait.For(ctx, "the API server at "+c.Config.Host, time.Minute, func(ctx context.Context) error {
 		// The client would repeat a request for longer than the whole wait, and keep the reason to itself.
@@ -72,7 +73,8 @@ func State(ctx context.Context, c *apiclient.Client) (state plan.Cluster, err er
 	err = apiclient.Each(ctx, c.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) error {
 		_, controlPlane := node.Labels[names.ControlPlaneLabel]
 		entry := plan.Node{ControlPlane: controlPlane, Version: node.Status.NodeInfo.KubeletVersion, Starting: starting(node), Cordoned: node.Annotations[names.CordonAnnotation] != "",
-			MachineID: node.Status.NodeInfo.MachineID, Ready: apiclient.NodeReady(node) == nil, Unschedulable: node.Spec.Unschedulable}
+			MachineID: node.Status.NodeInfo.MachineID, Ready: apiclient.NodeReady(node) == nil, Unschedulable: node.Spec.Unschedulable,
+			Evicted: node.Annotations[names.EvictedAnnotation] != "", Batch: node.Labels[batchLabel]}
 		if r, err := agentreport.Parse(node.Annotations[agentreport.Annotation]); err == nil {
 			entry.KubeletPins = r.Mode == config.ModeKubelet
 		}

@@ -195,6 +195,8 @@ type Status struct {
 	Reboot bool `json:"reboot,omitempty"`
 	// Reconfigure is true for a control plane whose static pods lag behind its settings. That needs no drain.
 	Reconfigure bool `json:"reconfigure,omitempty"`
+	// MultusSettled is true where the pass has also found nothing to do for the live Multus config.
+	MultusSettled bool `json:"multus_settled,omitempty"`
 	// RolledBack says why a change of engine was taken back.
 	RolledBack string `json:"rolled_back,omitempty"`
 	// Keep holds, on a host that Kubespray built, the variables that keep it from undoing Pinion's work.

@@ -22,7 +22,7 @@ const (
 var Actions = map[string]Action{
 	Install:  {SetsUp: true, AddsNodes: true, StartsCluster: true, check: (*planner).checkSetup},
 	Scale:    {SetsUp: true, AddsNodes: true, actsOn: newNodes, check: (*planner).checkSetup},
-	Upgrade:  {SetsUp: true, Upgrades: true, check: (*planner).checkSetup},
+	Upgrade:  {SetsUp: true, Upgrades: true, batch: "20%", check: (*planner).checkSetup},
 	Migrate:  {SetsUp: true, Migrates: true, check: (*planner).checkSetup},
 	Reboot:   {SetsUp: true, Reboots: true, check: (*planner).checkSetup},
 	Takeover: {SetsUp: true, TakesOver: true, check: (*planner).checkTakeover},
@@ -58,6 +58,8 @@ type Action struct {
 	// readOnly needs no lock, and endsExpiry no warning of certificates that expire.
 	readOnly, endsExpiry bool
 	check                func(*planner)
+	// batch is how many workers are drained at once while serial is unset, if that is not one.
+	batch string
 	// loses tells the operator what a yes costs.
 	loses string
 }

@@ -41,6 +41,7 @@ func (p *planner) checkSetup() {
 	p.checkBuildable()
 	p.checkPinning()
 	p.checkVersions()
+	p.checkBatchLabel()
 }
 
 func (p *planner) checkHosts() {

@@ -77,12 +77,15 @@ func Decide(in Input, cluster Cluster) Outcome {
 
 // Schedule sorts the hosts that are set up into the plays that follow.
 func Schedule(in Input, decided Plan, cluster Cluster, statuses map[string]facts.Status) Outcome {
-	p := &planner{Input: in, Outcome: Outcome{Plan: decided, Progress: in.Request}}
+	p := &planner{Input: in, Outcome: Outcome{Plan: decided, Progress: in.Request}, cluster: cluster}
 	for _, list := range p.Plan.scheduled() {
 		*list = []string{}
 	}
 	for _, name := range p.Plan.Hosts {
 		status, isSetUp := statuses[name]
+		if isSetUp && !status.MultusSettled {
+			p.Plan.MultusHosts = append(p.Plan.MultusHosts, name)
+		}
 		join, roll := &p.Plan.JoinWorkers, &p.Plan.RollWorkers
 		if p.host(name).ControlPlane {
 			join, roll = &p.Plan.JoinControlPlanes, &p.Plan.RollControlPlanes
@@ -101,10 +104,12 @@ func Schedule(in Input, decided Plan, cluster Cluster, statuses map[string]facts
 			if name != p.Plan.First {
 				*join = append(*join, name)
 			}
-		case len(status.Pending) > 0 || status.Reconfigure || cluster.Nodes[p.Plan.NodeNames[name]].Cordoned:
+		case len(status.Pending) > 0 || status.Reconfigure || p.unfinished(name):
 			*roll = append(*roll, name)
 		}
 	}
+	p.Plan.RollWorkers = p.inBatches(p.unfinishedFirst(p.Plan.RollWorkers))
+	p.Plan.RollControlPlanes = p.unfinishedFirst(p.Plan.RollControlPlanes)
 	for _, name := range p.Plan.JoinControlPlanes {
 		// kubeadm gives a new control plane the flags that the cluster has so far, and the inventory's may be others.
 		if p.Plan.First == "" || kubeadm.OwnEtcdFlags(p.host(name)) {
@@ -116,7 +121,7 @@ func Schedule(in Input, decided Plan, cluster Cluster, statuses map[string]facts
 }
 
 func (p *Plan) scheduled() []*[]string {
-	return []*[]string{&p.RebootNow, &p.JoinControlPlanes, &p.JoinWorkers, &p.RollControlPlanes, &p.RollWorkers}
+	return []*[]string{&p.RebootNow, &p.JoinControlPlanes, &p.JoinWorkers, &p.RollControlPlanes, &p.RollWorkers, &p.MultusHosts}
 }
 
 func newPlanner(in Input) *planner {
@@ -137,7 +142,7 @@ func newPlanner(in Input) *planner {
 
 // identify reports whether the run may go on.
 func (p *planner) identify() bool {
-	for _, step := range []func(){p.proveHosts, p.proveMembers, p.chooseAPIHost, p.checkSavedKubeconfig} {
+	for _, step := range []func(){p.readSerial, p.proveHosts, p.proveMembers, p.chooseAPIHost, p.checkSavedKubeconfig} {
 		if step(); len(p.Problems) > 0 {
 			return false
 		}
@@ -162,6 +167,7 @@ func (p *planner) decide() {
 	p.listFirewallWork()
 	p.listHardeningWork()
 	p.listTakeoverWork()
+	p.Plan.TakeoverWorkers, p.Plan.MultusHosts = p.inBatches(p.Plan.TakeoverWorkers), p.Plan.Hosts
 	p.Progress.Next = Scheduling
 
 	plan, run := &p.Plan, p.Run
@@ -262,7 +268,7 @@ func (p *planner) chooseHosts() {
 			p.Plan.Unreachable = append(p.Plan.Unreachable, name)
 		case !f.Joined && !p.does.AddsNodes && !p.does.anyState:
 			p.warn("%s is not a node yet; scale.yml adds it", name)
-		case p.does.Migrates && mismatch == "" && !node.Cordoned:
+		case p.does.Migrates && mismatch == "" && !p.unfinished(name):
 		case !p.does.Migrates && p.does.SetsUp && mismatch != "":
 			p.Plan.Stopped[name] = mismatch
 		default:

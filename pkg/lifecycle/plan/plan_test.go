@@ -169,7 +169,7 @@ func TestStepsAfterSetup(t *testing.T) {
 		"w3": {Joined: true, Held: []string{"reboot"}}, "cp2": {}, "w4": {Reboot: true}}
 	p := Schedule(w.Input, accept(t, w).Plan, *w.Cluster, statuses).Plan
 	equal(t, [][]string{p.RollControlPlanes, p.RollWorkers, p.JoinControlPlanes, p.JoinWorkers, p.RebootNow, p.Unreachable},
-		[][]string{{"cp1", "cp2"}, {"w1", "w2"}, {"cp2"}, {"w4"}, {"w4"}, {"w6"}})
+		[][]string{{"cp1", "cp2"}, {"w2", "w1"}, {"cp2"}, {"w4"}, {"w4"}, {"w6"}})
 }
 
 func TestAWorkerOfAKubesprayClusterGetsTheProxyThatKubeProxyDials(t *testing.T) {

@@ -3,6 +3,7 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	"pinion/pkg/addon"
@@ -32,6 +33,8 @@ type Request struct {
 	InRun   []string `json:"in_run"`
 	Targets []string `json:"targets"`
 	Holder  Holder   `json:"holder"`
+	// Serial is that variable of the play's, as text.
+	Serial string `json:"serial"`
 	// BackupClusterID is that of backup_file, in a run that restores it or builds from it.
 	BackupClusterID string `json:"backup_cluster_id"`
 	// Backup is what that cluster ran, in a run that builds from it.
@@ -127,6 +130,11 @@ type Plan struct {
 	JoinWorkers       []string `json:"join_workers"`
 	RollControlPlanes []string `json:"roll_control_planes"`
 	RollWorkers       []string `json:"roll_workers"`
+	// Batches is the serial of the plays that take workers in turn. Where it follows BatchLabel, it has each value's number of workers.
+	Batches    []string `json:"batches"`
+	BatchLabel string   `json:"batch_label"`
+	// MultusHosts are Hosts, less those whose setup has found the live Multus config as it should be.
+	MultusHosts []string `json:"multus_hosts"`
 	// AddonHosts are Hosts again, where the run has any work on add-ons or DNS. EarlyDNSHosts are the same, where a running
 	// cluster is to get node-local DNS before any kubelet names it.
 	AddonHosts    []string `json:"addon_hosts"`
@@ -186,6 +194,22 @@ type Plan struct {
 	// Holder identifies this run, and TakeOver a lock that it may take from another.
 	Holder   Holder  `json:"holder"`
 	TakeOver *Holder `json:"take_over"`
+}
+
+// Brief is what the steps that each batch repeats know of the run. Unlike Plan, it does not grow with the fleet.
+type Brief struct {
+	Adopted bool `json:"adopted"`
+	// Controls lack the inventory and the manifests.
+	Controls settings.Run `json:"controls"`
+	// LastDrain is the host after which the run drains no other.
+	LastDrain string `json:"last_drain"`
+}
+
+// Brief returns that part of the plan.
+func (p Plan) Brief(run settings.Run) Brief {
+	run.Inventory, run.CustomCNIManifestsText = settings.Inventory{}, nil
+	rolled := slices.Concat([]string{""}, p.RollControlPlanes, p.RollWorkers)
+	return Brief{Adopted: p.Adopted, Controls: run, LastDrain: rolled[len(rolled)-1]}
 }
 
 // Gate is a point in a node's procedure at which the operator has a say.
@@ -261,7 +285,10 @@ type Node struct {
 	Version   string `json:"version"`
 	MachineID string `json:"machine_id"`
 	Ready     bool   `json:"ready,omitempty"`
-	// Starting and Cordoned are marks that an interrupted run left.
+	// Batch is its value of the plan's BatchLabel.
+	Batch string `json:"batch,omitempty"`
+	// Starting, Cordoned and Evicted are marks that an interrupted run left.
+	Evicted  bool `json:"evicted,omitempty"`
 	Starting bool `json:"starting,omitempty"`
 	Cordoned bool `json:"cordoned,omitempty"`
 	// KubeletPins is true where the agent reports kubelet mode.

@@ -18,9 +18,14 @@ var declared = []record{
 	ofRun[settings.Run]("settings"),
 	ofRun[settings.Cluster]("cluster_settings"),
 	ofRun[addon.LocalFiles]("addon_files"),
+	ofRun[Additions]("additions"),
 	ofRun[plan.Request]("request"),
 	ofRun[plan.Cluster]("cluster"),
 	ofRun[plan.Plan]("plan"),
+	ofRun[plan.Brief]("brief"),
+	ofRun[UnprovenHosts]("unproven"),
+	ofRun[LookupNodes]("lookups"),
+	ofRun[UnfinishedHosts]("unfinished"),
 	ofRun[kubeadm.JoinCredentials]("join_credentials"),
 	ofRun[AdminKubeconfig]("kubeconfig"),
 	ofRun[multusnode.Survey]("multus"),
@@ -51,6 +56,18 @@ type (
 	HostChanges    []string
 	ClusterChanges []string
 )
+
+// UnprovenHosts need the steps after Multus's rollout, and UnfinishedHosts are to fail after the summary. Plays aim at both.
+type (
+	UnprovenHosts   []string
+	UnfinishedHosts []string
+)
+
+// Additions are what Ansible's own copy of the inventory lacks.
+type Additions []settings.Addition
+
+// LookupNodes must get an answer from the cluster's DNS before they are uncordoned.
+type LookupNodes []string
 
 // AdminKubeconfig is the administrator's, with a server address that works from outside the cluster.
 type AdminKubeconfig []byte

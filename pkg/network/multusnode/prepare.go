@@ -44,6 +44,27 @@ func (Feature) Apply(p feature.Pass) (result feature.Result, err error) {
 	return result, err
 }
 
+// Prepare readies a node for Pinion's Multus pod, or for its removal. clusterProgram gives the path of pinion-cluster.
+func Prepare(h *host.Host, s settings.Host, e engine.Info, survey Survey, clusterProgram func() (string, error)) (Report, error) {
+	if err := InstallClusterProgram(h, s, clusterProgram); err != nil {
+		return Report{}, err
+	}
+	if s.KubeNetworkPluginMultus && survey.Foreign == "" {
+		return KeepLiveConfig(h, s, e, survey)
+	}
+	return WithdrawLiveConfig(h, s, e, survey.Others())
+}
+
+// Settled returns what Prepare would report where that has nothing to change or to say, and nil elsewhere.
+func Settled(h *host.Host, s settings.Host, e engine.Info, survey Survey) *Report {
+	dry := h.DryRun()
+	report, err := Prepare(dry, s, e, survey, func() (string, error) { return "", errors.ErrUnsupported })
+	if err != nil || report.Unsettled || dry.Log.Changed() || dry.Log.Warnings() != nil {
+		return nil
+	}
+	return &report
+}
+
 // KeepLiveConfig installs the watcher that keeps the live config. On a joined node that config changes only once Pinion's
 // Multus pod is ready there.
 func KeepLiveConfig(h *host.Host, s settings.Host, e engine.Info, survey Survey) (Report, error) {

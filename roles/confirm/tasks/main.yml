@@ -21,5 +21,5 @@
           when: lookup('pinion.cluster.plan', 'locks')
 
         - name: Say that nothing was changed
-          ansible.builtin.fail:
-            msg: Nothing was changed. Type yes at the prompt, or give -e skip_confirmation=true (for reset.yml also -e reset_confirmation=yes).
+          pinion.cluster.stop:
+            reason: Nothing was changed. Type yes at the prompt, or give -e skip_confirmation=true (for reset.yml also -e reset_confirmation=yes).

@@ -6,7 +6,3 @@
   run_once: true  # noqa: run-once[task]
   delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
   register: __pinion_multus
-
-- name: Verify the nodes whose Multus changed
-  ansible.builtin.include_tasks: prove.yml
-  when: __pinion_multus.pending

@@ -14,6 +14,10 @@ argument_specs:
           - new
           - rolling
           - never
+      drain_checks_dns:
+        description: Uncordon a node only once the cluster's DNS answers its host. Turn it off where a policy lets only pods ask.
+        type: bool
+        default: true
       drain_fallback_enabled:
         description: After a failed drain, delete the pods in spite of their disruption budgets.
         type: bool
@@ -40,6 +44,10 @@ argument_specs:
       drain_pod_selector:
         description: Drain only the pods that match this label selector.
         type: str
+      drain_recovery_timeout:
+        description: How long the workloads that a drain took pods from may need to be as available as before. 0 does not wait for them.
+        type: dict
+        default: 300s
       drain_retries:
         description: Further attempts after a failed drain.
         type: int

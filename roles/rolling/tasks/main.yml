@@ -28,13 +28,22 @@
   ansible.builtin.import_role:
     name: pinion.cluster.multus
 
+- name: Wait for kube-proxy and the default network
+  pinion.cluster.node_serving:
+    nodes: "{{ ansible_play_batch }}"
+  run_once: true  # noqa: run-once[task]
+  delegate_to: "{{ lookup('pinion.cluster.plan', 'api_host') }}"
+
+- name: Wait until DNS answers
+  pinion.cluster.node_lookup:
+
 - name: Before the uncordon
   ansible.builtin.import_tasks: gate.yml
   vars:
     __pinion_gate: "{{ lookup('pinion.cluster.plan', 'after') }}"
     __pinion_next: uncordon
 
-- name: Verify and uncordon
+- name: Verify, uncordon and wait for the evicted pods
   pinion.cluster.node_release:
     nodes: "{{ ansible_play_batch }}"
     uncordon: true

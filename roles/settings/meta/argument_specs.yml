@@ -995,6 +995,10 @@ argument_specs:
       download_ca_file:
         description: A PEM file on the host with the CA of that mirror.
         type: str
+      drain_checks_dns:
+        description: Uncordon a node only once the cluster's DNS answers its host. Turn it off where a policy lets only pods ask.
+        type: bool
+        default: true
       drain_fallback_enabled:
         description: After a failed drain, delete the pods in spite of their disruption budgets.
         type: bool
@@ -1021,6 +1025,10 @@ argument_specs:
       drain_pod_selector:
         description: Drain only the pods that match this label selector.
         type: str
+      drain_recovery_timeout:
+        description: How long the workloads that a drain took pods from may need to be as available as before. 0 does not wait for them.
+        type: dict
+        default: 300s
       drain_retries:
         description: Further attempts after a failed drain.
         type: int

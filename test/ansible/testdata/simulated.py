@@ -5,6 +5,7 @@ import json
 import os
 import re
 
+from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.connection import ConnectionBase
 from ansible_collections.pinion.cluster.plugins.plugin_utils.records import (
     MODULE_RECORDS,
@@ -15,7 +16,8 @@ DOCUMENTATION = """
 name: simulated
 short_description: Answer Pinion's modules with no host
 description: Each call's host, module and size are appended to the file that SIMULATED_LOG names.
-  A host is a converged node, unless SIMULATED_BARE or SIMULATED_PENDING lists it.
+  A host is a converged node, unless SIMULATED_BARE or SIMULATED_PENDING lists it, or says all.
+  SIMULATED_FAILING lists the calls that fail, each as HOST:MODULE, and SIMULATED_DOWN the hosts that are down.
 author: Pinion
 """
 
@@ -23,12 +25,15 @@ ENGINE = {"name": "containerd", "configured": "containerd", "version": "2.3.4"}
 
 
 def listed(variable, host):
-    return host in os.environ.get(variable, "").split()
+    return not {host, "all"}.isdisjoint(os.environ.get(variable, "").split())
 
 
 def answer(module, arguments):
     host = arguments.get("name", arguments["_pinion_host"])
     joined = not listed("SIMULATED_BARE", host)
+    multus = {"host/multus": {"node": host, "engine": "containerd"}}
+    if listed("SIMULATED_FAILING", f"{host}:{module}"):
+        return {"failed": True, "msg": "a simulated fault", "warnings": ["a warning"]}
     if module == "preflight":
         settings = Records(MODULE_RECORDS, host).get("host/settings")
         facts = {
@@ -45,28 +50,31 @@ def answer(module, arguments):
         }
         return {"_pinion_save": {"all/facts": {host: facts}}}
     if module == "cluster_state":
+        known = Records(MODULE_RECORDS, host).read(["all/facts"], None)
         nodes = {
             name: {
                 "control_plane": facts["control_plane"],
                 "ip": facts["node_ip"],
                 "version": "v1.34.3",
             }
-            for name, facts in Records(MODULE_RECORDS, host)
-            .read(["all/facts"], None)["all/facts"]
-            .items()
+            for name, facts in json.loads(known)["all/facts"].items()
             if facts["joined"]
         }
         return {"_pinion_save": {"run/cluster": {"version": "1.34.3", "nodes": nodes}}}
     if module == "node_setup":
-        pending = ["a change"] if listed("SIMULATED_PENDING", host) else []
-        status = {"engine": ENGINE, "joined": joined, "pending": pending}
-        return {"reboot": False, "_pinion_save": {"host/status": status}}
-    if module == "multus_node":
-        return {"_pinion_save": {"host/multus": {"node": host, "engine": "containerd"}}}
+        waits = listed("SIMULATED_PENDING", host) and not arguments.get("drained")
+        status = {"engine": ENGINE, "joined": joined, "multus_settled": joined}
+        status["pending"] = ["a change"] if waits else []
+        saved = {"host/status": status} | (multus if joined else {})
+        return {"reboot": False, "_pinion_save": saved}
     return {
+        "multus_node": {"_pinion_save": multus},
         "multus": {"pending": False},
         "verify": {"verified": []},
-        "summary": {"table": "simulated", "faults": {}},
+        "summary": {
+            "_pinion_show": "simulated summary",
+            "_pinion_save": {"run/unfinished": []},
+        },
     }.get(module, {})
 
 
@@ -78,6 +86,8 @@ class Connection(ConnectionBase):
         return self
 
     def exec_command(self, cmd, in_data=None, sudoable=True):
+        if listed("SIMULATED_DOWN", self._play_context.remote_addr):
+            raise AnsibleConnectionFailure("a simulated silence")
         call = re.search(r"exec \S+ (\w+) -", cmd)
         if not call:  # The question for a module's progress.
             return 0, b"", b""

@@ -19,6 +19,7 @@ import (
 	"pinion/pkg/lifecycle/clusterops"
 	"pinion/pkg/lifecycle/plan"
 	"pinion/pkg/network/multus"
+	"pinion/pkg/network/multusnode"
 )
 
 type clusterStateInput struct {
@@ -28,17 +29,23 @@ type clusterStateInput struct {
 	Cluster  settings.Cluster
 }
 
+type clusterStateOutput struct {
+	State *plan.Cluster
+	// Survey is set where there is no other Multus to take over from, so that a host's setup can judge its live config.
+	Survey *multusnode.Survey
+}
+
 var clusterStateModule = protocol.Define(protocol.Spec{
 	Name:        "cluster_state",
 	Summary:     "Read what a plan needs of the cluster",
 	Description: []string{"Reads the version, the Nodes, the lock, the add-ons, and what stands in their way or Multus's. It changes nothing."},
-}, func(call *protocol.Call, in clusterStateInput) (out struct{ State *plan.Cluster }, err error) {
+}, func(call *protocol.Call, in clusterStateInput) (out clusterStateOutput, err error) {
 	var state plan.Cluster
 	var c *apiclient.Client
 	// A kubeconfig that an interrupted init left behind leads to no cluster.
 	if in.Plan.First == "" {
 		if c, err = apiclient.Connect(call.Log); err == nil {
-			state, err = clusterops.State(call.Ctx, c)
+			state, err = clusterops.State(call.Ctx, c, in.Plan.BatchLabel)
 		}
 		if errors.Is(err, clusterops.ErrNoAnswer) {
 			err = problem.List{{Host: in.Plan.APIHost, Message: err.Error(), Fix: in.Plan.IfSilent}}
@@ -56,6 +63,9 @@ var clusterStateModule = protocol.Define(protocol.Spec{
 		}
 	}
 	if state.Problems, err = multus.Preflight(call.Ctx, c, in.Settings, in.Run); err != nil || c == nil || !in.Plan.Does().SetsUp {
+		return out, err
+	}
+	if out.Survey, err = calmSurvey(call.Ctx, c, in.Cluster.Multus, in.Plan.Adopted); err != nil {
 		return out, err
 	}
 	if state.OrdinaryMillis = map[string]int64{}; len(in.Plan.Confined) > 0 {
@@ -77,6 +87,17 @@ var clusterStateModule = protocol.Define(protocol.Spec{
 	}
 	return out, addons.Survey(call.Ctx, c, in.Cluster, &state, takesOver)
 })
+
+func calmSurvey(ctx context.Context, c *apiclient.Client, s settings.Multus, adopted bool) (*multusnode.Survey, error) {
+	survey, err := multus.Survey(ctx, c)
+	if err != nil || survey.Replaceable {
+		return nil, err
+	}
+	if survey.Built = !adopted; s.KubeNetworkPluginMultus {
+		survey.Isolated, err = multus.Isolated(ctx, c, s)
+	}
+	return &survey, err
+}
 
 func surveyHardening(ctx context.Context, c *apiclient.Client, s settings.Cluster, state *plan.Cluster) error {
 	rejected, err := clusterops.CheckAdmission(ctx, c, s, state.APIServerFlags, state.Version)

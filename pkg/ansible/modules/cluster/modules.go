@@ -6,7 +6,7 @@ import "pinion/pkg/ansible/protocol"
 // Modules is every module of this package.
 var Modules = protocol.Set{
 	clusterStateModule, clusterLockModule, clusterRestoredModule, adminKubeconfigModule, joinTokenModule, defaultNetworkModule, addonsModule,
-	nodeLabelsModule, nodeDrainModule, nodeReleaseModule, nodeMissingModule, nodeDeleteModule, nodeDisownModule,
+	nodeLabelsModule, nodeDrainModule, nodeServingModule, nodeReleaseModule, nodeMissingModule, nodeDeleteModule, nodeDisownModule,
 	multusModule, multusTakeoverModule, multusCanaryModule, whereaboutsFreeModule,
 	secretsRewriteModule, anonymousAccessModule, takeoverClusterModule,
 	verifyModule, latencyCoresModule, summaryModule,

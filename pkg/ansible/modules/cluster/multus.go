@@ -2,13 +2,13 @@ package cluster
 
 import (
 	"errors"
-	"maps"
 	"slices"
 
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/base/names"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/apiclient"
+	"pinion/pkg/lifecycle/records"
 	"pinion/pkg/network/multus"
 	"pinion/pkg/network/multusnode"
 )
@@ -28,7 +28,8 @@ type multusOutput struct {
 	Manifests string `json:"manifests" doc:"The objects, as YAML text."`
 	Pending   bool   `json:"pending" doc:"Whether any of hosts has yet to be verified or cleaned."`
 
-	Reports map[string]*multusnode.Report
+	Reports  map[string]*multusnode.Report
+	Unproven records.UnprovenHosts
 }
 
 var multusModule = protocol.Define(protocol.Spec{
@@ -80,7 +81,8 @@ func runMultus(call *protocol.Call, in multusInput) (result multusOutput, err er
 		err = multus.Uninstall(call.Ctx, c, r)
 	}
 	result.Reports = r.Reports
-	result.Pending = slices.ContainsFunc(slices.Collect(maps.Values(r.Reports)), func(report *multusnode.Report) bool { return report.NeedsLastSteps })
+	result.Unproven = slices.DeleteFunc(append([]string{}, in.Hosts...), func(name string) bool { return r.Reports[name] == nil || !r.Reports[name].NeedsLastSteps })
+	result.Pending = len(result.Unproven) > 0
 	return result, err
 }
 

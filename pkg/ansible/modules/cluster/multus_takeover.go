@@ -16,7 +16,7 @@ type multusTakeoverInput struct {
 	State string   `json:"state" default:"fenced" choices:"fenced,restorable,restored" doc:"fenced starts a takeover. restorable checks that the way back is open, and restored takes it."`
 	Hosts []string `json:"hosts" required:"true" doc:"The inventory hosts in the run."`
 
-	Plan     plan.Plan
+	Brief    plan.Brief
 	Cluster  settings.Cluster
 	Settings map[string]settings.Host
 }
@@ -37,7 +37,7 @@ func multusTakeover(call *protocol.Call, in multusTakeoverInput) (out struct{ Su
 		return out, err
 	}
 	survey, err := takeoverStep(call, in.State, in.Cluster.Multus, hosts, nodes)
-	survey.Built, out.Survey = !in.Plan.Adopted, &survey
+	survey.Built, out.Survey = !in.Brief.Adopted, &survey
 	return out, err
 }
 

@@ -14,7 +14,7 @@ import (
 type nodeDrainInput struct {
 	Preview bool `json:"preview" doc:"Change nothing, and only name what the drain will delete for good."`
 
-	Run      settings.Run
+	Brief    plan.Brief
 	Settings settings.Host
 	Orders   plan.Orders
 	Status   *facts.Status
@@ -27,7 +27,7 @@ var nodeDrainModule = protocol.Define(protocol.Spec{
 		"A change to VFs alone evicts only the pods that hold them. It warns of the pods that no controller owns, and of emptyDir data."},
 	Examples: "- name: Drain\n  pinion.cluster.node_drain:\n  delegate_to: cp1\n",
 }, func(call *protocol.Call, in nodeDrainInput) (lost clusterops.Losses, err error) {
-	drain := clusterops.Drain{Node: in.Settings.NodeName(), Reason: "removal", Controls: in.Run,
+	drain := clusterops.Drain{Node: in.Settings.NodeName(), Reason: "removal", Controls: in.Brief.Controls,
 		Removal: in.Orders.Does().Removes, Dead: in.Orders.Dead, Preview: in.Preview}
 	if !drain.Removal {
 		if in.Status == nil {

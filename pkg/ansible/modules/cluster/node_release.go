@@ -4,11 +4,14 @@ import (
 	"pinion/pkg/ansible/protocol"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/lifecycle/clusterops"
+	"pinion/pkg/lifecycle/plan"
 )
 
 type nodeReleaseInput struct {
 	nodesInput
-	Uncordon bool `json:"uncordon" doc:"Also lift the cordon that node_drain set. An operator's own cordon stays."`
+	Uncordon bool `json:"uncordon" doc:"Also lift the cordon that node_drain set, and wait until what it evicted is as available as before. An operator's own cordon stays."`
+
+	Brief plan.Brief
 }
 
 var nodeReleaseModule = protocol.Define(protocol.Spec{
@@ -18,5 +21,12 @@ var nodeReleaseModule = protocol.Define(protocol.Spec{
 		"It first runs the SR-IOV device plugin where a node has pools, and removes it where none has."},
 	HostsArgument: "nodes",
 }, func(call *protocol.Call, in nodeReleaseInput) (none protocol.None, err error) {
-	return none, onCluster(call, "", func(c *apiclient.Client) error { return clusterops.Release(call.Ctx, c, in.joined(), in.Uncordon) })
+	return none, onCluster(call, "", func(c *apiclient.Client) error {
+		members := in.joined()
+		if err := clusterops.Release(call.Ctx, c, members, in.Uncordon); err != nil || !in.Uncordon {
+			return err
+		}
+		_, last := in.Statuses[in.Brief.LastDrain]
+		return members.AwaitEvicted(call.Ctx, c, in.Brief.Controls.DrainRecoveryTimeout.Duration, last)
+	})
 })

@@ -1,6 +1,9 @@
 package cluster
 
 import (
+	"maps"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"pinion/pkg/ansible/protocol"
@@ -23,12 +26,14 @@ type summaryInput struct {
 type summaryResult struct {
 	Table  string            `json:"table" doc:"A row for each host: kubelet, engine, Multus, pools and anything pending. Check mode adds a plan for each group of like hosts."`
 	Faults map[string]string `json:"faults" doc:"By host, why the run did not finish one that has not failed."`
+
+	Unfinished records.UnfinishedHosts
 }
 
 var summaryModule = protocol.Define(protocol.Spec{
 	Name:        "summary",
 	Summary:     "Sum up a run",
-	Description: []string{"Changes nothing."},
+	Description: []string{"Prints the table, and changes nothing."},
 	Examples:    "- name: Sum up\n  pinion.cluster.summary:\n    alive: \"{{ ansible_play_hosts }}\"\n  run_once: true\n  delegate_to: cp1\n",
 }, func(call *protocol.Call, in summaryInput) (result summaryResult, err error) {
 	var nodes []*corev1.Node
@@ -40,5 +45,7 @@ var summaryModule = protocol.Define(protocol.Spec{
 	if call.Log.Check {
 		result.Table += clusterops.Forecast(in.Plan, in.Changes, in.ClusterChanges)
 	}
+	result.Unfinished = append(records.UnfinishedHosts{}, slices.Sorted(maps.Keys(result.Faults))...)
+	call.Show(result.Table)
 	return result, err
 })

@@ -4,4 +4,4 @@ package controller
 import "pinion/pkg/ansible/protocol"
 
 // Modules is every module of this package.
-var Modules = protocol.Set{settingsModule, planModule, kubeconfigFileModule, backupFileModule, takeoverReportModule, latencyReportModule}
+var Modules = protocol.Set{settingsModule, planModule, stopModule, closingModule, kubeconfigFileModule, backupFileModule, takeoverReportModule, latencyReportModule}

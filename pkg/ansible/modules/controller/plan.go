@@ -37,6 +37,7 @@ type planOutput struct {
 
 	Request         *plan.Request
 	Plan            *plan.Plan
+	Brief           *plan.Brief
 	Orders          map[string]plan.Orders
 	ClusterSettings *settings.Cluster
 	Settings        map[string]settings.Host
@@ -90,12 +91,13 @@ func makePlan(call *protocol.Call, in planInput) (out planOutput, err error) {
 	}
 	out.AnsibleFacts["pinion_plan"] = outcome.Plan
 	out.Request, out.Plan, out.Orders = &outcome.Progress, &outcome.Plan, outcome.Orders
+	out.Brief = new(outcome.Plan.Brief(in.Run))
 	out.Settings, out.ClusterSettings = outcome.Settings, outcome.FilledCluster
 	return out, nil
 }
 
 func newRequest(by protocol.Controller, in planInput) (plan.Request, error) {
-	r := plan.Request{Action: cmp.Or(in.Action, plan.Install), InRun: in.Hosts}
+	r := plan.Request{Action: cmp.Or(in.Action, plan.Install), InRun: in.Hosts, Serial: by.Serial}
 	r.Holder = plan.Holder{User: by.User, Controller: by.Hostname, PID: by.PID, Birth: plan.Birth(by.PID),
 		Playbook: filepath.Base(by.Playbook), Since: time.Now().UTC().Format(time.RFC3339)}
 	if r.InRun == nil {

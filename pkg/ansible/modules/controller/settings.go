@@ -11,15 +11,17 @@ import (
 	"pinion/pkg/base/atomicfile"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/lifecycle/addons"
+	"pinion/pkg/lifecycle/records"
 )
 
 type settingsOutput struct {
 	Facts     map[string]settings.Inventory `json:"ansible_facts,omitempty" doc:"pinion_inventory lists control_planes, workers, nodes, etcd, etcd_only and control_planes_outside_run."`
-	Additions []settings.Addition           `json:"additions,omitzero" doc:"The computed groups and SSH options that each host lacks, for add_host."`
+	Additions []settings.Addition           `json:"additions,omitzero" doc:"The computed groups and SSH options that each host lacks. The next play whose hosts come from the lookup hosts adds them."`
 	Verdict   string                        `json:"verdict,omitempty" doc:"Whether Pinion can build the cluster, or only adopt it."`
 	Want      *settings.Want                `json:"_pinion_want,omitempty"`
 
 	Hosts      map[string]settings.Host
+	Added      records.Additions
 	Run        *settings.Run
 	Cluster    *settings.Cluster
 	AddonFiles *addon.LocalFiles
@@ -74,7 +76,7 @@ func loadSettings(call *protocol.Call, _ protocol.None) (result settingsOutput, 
 	}
 	loaded.Run.Started = time.Now()
 	facts := map[string]settings.Inventory{"pinion_inventory": loaded.Run.Inventory}
-	return settingsOutput{Facts: facts, Verdict: loaded.Verdict(), Additions: loaded.Additions, Hosts: loaded.Hosts, Run: &loaded.Run, Cluster: &loaded.Cluster, AddonFiles: &files}, nil
+	return settingsOutput{Facts: facts, Verdict: loaded.Verdict(), Additions: loaded.Additions, Added: loaded.Additions, Hosts: loaded.Hosts, Run: &loaded.Run, Cluster: &loaded.Cluster, AddonFiles: &files}, nil
 }
 
 // writeSettings writes a report that was asked for, so it also runs in check mode and is no change.

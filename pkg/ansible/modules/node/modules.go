@@ -11,7 +11,7 @@ import (
 
 // Modules is every module of this package.
 var Modules = protocol.Set{
-	nodeFactsModule, preflightModule, nodeSetupModule, nodeJoinModule, nodeRebootModule, nodeRegisterModule, nodeResetModule,
+	nodeFactsModule, preflightModule, nodeSetupModule, nodeJoinModule, nodeRebootModule, nodeLookupModule, nodeRegisterModule, nodeResetModule,
 	controlPlaneKeysModule, controlPlaneMendModule, apiProxyModule, firewallModule, hostResolverModule, policyRulesModule,
 	certificatesModule, kubeletCertificateModule, kubeletCertificateSignModule, kubeletServingModule, encryptionKeyModule,
 	etcdMemberModule, etcdSnapshotModule, etcdRestoreModule, etcdAuthorityModule, etcdServiceModule, etcdServersModule,

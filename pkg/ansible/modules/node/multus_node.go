@@ -42,11 +42,6 @@ func multusNode(call *protocol.Call, in multusNodeInput) (out struct{ Report *mu
 		out.Report = in.Report
 		return out, multusAfterRollout(h, in)
 	}
-	if in.State == "prepared" {
-		if err := multusnode.InstallClusterProgram(h, s, func() (string, error) { return call.Binary("pinion-cluster") }); err != nil {
-			return out, err
-		}
-	}
 	out.Report = &multusnode.Report{}
 	e, err := multusEngine(h, s)
 	switch {
@@ -55,10 +50,8 @@ func multusNode(call *protocol.Call, in multusNodeInput) (out struct{ Report *mu
 		*out.Report, err = multusnode.AbandonLiveConfig(h, s, e, true)
 	case in.State == "returned":
 		*out.Report, err = multusnode.AwaitOtherMultus(h, s, e)
-	case s.KubeNetworkPluginMultus && in.Survey.Foreign == "":
-		*out.Report, err = multusnode.KeepLiveConfig(h, s, e, in.Survey)
 	default:
-		*out.Report, err = multusnode.WithdrawLiveConfig(h, s, e, in.Survey.Others())
+		*out.Report, err = multusnode.Prepare(h, s, e, in.Survey, func() (string, error) { return call.Binary("pinion-cluster") })
 	}
 	return out, err
 }

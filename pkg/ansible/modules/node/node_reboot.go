@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pinion/pkg/ansible/protocol"
+	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/lifecycle/plan"
 )
 
@@ -20,6 +21,11 @@ var nodeRebootModule = protocol.Define(protocol.Spec{
 		return none, err
 	}
 	if !asked {
+		if len(in.Orders.Proxy.Backends) > 1 {
+			if err := kubeadm.StepDown(h); err != nil {
+				call.Log.Warn("the API server may drop requests as the host goes down: %v", err)
+			}
+		}
 		// The delay lets this answer out before sshd goes.
 		if err := h.Run("systemd-run", "--on-active=1", "--timer-property=AccuracySec=100ms", "systemctl", "reboot"); err != nil || call.Log.Check {
 			return none, err

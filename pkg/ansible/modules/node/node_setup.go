@@ -10,6 +10,7 @@ import (
 	"pinion/pkg/lifecycle/facts"
 	setup "pinion/pkg/lifecycle/hostsetup"
 	"pinion/pkg/lifecycle/records"
+	"pinion/pkg/network/multusnode"
 )
 
 type nodeSetupInput struct {
@@ -19,6 +20,7 @@ type nodeSetupInput struct {
 	briefing
 	Backup *records.StartingBackup
 	Keys   kubeadm.Keys `optional:"true"`
+	Survey *multusnode.Survey
 }
 
 type nodeSetupOutput struct {
@@ -26,6 +28,7 @@ type nodeSetupOutput struct {
 	Reboot  bool     `json:"reboot" doc:"The host needs a reboot and its settings allow one, or it is drained for reboot.yml."`
 
 	Status *facts.Status
+	Multus *multusnode.Report
 }
 
 var nodeSetupModule = protocol.Define(protocol.Spec{
@@ -49,6 +52,11 @@ var nodeSetupModule = protocol.Define(protocol.Spec{
 	}
 	if err == nil {
 		out.Status = &status
+	}
+	// That spares a node with nothing to change a task of its own for Multus.
+	if err == nil && in.Survey != nil && status.Joined && !status.Changed && !in.Drained && status.Engine.Name != "" {
+		out.Multus = multusnode.Settled(h, in.Settings, status.Engine, *in.Survey)
+		status.MultusSettled = out.Multus != nil
 	}
 	out.Pending, out.Reboot = status.Pending, status.Reboot || in.Orders.Does().Reboots && in.Drained && !in.Rebooted
 	return out, err

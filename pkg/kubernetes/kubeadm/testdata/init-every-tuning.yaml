@@ -53,6 +53,8 @@ apiServer:
       value: "false"
     - name: service-node-port-range
       value: 20000-40000
+    - name: shutdown-delay-duration
+      value: 4s
     - name: shutdown-watch-termination-grace-period
       value: 5s
   extraVolumes:

@@ -36,6 +36,8 @@ apiServer:
       value: A=true,B=false
     - name: oidc-username-prefix
       value: 'a: #b'
+    - name: shutdown-delay-duration
+      value: 4s
     - name: shutdown-watch-termination-grace-period
       value: 5s
   extraVolumes:

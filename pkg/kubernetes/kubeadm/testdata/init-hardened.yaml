@@ -33,6 +33,8 @@ apiServer:
       value: k
     - name: oidc-issuer-url
       value: https://id.example
+    - name: shutdown-delay-duration
+      value: 4s
     - name: shutdown-watch-termination-grace-period
       value: 5s
     - name: tls-cipher-suites

@@ -19,6 +19,8 @@ apiServer:
     - 127.0.0.1
     - API.example.org
   extraArgs:
+    - name: shutdown-delay-duration
+      value: 4s
     - name: shutdown-watch-termination-grace-period
       value: 5s
   extraVolumes: []
