@@ -26,6 +26,4 @@
   become: true
   tasks:
     - name: Reboot
-      ansible.builtin.import_role:
-        name: pinion.cluster.rolling
-        tasks_from: reboot
+      ansible.builtin.import_tasks: ../../roles/rolling/tasks/reboot.yml

@@ -6,8 +6,9 @@
   become: true
   serial: 1
   any_errors_fatal: true
-  roles:
-    - pinion.cluster.rolling
+  tasks:
+    - name: Drain, change and verify
+      ansible.builtin.import_tasks: ../../roles/rolling/tasks/main.yml
 
 - name: Change the workers, in batches
   hosts: "{{ lookup('pinion.cluster.hosts', 'roll_workers') }}"
@@ -15,13 +16,15 @@
   become: true
   serial: "{{ lookup('pinion.cluster.plan', 'batches', default=[1]) }}"
   any_errors_fatal: true
-  roles:
-    - pinion.cluster.rolling
+  tasks:
+    - name: Drain, change and verify
+      ansible.builtin.import_tasks: ../../roles/rolling/tasks/main.yml
 
 # kubeadm may have renewed its certificate, and kube-vip may have a new address.
 - name: Save the kubeconfig again
   hosts: "{{ lookup('pinion.cluster.hosts', 'roll_control_planes') }}"
   gather_facts: false
   become: true
-  roles:
-    - pinion.cluster.kubeconfig
+  tasks:
+    - name: Save it
+      ansible.builtin.import_tasks: ../../roles/kubeconfig/tasks/main.yml

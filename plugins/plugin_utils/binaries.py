@@ -87,9 +87,8 @@ def find(name: str, target: str, sources: str) -> Binary | None:
     return None
 
 
-def ensure(name: str, target: str, say: Callable[[str], None]) -> Binary:
-    """Return an up-to-date binary, building it first if need be."""
-    sources = fingerprint()
+def ensure(name: str, target: str, sources: str, say: Callable[[str], None]) -> Binary:
+    """Return an up-to-date binary, building it first if need be. sources is the fingerprint."""
     if found := find(name, target, sources):
         return found
     go = shutil.which("go") or shutil.which("go", path="/usr/local/go/bin")
@@ -156,7 +155,7 @@ def main(wanted: list[str]) -> None:
     try:
         for item in wanted:
             target, name = item.split("/")
-            ensure(name, target, lambda line: print(line, flush=True))
+            ensure(name, target, fingerprint(), lambda line: print(line, flush=True))
     except BuildError as error:
         sys.exit(str(error))
 

@@ -105,7 +105,7 @@ class Builds:
 
         def attempt() -> binaries.Binary | str:
             try:
-                return binaries.ensure(name, target, self._say)
+                return binaries.ensure(name, target, self._sources(), self._say)
             except binaries.BuildError as error:
                 return str(error)
 
@@ -118,11 +118,14 @@ class Builds:
         """Return the architectures for which all of these binaries are built already."""
 
         def look() -> list[str]:
-            sources = binaries.fingerprint()
+            sources = self._sources()
             known = sorted(set(binaries.ARCHITECTURES.values()))
             return [arch for arch in known if all(binaries.find(name, f"linux-{arch}", sources) for name in names)]
 
         return self._records.once(f"build/ready/{','.join(names)}", look)
+
+    def _sources(self) -> str:
+        return self._records.once("build/sources", binaries.fingerprint)
 
     def compressed(self, binary: binaries.Binary) -> bytes:
         """Return the binary gzipped, which is done once for all hosts."""
@@ -176,8 +179,8 @@ class HostRunner:
     ) -> dict[str, Any]:
         """Run a module of the named binary, after uploading it if the cache lacks a good copy."""
         names = (name, *ships)
-        # Hashing takes longer than most modules, so a run does it on its first call and after a crash.
-        verify = not all(self._known.get(f"host/_verified/{each}") for each in names)
+        # Hashing takes longer than most modules, so a run does it at each binary's first use and after a crash.
+        verify = {each for each in names if not self._known.get(f"host/_verified/{each}")}
         uploaded = False
         while True:
             # Until the host has named its architecture, the script chooses among all that need no build.
@@ -197,13 +200,13 @@ class HostRunner:
             if (answer := output.answer()) is not None:
                 if verify:
                     self._learn(output)
-                    for each in names:
+                    for each in verify:
                         self._known.put(f"host/_verified/{each}", True)
                 return answer
             if MISS not in output.stdout:
-                if verify or self._intact(offers[known][0]):
+                if name in verify or self._intact(offers[known][0]):
                     raise output.failure(f"module {module} gave no answer")
-                verify = True
+                verify.add(name)
             elif uploaded:
                 raise RunError(
                     f"{self._path(offers[known][0])} was uploaded but cannot be run. If {self._cache} is on a noexec "
@@ -234,10 +237,10 @@ class HostRunner:
     def _intact(self, binary: binaries.Binary) -> bool:
         return binary["sha256"] + "  -" in self._shell(f"read -r _; sha256sum <{self._quoted(binary)}", b"\n").stdout
 
-    def _script(self, offers: Mapping[str, Sequence[binaries.Binary]], module: str, verify: bool) -> str:
+    def _script(self, offers: Mapping[str, Sequence[binaries.Binary]], module: str, verify: set[str]) -> str:
         branches = []
         for architecture, (program, *shipped) in offers.items():
-            checks = [(VERIFY, program), *((VERIFY_SHIPPED, ship) for ship in shipped)] if verify else []
+            checks = [(VERIFY, program), *((VERIFY_SHIPPED, ship) for ship in shipped if ship != program)]
             branches.append(
                 BRANCH.format(
                     machines="|".join(name for name, arch in binaries.ARCHITECTURES.items() if arch == architecture),
@@ -245,6 +248,7 @@ class HostRunner:
                     checks="\n".join(
                         check.format(path=self._quoted(each), sha256=each["sha256"], damaged=DAMAGED, name=each["name"])
                         for check, each in checks
+                        if each["name"] in verify
                     ),
                 )
             )

@@ -199,7 +199,7 @@ def words(value: Any) -> Iterator[str]:
     if isinstance(value, str) and "{" in value:
         yield from _NAME.findall(value)
     elif isinstance(value, (Mapping, list, tuple)):
-        for item in (*value, *value.values()) if isinstance(value, Mapping) else value:
+        for item in value.values() if isinstance(value, Mapping) else value:
             yield from words(item)
 
 

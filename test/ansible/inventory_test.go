@@ -4,7 +4,6 @@ package ansible
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -177,7 +176,7 @@ containerd_registry_auth: [{registry: other.example.com, username: ops, password
 // afterSettings runs tasks in a second play, as the steps of cluster.yml do.
 func afterSettings(t *testing.T, hosts, tasks string, args ...string) outcome {
 	t.Helper()
-	playbook := fmt.Sprintf("- import_playbook: %s/playbooks/steps/settings.yml\n- hosts: all\n  gather_facts: false\n  tasks:\n%s", checkout, tasks)
+	playbook := "- {hosts: all, gather_facts: false, roles: [pinion.cluster.settings]}\n- hosts: all\n  gather_facts: false\n  tasks:\n" + tasks
 	dir := write(t, t.TempDir(), map[string]string{"play.yml": playbook})
 	return command(t, checkout, nil, "ansible-playbook", append([]string{"-i", hosts, filepath.Join(dir, "play.yml")}, args...)...)
 }
@@ -212,7 +211,7 @@ indirect: "{{ pods }}"
 kubelet_max_pods: "{{ indirect }}"
 own: "{{ inventory_hostname }}"
 kube_override_hostname: "node-{{ own }}"
-node_labels: {"{{ 'rack' }}": "{{ lookup('vars', 'inventory_' ~ 'hostname') }}"}
+node_labels: {rack: "{{ lookup('vars', 'inventory_' ~ 'hostname') }}"}
 http_proxy: "http://{{ proxy | default('none') }}.example.com:3128"
 `, "host_vars/w2.yml": "proxy: own\n"}))
 	for host, pods := range map[string]string{"w1": "100", "w2": "100", "w3": "50", "w4": "60", "w5": "100"} {

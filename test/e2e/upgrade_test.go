@@ -126,7 +126,7 @@ func TestUpgradeInPieces(t *testing.T) {
 	c.MustPlaybook(t, "upgrade-cluster.yml", "--limit", "w1")
 	upgradeRequireVersions(t, c, "cp1 cp2 cp3 w1", "")
 	result := c.MustPlaybook(t, "upgrade-cluster.yml", "--limit", "w2", "-e", "upgrade_node_confirm=true upgrade_node_post_upgrade_confirm=true")
-	if prompts := strings.Count(result.Output, ": Ask the operator]"); prompts != 2 {
+	if prompts := strings.Count(result.Output, "[Ask the operator]"); prompts != 2 {
 		t.Errorf("%d prompts, want 2:\n%s", prompts, result.Output)
 	}
 	upgradeRequireVersions(t, c, "cp1 cp2 cp3 w1 w2", "")

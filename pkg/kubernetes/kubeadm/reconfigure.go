@@ -31,12 +31,14 @@ type podChange struct {
 
 // Drifted reports whether the static pods, or kubeadm's objects in the cluster, differ from the settings.
 func Drifted(h *host.Host, n Node) (bool, error) {
-	if changes, err := planChanges(h, n); err != nil || len(changes) > 0 {
-		return true, err
-	}
-	// An API server that does not answer is for Reconfigure to wait for.
-	addons, err := driftedAddons(h, n)
-	return err != nil || len(addons) > 0, nil
+	objects := make(chan bool, 1)
+	go func() {
+		// An API server that does not answer is for Reconfigure to wait for.
+		addons, err := driftedAddons(h, n)
+		objects <- err != nil || len(addons) > 0
+	}()
+	changes, err := planChanges(h, n)
+	return <-objects || err != nil || len(changes) > 0, err
 }
 
 // Reconfigure brings the static pods to the settings, one at a time, and takes back the change that one does not

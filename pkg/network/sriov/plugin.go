@@ -1,6 +1,7 @@
 package sriov
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"pinion/pkg/config/networkspec"
 	"pinion/pkg/host"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/feature"
 	"pinion/pkg/kubernetes/kubelet"
 	"pinion/pkg/network/sriov/layout"
 	"pinion/pkg/network/sriov/pci"
@@ -58,15 +60,13 @@ func pluginConfig(l layout.Layout) map[string]any {
 }
 
 // offer gives the device plugin its config, and has a running one see what has changed.
-func (c transition) offer(e engine.Info) error {
+func (c transition) offer(p feature.Pass) error {
 	if !c.want.Offered {
 		return c.withdraw()
 	}
-	own, binDir := c, catalog.CNIBinDir
+	// Where the engine's first directory will not do for Multus, it will not do for sriov-cni.
+	own, binDir := c, cmp.Or(p.Settings.MultusCNIBinDirHost, cmp.Or(p.Engine.CNIBinDirs...), catalog.CNIBinDir)
 	own.Host = c.As(pluginOwner)
-	if len(e.CNIBinDirs) > 0 {
-		binDir = e.CNIBinDirs[0]
-	}
 	if err := errors.Join(own.Mkdir(binDir, 0o755), own.writeJSON(PluginDir+"/config.json", pluginConfig(c.want))); err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (c transition) offer(e engine.Info) error {
 	if !owed {
 		return nil
 	}
-	ran, err := removePods(c.Host, e, func(_ string, labels map[string]string) bool { return labels["app"] == vfreport.PluginName })
+	ran, err := removePods(c.Host, p.Engine, func(_ string, labels map[string]string) bool { return labels["app"] == vfreport.PluginName })
 	if err == nil && ran && c.last.Offered && c.Unit(kubelet.Unit).Active {
 		c.Log.Note("restart the SR-IOV device plugin")
 		err = c.awaitOffer()

@@ -182,7 +182,7 @@ func (c transition) carryOut(p feature.Pass) error {
 	if err := c.startServices(); err != nil {
 		return err
 	}
-	return c.offer(p.Engine)
+	return c.offer(p)
 }
 
 // report says what the Node shows under a layout.

@@ -276,6 +276,16 @@ func TestWithoutTheDevicePluginNothingIsOffered(t *testing.T) {
 	}
 }
 
+func TestTheCNIPluginGoesWhereMultusDoes(t *testing.T) {
+	s := newServer(t, true)
+	p := s.pass(feature.Busy)
+	*p.Settings = settingstest.Host(t, vars{"sriov_pools": mixed, "multus_cni_bin_dir_host": "/var/lib/cni/bin"})
+	p.Engine.CNIBinDirs = []string{"/usr/libexec/cni", "/var/lib/cni/bin"}
+	if _, err := s.feature().Apply(p); err != nil || p.Host.Path(PluginBin) != p.Host.Path("/var/lib/cni/bin") {
+		t.Errorf("it goes to %s: %v", p.Host.Path(PluginBin), err)
+	}
+}
+
 func TestTheReportNamesWhatDiffers(t *testing.T) {
 	s := newServer(t, true)
 	s.apply(feature.Busy, mixedPorts, mixed...)

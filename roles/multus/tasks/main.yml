@@ -7,8 +7,7 @@
   ansible.builtin.import_tasks: prepare.yml
 
 - name: Label the nodes
-  ansible.builtin.import_role:
-    name: pinion.cluster.node_labels
+  ansible.builtin.import_tasks: ../../node_labels/tasks/main.yml
 
 - name: Roll out
   ansible.builtin.import_tasks: rollout.yml

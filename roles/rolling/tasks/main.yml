@@ -25,8 +25,7 @@
 
 # Every step of the role acts on the play's batch alone.
 - name: Hand Multus over and verify it
-  ansible.builtin.import_role:
-    name: pinion.cluster.multus
+  ansible.builtin.import_tasks: ../../multus/tasks/main.yml
 
 - name: Wait for kube-proxy and the default network
   pinion.cluster.node_serving:
