@@ -112,7 +112,7 @@ func TestANodeIsUncordonedOnlyOnceItServesAndAFailureStopsTheRollout(t *testing.
 	if !strings.HasSuffix(calls.text, "cp1:node_serving w1:node_lookup ") {
 		t.Errorf("the calls end otherwise: %s", calls.text)
 	}
-	printed.failed().says("a warning", `SUMMARY`, `w1: failed at "Wait until DNS answers" cp1, cp2, cp3: set up w2: waits for its drain: a change`)
+	printed.failed().says("w1: to be drained (1/2)", "a warning", `SUMMARY`, `w1: failed at "Wait until DNS answers" cp1, cp2, cp3: set up w2: waits for its drain: a change`)
 	if n := strings.Count(printed.text, "a simulated fault"); n != 1 {
 		t.Errorf("the error is printed %d times:\n%s", n, printed.text)
 	}

@@ -167,7 +167,13 @@ func BenchmarkUpgrade(b *testing.B) {
 		return c
 	}
 	defer times.report(b)
-	floorCaptureUpgrade(b, upgrade("pinion", func(c *labtest.Cluster) { c.MustPlaybook(b, "upgrade-cluster.yml") }), dir)
+	floorCaptureUpgrade(b, upgrade("pinion", func(c *labtest.Cluster) {
+		run := c.StartPlaybook(b, "upgrade-cluster.yml")
+		b.ReportMetric(run.LongestSilence().Seconds(), "silence-s")
+		if result := run.Wait(b); result.Status != 0 {
+			b.Fatal(result.Output)
+		}
+	}), dir)
 	upgrade("floor", func(c *labtest.Cluster) {
 		floorRun(b, c, "upgrade.sh", dir, append([]string{parts.PreviousKubeVersion, parts.KubeVersion}, c.Nodes()...)...)
 	})

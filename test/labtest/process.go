@@ -77,6 +77,17 @@ func (p *Process) Wait(t testing.TB) Result {
 	return Result{Output: output, Status: status, Elapsed: p.elapsed, Recap: parseRecap(output)}
 }
 
+// LongestSilence waits for the process to end, and returns the longest time in which it wrote nothing.
+func (p *Process) LongestSilence() (longest time.Duration) {
+	for size, since := int64(0), time.Now(); !p.ended(); time.Sleep(100 * time.Millisecond) {
+		if info, err := os.Stat(p.log); err == nil && info.Size() > size {
+			size, since = info.Size(), time.Now()
+		}
+		longest = max(longest, time.Since(since))
+	}
+	return longest
+}
+
 // WaitForOutput waits until the process has written text, which it must do before it ends.
 func (p *Process) WaitForOutput(t testing.TB, text string) {
 	t.Helper()

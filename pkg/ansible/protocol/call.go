@@ -58,7 +58,7 @@ func (c *Call) Again(waitingFor string, deadline time.Duration, state any) {
 	c.extra["_pinion_again"] = map[string]any{"seconds": int(deadline.Seconds()), "waiting_for": waitingFor, "state": state}
 }
 
-// Say has the action plugin show a line under the host's name, once the module has ended.
+// Say has the action plugin show a line with the host's name and its place in the play, once the module has ended.
 func (c *Call) Say(line string) {
 	said, _ := c.extra["_pinion_say"].([]string)
 	c.extra["_pinion_say"] = append(said, line)

@@ -70,6 +70,7 @@ def answer(module, arguments):
     return {
         "multus_node": {"_pinion_save": multus},
         "multus": {"pending": False},
+        "node_drain": {"_pinion_say": ["to be drained"] * ("preview" in arguments)},
         "verify": {"verified": []},
         "summary": {
             "_pinion_show": "simulated summary",
