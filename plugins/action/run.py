@@ -77,7 +77,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         once = self._task.run_once or "ansible_loop_var" in task_vars
         self._voice = Voice(FOLDER / "progress", (self._task.delegate_to if once else None) or host, display.display)
         play = [host] if once else task_vars.get("ansible_play_hosts_all") or [host]
-        self._place = lambda: f" ({play.index(host) + 1}/{len(play)})" if len(play) > 1 else ""
+        self._place = f" ({play.index(host) + 1}/{len(play)})" if len(play) > 1 and host in play else ""
         try:
             with self._voice.working(self._task.name or self._module, self._task._uuid, len(play)):
                 if self._spec["binary"] == "pinion":
@@ -182,7 +182,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         """Store the call's records, and add its changes to those of the task's earlier calls."""
         self._records.save(result.pop("_pinion_save", None) or {})
         for line in result.pop("_pinion_say", ()):
-            self._voice.say(line + self._place())
+            self._voice.say(line + self._place)
         if text := result.pop("_pinion_show", None):
             display.banner("SUMMARY")
             display.display(text.rstrip())

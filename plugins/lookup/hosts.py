@@ -10,7 +10,7 @@ from typing import Any
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils.inventory import complete
+from ..plugin_utils.additions import complete
 from ..plugin_utils.records import run_record
 
 # Ansible forks a worker for each host and task, and each would compile these anew. It runs this lookup before it forks.

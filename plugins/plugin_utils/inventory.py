@@ -10,16 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from ansible.inventory.group import Group
-from ansible.utils.unsafe_proxy import wrap_var
 from ansible.vars.plugins import get_vars_from_inventory_sources
 
-from .records import MODULE_RECORDS, run_record
-from .spellings import WHOLE_INVENTORY, Spellings, words
+from .alike import Evaluation, abridged
+from .spellings import Spellings
 
 STEPS = Path(__file__).resolve().parents[2] / "playbooks" / "steps"
-# Jinja with one of these words can differ from host to host without naming a variable that does.
-_VARYING = frozenset(("lookup", "query", "q", "random", "shuffle", "random_mac", "include", "import"))
-_UNSET = object()
 
 
 def plain(value: Any) -> Any:
@@ -37,25 +33,6 @@ def plain(value: Any) -> Any:
     if isinstance(value, (list, tuple, set, range)):
         return [plain(item) for item in value]
     return str(value)
-
-
-def complete(inventory: Any) -> None:
-    """Give the inventory the groups and SSH options that the settings module found it to lack, once in a run.
-
-    Only the main process can, so a play's lookup of its hosts does it. add_host would go through the whole inventory
-    again for each host.
-    """
-    path = MODULE_RECORDS / "run" / "additions.json"
-    if not path.exists() or getattr(inventory._inventory, "pinion_completed", None) == path.stat().st_mtime_ns:
-        return
-    for addition in run_record("additions"):
-        if host := inventory.hosts.get(addition["name"]):
-            for name in addition["groups"]:
-                inventory.groups[name if name in inventory.groups else inventory.add_group(name)].add_host(host)
-            if options := addition.get("ssh_common_args"):
-                host.set_variable("ansible_ssh_common_args", wrap_var(options))
-    inventory.reconcile_inventory()
-    inventory._inventory.pinion_completed = path.stat().st_mtime_ns
 
 
 class InventoryReader:
@@ -93,7 +70,7 @@ class InventoryReader:
             "groups": {name: self._members([name]) for name in self._inventory.groups if name in want["groups"]},
             "group_names": list(self._inventory.groups),
             "strays": sorted(self._inventory.hosts.keys() - names),
-            "hosts": _abridged(hosts),
+            "hosts": abridged(hosts),
         }
 
     def _members(self, groups: Iterable[str], hosts: Iterable[str] = ()) -> list[str]:
@@ -137,7 +114,8 @@ class InventoryReader:
         for variable in raw.keys() & want["read"]:
             known = self._known.get((groups, variable))
             if known is None or not known.holds_for(raw):
-                known = self._known[groups, variable] = Evaluation(variable, raw, self._evaluate(variable, raw, want))
+                outcome = self._evaluate(variable, raw, want)
+                known = self._known[groups, variable] = Evaluation(variable, raw, outcome, plain)
             for kind, item in known.outcome.items():
                 found[kind][variable] = item
         return {
@@ -160,41 +138,6 @@ class InventoryReader:
         except Exception as error:  # A filter, a lookup or the vault can raise anything, and the report names them all.
             return {"errors": str(error)}
         return {"values": value, "respelled": places} if places else {"values": value}
-
-
-class Evaluation:
-    """What one host's variable came to, and all that could make another's differ."""
-
-    def __init__(self, variable: str, raw: Mapping[str, Any], outcome: dict[str, Any]) -> None:
-        self.outcome = outcome
-        self._used: dict[str, Any] = {}
-        self._varies = "errors" in outcome
-        names = [variable]
-        for name in names:
-            if name not in self._used and name != "group_names":
-                self._used[name] = raw.get(name, _UNSET)
-                if name in raw and name not in WHOLE_INVENTORY:
-                    try:
-                        names.extend(words(plain(raw[name])))
-                    except Exception:  # The vault's errors differ between releases of Ansible.
-                        self._varies = True
-        self._varies |= not _VARYING.isdisjoint(names)
-
-    def holds_for(self, raw: Mapping[str, Any]) -> bool:
-        """Report whether a host of the same groups has, under each name that the Jinja uses, the very same value."""
-        return not self._varies and all(raw.get(name, _UNSET) is value for name, value in self._used.items())
-
-
-def _abridged(hosts: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
-    """Leave, of each host that differs from the first of its groups in values alone, only those values."""
-    firsts: dict[Any, str] = {}
-    brief = {}
-    for name, host in hosts.items():
-        like = firsts.setdefault(host["groups"], name)
-        values, others = host["values"], hosts[like]["values"]
-        if like != name and values.keys() == others.keys() and {**host, "values": others} == hosts[like]:
-            brief[name] = {"like": like, "values": {k: v for k, v in values.items() if v is not others[k]}}
-    return hosts | brief
 
 
 def _is_literal(value: Any) -> bool:
