@@ -26,7 +26,7 @@ sed "s/^kubernetesVersion: .*/kubernetesVersion: v$from/" "$dir/kubeadm.yaml" | 
 verb="apply v$to --yes"
 for node; do
 	until kubectl drain "$node" --ignore-daemonsets --delete-emptydir-data --force; do sleep 1; done
-	on "$node" "set -e; install /root/kubeadm /usr/local/bin; kubeadm upgrade $verb --ignore-preflight-errors all
+	on "$node" "set -e; install /root/kubeadm /usr/local/bin; until kubeadm upgrade $verb --ignore-preflight-errors all; do sleep 1; done
 		install /root/kubelet /root/kubectl /usr/local/bin; systemctl restart kubelet" >/dev/null
 	until kubectl get node "$node" --no-headers | grep -q " Ready.* v$to" && kubectl uncordon "$node"; do sleep 0.5; done
 	verb=node
