@@ -7,4 +7,4 @@
   tags: [always]
   tasks:
     - name: Settings
-      ansible.builtin.import_tasks: ../../roles/settings/tasks/check.yml
+      ansible.builtin.import_tasks: ../../roles/settings/tasks/main.yml

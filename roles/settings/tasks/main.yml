@@ -1,8 +1,13 @@
 ---
 - name: Check the inventory
-  ansible.builtin.import_tasks: check.yml
+  pinion.cluster.settings:
+  run_once: true  # noqa: run-once[task]
+  delegate_to: localhost
+  delegate_facts: true
+  become: false
+  register: __pinion_settings
 
-# The lookup does it, in Ansible's main process, which is where run_once is evaluated. The playbooks call it for their hosts anyway.
+# The lookup does it, in Ansible's main process, which is where run_once is evaluated.
 - name: Complete the inventory's groups
   ansible.builtin.debug:
     msg: The inventory has its computed groups.
