@@ -36,8 +36,10 @@ class Closing(CallbackBase):  # type: ignore[misc]
         if not records.get("run/open") or records.get("run/unfinished") is not None:
             return
         records.put("run/open", False)
+        # A failure may have been ignored, or rescued.
+        lost = {host for counts in (stats.failures, stats.dark) for host, count in counts.items() if count}
         arguments = {
-            "failed": {host: task for host, task in self._failed.items() if host in stats.failures | stats.dark},
+            "failed": {host: task for host, task in self._failed.items() if host in lost},
             "changed": bool(stats.changed),
             "_ansible_check_mode": bool(context.CLIARGS.get("check")),
             "_pinion_records": records.read(module_spec("closing")["reads"], None),

@@ -136,15 +136,17 @@ func TestEveryRunEndsWithOneSummary(t *testing.T) {
 
 func TestAModulesFailureIsStillTheTasksToJudge(t *testing.T) {
 	s := simulate(t)
-	write(t, s.dir, map[string]string{"own.yml": `- hosts: w1
+	write(t, s.dir, map[string]string{"own.yml": `- import_playbook: pinion.cluster.prepare
+- hosts: w1
   gather_facts: false
   tasks:
+    - {block: [pinion.cluster.stop: {reason: none}], rescue: [debug: {}]}
     - {pinion.cluster.stop: {reason: one}, failed_when: false}
     - {pinion.cluster.stop: {reason: two}, ignore_errors: true, register: result}
     - debug: {msg: "went on after {{ result.msg }}, {{ result.failed }}"}
 `})
 	printed, _ := s.play(filepath.Join(s.dir, "own.yml"))
-	printed.succeeded().says("went on after two, True")
+	printed.succeeded().says("went on after two, True", "w2: done").omits("has stopped")
 }
 
 func TestSerialFollowsALabel(t *testing.T) {
