@@ -117,7 +117,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
 
         result = call()
         if want := result.pop("_pinion_want", None):
-            reader = InventoryReader(self._task, self._templar, self._loader, task_vars)
+            reader = InventoryReader(self._task, self._loader, task_vars)
             arguments["_pinion_state"] = reader.read(want)
             result = call()
         return result

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ansible.inventory.group import Group
+from ansible.template import Templar
 from ansible.vars.plugins import get_vars_from_inventory_sources
 
 from .alike import Evaluation, abridged
@@ -42,9 +43,8 @@ class InventoryReader:
     outside --limit, which group_by cannot.
     """
 
-    def __init__(self, task: Any, templar: Any, loader: Any, task_vars: Mapping[str, Any]) -> None:
+    def __init__(self, task: Any, loader: Any, task_vars: Mapping[str, Any]) -> None:
         self._task = task
-        self._templar = templar
         self._loader = loader
         self._hostvars = task_vars["hostvars"]
         self._inventory = self._hostvars._inventory
@@ -127,8 +127,8 @@ class InventoryReader:
 
     def _evaluate(self, variable: str, raw: dict[str, Any], want: Mapping[str, Any]) -> dict[str, Any]:
         def evaluate_with(value: Any, replaced: dict[str, Any]) -> Any:
-            variables = want["fallbacks"] | raw | replaced
-            return self._templar.copy_with_new_env(available_variables=variables).template(value)
+            # Before ansible-core 2.19, a copy of the task's templar would give its lookups the task's host.
+            return Templar(loader=self._loader, variables=want["fallbacks"] | raw | replaced).template(value)
 
         try:
             if variable not in want["variables"]:

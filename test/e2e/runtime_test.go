@@ -37,6 +37,10 @@ func TestModulesRunOverSSH(t *testing.T) {
 	const cache = "/var/lib/pinion/cache"
 
 	for core, program := range map[string]string{"newest": "ansible-playbook", "2.16": filepath.Join(c.Parts.Ansible216Dir, "ansible-playbook")} {
+		t.Run(core+" gives a lookup each host's own variables", func(t *testing.T) {
+			// Hosts that shared one name would be refused.
+			c.Run(t, program, "check-inventory.yml", "-e", `{"kube_override_hostname": "{{ lookup('vars', 'inventory_hostname') }}"}`).RequireText(t, "Verdict: can build")
+		})
 		for user, password := range map[string]string{"root": "", image.SudoUser: "", image.PasswordUser: image.SudoPassword} {
 			t.Run(core+" as "+user, func(t *testing.T) {
 				c.SSH(t, "w1", "rm -rf "+cache)
