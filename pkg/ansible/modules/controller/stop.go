@@ -7,7 +7,7 @@ import (
 )
 
 type stopInput struct {
-	Reason string `json:"reason" required:"true" doc:"The error."`
+	Reason string `json:"reason" required:"true" format:"multiline" doc:"The error."`
 }
 
 var stopModule = protocol.Define(protocol.Spec{
