@@ -65,7 +65,7 @@ func (m Member) runsCurrent(ctx context.Context, c *apiclient.Client, node, name
 	}
 	replaces := !m.Status.Adopted && set.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType && status.UpdatedNumberScheduled < status.DesiredNumberScheduled
 	for _, pod := range pods {
-		if replaces && pod.DeletionTimestamp == nil && pod.Labels["pod-template-generation"] != set.Annotations[appsv1.DeprecatedTemplateGeneration] {
+		if replaces && pod.DeletionTimestamp == nil && pod.Labels["pod-template-generation"] != templateGeneration(set) {
 			err := c.Log.Do("replace "+pod.Name, func() error { return c.CoreV1().Pods(namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{}) })
 			return errors.Join(fmt.Errorf("%s is of an older version", pod.Name), err)
 		}
