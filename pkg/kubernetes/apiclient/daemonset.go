@@ -12,6 +12,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// TemplateGenerationLabel holds, on a DaemonSet's pod, the TemplateGeneration that the pod was made from.
+const TemplateGenerationLabel = "pod-template-generation"
+
+// TemplateGeneration counts the changes to a DaemonSet's template.
+func TemplateGeneration(set metav1.Object) string {
+	return set.GetAnnotations()[appsv1.DeprecatedTemplateGeneration]
+}
+
 // Portable is a DaemonSet as kubectl could apply it again.
 func Portable(ds *appsv1.DaemonSet) *appsv1.DaemonSet {
 	annotations := maps.Clone(ds.Annotations)

@@ -141,7 +141,7 @@ func daemonSetState(ctx context.Context, c *apiclient.Client, set *unstructured.
 
 // podsOf tells the pods of a workload's present template from its others.
 func podsOf(ctx context.Context, c *apiclient.Client, workload *unstructured.Unstructured) (newest, older []*corev1.Pod, err error) {
-	owner, label, value := metav1.Object(workload), "pod-template-generation", workload.GetAnnotations()[appsv1.DeprecatedTemplateGeneration]
+	owner, label, value := metav1.Object(workload), apiclient.TemplateGenerationLabel, apiclient.TemplateGeneration(workload)
 	// The three kinds agree in the fields that are read here.
 	var typed appsv1.Deployment
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(workload.Object, &typed); err != nil {

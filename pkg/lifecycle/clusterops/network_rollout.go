@@ -39,7 +39,7 @@ func (r networkRollout) run(ctx context.Context, manifests []byte) error {
 	}
 	changes, changesErr := r.c.WithLog(&change.Log{Check: true}).ApplyAll(ctx, manifests)
 	earlier, earlierErr := configMapValue(ctx, r.c, r.Namespace, lastWorking, lastWorkingKey)
-	since := templateGeneration(before)
+	since := apiclient.TemplateGeneration(before)
 	switch err = cmp.Or(err, changesErr, earlierErr); {
 	case err != nil:
 	case earlier != "":
@@ -97,7 +97,7 @@ func (r networkRollout) daemonSet(ctx context.Context) (*appsv1.DaemonSet, error
 func (r networkRollout) await(ctx context.Context, since string, patience time.Duration) (broken bool, err error) {
 	err = wait.For(ctx, r.Name+"'s pods to be replaced", patience, func(ctx context.Context) error {
 		set, err := r.daemonSet(ctx)
-		if err != nil || templateGeneration(set) == since {
+		if err != nil || apiclient.TemplateGeneration(set) == since {
 			return err
 		}
 		status := set.Status
@@ -121,10 +121,6 @@ func (r networkRollout) await(ctx context.Context, since string, patience time.D
 	return broken && err != nil, err
 }
 
-func templateGeneration(set *appsv1.DaemonSet) string {
-	return set.Annotations[appsv1.DeprecatedTemplateGeneration]
-}
-
 // runsSomewhere fails if the present settings work on no node.
 // Where some pod runs, a fault is one node's own, and must not hold up the others.
 func (r networkRollout) runsSomewhere(ctx context.Context, set *appsv1.DaemonSet) error {
@@ -136,7 +132,7 @@ func (r networkRollout) runsSomewhere(ctx context.Context, set *appsv1.DaemonSet
 }
 
 func (r networkRollout) newestPods(ctx context.Context, set *appsv1.DaemonSet) ([]*corev1.Pod, error) {
-	selector := metav1.FormatLabelSelector(set.Spec.Selector) + ",pod-template-generation=" + templateGeneration(set)
+	selector := metav1.FormatLabelSelector(set.Spec.Selector) + "," + apiclient.TemplateGenerationLabel + "=" + apiclient.TemplateGeneration(set)
 	return apiclient.List[corev1.Pod](ctx, r.c.CoreV1().Pods(r.Namespace).List, metav1.ListOptions{LabelSelector: selector})
 }
 

@@ -19,8 +19,8 @@ import (
 )
 
 // AwaitServing waits until each member that Pinion has cordoned runs the present kube-proxy and default network.
-// It returns those on which a lookup must then work, which are none while no pod of DNS is ready anywhere.
-func (members Members) AwaitServing(ctx context.Context, c *apiclient.Client) (lookUp []string, err error) {
+// With checksDNS it returns those on which a lookup must then work, which are none while no pod of DNS is ready anywhere.
+func (members Members) AwaitServing(ctx context.Context, c *apiclient.Client, checksDNS bool) (lookUp []string, err error) {
 	nodes, err := members.fetch(ctx, c)
 	if err != nil || c.Log.Check {
 		return nil, err
@@ -36,7 +36,7 @@ func (members Members) AwaitServing(ctx context.Context, c *apiclient.Client) (l
 			return nil, err
 		}
 	}
-	if len(cordoned) == 0 || !dnsIsUp(ctx, c) {
+	if !checksDNS || len(cordoned) == 0 || !dnsIsUp(ctx, c) {
 		return nil, ctx.Err()
 	}
 	return cordoned, nil
@@ -65,7 +65,7 @@ func (m Member) runsCurrent(ctx context.Context, c *apiclient.Client, node, name
 	}
 	replaces := !m.Status.Adopted && set.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType && status.UpdatedNumberScheduled < status.DesiredNumberScheduled
 	for _, pod := range pods {
-		if replaces && pod.DeletionTimestamp == nil && pod.Labels["pod-template-generation"] != templateGeneration(set) {
+		if replaces && pod.DeletionTimestamp == nil && pod.Labels[apiclient.TemplateGenerationLabel] != apiclient.TemplateGeneration(set) {
 			err := c.Log.Do("replace "+pod.Name, func() error { return c.CoreV1().Pods(namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{}) })
 			return errors.Join(fmt.Errorf("%s is of an older version", pod.Name), err)
 		}

@@ -25,6 +25,7 @@ func TestANodeServesBeforeItIsUncordoned(t *testing.T) {
 		// proxy and network are the generation and the state of the node's pods. The present generation is 2.
 		proxy, network, dns string
 		adopted, open       bool
+		skipsDNS            bool
 		want                string
 	}{
 		"all is well":               {want: "[w1] after 0s"},
@@ -34,6 +35,7 @@ func TestANodeServesBeforeItIsUncordoned(t *testing.T) {
 		"a network that starts":     {network: "2 starting", want: "[w1] after 30s"},
 		"DNS that needs this node":  {dns: "homeless", want: "[] after 0s"},
 		"DNS that works nowhere":    {dns: "starting", want: "[] after 1m0s, with a warning"},
+		"DNS that is not checked":   {dns: "starting", skipsDNS: true, want: "[] after 0s"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := settingstest.Host(t, map[string]any{"kube_network_plugin": "flannel"})
@@ -60,7 +62,7 @@ func TestANodeServesBeforeItIsUncordoned(t *testing.T) {
 					defer time.AfterFunc(30*time.Second, func() { put(set[0], set[1], "2 ready") }).Stop()
 				}
 				c := &apiclient.Client{Interface: server, Log: &change.Log{}}
-				lookUp, err := Members{"w1": {Settings: s, Status: facts.Status{Adopted: tc.adopted}}}.AwaitServing(t.Context(), c)
+				lookUp, err := Members{"w1": {Settings: s, Status: facts.Status{Adopted: tc.adopted}}}.AwaitServing(t.Context(), c, !tc.skipsDNS)
 				got := fmt.Sprint(lookUp, " after ", time.Since(start).Truncate(10*time.Second))
 				for _, entry := range c.Log.Entries() {
 					got += ": " + entry.What

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"pinion/pkg/base/names"
+	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/network/multusnode"
 )
 
@@ -40,7 +41,7 @@ func TestAPodOfAnEditedTemplateIsNotTakenForThePresentOne(t *testing.T) {
 	// An upgrade from 1.33 gives the same template a new revision, and replaces no pod.
 	ds.Annotations[appsv1.DeprecatedTemplateGeneration] = "1"
 	untouched := hashed("a", "own")
-	untouched.Labels[templateGenerationLabel] = "1"
+	untouched.Labels[apiclient.TemplateGenerationLabel] = "1"
 	c = client(ds, &appsv1.ControllerRevision{ObjectMeta: hashed("respelled", "new"), Revision: 2},
 		&corev1.Pod{ObjectMeta: untouched, Spec: corev1.PodSpec{NodeName: "w1"}, Status: ready})
 	delete(r.Reports, "w2")

@@ -17,8 +17,6 @@ import (
 	"pinion/pkg/network/multusnode"
 )
 
-const templateGenerationLabel = "pod-template-generation"
-
 // AwaitRollout marks the run's nodes that a canary must verify, and waits for their pods.
 // A node whose pod does not come up gets a Fault.
 func AwaitRollout(ctx context.Context, c *apiclient.Client, r Request) error {
@@ -128,9 +126,9 @@ func present(ctx context.Context, c *apiclient.Client, ds *appsv1.DaemonSet) (fu
 	})
 	const hash = appsv1.DefaultDaemonSetUniqueLabelKey
 	return func(pod *corev1.Pod) bool {
-		generation := pod.Labels[templateGenerationLabel]
+		generation := pod.Labels[apiclient.TemplateGenerationLabel]
 		return pod.Annotations[revisionAnnotation] == ds.Spec.Template.Annotations[revisionAnnotation] &&
-			(newest == nil || generation != "" && generation == live.Annotations[appsv1.DeprecatedTemplateGeneration] ||
+			(newest == nil || generation != "" && generation == apiclient.TemplateGeneration(live) ||
 				live.Status.ObservedGeneration >= live.Generation && pod.Labels[hash] == newest.Labels[hash])
 	}, err
 }

@@ -20,10 +20,8 @@ var nodeServingModule = protocol.Define(protocol.Spec{
 }, func(call *protocol.Call, in nodeServingInput) (out struct{ LookUp records.LookupNodes }, err error) {
 	out.LookUp = records.LookupNodes{}
 	err = onCluster(call, "", func(c *apiclient.Client) error {
-		nodes, err := in.joined().AwaitServing(call.Ctx, c)
-		if in.Brief.Controls.DrainChecksDNS {
-			out.LookUp = append(out.LookUp, nodes...)
-		}
+		nodes, err := in.joined().AwaitServing(call.Ctx, c, in.Brief.Controls.DrainChecksDNS)
+		out.LookUp = append(out.LookUp, nodes...)
 		return err
 	})
 	return out, err
