@@ -35,11 +35,11 @@ func readReceipt(h *host.Host, component string) (r receipt) {
 // Version returns the installed version of a component, or "".
 func Version(h *host.Host, component string) string { return readReceipt(h, component).Version }
 
-// Current reports whether all of a file's programs are in place.
+// Current reports whether all of a file's programs are in place, and executable.
 func Current(h *host.Host, file catalog.Download) bool {
 	r := readReceipt(h, file.Component)
 	for path, size := range r.Sizes {
-		if info, err := os.Stat(h.Path(path)); err != nil || info.Size() != size {
+		if info, err := os.Stat(h.Path(path)); err != nil || info.Size() != size || info.Mode()&0o100 == 0 {
 			return false
 		}
 	}

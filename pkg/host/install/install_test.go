@@ -53,6 +53,11 @@ func TestAnArchiveCannotWriteOutsideItsTarget(t *testing.T) {
 	if !Current(h, plugins) {
 		t.Error("the component is not current")
 	}
+	for _, mode := range []os.FileMode{0o644, 0o700} {
+		if err := os.Chmod(h.Path("/opt/cni/bin/bridge"), mode); err != nil || Current(h, plugins) != (mode == 0o700) {
+			t.Errorf("a program of mode %o is misjudged (%v)", mode, err)
+		}
+	}
 	if err := os.Remove(h.Path("/opt/cni/bin/bridge")); err != nil || Current(h, plugins) {
 		t.Errorf("a deleted program goes unnoticed (%v)", err)
 	}
