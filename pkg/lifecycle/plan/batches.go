@@ -13,7 +13,7 @@ import (
 	"pinion/pkg/base/problem"
 )
 
-var batchSize = regexp.MustCompile(`^(-?\d+|\d+%)$`)
+var batchSize, noSize = regexp.MustCompile(`^\d+%?$`), regexp.MustCompile(`^(-\d+|0+)%?$`)
 
 // readSerial takes the play's serial: sizes as Ansible knows them, or the key of a label.
 func (p *planner) readSerial() {
@@ -21,6 +21,9 @@ func (p *planner) readSerial() {
 	switch {
 	case len(words) == 0:
 		p.Plan.Batches = []string{cmp.Or(p.does.batch, "1")}
+	// Ansible would take such a size for every host at once.
+	case slices.ContainsFunc(words, noSize.MatchString):
+		p.refuse("", "serial", "give 1 or more, or 100% to drain every worker at once", "%q has a batch of no workers", p.Serial)
 	case !slices.ContainsFunc(words, func(word string) bool { return !batchSize.MatchString(word) }):
 		p.Plan.Batches = words
 	case validation.IsQualifiedName(p.Serial) == nil:

@@ -15,7 +15,8 @@ func TestSerialGivesTheBatches(t *testing.T) {
 		w.Serial = c.serial
 		equal(t, strings.Join(accept(t, w).Plan.Batches, " "), c.want)
 	}
-	for serial, want := range map[string]string{"20 percent": "neither a size nor a label's key", "two": "w1: serial: the node has no label two"} {
+	for serial, want := range map[string]string{"20 percent": "neither a size nor a label's key", "two": "w1: serial: the node has no label two",
+		"0": "no workers", "-1": "no workers", "1,0": "no workers", "0%": "no workers"} {
 		w := newWorld(Reboot, "cp1 w1", "")
 		w.Serial = serial
 		if got := w.plan().Problems.Err(); got == nil || !strings.Contains(got.Error(), want) {
