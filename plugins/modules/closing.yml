@@ -17,6 +17,9 @@ DOCUMENTATION:
     failed:
       description: By host, the task at which it failed or was lost.
       type: dict
+    interrupted:
+      description: By host, the task that it was at. Give it, if only empty, for a run that Ctrl-C has ended.
+      type: dict
   short_description: Sum up a run that has printed no table
 EXAMPLES: |
   - name: Sum up a run that has printed no table

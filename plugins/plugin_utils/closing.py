@@ -3,6 +3,8 @@
 
 from __future__ import annotations
 
+import atexit
+import sys
 from typing import Any
 
 from ansible import context
@@ -22,6 +24,20 @@ class Closing(CallbackBase):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self._failed: dict[str, str] = {}
+        self._busy: dict[str, str] = {}
+        # Ansible never flushes, so a log or a pipe would get the lines of progress minutes late.
+        sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+        atexit.register(self._at_exit)
+
+    def v2_runner_on_start(self, host: Any, task: Any) -> None:
+        """Note the task, until it has ended well."""
+        self._busy[host.name] = task.name or task.action
+
+    def v2_runner_on_ok(self, result: Any) -> None:
+        """Forget the task."""
+        self._busy.pop(result._host.name, None)
+
+    v2_runner_on_skipped = v2_runner_on_ok
 
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
         """Note the task."""
@@ -31,16 +47,24 @@ class Closing(CallbackBase):  # type: ignore[misc]
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
         """Print the summary after the recap."""
+        # A failure may have been ignored, or rescued.
+        lost = {host for counts in (stats.failures, stats.dark) for host, count in counts.items() if count}
+        failed = {host: task for host, task in self._failed.items() if host in lost}
+        self._close({"failed": failed, "changed": bool(stats.changed)})
+
+    def _at_exit(self) -> None:
+        """Print the summary after Ctrl-C, of which Ansible tells no callback."""
+        failed = {host: task for host, task in self._failed.items() if self._busy.get(host) == task}
+        self._close({"failed": failed, "interrupted": self._busy})
+
+    def _close(self, outcome: dict[str, Any]) -> None:
         records = Records(MODULE_RECORDS, "")
         # The summary module writes run/unfinished.
         if not records.get("run/open") or records.get("run/unfinished") is not None:
             return
         records.put("run/open", False)
-        # A failure may have been ignored, or rescued.
-        lost = {host for counts in (stats.failures, stats.dark) for host, count in counts.items() if count}
         arguments = {
-            "failed": {host: task for host, task in self._failed.items() if host in lost},
-            "changed": bool(stats.changed),
+            **outcome,
             "_ansible_check_mode": bool(context.CLIARGS.get("check")),
             "_pinion_records": records.read(module_spec("closing")["reads"], None),
         }

@@ -134,6 +134,15 @@ func TestEveryRunEndsWithOneSummary(t *testing.T) {
 	}
 }
 
+func TestAPipeGetsEachLineInTimeAndCtrlCEndsWithASummary(t *testing.T) {
+	s := simulate(t, "SIMULATED_PENDING=w1 w2", "SIMULATED_STUCK=w1:node_lookup", "PYTHONUNBUFFERED=")
+	// Only a line that arrives while its task lasts gets the run interrupted there.
+	const script = `{ sh -c 'echo $$ >"$0/pid"; exec ansible-playbook -i "$0/hosts.ini" cluster.yml' "$0" 2>&1; } | while read -r line; do
+		echo "$line"; case $line in "w1: Wait until DNS answers ("*) kill -INT $(cat "$0/pid");; esac; done`
+	command(t, checkout, s.env, "sh", "-c", script, s.dir).says(`w1: interrupted at "Wait until DNS answers"`, "w2: waits for its drain: a change",
+		"may still be cordoned. The run was interrupted.")
+}
+
 func TestAModulesFailureIsStillTheTasksToJudge(t *testing.T) {
 	s := simulate(t)
 	write(t, s.dir, map[string]string{"own.yml": `- import_playbook: pinion.cluster.prepare

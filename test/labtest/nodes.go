@@ -29,8 +29,8 @@ func (c *Cluster) Command(ctx context.Context, name string, args ...string) (*ex
 	}
 	cmd.Dir, cmd.WaitDelay = c.root, 5*time.Second
 	cmd.Env = append(cmd.Env, "ANSIBLE_INVENTORY="+filepath.Join(c.InventoryDir, lab.HostsFile), "KUBECONFIG="+c.Kubeconfig, "ANSIBLE_NOCOLOR=1")
-	// Otherwise Ansible holds its output back until it ends, and no test could act in mid-run.
-	cmd.Env = append(cmd.Env, "PYTHONUNBUFFERED=1")
+	// As on an operator's controller. A test that acts in mid-run thus shows that a log gets each line in time.
+	cmd.Env = append(cmd.Env, "PYTHONUNBUFFERED=")
 	cmd.Env = append(cmd.Env, c.Env...)
 	return cmd, nil
 }

@@ -109,6 +109,13 @@ func (p *Process) Kill(t testing.TB) Result {
 	return p.Wait(t)
 }
 
+// Interrupt sends the signal of Ctrl-C, and waits for the end.
+func (p *Process) Interrupt(t testing.TB) Result {
+	t.Helper()
+	Must(t, p.cmd.Process.Signal(os.Interrupt))
+	return p.Wait(t)
+}
+
 func (p *Process) ended() bool {
 	select {
 	case <-p.done:

@@ -19,8 +19,10 @@ type Run struct {
 	Plan     *plan.Plan
 	Statuses map[string]facts.Status
 	// Failed has the task at which each host failed.
-	Failed  map[string]string
-	Changed bool
+	Failed map[string]string
+	// Interrupted has the task that each host was at, where Ctrl-C has ended the run. Otherwise it is nil.
+	Interrupted    map[string]string
+	Changed, Check bool
 }
 
 // String has a line for each group of hosts that stand alike. It repeats no error.
@@ -28,11 +30,11 @@ func (r Run) String() string {
 	var p plan.Plan
 	if r.Plan != nil {
 		p = *r.Plan
-	} else if len(r.Failed) == 0 {
+	} else if !r.stopped() {
 		return ""
 	}
 	var like ordered.Groups[string, string]
-	for _, name := range ordered.Firsts(slices.Concat(slices.Sorted(maps.Keys(r.Failed)), p.Hosts, p.EtcdHosts)) {
+	for _, name := range ordered.Firsts(slices.Concat(slices.Sorted(maps.Keys(r.Failed)), slices.Sorted(maps.Keys(r.Interrupted)), p.Hosts, p.EtcdHosts)) {
 		like.Add(r.state(p, name), name)
 	}
 	for _, name := range p.Unreachable {
@@ -44,21 +46,30 @@ func (r Run) String() string {
 	for _, state := range like.Keys {
 		text.WriteString(problem.Some(like.Of[state]) + ": " + state + "\n")
 	}
+	if r.stopped() && !r.Check && (len(p.RollControlPlanes)+len(p.RollWorkers) > 0 || p.Does().Removes) {
+		text.WriteString("A node whose drain had begun may still be cordoned.\n")
+	}
 	switch {
+	case r.Interrupted != nil:
+		text.WriteString("The run was interrupted. Run the same playbook again to finish it.\n")
 	case len(r.Failed) > 0:
 		text.WriteString("The run has stopped. Mend the error above, and run the same playbook again.\n")
-	case !r.Changed:
+	case !r.Changed || r.Check:
 		text.WriteString("Nothing was changed.\n")
 	}
 	return text.String()
 }
+
+func (r Run) stopped() bool { return len(r.Failed) > 0 || r.Interrupted != nil }
 
 func (r Run) state(p plan.Plan, name string) string {
 	status, isSetUp := r.Statuses[name]
 	switch {
 	case r.Failed[name] != "":
 		return fmt.Sprintf("failed at %q", r.Failed[name])
-	case len(r.Failed) == 0:
+	case r.Interrupted[name] != "":
+		return fmt.Sprintf("interrupted at %q", r.Interrupted[name])
+	case !r.stopped():
 		return "done"
 	case !p.Does().SetsUp:
 		return "no error of its own"

@@ -4,6 +4,7 @@ import datetime
 import json
 import os
 import re
+import time
 
 from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.connection import ConnectionBase
@@ -18,6 +19,7 @@ short_description: Answer Pinion's modules with no host
 description: Each call's host, module and size are appended to the file that SIMULATED_LOG names.
   A host is a converged node, unless SIMULATED_BARE or SIMULATED_PENDING lists it, or says all.
   SIMULATED_FAILING lists the calls that fail, each as HOST:MODULE, and SIMULATED_DOWN the hosts that are down.
+  SIMULATED_STUCK lists calls that take a minute.
 author: Pinion
 """
 
@@ -34,6 +36,8 @@ def answer(module, arguments):
     multus = {"host/multus": {"node": host, "engine": "containerd"}}
     if listed("SIMULATED_FAILING", f"{host}:{module}"):
         return {"failed": True, "msg": "a simulated fault", "warnings": ["a warning"]}
+    if listed("SIMULATED_STUCK", f"{host}:{module}"):
+        time.sleep(60)
     if module == "preflight":
         settings = Records(MODULE_RECORDS, host).get("host/settings")
         facts = {

@@ -8,8 +8,9 @@ import (
 )
 
 type closingInput struct {
-	Failed  map[string]string `json:"failed" doc:"By host, the task at which it failed or was lost."`
-	Changed bool              `json:"changed" doc:"Whether any task reported a change."`
+	Failed      map[string]string `json:"failed" doc:"By host, the task at which it failed or was lost."`
+	Interrupted map[string]string `json:"interrupted" doc:"By host, the task that it was at. Give it, if only empty, for a run that Ctrl-C has ended."`
+	Changed     bool              `json:"changed" doc:"Whether any task reported a change."`
 
 	Plan     *plan.Plan
 	Statuses map[string]facts.Status `optional:"true"`
@@ -24,5 +25,6 @@ var closingModule = protocol.Define(protocol.Spec{
 	Summary:     "Sum up a run that has printed no table",
 	Description: []string{"The playbooks' callback calls it after Ansible's recap, so it also ends a run whose hosts have all failed. It contacts no host."},
 }, func(call *protocol.Call, in closingInput) (closingOutput, error) {
-	return closingOutput{closing.Run{Plan: in.Plan, Statuses: in.Statuses, Failed: in.Failed, Changed: in.Changed && !call.Log.Check}.String()}, nil
+	run := closing.Run{Plan: in.Plan, Statuses: in.Statuses, Failed: in.Failed, Interrupted: in.Interrupted, Changed: in.Changed, Check: call.Log.Check}
+	return closingOutput{run.String()}, nil
 })
