@@ -6,6 +6,7 @@ DOCUMENTATION:
   description:
     - Acts for the task's host, under the drain_* variables, if it has changes pending or is being removed. The Node records that the cordon is Pinion's.
     - A change to VFs alone evicts only the pods that hold them. It warns of the pods that no controller owns, and of emptyDir data.
+    - It evicts no more once its run is interrupted, or someone uncordons the node.
   module: node_drain
   notes:
     - Runs on a control-plane host as root, and talks only to the API server.

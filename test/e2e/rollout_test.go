@@ -101,3 +101,36 @@ func TestARolloutStopsAtWhatDoesNotComeBack(t *testing.T) {
 		}
 	})
 }
+
+func TestADrainThatIsCalledOffEvictsNoMore(t *testing.T) {
+	c := labtest.Fresh(t, "cp1", "w1")
+	c.MustPlaybook(t, "cluster.yml")
+	c.Kubectl(t, "run", "db", "--image", c.Image, "--overrides", `{"spec": {"terminationGracePeriodSeconds": 0}}`, "--", "sleep", "1d")
+	clusterPod(t, c, "default", "run=db")
+	for name, callOff := range map[string]func(*testing.T, *labtest.Process){
+		"by Ctrl-C": func(t *testing.T, run *labtest.Process) {
+			run.Interrupt(t).RequireText(t, `w1: interrupted at "Cordon and drain"`, "may still be cordoned")
+		},
+		"by a kill": func(t *testing.T, run *labtest.Process) { run.Kill(t) },
+		"by an uncordon": func(t *testing.T, run *labtest.Process) {
+			c.Kubectl(t, "uncordon", "w1")
+			run.Wait(t).RequireText(t, "the drain of w1 was called off: someone has uncordoned it")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.Kubectl(t, "create", "poddisruptionbudget", "db", "--selector=run=db", "--min-available=1")
+			run := c.StartPlaybook(t, "reboot.yml", "--limit=w1")
+			run.WaitForOutput(t, "in attempt 1 of 4, for up to 6m0s")
+			callOff(t, run)
+			c.Kubectl(t, "delete", "poddisruptionbudget", "db")
+			c.SSH(t, "cp1", `timeout 60 sh -c 'while grep -qsa "node_drai[n]" /proc/[0-9]*/cmdline; do sleep 1; done'`)
+			if labtest.Get[corev1.Pod](t, c, "pod", "db").DeletionTimestamp != nil {
+				t.Error("the pod was evicted")
+			}
+		})
+	}
+	c.MustPlaybook(t, "reboot.yml", "--limit=w1")
+	if labtest.Get[corev1.Node](t, c, "node", "w1").Spec.Unschedulable {
+		t.Error("a rerun has left w1 cordoned")
+	}
+}

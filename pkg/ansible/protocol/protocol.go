@@ -29,10 +29,10 @@ func (s Set) Main(argv []string, stdin io.Reader, stdout io.Writer) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	ctx, stopProgress := publishProgress(ctx)
-	defer stopProgress()
 
 	call := &Call{Ctx: ctx, Log: &change.Log{}, extra: map[string]any{}, saved: map[string]any{}}
 	result, err := s.dispatch(call, argv, stdin)
+	stopProgress() // Writing to a lost connection ends the program.
 	encoder := json.NewEncoder(stdout)
 	encoder.SetEscapeHTML(false)
 	if writeErr := encoder.Encode(call.answer(result, err)); writeErr != nil || err != nil {

@@ -118,6 +118,7 @@ func TestOneMistakeGivesOneMessage(t *testing.T) {
 		{`kube_version: 2.34.0`, ``, "outside the supported range"},
 		{``, `kube_version: 1.33.1`, `kube_version: hosts must agree, but it is "1.36.3" on cp1 and "1.33.1" on w1`},
 		{``, `cluster_name: other`, "cluster_name: hosts must agree"},
+		{`drain_pod_selector: a===b`, ``, "drain_pod_selector: is no label selector"},
 		{`drain_timeout: 0`, ``, "drain_timeout: is zero"},
 		{``, `drain_timeout: 5`, "drain_timeout: hosts must agree"},
 		{``, `multus_daemonset_patch: {spec: {}}`, "hosts with the same container_manager must agree"},

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // Run holds the controls of one run. Every host must agree on them.
@@ -40,7 +42,7 @@ type Run struct {
 	UpgradeNodePauseSeconds              int  `json:"upgrade_node_pause_seconds" min:"0" doc:"Wait before each node's upgrade."`
 	UpgradeNodePostUpgradeConfirm        bool `json:"upgrade_node_post_upgrade_confirm" doc:"Ask before an upgraded node is uncordoned."`
 	UpgradeNodePostUpgradePauseSeconds   int  `json:"upgrade_node_post_upgrade_pause_seconds" min:"0" doc:"Wait before an upgraded node is uncordoned."`
-	UpgradeNodeAlwaysCordon              bool `json:"upgrade_node_always_cordon" doc:"Drain also a node that is not Ready or is already cordoned."`
+	UpgradeNodeAlwaysCordon              bool `json:"upgrade_node_always_cordon" doc:"Drain also a node that is not Ready. One that is already cordoned is always drained."`
 	UpgradeNodeUncordonAfterDrainFailure bool `json:"upgrade_node_uncordon_after_drain_failure" default:"true" doc:"Uncordon a node whose drain failed."`
 	UpgradeNodeFailIfDrainFails          bool `json:"upgrade_node_fail_if_drain_fails" default:"true" doc:"Stop when a drain fails."`
 
@@ -84,6 +86,9 @@ func (run *Run) KubeconfigFile() string { return filepath.Join(run.ArtifactsDir,
 func (run *Run) validate(r *report) {
 	if run.RebootTimeout.Duration == 0 {
 		r.refuse("reboot_timeout", "is zero, so no host could come back in time", "give it seconds, such as 900")
+	}
+	if _, err := labels.Parse(run.DrainPodSelector); err != nil {
+		r.refuse("drain_pod_selector", "is no label selector: "+err.Error(), "write it as for kubectl --selector, such as app!=db")
 	}
 	for variable, deadline := range map[string]Duration{"drain_timeout": run.DrainTimeout, "drain_fallback_timeout": run.DrainFallbackTimeout} {
 		if deadline.Duration == 0 {

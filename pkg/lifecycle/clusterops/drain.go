@@ -4,18 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/kubectl/pkg/drain"
 
 	"pinion/pkg/base/names"
-	"pinion/pkg/base/wait"
 	"pinion/pkg/config/settings"
 	"pinion/pkg/kubernetes/apiclient"
 	"pinion/pkg/kubernetes/feature"
@@ -137,8 +132,12 @@ func (d Drain) empty(ctx context.Context, c *apiclient.Client, node *corev1.Node
 	}); err != nil || !evicts {
 		return err
 	}
-	failure := c.Log.Do("drain "+d.Node+drainedFor+d.Reason, func() error { return d.evict(ctx, c, down) })
-	if failure == nil {
+	ctx, callOff := context.WithCancelCause(ctx)
+	defer callOff(nil)
+	failure := c.Log.Do("drain "+d.Node+drainedFor+d.Reason, func() error { return d.evict(ctx, callOff, c, down) })
+	if ctx.Err() != nil {
+		return fmt.Errorf("the drain of %s was called off: %w", d.Node, context.Cause(ctx))
+	} else if failure == nil {
 		return nil
 	}
 	failure = fmt.Errorf("draining %s: %w", d.Node, failure)
@@ -150,60 +149,4 @@ func (d Drain) empty(ctx context.Context, c *apiclient.Client, node *corev1.Node
 		return errors.Join(failure, edit(ctx, c, node, func(node *corev1.Node) { liftCordon(node); Evicted{}.noteOn(node) }))
 	}
 	return failure
-}
-
-func (d Drain) evict(ctx context.Context, c *apiclient.Client, down bool) (err error) {
-	run := d.Controls
-	seen, done := wait.Announce(ctx, "the pods to leave "+d.Node)
-	defer done()
-	complaints := &lastLine{seen: seen}
-	helper := &drain.Helper{Ctx: ctx, Client: c, Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true, ChunkSize: 500,
-		PodSelector: run.DrainPodSelector, GracePeriodSeconds: run.DrainGracePeriod, Timeout: run.DrainTimeout.Duration,
-		EvictErrorRetryDelay: time.Second, Out: io.Discard, ErrOut: complaints}
-	helper.AdditionalFilters = []drain.PodFilter{func(pod corev1.Pod) drain.PodDeleteStatus { return drain.PodDeleteStatus{Delete: d.takes(&pod)} }}
-	if down {
-		helper.SkipWaitForDeleteTimeoutSeconds, helper.GracePeriodSeconds = 1, 1
-	} else if err := errors.Join(awaitServices(ctx, c), d.spareDNS(ctx, c, helper)); err != nil {
-		// The drain may be for the change that mends this.
-		c.Log.Warn("the drain of %s may cost requests: %v", d.Node, err)
-	}
-	try := func(retries int) {
-		for attempt := 0; attempt <= retries && ctx.Err() == nil; attempt++ {
-			if attempt > 0 {
-				time.Sleep(time.Duration(run.DrainRetryDelaySeconds) * time.Second)
-			}
-			if err = drain.RunNodeDrain(helper, d.Node); err == nil {
-				return
-			}
-		}
-	}
-	if try(run.DrainRetries); err != nil && run.DrainFallbackEnabled {
-		helper.DisableEviction, helper.GracePeriodSeconds, helper.Timeout = true, run.DrainFallbackGracePeriod, run.DrainFallbackTimeout.Duration
-		try(run.DrainFallbackRetries)
-	}
-	if err != nil {
-		return fmt.Errorf("%w; last seen: %s. Fix: give those pods room elsewhere or loosen their disruption budget, or raise drain_timeout", err, complaints)
-	}
-	return ctx.Err()
-}
-
-// lastLine keeps the latest of the messages that evictions write side by side.
-type lastLine struct {
-	mu   sync.Mutex
-	text string
-	seen func(error)
-}
-
-func (l *lastLine) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.text = strings.TrimRight(string(p), ". \n")
-	l.seen(errors.New(l.text))
-	return len(p), nil
-}
-
-func (l *lastLine) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text
 }

@@ -1,6 +1,7 @@
 package clusterops
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -28,6 +29,7 @@ func TestEachControlShapesTheDrain(t *testing.T) {
 	for name, tc := range map[string]struct {
 		vars vars
 		// pod is what the node's pod does: it goes, or else it refuses to be evicted, refuses anything, or lingers.
+		// For one that is "saved", an operator uncordons the node at the first refusal, and then takes the budget away.
 		pod           string
 		down, removal bool
 		want          string
@@ -50,6 +52,7 @@ func TestEachControlShapesTheDrain(t *testing.T) {
 		"but not in a removal":    {vars: vars{"upgrade_node_fail_if_drain_fails": false}, pod: "budget", removal: true, want: four + " failed@30s"},
 		"an ungraceful removal":   {vars: vars{"allow_ungraceful_removal": true}, pod: "budget", removal: true, want: four + " cordoned"},
 		"but not an upgrade":      {vars: vars{"allow_ungraceful_removal": true}, pod: "budget", want: four + " failed@30s"},
+		"an uncordon":             {vars: vars{"drain_fallback_enabled": true, "upgrade_node_fail_if_drain_fails": false}, pod: "saved", want: "evict@0s failed@1s"},
 		"a node that is down":     {down: true, want: "cordoned"},
 		"and drained anyway":      {vars: vars{"upgrade_node_always_cordon": true}, down: true, want: "evict/1@0s cordoned"},
 	} {
@@ -82,6 +85,8 @@ func drainStory(t *testing.T, d Drain, behaviour string, down bool) string {
 		}
 		if story = append(story, fmt.Sprint(verb, "@", time.Since(start))); refused {
 			return true, nil, apierrors.NewInternalError(errors.New("refused"))
+		} else if behaviour == "saved" && len(story) == 1 {
+			return true, nil, cmp.Or[error](server.Tracker().Update(corev1.SchemeGroupVersion.WithResource("nodes"), node, ""), apierrors.NewTooManyRequests("a budget", 0))
 		} else if behaviour == "lingers" {
 			return true, nil, nil
 		}

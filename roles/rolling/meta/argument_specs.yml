@@ -65,7 +65,7 @@ argument_specs:
         type: dict
         default: 900s
       upgrade_node_always_cordon:
-        description: Drain also a node that is not Ready or is already cordoned.
+        description: Drain also a node that is not Ready. One that is already cordoned is always drained.
         type: bool
         default: false
       upgrade_node_confirm:

@@ -2432,7 +2432,7 @@ argument_specs:
         description: The number of its pods.
         type: int
       upgrade_node_always_cordon:
-        description: Drain also a node that is not Ready or is already cordoned.
+        description: Drain also a node that is not Ready. One that is already cordoned is always drained.
         type: bool
         default: false
       upgrade_node_confirm:

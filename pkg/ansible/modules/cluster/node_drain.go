@@ -24,7 +24,8 @@ var nodeDrainModule = protocol.Define(protocol.Spec{
 	Name:    "node_drain",
 	Summary: "Cordon and drain a node",
 	Description: []string{"Acts for the task's host, under the drain_* variables, if it has changes pending or is being removed. The Node records that the cordon is Pinion's.",
-		"A change to VFs alone evicts only the pods that hold them. It warns of the pods that no controller owns, and of emptyDir data."},
+		"A change to VFs alone evicts only the pods that hold them. It warns of the pods that no controller owns, and of emptyDir data.",
+		"It evicts no more once its run is interrupted, or someone uncordons the node."},
 	Examples: "- name: Drain\n  pinion.cluster.node_drain:\n  delegate_to: cp1\n",
 }, func(call *protocol.Call, in nodeDrainInput) (lost clusterops.Losses, err error) {
 	drain := clusterops.Drain{Node: in.Settings.NodeName(), Reason: "removal", Controls: in.Brief.Controls,
@@ -43,8 +44,10 @@ var nodeDrainModule = protocol.Define(protocol.Spec{
 			call.Say("to be drained for: " + drain.Reason)
 		}
 	}
+	ctx, stop := call.Attended()
+	defer stop()
 	err = onCluster(call, "", func(c *apiclient.Client) (err error) {
-		lost, err = drain.Run(call.Ctx, c)
+		lost, err = drain.Run(ctx, c)
 		return err
 	})
 	return lost, err
