@@ -78,8 +78,11 @@ func (g *isolationGuest) podGetsACore(t *testing.T) {
 
 // CMK 266: under a plain isolcpus, all threads of a pod with two cores stayed on one CPU.
 func (g *isolationGuest) threadsSpread(t *testing.T) {
-	const script = `for i in 1 2 3 4; do (while :; do :; done) & pids="$pids $!"; done; sleep 4
-for pid in $pids; do cut -d' ' -f39 /proc/$pid/stat; done | sort -u | xargs; kill $pids`
+	// The kernel balances at an idle CPU's pace, which an emulator on a busy machine stretches.
+	const script = `for i in 1 2 3 4; do (while :; do :; done) & pids="$pids $!"; done
+for try in $(seq 30); do
+  sleep 2; set -- $(for pid in $pids; do cut -d' ' -f39 /proc/$pid/stat; done | sort -u); [ $# = 4 ] && break
+done; echo $*; kill $pids`
 	g.wantEqual(t, "the CPUs of four busy processes", g.Exec(t, g.startPinned(t, 2), "deployment/pinned", script), "4 5 6 7")
 }
 
