@@ -28,7 +28,7 @@ func networkNeeds(t *testing.T, c *labtest.Cluster, component string) {
 // needsImage skips a test that needs upstream's own image of a component, which the lab does not build.
 func needsImage(t *testing.T, component string) {
 	t.Helper()
-	image := catalog.Node{}.Image(component)
+	image := catalog.Node{}.UpstreamImage(component)
 	if !slices.ContainsFunc(filepath.SplitList(os.Getenv("PINION_LAB_BUNDLES")), func(dir string) bool {
 		index, _ := os.ReadFile(dir + "/bundle.json") // The lab reports a damaged bundle.
 		return strings.Contains(string(index), image)
