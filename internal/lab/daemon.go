@@ -97,7 +97,7 @@ func (d *daemon) adopt(supplies Supplies) error {
 	if err != nil {
 		return err
 	}
-	if guest := d.machines[GuestName]; guest != nil && guest.supplies.Parts.Emulator != supplies.Parts.Emulator {
+	if guest := d.machines[GuestName]; guest != nil && guest.supplies.Options.hasPorts(guest.node) != supplies.Options.hasPorts(guest.node) {
 		return fmt.Errorf("%s was made without the ports of that extra: run pinion-lab down first", GuestName)
 	}
 	handlers, err := bundle.Serve(supplies.Parts.BundleDirs...)

@@ -52,10 +52,10 @@ func (g *guest) connect(ctx context.Context) (*exec.Cmd, error) {
 		id := strconv.Itoa(socket)
 		args = append(args, "-object", "memory-backend-ram,size=2G,id=ram"+id, "-numa", "node,nodeid="+id+",cpus="+cpus+",memdev=ram"+id)
 	}
-	program := []string{image.QEMU}
-	if emulator := g.supplies.Parts.Emulator; emulator != "" && name == GuestName {
+	program := g.supplies.Parts.Emulator.Command()
+	if g.supplies.Options.hasPorts(g.node) {
 		// The IOMMU must come before any device, and the ports' buses after all that name none.
-		program = append(emulator.Command(), "-machine", "q35,kernel-irqchip=split", "-device", "intel-iommu,intremap=on")
+		program = append(program, "-machine", "q35,kernel-irqchip=split", "-device", "intel-iommu,intremap=on")
 		args = append(args, sriovPorts()...)
 	}
 	return exec.Command(program[0], append(program[1:], args...)...), nil

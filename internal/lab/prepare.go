@@ -23,6 +23,11 @@ type Options struct {
 	Bundles []string
 }
 
+// hasPorts says whether the node has an IOMMU and ports with SR-IOV.
+func (o Options) hasPorts(node Node) bool {
+	return node.Name == GuestName && slices.Contains(o.Extras, parts.ExtraSRIOV)
+}
+
 // Supplies is everything from the cache that a running lab uses.
 type Supplies struct {
 	Options Options
@@ -48,7 +53,7 @@ func (l *Lab) Prepare(ctx context.Context, opts Options) (Supplies, error) {
 		supplies.Base, err = cache.Base(ctx)
 		for _, node := range nodes {
 			if err == nil && node.Guest() {
-				supplies.Guests[node.Name], err = cache.Guest(ctx, node.bootloader(), node.Name == GuestName && slices.Contains(opts.Extras, parts.ExtraSRIOV))
+				supplies.Guests[node.Name], err = cache.Guest(ctx, node.bootloader(), opts.hasPorts(node))
 			}
 		}
 		return err
@@ -56,7 +61,7 @@ func (l *Lab) Prepare(ctx context.Context, opts Options) (Supplies, error) {
 	group.Go(func() error {
 		set, err := parts.Ensure(ctx, parts.Options{
 			CacheDir: l.CacheDir, CRIOBundle: opts.CRIOBundle, Bundles: opts.Bundles, Extras: opts.Extras, Progress: l.Progress,
-			Runc: cache.RuncWrapper,
+			Guest: guest, Runc: cache.RuncWrapper,
 		})
 		if err == nil {
 			supplies.Parts = *set

@@ -11,7 +11,7 @@ import (
 	"pinion/test/labtest"
 )
 
-// The emulator crashes a boot now and then. That must neither hang the suite nor pass for a boot with other arguments.
+// A boot that crashes must neither hang the suite nor pass for a boot with other arguments.
 func TestGuestOutlivesAPanic(t *testing.T) {
 	c := labtest.Fresh(t, lab.GuestName)
 	usual := c.SSH(t, lab.GuestName, "cat /proc/cmdline")

@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	// QEMU is the emulator that runs the guest.
+	// QEMU is the host's own emulator, which makes the guest's image.
 	QEMU = "qemu-system-x86_64"
-	// GuestKernelArgs is what any boot of the guest needs. It starts over after a panic, because an emulated CPU
-	// now and then runs stale code while a booting kernel patches itself ("Oops: int3").
+	// GuestKernelArgs is what any boot of the guest needs. It starts over after a panic, which the host's QEMU
+	// may cause: see parts.Emulator.
 	// QEMU 7's cmpxchg16b can corrupt the kernel's flags. The CPU keeps the instruction, since HAProxy needs it.
 	GuestKernelArgs = "root=/dev/vda1 ro console=ttyS0 net.ifnames=0 panic=1 clearcpuid=cx16"
 

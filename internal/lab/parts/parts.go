@@ -34,7 +34,7 @@ const (
 	ExtraLaterEtcd = "later-etcd"
 	// ExtraAnsible216 sets Set.Ansible216Dir.
 	ExtraAnsible216 = "ansible-2.16"
-	// ExtraSRIOV gives the guest an IOMMU and two ports with SR-IOV. It sets Set.Emulator, and adds DPDKImage.
+	// ExtraSRIOV gives the guest an IOMMU and two ports with SR-IOV. It adds DPDKImage.
 	ExtraSRIOV = "sriov"
 	// ExtraAPIServer sets Set.Etcd and Set.APIServer.
 	ExtraAPIServer = "apiserver"
@@ -72,6 +72,8 @@ type Options struct {
 	// Bundles are the directories of further bundles to serve, as pinion bundle create makes them. They come before the lab's own.
 	Bundles []string
 	Extras  []string
+	// Guest asks for Set.Emulator.
+	Guest bool
 	// Runc returns the program to serve in place of runc. It is called on every Ensure. Nil serves the real one.
 	Runc func(context.Context) (string, error)
 	// Progress gets a line as each long step starts, goes on and ends. It may be nil.
@@ -95,7 +97,7 @@ type Set struct {
 	// BusyboxImage is PATH:TAG, without a host.
 	BusyboxImage string
 
-	// These are set only where their extra was asked for.
+	// These are set only where they were asked for.
 	Ansible216Dir   string
 	Etcd, APIServer string
 	// E2E is a directory with e2e.test and ginkgo.
@@ -151,6 +153,11 @@ func ensure(ctx context.Context, opts Options, gather func(context.Context, *cac
 		return nil, err
 	}
 	set.BusyboxImage, set.BundleDirs = BusyboxImage, slices.Concat(opts.Bundles, set.BundleDirs)
+	if opts.Guest {
+		if err := set.addEmulator(ctx, c); err != nil {
+			return nil, err
+		}
+	}
 	if opts.wants(ExtraSRIOV) {
 		if err := set.addSRIOV(ctx, c); err != nil {
 			return nil, err

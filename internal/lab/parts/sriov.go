@@ -12,19 +12,9 @@ import (
 // DPDKImage has dpdk-testpmd, with the driver of the guest's VFs, in a lab with ExtraSRIOV.
 const DPDKImage = "library/dpdk:24.11"
 
-// Emulator is a QEMU that is unpacked from Debian 13, since a host's own may be too old for igb.
-type Emulator string
-
-// Command starts it with its own libraries and firmware.
-func (root Emulator) Command() []string {
-	in := func(path string) string { return filepath.Join(string(root), path) }
-	return []string{"env", "QEMU_MODULE_DIR=" + in(libDir+"/qemu"), in(libDir + "/ld-linux-x86-64.so.2"), "--library-path", in(libDir),
-		in("usr/bin/qemu-system-x86_64"), "-L", in("usr/share/qemu"), "-L", in("usr/share/seabios")}
-}
-
 // addSRIOV is the same wherever the other parts come from.
 func (s *Set) addSRIOV(ctx context.Context, c *cache) error {
-	r, qemu, packages := newRegistries(c), debian("qemu", "qemu-system-x86"), debian("debian-dpdk", "dpdk-dev")
+	r, packages := newRegistries(c), debian("debian-dpdk", "dpdk-dev")
 	drivers := []string{"librte_bus_pci.so.25", "librte_mempool_ring.so.25", "librte_net_e1000.so.25"}
 	files := append(prefixed(libDir+"/", drivers), "usr/bin/dpdk-testpmd")
 	layer := &step{name: "dpdk", recipe: files, needs: []*step{packages}, make: func(_ context.Context, dir string) error {
@@ -39,6 +29,6 @@ func (s *Set) addSRIOV(ctx context.Context, c *cache) error {
 		return atomicfile.Stream(filepath.Join(dir, toolsLayer), 0o644, func(w io.Writer) error { return writeTar(w, entries) })
 	}}
 	image := r.bundle("dpdk-image", bundleSpec{Images: []imageSpec{{Name: "docker.io/" + DPDKImage, Layers: slices.Concat(r.shell(), []source{{layer, toolsLayer}}), Cmd: []string{"sh"}}}})
-	s.Emulator, s.BundleDirs = Emulator(c.path(qemu, "root")), append(s.BundleDirs, c.path(image))
-	return c.ensure(ctx, qemu, image)
+	s.BundleDirs = append(s.BundleDirs, c.path(image))
+	return c.ensure(ctx, image)
 }
