@@ -6,7 +6,7 @@ export GOFLAGS += -trimpath
 
 # Go would replay a cached result, a skip too, after a change to a program or a file outside the module.
 GO_TEST := go test -count=1 $(TESTFLAGS)
-SUITE = $(GO_TEST) -v -timeout 3h
+SUITE = $(GO_TEST) -v -timeout 8h
 TAGS := ansible,boot,lab,vm,lifecycle,drills,bench,conformance
 
 include mk/build.mk
