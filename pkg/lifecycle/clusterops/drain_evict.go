@@ -33,7 +33,7 @@ func (d Drain) evict(ctx context.Context, callOff context.CancelCauseFunc, c *ap
 	helper.AdditionalFilters = []drain.PodFilter{func(pod corev1.Pod) drain.PodDeleteStatus { return drain.PodDeleteStatus{Delete: d.takes(&pod)} }}
 	if down {
 		helper.SkipWaitForDeleteTimeoutSeconds, helper.GracePeriodSeconds = 1, 1
-	} else if err := errors.Join(awaitServices(ctx, c), d.spareDNS(ctx, c, helper)); err != nil {
+	} else if err := errors.Join(awaitServices(ctx, c), d.spareDNS(ctx, c, helper, cordoned)); err != nil {
 		// The drain may be for the change that mends this.
 		c.Log.Warn("the drain of %s may cost requests: %v", d.Node, err)
 	}

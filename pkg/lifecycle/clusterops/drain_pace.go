@@ -80,7 +80,7 @@ func moves(ctx context.Context, c *apiclient.Client, selector string, since time
 }
 
 // spareDNS moves one of CoreDNS's pods ahead of the rest, where the node has all that answer.
-func (d Drain) spareDNS(ctx context.Context, c *apiclient.Client, helper *drain.Helper) error {
+func (d Drain) spareDNS(ctx context.Context, c *apiclient.Client, helper *drain.Helper, cordoned func() bool) error {
 	list := func(ctx context.Context) (here, elsewhere, homeless []*corev1.Pod, err error) {
 		selector := strings.TrimSuffix(dnsPods+","+helper.PodSelector, ",")
 		pods, err := apiclient.List[corev1.Pod](ctx, c.CoreV1().Pods(system).List, metav1.ListOptions{LabelSelector: selector})
@@ -97,7 +97,7 @@ func (d Drain) spareDNS(ctx context.Context, c *apiclient.Client, helper *drain.
 		return here, elsewhere, homeless, err
 	}
 	here, elsewhere, _, err := list(ctx)
-	if err != nil || len(here) < 2 || elsewhere != nil || !d.takes(here[0]) {
+	if err != nil || len(here) < 2 || elsewhere != nil || !d.takes(here[0]) || !cordoned() {
 		return err
 	}
 	version, err := drain.CheckEvictionSupport(c)

@@ -1,6 +1,7 @@
 package clusterops
 
 import (
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,6 +15,8 @@ import (
 	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/kubectl/pkg/drain"
 
+	"pinion/pkg/base/change"
+	"pinion/pkg/config/settings/settingstest"
 	"pinion/pkg/kubernetes/apiclient"
 )
 
@@ -57,15 +60,16 @@ func TestADrainWaitsUntilServicesCanFollow(t *testing.T) {
 	}
 }
 
-func TestOneOfCoreDNSsPodsMovesFirst(t *testing.T) {
-	pod := func(name, node string) *corev1.Pod {
-		condition := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionTrue}
-		if node == "" {
-			condition = corev1.PodCondition{Type: corev1.PodScheduled, Reason: corev1.PodReasonUnschedulable}
-		}
-		return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: system, Name: name, Labels: map[string]string{"k8s-app": "kube-dns"}},
-			Spec: corev1.PodSpec{NodeName: node}, Status: corev1.PodStatus{Conditions: []corev1.PodCondition{condition}}}
+func dnsPodOn(name, node string) *corev1.Pod {
+	condition := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionTrue}
+	if node == "" {
+		condition = corev1.PodCondition{Type: corev1.PodScheduled, Reason: corev1.PodReasonUnschedulable}
 	}
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: system, Name: name, Labels: map[string]string{"k8s-app": "kube-dns"}},
+		Spec: corev1.PodSpec{NodeName: node}, Status: corev1.PodStatus{Conditions: []corev1.PodCondition{condition}}}
+}
+
+func TestOneOfCoreDNSsPodsMovesFirst(t *testing.T) {
 	for name, tc := range map[string]struct {
 		// second is the node of the second pod, and next that of the first one's replacement.
 		second, next string
@@ -73,18 +77,39 @@ func TestOneOfCoreDNSsPodsMovesFirst(t *testing.T) {
 	}{"both on the node": {"w1", "w2", 1}, "no other node": {"w1", "", 1}, "one elsewhere": {"w2", "", 0}} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				server, start, evictions := fake.NewClientset(pod("a", "w1"), pod("b", tc.second)), time.Now(), 0
+				server, start, evictions := fake.NewClientset(dnsPodOn("a", "w1"), dnsPodOn("b", tc.second)), time.Now(), 0
 				server.Resources = []*metav1.APIResourceList{{GroupVersion: "v1"}}
 				server.PrependReactor("create", "pods", func(clienttesting.Action) (bool, runtime.Object, error) {
 					evictions++
-					time.AfterFunc(5*time.Second, func() { _ = server.Tracker().Add(pod("c", tc.next)) })
+					time.AfterFunc(5*time.Second, func() { _ = server.Tracker().Add(dnsPodOn("c", tc.next)) })
 					return true, nil, nil
 				})
-				err := Drain{Node: "w1"}.spareDNS(t.Context(), &apiclient.Client{Interface: server}, &drain.Helper{Client: server, Ctx: t.Context()})
+				err := Drain{Node: "w1"}.spareDNS(t.Context(), &apiclient.Client{Interface: server}, &drain.Helper{Client: server, Ctx: t.Context()}, func() bool { return true })
 				if waited := time.Since(start).Truncate(time.Second); err != nil || evictions != tc.evictions || waited != time.Duration(evictions)*5*time.Second {
 					t.Errorf("it evicted %d and waited %s: %v", evictions, waited, err)
 				}
 			})
 		})
 	}
+}
+
+func TestAnUncordonBeforeTheFirstEvictionSavesCoreDNSsPodsToo(t *testing.T) {
+	d := Drain{Node: "w1", Reason: "test", Controls: settingstest.Load(t, nil).Run}
+	synctest.Test(t, func(t *testing.T) {
+		open := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: d.Node}}
+		open.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
+		server := fake.NewClientset(open, dnsPodOn("a", d.Node), dnsPodOn("b", d.Node))
+		server.Resources = []*metav1.APIResourceList{{GroupVersion: "v1"}}
+		// The operator uncordons the node while the drain waits for the controller manager.
+		server.PrependReactor("get", "leases", func(clienttesting.Action) (bool, runtime.Object, error) {
+			return true, &coordinationv1.Lease{}, server.Tracker().Update(corev1.SchemeGroupVersion.WithResource("nodes"), open, "")
+		})
+		server.PrependReactor("create", "pods", func(clienttesting.Action) (bool, runtime.Object, error) {
+			t.Error("a pod was evicted")
+			return true, nil, nil
+		})
+		if _, err := d.Run(t.Context(), &apiclient.Client{Interface: server, Log: &change.Log{}}); err == nil || !strings.Contains(err.Error(), "called off") {
+			t.Errorf("the drain was not called off: %v", err)
+		}
+	})
 }
