@@ -127,9 +127,11 @@ func labCopyInto(t *testing.T, c *labtest.Cluster, node string, wanted ...string
 		t.Fatal(err)
 	}
 	wrappers, _ := filepath.Glob(filepath.Join(l.CacheDir, "images", "runc-*"))
+	// The bundles of PINION_LAB_BUNDLES are outside the cache, and the node's lab serves none.
+	bundles := slices.DeleteFunc(slices.Clone(c.Parts.BundleDirs), func(dir string) bool { return !strings.HasPrefix(dir, l.CacheDir+"/") })
 	// Each of the cache's steps is a directory two levels down.
 	paths := append(wrappers, labtest.Binary(t, "pinion-lab"))
-	for _, path := range append([]string{status.Supplies.Base.Root, c.Parts.BinDir, c.Parts.RealRunc}, c.Parts.BundleDirs...) {
+	for _, path := range append([]string{status.Supplies.Base.Root, c.Parts.BinDir, c.Parts.RealRunc}, bundles...) {
 		below := strings.Split(strings.TrimPrefix(path, l.CacheDir+"/"), "/")
 		paths = append(paths, filepath.Join(l.CacheDir, below[0], below[1]))
 	}
@@ -139,7 +141,7 @@ func labCopyInto(t *testing.T, c *labtest.Cluster, node string, wanted ...string
 		paths = append(paths, micromamba)
 		command = "PATH=$PATH:" + shellquote.Join(filepath.Dir(micromamba)) + " " + command
 	}
-	args := append([]string{"--create"}, labLargeFiles(t, append([]string{status.Supplies.Base.Repository}, c.Parts.BundleDirs...), wanted)...)
+	args := append([]string{"--create"}, labLargeFiles(t, append([]string{status.Supplies.Base.Repository}, bundles...), wanted)...)
 	tar := exec.Command("tar", append(args, paths...)...)
 	var stderr bytes.Buffer
 	tar.Stderr = &stderr
