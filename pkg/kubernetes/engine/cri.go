@@ -11,6 +11,7 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/parallel"
+	"pinion/pkg/base/wait"
 	"pinion/pkg/kubernetes/engine/inspect"
 )
 
@@ -77,11 +78,15 @@ func (c *Client) RemoveChosen(ctx context.Context, chosen func(*cri.PodSandbox) 
 }
 
 func (c *Client) removeSandbox(ctx context.Context, sandbox *cri.PodSandbox) error {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	stopping, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	_, err := c.StopPodSandbox(ctx, &cri.StopPodSandboxRequest{PodSandboxId: sandbox.Id})
+	_, err := c.StopPodSandbox(stopping, &cri.StopPodSandboxRequest{PodSandboxId: sandbox.Id})
 	if err == nil {
-		_, err = c.RemovePodSandbox(ctx, &cri.RemovePodSandboxRequest{PodSandboxId: sandbox.Id})
+		// Docker gives a killed process 10 s to end, which one with no CPU request can miss on a busy host.
+		err = wait.For(ctx, "the containers of "+sandbox.GetMetadata().GetName()+" to end", time.Minute, func(ctx context.Context) error {
+			_, err := c.RemovePodSandbox(ctx, &cri.RemovePodSandboxRequest{PodSandboxId: sandbox.Id})
+			return err
+		})
 	}
 	if err != nil {
 		return fmt.Errorf("removing the sandbox of %s/%s: %w", sandbox.GetMetadata().GetNamespace(), sandbox.GetMetadata().GetName(), err)
