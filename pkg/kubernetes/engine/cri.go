@@ -82,7 +82,7 @@ func (c *Client) removeSandbox(ctx context.Context, sandbox *cri.PodSandbox) err
 	defer cancel()
 	_, err := c.StopPodSandbox(stopping, &cri.StopPodSandboxRequest{PodSandboxId: sandbox.Id})
 	if err == nil {
-		// Docker gives a killed process 10 s to end, which one with no CPU request can miss on a busy host.
+		// An engine may give a killed process only 10 s to end, which one with no CPU request can miss on a busy host.
 		err = wait.For(ctx, "the containers of "+sandbox.GetMetadata().GetName()+" to end", time.Minute, func(ctx context.Context) error {
 			_, err := c.RemovePodSandbox(ctx, &cri.RemovePodSandboxRequest{PodSandboxId: sandbox.Id})
 			return err
