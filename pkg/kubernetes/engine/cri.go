@@ -11,7 +11,6 @@ import (
 
 	"pinion/pkg/base/names"
 	"pinion/pkg/base/parallel"
-	"pinion/pkg/base/wait"
 	"pinion/pkg/kubernetes/engine/inspect"
 )
 
@@ -78,15 +77,11 @@ func (c *Client) RemoveChosen(ctx context.Context, chosen func(*cri.PodSandbox) 
 }
 
 func (c *Client) removeSandbox(ctx context.Context, sandbox *cri.PodSandbox) error {
-	stopping, cancel := context.WithTimeout(ctx, 30*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	_, err := c.StopPodSandbox(stopping, &cri.StopPodSandboxRequest{PodSandboxId: sandbox.Id})
+	_, err := c.StopPodSandbox(ctx, &cri.StopPodSandboxRequest{PodSandboxId: sandbox.Id})
 	if err == nil {
-		// An engine may give a killed process only 10 s to end, which one with no CPU request can miss on a busy host.
-		err = wait.For(ctx, "the containers of "+sandbox.GetMetadata().GetName()+" to end", time.Minute, func(ctx context.Context) error {
-			_, err := c.RemovePodSandbox(ctx, &cri.RemovePodSandboxRequest{PodSandboxId: sandbox.Id})
-			return err
-		})
+		_, err = c.RemovePodSandbox(ctx, &cri.RemovePodSandboxRequest{PodSandboxId: sandbox.Id})
 	}
 	if err != nil {
 		return fmt.Errorf("removing the sandbox of %s/%s: %w", sandbox.GetMetadata().GetNamespace(), sandbox.GetMetadata().GetName(), err)
