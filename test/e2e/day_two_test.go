@@ -32,6 +32,10 @@ func TestMigrateEngine(t *testing.T) {
 		if _, ok := sets["kube-multus-"+engine]; !ok || len(sets) != len(slices.Compact([]string{"containerd", engine})) {
 			t.Errorf("on %s there are %d DaemonSets", engine, len(sets))
 		}
+		// An engine can drop a container from its list and leave its process running, so this asks the kernel.
+		if proxies := strings.Fields(c.SSH(t, "w2", "ps -o pidns= -C kube-proxy | sort -u")); len(proxies) != 1 {
+			t.Errorf("on %s, %d containers run kube-proxy", engine, len(proxies))
+		}
 		if after := mine(); after != before {
 			t.Errorf("the operator's own container was %q and is %q", before, after)
 		}
