@@ -20,6 +20,8 @@ type Service struct {
 	Inputs []string
 	// Reload is true for a service that takes new inputs without a restart.
 	Reload bool
+	// Prepare, if set, is the last thing before a start, restart or reload.
+	Prepare func(*Host) error
 }
 
 // UnitState is what systemd says of a unit. Every field is false where systemd cannot be asked.
@@ -132,6 +134,11 @@ func (h *Host) EnsureService(s Service) error {
 	}
 	if !state.Active && !h.Log.Check {
 		_, _ = h.Query("systemctl", "reset-failed", s.Unit) // Lifts a start limit; fails when there is none to lift.
+	}
+	if s.Prepare != nil {
+		if err := s.Prepare(h); err != nil {
+			return err
+		}
 	}
 	if err := h.Run("systemctl", verb, s.Unit); err != nil {
 		return h.WithJournal(err, s.Unit)

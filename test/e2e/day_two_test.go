@@ -58,6 +58,22 @@ func TestMigrateEngine(t *testing.T) {
 		requireOn(t, "docker")
 	})
 	t.Run("to containerd", func(t *testing.T) { move(t, "containerd") })
+	t.Run("containerd restarts for a setting, and keeps a container that has left its devices cgroup", func(t *testing.T) {
+		proxy := c.SSH(t, "w2", "pgrep -x kube-proxy")
+		// What systemd does now and then. cgroup v2 has no such hierarchy.
+		c.SSH(t, "w2", `slice=$(dirname "$(grep :freezer: /proc/`+proxy+`/cgroup | cut -d: -f3)")
+			[ ! -d /sys/fs/cgroup/devices ] || echo `+proxy+` > /sys/fs/cgroup/devices$slice/cgroup.procs`)
+		daemon := func() string { return c.SSH(t, "w2", "systemctl show --property MainPID containerd") }
+		old := daemon()
+		c.SetHostVars("w2", labtest.Vars{"containerd_max_container_log_line_size": 20000})
+		if c.MustPlaybook(t, "cluster.yml"); daemon() == old {
+			t.Fatal("containerd did not restart")
+		}
+		if tasks := c.SSH(t, "w2", "ctr --namespace k8s.io tasks list"); !slices.Contains(strings.Fields(tasks), proxy) {
+			t.Errorf("containerd has lost process %s:\n%s", proxy, tasks)
+		}
+		requireOn(t, "containerd")
+	})
 	t.Run("to CRI-O and back to Docker", func(t *testing.T) {
 		if !c.Parts.CRIO {
 			t.Skip("the lab has no CRI-O: set CRIO_BUNDLE")

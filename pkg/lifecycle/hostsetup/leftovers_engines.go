@@ -55,8 +55,8 @@ func (e engineRemoval) restart(h *host.Host) error {
 			continue // Pinion has not changed it, and an engine that runs on it may restart along with it.
 		}
 		if slices.Contains(e.Running, t.Daemon) {
-			if err := h.Run("systemctl", verb, t.Daemon); err != nil {
-				return h.WithJournal(err, t.Daemon)
+			if err := driver.Restart(h, d, verb); err != nil {
+				return err
 			}
 		}
 	}

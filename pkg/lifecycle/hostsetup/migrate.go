@@ -14,6 +14,7 @@ import (
 	"pinion/pkg/host"
 	"pinion/pkg/host/install"
 	"pinion/pkg/kubernetes/engine"
+	"pinion/pkg/kubernetes/engine/driver"
 	"pinion/pkg/kubernetes/engine/setup"
 	"pinion/pkg/kubernetes/kubeadm"
 	"pinion/pkg/kubernetes/kubelet"
@@ -77,9 +78,9 @@ func (n *Setup) forgetPrograms(name string, files []catalog.Download) (err error
 	for _, file := range files {
 		if !slices.ContainsFunc(needed, func(f catalog.Download) bool { return f.Component == file.Component }) {
 			err = errors.Join(err, install.Remove(n.Host, file.Component))
-			if t := engine.Named(file.Component).Traits(); t.ServesOthers {
+			if d := engine.Named(file.Component); d.Traits().ServesOthers {
 				// The node's engine runs on this one, and gets its own package's back.
-				err = errors.Join(err, setup.Remove(n.Host, t.Name), n.Host.Run("systemctl", "restart", t.Unit))
+				err = errors.Join(err, setup.Remove(n.Host, file.Component), driver.Restart(n.Host, d, "restart"))
 			}
 		}
 	}

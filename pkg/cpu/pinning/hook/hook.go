@@ -66,7 +66,6 @@ func Route(h *host.Host, e inspect.Location) (bool, error) {
 // Install is Route, and has the running engine take that up. It puts the files back if the engine does not return.
 func Install(h *host.Host, e inspect.Location) (changed bool, err error) {
 	d := engine.Named(e.Name)
-	t := d.Traits()
 	if changed, err = Route(h, e); err != nil {
 		return changed, err
 	}
@@ -76,7 +75,7 @@ func Install(h *host.Host, e inspect.Location) (changed bool, err error) {
 		}
 		return driver.Reload(h, d, e, "start containers through pinion-runtime", inspect.Bypass)
 	}, func(h *host.Host) error {
-		return h.WithJournal(h.Run("systemctl", t.ReloadVerb, t.Daemon), t.Daemon)
+		return driver.Restart(h, d, d.Traits().ReloadVerb)
 	})
 }
 

@@ -78,6 +78,8 @@ type Driver interface {
 	Validate(h *host.Host) error
 	// StartDaemon comes before Unit's start. Without mayDisrupt, what would stop containers is returned as pending.
 	StartDaemon(h *host.Host, mayDisrupt bool) (pending []string, err error)
+	// BeforeRestart readies the running containers to outlive a restart of Daemon.
+	BeforeRestart(h *host.Host) error
 	// Healthy finds what an answer of the CRI would not show.
 	Healthy(ctx context.Context) error
 	// Unconfigure takes back what the ledger does not.
@@ -130,6 +132,7 @@ func (Plain) Explain(_ *host.Host, _ string, cause error) string {
 func (Plain) Check(*host.Host, settings.Host, distro.OS) problem.List { return nil }
 func (Plain) Validate(*host.Host) error                               { return nil }
 func (Plain) StartDaemon(*host.Host, bool) ([]string, error)          { return nil, nil }
+func (Plain) BeforeRestart(*host.Host) error                          { return nil }
 func (Plain) Healthy(context.Context) error                           { return nil }
 func (Plain) Unconfigure(*host.Host) error                            { return nil }
 func (Plain) Confine(*host.Host, cpulist.Set, bool) error             { return nil }

@@ -19,14 +19,23 @@ func Running(h *host.Host, d Driver, e inspect.Location) []inspect.Handler {
 	return found
 }
 
+// Restart gives systemctl a verb that restarts or reloads the engine's daemon.
+func Restart(h *host.Host, d Driver, verb string) error {
+	if err := d.BeforeRestart(h); err != nil {
+		return err
+	}
+	daemon := d.Traits().Daemon
+	return h.WithJournal(h.Run("systemctl", verb, daemon), daemon)
+}
+
 // Reload has a running engine read its files again, and waits until its handlers pass. No container stops.
 func Reload(h *host.Host, d Driver, e inspect.Location, goal string, passes func([]inspect.Handler) error) error {
 	t := d.Traits()
 	if !h.Unit(t.Daemon).Active {
 		return nil
 	}
-	if err := h.Run("systemctl", t.ReloadVerb, t.Daemon); err != nil {
-		return h.WithJournal(err, t.Daemon)
+	if err := Restart(h, d, t.ReloadVerb); err != nil {
+		return err
 	}
 	return h.WithJournal(h.Await(e.Name+" to "+goal, time.Minute, func(ctx context.Context) error {
 		found, err := d.LiveHandlers(ctx, e)

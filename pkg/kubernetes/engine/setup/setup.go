@@ -66,7 +66,7 @@ func Start(h *host.Host, s settings.Host, name string, mayDisrupt bool) (pending
 		return Pull(h, s, t.Endpoint, []string{s.Catalog().Image(catalog.Pause)})
 	}, func(h *host.Host) error {
 		if !hasRun { // Only the operator's own daemon was there.
-			return h.Run("systemctl", "reload-or-restart", t.Daemon)
+			return driver.Restart(h, d, "reload-or-restart")
 		}
 		_, err := start(h, d, mayDisrupt)
 		return err
@@ -84,7 +84,9 @@ func start(h *host.Host, d driver.Driver, mayDisrupt bool) (pending []string, er
 	if pending, err = d.StartDaemon(h, mayDisrupt); err != nil {
 		return nil, err
 	}
-	if err := h.EnsureService(service(t)); err != nil {
+	unit := service(t)
+	unit.Prepare = d.BeforeRestart
+	if err := h.EnsureService(unit); err != nil {
 		return pending, err
 	}
 	return pending, h.WithJournal(h.Await(t.Name+" to answer", time.Minute, func(ctx context.Context) error {

@@ -1,0 +1,45 @@
+package containerd
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+
+	"pinion/pkg/host/hosttest"
+)
+
+func TestStrayContainersAreInTheirOwnCgroupsBeforeARestart(t *testing.T) {
+	files := map[string]string{devicesHierarchy + "/pod.slice/kept.scope/devices.list": "c 1:3 rwm"}
+	for pid, p := range map[int]struct {
+		name             string
+		parent           int
+		freezer, devices string
+	}{
+		1:  {"systemd", 0, "/", "/init.scope"},
+		2:  {"containerd-shim", 1, "/", "/system.slice/containerd.service"},
+		10: {"strayed", 2, "/pod.slice/kept.scope", "/pod.slice"},
+		11: {"lost-its-cgroup", 2, "/pod.slice/removed.scope", "/pod.slice"},
+		12: {"at-the-root", 2, "/system.slice/mine.scope", "/"},
+		20: {"in-place", 2, "/pod.slice/right.scope", "/pod.slice/right.scope"},
+		21: {"inner-systemd", 2, "/pod.slice/nested.scope", "/pod.slice/nested.scope/init.scope"},
+		22: {"not-containerds", 1, "/machine.slice/vm.scope", "/machine.slice"},
+		23: {"zombie", 2, "/", "/"},
+	} {
+		dir := fmt.Sprint("/proc/", pid)
+		files[dir+"/comm"] = p.name + "\n"
+		files[dir+"/stat"] = fmt.Sprintf("%d (%s) S %d%s\n", pid, p.name, p.parent, strings.Repeat(" 0", 48))
+		files[dir+"/cgroup"] = fmt.Sprintf("6:freezer:%s\n5:devices:%s\n", p.freezer, p.devices)
+	}
+	h := hosttest.New(t, files)
+	want := hosttest.Files(t, h)
+	if err := (Driver{}).BeforeRestart(hosttest.Again(h, true)); err != nil || !maps.Equal(want, hosttest.Files(t, h)) {
+		t.Errorf("a check moved a process, or failed: %v", err)
+	}
+	for cgroup, pid := range map[string]string{"/pod.slice/kept.scope": "10", "/pod.slice/removed.scope": "11", "/system.slice/mine.scope": "12"} {
+		want[devicesHierarchy+cgroup+"/cgroup.procs"] = pid
+	}
+	if err := (Driver{}).BeforeRestart(h); err != nil || !maps.Equal(want, hosttest.Files(t, h)) {
+		t.Errorf("got %v (%v), want %v", hosttest.Files(t, h), err, want)
+	}
+}
