@@ -30,8 +30,8 @@ func (Driver) BeforeRestart(h *host.Host) error {
 	}
 	processes, err := proc.AllProcs()
 	for _, p := range processes {
-		if own := strayedFrom(p); own != "" && underShim(proc, p) {
-			err = errors.Join(err, putBack(h.Path(path.Join(devicesHierarchy, own)), p.PID))
+		if underShim(proc, p) {
+			err = errors.Join(err, putBack(p, func(own string) error { return enter(h.Path(path.Join(devicesHierarchy, own)), p.PID) }))
 		}
 	}
 	return err
@@ -62,14 +62,27 @@ func underShim(proc procfs.FS, p procfs.Proc) bool {
 	return name == "containerd-shim" // The kernel keeps 15 letters.
 }
 
-// putBack makes the cgroup again if systemd has removed it. It then has its slice's rules, as the process has now.
-func putBack(cgroup string, pid int) error {
-	err := os.MkdirAll(cgroup, 0o755)
-	if err == nil {
-		err = os.WriteFile(path.Join(cgroup, "cgroup.procs"), []byte(strconv.Itoa(pid)), 0o644)
+// putBack moves a process if it has strayed. systemd can remove the empty cgroup under that move, whether or not the
+// container has ended, so only another look at the process tells which.
+func putBack(p procfs.Proc, moveTo func(own string) error) (err error) {
+	for range 5 {
+		own := strayedFrom(p)
+		if own == "" {
+			return nil
+		}
+		if err = moveTo(own); err == nil || errors.Is(err, syscall.ESRCH) {
+			return nil
+		} else if !errors.Is(err, syscall.ENODEV) && !errors.Is(err, os.ErrNotExist) {
+			break
+		}
 	}
-	if err == nil || errors.Is(err, syscall.ESRCH) || errors.Is(err, os.ErrNotExist) { // The container has just ended.
-		return nil
+	return fmt.Errorf("containerd was not restarted, since it would lose the container of process %d: %w", p.PID, err)
+}
+
+// enter makes the cgroup again if systemd has removed it. It then has its slice's rules, as the process has now.
+func enter(cgroup string, pid int) error {
+	if err := os.MkdirAll(cgroup, 0o755); err != nil {
+		return err
 	}
-	return fmt.Errorf("containerd was not restarted, since it would lose the container of process %d: %w", pid, err)
+	return os.WriteFile(path.Join(cgroup, "cgroup.procs"), []byte(strconv.Itoa(pid)), 0o644)
 }

@@ -1,10 +1,15 @@
 package containerd
 
 import (
+	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"strings"
+	"syscall"
 	"testing"
+
+	"github.com/prometheus/procfs"
 
 	"pinion/pkg/host/hosttest"
 )
@@ -41,5 +46,45 @@ func TestStrayContainersAreInTheirOwnCgroupsBeforeARestart(t *testing.T) {
 	}
 	if err := (Driver{}).BeforeRestart(h); err != nil || !maps.Equal(want, hosttest.Files(t, h)) {
 		t.Errorf("got %v (%v), want %v", hosttest.Files(t, h), err, want)
+	}
+}
+
+func TestACgroupThatGoesUnderTheMoveIsNotTakenForTheContainersEnd(t *testing.T) {
+	for name, c := range map[string]struct {
+		// The first moves fail with this, as many as failures says.
+		answer          error
+		failures, moves int
+		ends, refused   bool
+	}{
+		"removed before the write": {answer: syscall.ENODEV, failures: 1, moves: 2},
+		"removed before the open":  {answer: syscall.ENOENT, failures: 1, moves: 2},
+		"removed with its process": {answer: syscall.ENODEV, failures: 1, moves: 1, ends: true},
+		"removed every time":       {answer: syscall.ENOENT, failures: 99, moves: 5, refused: true},
+		"no such process":          {answer: syscall.ESRCH, failures: 1, moves: 1},
+		"read-only":                {answer: syscall.EROFS, failures: 1, moves: 1, refused: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := hosttest.New(t, map[string]string{"/proc/10/cgroup": "6:freezer:/pod.slice/own.scope\n5:devices:/pod.slice\n"})
+			proc, err := procfs.NewFS(h.Path("/proc"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			p, err := proc.Proc(10)
+			if err != nil {
+				t.Fatal(err)
+			}
+			moves := 0
+			err = putBack(p, func(string) error {
+				if moves++; moves > c.failures {
+					return nil
+				} else if c.ends {
+					return errors.Join(c.answer, os.RemoveAll(h.Path("/proc/10")))
+				}
+				return c.answer
+			})
+			if moves != c.moves || (err != nil) != c.refused {
+				t.Errorf("%d moves ended in %v; want %d, refused: %t", moves, err, c.moves, c.refused)
+			}
+		})
 	}
 }
