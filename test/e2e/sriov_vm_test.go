@@ -77,8 +77,12 @@ func TestVFsInGuest(t *testing.T) {
 	g.RebootWithKernelArgs(t, guestFastBoot+" intel_iommu=off")
 	g.bootID = g.currentBootID(t)
 	g.awaitPorts(t)
+	// In the next boot, udev is late to name the ports.
+	g.WriteFile(t, guestNode, "/etc/udev/rules.d/10-slow.rules", `SUBSYSTEM=="net", ACTION=="add", DRIVERS=="igb", PROGRAM=="/bin/sleep 20"`+"\n")
 	g.setPools(2)
 	g.play(t, 1)
+	g.wantEqual(t, "the ports that the boot switched on",
+		g.SSH(t, guestNode, `journalctl --boot --unit=pinion-sriov --output=cat | sed -n 's/.* dev \(.*\) up$/\1/p' | sort | xargs`), "pf0 pf1")
 	g.wantEqual(t, "the command line", g.addedArgs(t), "intel_iommu=on iommu=pt")
 	g.wantPorts(t, 2)
 	g.wantEqual(t, "the interfaces that are kept from NetworkManager",

@@ -60,6 +60,8 @@ type server struct {
 	iommu              bool
 	// unloaded are the new VFs whose driver udev is still to load.
 	unloaded []string
+	// unnamed are the ports that udev is still to rename.
+	unnamed []card
 }
 
 func newServer(t *testing.T, iommu bool) *server {
@@ -80,6 +82,7 @@ func newServer(t *testing.T, iommu bool) *server {
 	go func() { _ = kubelet.Serve(listener) }()
 	t.Cleanup(kubelet.Stop)
 	s.boot()
+	s.settle()
 	return s
 }
 
@@ -98,7 +101,7 @@ func (s *server) link(file, target string) {
 	s.must(errors.Join(os.MkdirAll(filepath.Dir(s.root+file), 0o755), os.MkdirAll(s.root+target, 0o755), os.Symlink(target, s.root+file)))
 }
 
-// boot leaves the ports switched off, with no VFs.
+// boot leaves the ports switched off, with no VFs and with the kernel's names.
 func (s *server) boot() {
 	s.must(os.RemoveAll(s.root + "/sys/bus"))
 	s.must(os.RemoveAll(s.root + "/sys/class"))
@@ -115,8 +118,9 @@ func (s *server) boot() {
 		if s.iommu {
 			s.link(dir+"/iommu_group", "/sys/kernel/iommu_groups/"+c.bus)
 		}
-		s.bind(c.address(), c.driver, c.link)
+		s.bind(c.address(), c.driver, "eth"+c.bus)
 	}
+	s.unnamed = cards
 }
 
 func (s *server) bind(address, driver, link string) {
@@ -197,6 +201,10 @@ func (s *server) host(check bool) *host.Host {
 			if err := s.note(strings.Join(c.Argv[4:], " ")); err != nil {
 				return "", err
 			}
+			// udev is the quicker, as it can be.
+			if s.rename(); !h.Exists("/sys/class/net/" + c.Argv[4]) {
+				return "", errors.New("Cannot find device " + c.Argv[4])
+			}
 			s.setLink(c.Argv[4], c.Argv[5:]...)
 		case strings.HasPrefix(line, "udevadm settle"):
 			s.settle()
@@ -211,7 +219,17 @@ func (s *server) host(check bool) *host.Host {
 	return h
 }
 
+func (s *server) rename() {
+	for _, c := range s.unnamed {
+		for _, dir := range []string{"/sys/class/net/", pci.Devices + "/" + c.address() + "/net/"} {
+			s.must(os.Rename(s.root+dir+"eth"+c.bus, s.root+dir+c.link))
+		}
+	}
+	s.unnamed = nil
+}
+
 func (s *server) settle() {
+	s.rename()
 	for _, vf := range s.unloaded {
 		s.bind(vf, cardOf(vf).vfDriver, vfLink(vf))
 	}

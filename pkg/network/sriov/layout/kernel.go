@@ -115,15 +115,19 @@ func (k Kernel) find(want Port) (pci.Port, error) {
 	return port, nil
 }
 
-// Await waits for a port's driver, and for VFs that someone else makes, as a boot must.
+// Await waits for a port's driver, for VFs that someone else makes, and for udev to have named them all, as a boot must.
 func (k Kernel) Await(want Port) error {
-	return k.Host.Await("the port "+want.Address, 2*time.Minute, func(context.Context) error {
+	err := k.Host.Await("the port "+want.Address, 2*time.Minute, func(context.Context) error {
 		port, err := k.find(want)
 		if err == nil && want.Others && len(port.VFs) < want.Count {
 			err = fmt.Errorf("it has %d of %d VFs", len(port.VFs), want.Count)
 		}
 		return err
 	})
+	if err == nil {
+		k.settle()
+	}
+	return err
 }
 
 func (k Kernel) setLink(f pci.Function, words ...string) error {
@@ -149,7 +153,7 @@ func (k Kernel) recount(port pci.Port, count int) (pci.Port, error) {
 	return port, nil
 }
 
-// settle waits for udev, which loads a new VF's driver and names its interface.
+// settle waits for udev, which loads a new function's driver and names its interface.
 func (k Kernel) settle() {
 	_, _ = k.Query("udevadm", "settle", "--timeout=60") // Another device may keep udev busy.
 }
