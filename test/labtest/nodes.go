@@ -29,6 +29,8 @@ func (c *Cluster) Command(ctx context.Context, name string, args ...string) (*ex
 	}
 	cmd.Dir, cmd.WaitDelay = c.root, 5*time.Second
 	cmd.Env = append(cmd.Env, "ANSIBLE_INVENTORY="+filepath.Join(c.InventoryDir, lab.HostsFile), "KUBECONFIG="+c.Kubeconfig, "ANSIBLE_NOCOLOR=1")
+	// kubectl keeps an API server's kinds under its address, where an earlier test's cluster had others.
+	cmd.Env = append(cmd.Env, "KUBECACHEDIR="+c.InventoryDir+"-kube-cache")
 	// As on an operator's controller. A test that acts in mid-run thus shows that a log gets each line in time.
 	cmd.Env = append(cmd.Env, "PYTHONUNBUFFERED=")
 	cmd.Env = append(cmd.Env, c.Env...)
